@@ -11,13 +11,15 @@ const failure = z.object({
   column: z.int().optional(),
 });
 
+const act = z.object({ by: z.string(), time: z.string() });
+
 /** A batch as the API shows it. */
 export const batchSchema = z.object({
   id: z.string(),
   stream: z.string(),
   name: z.string().describe("The file's name, as its sender gave it"),
   sender: z.string().describe('The name of the key or the pull that it came with'),
-  state: z.enum(['received', 'processing', 'done', 'failed']),
+  state: z.enum(['received', 'processing', 'held', 'done', 'failed']),
   awaitsFile: z.boolean().optional().describe('True while an upload is not complete'),
   created: z.string(),
   received: z.string().optional().describe('When the whole file was in the lake'),
@@ -41,6 +43,7 @@ export const batchSchema = z.object({
   corrects: z.string().optional().describe('The batch that its sender said it replaces'),
   supersedes: z.array(z.string()).optional().describe('The batches whose rows this one replaces'),
   supersededBy: z.string().optional(),
+  withdrawn: act.optional().describe('Set while its rows are withdrawn'),
   replayOf: z
     .string()
     .optional()
@@ -72,6 +75,14 @@ export const shown = (batch: Batch): Batch => batchSchema.parse(batch) as Batch;
 
 export function hasEnded({ state }: Pick<Batch, 'state'>): boolean {
   return state === 'done' || state === 'failed';
+}
+
+/** It waits for a person to say whether its rows add to the stream or replace others. */
+export const isHeld = ({ state }: Pick<Batch, 'state'>): boolean => state === 'held';
+
+/** Whether its rows count: it is done, and neither superseded nor withdrawn. */
+export function isLive(batch: Batch | undefined): boolean {
+  return batch?.state === 'done' && !batch.supersededBy && !batch.withdrawn;
 }
 
 export function failureOf({ code, message, line, column }: LakegateError): Failure {

@@ -16,6 +16,11 @@ export interface Delivery {
   readonly keyId?: string | undefined;
   /** The batch whose rows this file replaces, as its sender says. */
   readonly corrects?: string | undefined;
+  /**
+   * Set when the way in knows that the file only adds rows, so it is never held and replaces nothing.
+   * With `always` it is published even if an earlier file had the same bytes.
+   */
+  readonly adds?: 'always' | 'unlessDuplicate' | undefined;
 }
 
 interface ReceivedFile extends Delivery {
@@ -76,8 +81,9 @@ export async function failBatch(
 }
 
 /** Leaves out whatever else the argument holds. */
-export function deliveryIn({ id, stream, name, sender, keyId, corrects }: Delivery): Delivery {
-  return { id, stream, name, sender, keyId, corrects };
+export function deliveryIn(delivery: Delivery): Delivery {
+  const { id, stream, name, sender, keyId, corrects, adds } = delivery;
+  return { id, stream, name, sender, keyId, corrects, adds };
 }
 
 function awaited(delivery: Delivery, now: Date): Batch {

@@ -19,6 +19,8 @@ const LAST_MILLISECOND = 9_999_999_999_999;
 /** What the log holds of a batch besides what the API shows. */
 interface Bookkeeping {
   readonly keyId?: string | undefined;
+  /** As the way in said: see `Delivery`. */
+  readonly adds?: 'always' | 'unlessDuplicate' | undefined;
   /** The hashes of the file's first stretches, while it has no digest. */
   readonly hashed?: readonly string[] | undefined;
   readonly sample?: Sample | undefined;

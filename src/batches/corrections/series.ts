@@ -27,6 +27,7 @@ export async function seriesOf(
   content: LoggedBatch
 ): Promise<Membership> {
   if (batch.series) return { series: batch.series, entries: [] };
+  if (batch.adds) return { series: batch.id, entries: [] };
   const linkedId = batch.replayOf ?? batch.corrects;
   const linked = linkedId && (await readBatch(runtime.lake, linkedId));
   return linked ? seriesOf(runtime, linked, content) : seriesByName(runtime, batch, content);

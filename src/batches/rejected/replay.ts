@@ -52,11 +52,11 @@ export async function startChild(
   sender: string
 ): Promise<LoggedBatch> {
   // The time received is the file's, so that a replay never supersedes a later file.
-  const { stream, name, file, received } = parent;
+  const { stream, name, file, received, adds } = parent;
   const onlyRejected =
     parent.state === 'done' && !parent.duplicateOf ? parent.rejectedFiles : undefined;
   const created = runtime.now().toISOString();
-  const facts = { id, stream, name, sender, file, received, created, onlyRejected };
+  const facts = { id, stream, name, sender, file, received, created, onlyRejected, adds };
   await markOpen(runtime.lake, id);
   const child = (await changeBatch(runtime, id, (logged) =>
     logged

@@ -42,7 +42,11 @@ async function begin(step: Step, file: LandedFile, digest: string): Promise<Chan
     hashed: undefined,
     sample: undefined,
   };
-  if (!batch.onlyRejected && (await publisherOf(lake, stream, digest)).batch) {
+  if (
+    !batch.onlyRejected &&
+    batch.adds !== 'always' &&
+    (await publisherOf(lake, stream, digest)).batch
+  ) {
     return { ...begun, work: { phase: 'settle', began } };
   }
 

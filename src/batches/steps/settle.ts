@@ -42,7 +42,7 @@ async function outcomeOfFile({ runtime, batch }: Step): Promise<Outcome> {
   const { id, stream, received } = batch;
   const digest = batch.file.digest as string;
   const content = await publisherOf(lake, stream, digest);
-  const duplicateOf = content.batch?.id;
+  const duplicateOf = batch.adds === 'always' ? undefined : content.batch?.id;
   const { series, entries: naming } = await seriesOf(runtime, batch, content.batch ?? batch);
   const record = await seriesRecordOf(lake, stream, series);
   const { latest, published } = record.value ?? {};

@@ -19,7 +19,7 @@ export function BatchState({ batch }: { batch: Batch }): VNode {
   if (batch.duplicateOf) return <Badge>duplicate</Badge>;
   if (batch.supersededBy) return <Badge>superseded</Badge>;
   return (
-    <Badge tone={({ received: 'info', done: 'good', failed: 'bad' } as const)[state]}>
+    <Badge tone={({ received: 'info', held: 'warn', done: 'good', failed: 'bad' } as const)[state]}>
       {state}
     </Badge>
   );
