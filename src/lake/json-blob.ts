@@ -1,16 +1,20 @@
 import type { Lake, WriteOptions } from './lake.ts';
+import { parseRecord } from './stored-format.ts';
 
 const AS_JSON: WriteOptions = { contentType: 'application/json' };
 
 const bytesOf = (value: unknown): Uint8Array => new TextEncoder().encode(JSON.stringify(value));
 
-/** Reads one of Lakegate's own records under `system/`. */
+/** Reads one of Lakegate's own records under `system/`. Refuses a `format` above `newest`. */
 export async function readJson<Value>(
   lake: Lake,
-  path: string
+  path: string,
+  newest = 1
 ): Promise<{ value: Value; etag: string } | undefined> {
   const blob = await lake.read(path);
-  return blob && { value: JSON.parse(new TextDecoder().decode(blob.bytes)), etag: blob.etag };
+  if (blob === undefined) return undefined;
+  const json = new TextDecoder().decode(blob.bytes);
+  return { value: parseRecord<Value>(path, json, newest), etag: blob.etag };
 }
 
 /** False when the path is taken. */

@@ -120,7 +120,7 @@ test('a diff of batches with the most parts', async () => {
       const path = `raw/${STREAM}/${id}/${k}.ndjson`;
       parts.push({ ...(await store(runtime.lake, path, `{"k":${k},"v":"${id}"}\n`)), rows: 1 });
     }
-    await createJson(runtime.lake, id, { parts });
+    await createJson(runtime.lake, id, { format: 1, parts });
     return { id, stream: STREAM, manifest: id };
   };
   const query = { from: await batchOf('a'), to: await batchOf('b'), key: ['k'] };

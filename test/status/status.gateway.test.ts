@@ -73,7 +73,7 @@ describe('the checks', () => {
     const { sasUrl, lake } = await freshLake();
     for (const [stream, unreadableCount] of Object.entries({ 'a/b': 0, 'a/c': 2 })) {
       await createJson(lake, `system/journal/${stream}/segments/1.json`, {});
-      await createJson(lake, `system/query/${stream}/state.json`, { unreadableCount });
+      await createJson(lake, `system/query/${stream}/state.json`, { format: 1, unreadableCount });
     }
     expect((await findings({ LAKE_SAS_URL: sasUrl })).compaction).toMatchObject({
       state: 'warning',

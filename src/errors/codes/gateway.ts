@@ -19,4 +19,5 @@ export const gatewayCodes = {
   overloaded: ['unavailable', 'The gateway has no memory free for this payload right now'],
   lake_unavailable: ['unavailable', 'The lake failed or did not answer in time'],
   lake_denied: ['unavailable', "The lake refused the gateway's credential"],
+  state_unreadable: ['unavailable', "Stored state is a newer release's, or is damaged"],
 } as const satisfies CodeTable;
