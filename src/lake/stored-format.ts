@@ -1,35 +1,42 @@
 import { LakegateError } from '../errors/error.ts';
 
-/**
- * Refuses stored state that this release would misread. `format` is a record's number, or its
- * digits in a blob's metadata. The error is of the kind that callers wait out, as they do an
- * outage, so the state stays as it is for the release that wrote it.
- */
-export function checkFormat(what: string, format: unknown, newest = 1): void {
-  const isNumber = typeof format === 'number' || typeof format === 'string';
-  if (!isNumber || !/^[1-9]\d{0,8}$/.test(String(format))) throw damaged(what, 'has no format');
-  if (Number(format) <= newest) return;
+// `state_unreadable` is of the kind that jobs and senders wait out, as they do an outage. So after
+// a rollback, the state stays as it is for the release that wrote it.
+
+/** A record that is not JSON, or that has no format. */
+export class DamagedRecord extends LakegateError {
+  constructor(what: string, fault: string) {
+    super(
+      'state_unreadable',
+      `${what} ${fault}. If a newer release wrote it, deploy that release; otherwise restore it.`
+    );
+  }
+}
+
+/** `format` is a number, or its digits in a blob's metadata. */
+export function isNewerFormat(format: unknown, newest = 1): boolean {
+  return Number(format) > newest;
+}
+
+/** Lets anything but a higher number pass, since other programs write blobs and rows too. */
+export function refuseNewer(what: string, format: unknown, newest = 1): void {
+  if (!isNewerFormat(format, newest)) return;
   throw new LakegateError(
     'state_unreadable',
-    `${what} has format ${format}, and this release reads up to format ${newest}. Deploy the newer release that wrote it.`
+    `${what} has format ${Number(format)}, and this release reads up to format ${newest}. Deploy the newer release that wrote it.`
   );
 }
 
-/** A JSON record, once its `format` has been checked. */
+/** One of Lakegate's own JSON records, which must have a `format` from 1 to `newest`. */
 export function parseRecord<Value>(what: string, json: string, newest = 1): Value {
-  let record: (Value & { format?: unknown }) | null;
+  let record: (Value & { format?: number }) | null;
   try {
     record = JSON.parse(json);
   } catch {
-    throw damaged(what, 'is not JSON');
+    throw new DamagedRecord(what, 'is not JSON');
   }
-  checkFormat(what, record?.format, newest);
+  const format = record?.format ?? 0;
+  if (!Number.isInteger(format) || format < 1) throw new DamagedRecord(what, 'has no format');
+  refuseNewer(what, format, newest);
   return record as Value;
-}
-
-function damaged(what: string, fault: string): LakegateError {
-  return new LakegateError(
-    'state_unreadable',
-    `${what} ${fault}. If a newer release wrote it, deploy that release; otherwise restore it.`
-  );
 }

@@ -1,5 +1,6 @@
 import type { Reserve } from '../ingest/memory.ts';
 import type { Lake } from '../lake/lake.ts';
+import { parseRecord } from '../lake/stored-format.ts';
 import { DAY_MS } from '../units.ts';
 import type { Tallies } from './tally.ts';
 
@@ -47,5 +48,5 @@ export async function readFile<File>(
   const blob = await lake.read(path);
   if (blob === undefined) return undefined;
   await reserve(blob.size * HEAP_PER_BYTE);
-  return { value: JSON.parse(new TextDecoder().decode(blob.bytes)), etag: blob.etag };
+  return { value: parseRecord<File>(path, new TextDecoder().decode(blob.bytes)), etag: blob.etag };
 }

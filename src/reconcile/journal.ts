@@ -5,6 +5,7 @@ import type { JournalEvent } from '../journal/event.ts';
 import { newestSequence, readSegment } from '../journal/segments.ts';
 import { BlobArchived } from '../lake/blob-archived.ts';
 import type { Lake, Page } from '../lake/lake.ts';
+import { DamagedRecord } from '../lake/stored-format.ts';
 import type { Stream } from '../lake/stream.ts';
 import { auditFolder, deletedIn } from '../retention/audit.ts';
 import { deliveryProgress } from '../sinks/progress.ts';
@@ -74,7 +75,7 @@ async function factsOf(lake: Lake, event: JournalEvent): Promise<Facts> {
   const batch = await readBatch(lake, event.subject);
   // The check of `raw/` reports a damaged or archived manifest. The log then names the parts.
   const manifest = await readManifest(lake, path).catch((thrown) =>
-    thrown instanceof SyntaxError || thrown instanceof BlobArchived
+    thrown instanceof DamagedRecord || thrown instanceof BlobArchived
       ? undefined
       : Promise.reject(thrown)
   );

@@ -6,6 +6,7 @@ import type { Runtime } from '../ingest/runtime.ts';
 import { ifArchived } from '../lake/blob-archived.ts';
 import { digestOf } from '../lake/digest.ts';
 import type { BlobInfo, Page } from '../lake/lake.ts';
+import { refuseNewer } from '../lake/stored-format.ts';
 import type { Stream } from '../lake/stream.ts';
 import { formOf } from '../records/form.ts';
 import { onOneLine } from '../records/lines.ts';
@@ -54,6 +55,7 @@ function contentOf(
   const { path, size, metadata } = listed;
   return memory.during(async (reserve) => {
     if (metadata.digest === undefined) return { fault: 'Another program wrote it: no digest.' };
+    refuseNewer(path, metadata.form);
     if (size > WORKER_LIMITS.maxOutputBytes)
       return { fault: 'It is larger than a payload can be.' };
     const form = await formOf(path);

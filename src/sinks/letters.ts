@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { readJson } from '../lake/json-blob.ts';
 import type { BlobInfo, Lake, ListOptions, Page } from '../lake/lake.ts';
+import { refuseNewer } from '../lake/stored-format.ts';
 import { changeCursor } from './cursor.ts';
 import { lastSegmentOf, type Outline, outlineOf, type Parcel } from './parcel.ts';
 import { folderOf, type Target } from './target.ts';
@@ -72,7 +73,10 @@ export async function listLetters(
   options: ListOptions
 ): Promise<Page<ListedLetter>> {
   const { items, cursor } = await lake.list(lettersOf(target), options);
-  const letterOf = ({ metadata }: BlobInfo): ListedLetter => JSON.parse(metadata.listed as string);
+  const letterOf = ({ path, metadata }: BlobInfo): ListedLetter => {
+    refuseNewer(path, metadata.format);
+    return JSON.parse(metadata.listed as string);
+  };
   return { items: items.map(letterOf), cursor };
 }
 

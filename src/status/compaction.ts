@@ -7,13 +7,13 @@ import { type Check, lacking, passed } from './report.ts';
 
 const STREAMS_NAMED = 10;
 
-/** None when there is no journal, or when the lake cannot be read, which others report. */
+/** None when there is no journal. */
 export async function compactionChecks(lake: Lake): Promise<Check[]> {
   const leftOutOf = async (stream: Stream): Promise<string | undefined> => {
     const { unreadableCount } = (await readState(lake, stream)).state;
     return unreadableCount > 0 ? `${unreadableCount} of ${stream}` : undefined;
   };
-  const all = await pMap(journalledStreams(lake), leftOutOf, { concurrency: 6 }).catch(() => []);
+  const all = await pMap(journalledStreams(lake), leftOutOf, { concurrency: 6 });
   if (all.length === 0) return [];
   const counts = all.filter(Boolean);
   if (counts.length === 0) return [passed('compaction', 'It has left no blob out.')];

@@ -33,10 +33,18 @@ export async function examine({ config, secrets, bindings, spool }: Subject): Pr
     ...secretChecks(config, secrets),
     ...(bindings ? await bindingChecks(bindings, config, lake) : []),
     ...(spool ? [await spoolCheck(spool, new Date())] : []),
-    ...(lake ? await sweepChecks(lake, new Date()) : []),
-    ...(lake ? await compactionChecks(lake) : []),
+    ...(lake ? await sweepChecks(lake, new Date()).catch(unread('sweep')) : []),
+    ...(lake ? await compactionChecks(lake).catch(unread('compaction')) : []),
     ...telemetryChecks(secrets),
   ]);
+}
+
+/** State that this release cannot read fails its check. The lake's own checks report an outage. */
+function unread(name: string): (error: unknown) => Check[] {
+  return (error) =>
+    hasCode(error, 'state_unreadable')
+      ? [failed(name, 'Its state cannot be read.', error.message)]
+      : [];
 }
 
 /** From the message of a `not_configured`, which names the secret and the remedy. */

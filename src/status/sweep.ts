@@ -7,13 +7,13 @@ import type { Stream } from '../lake/stream.ts';
 import { DAY_MS } from '../units.ts';
 import { type Check, lacking, passed } from './report.ts';
 
-/** None before the first pass has begun, or when the lake cannot be read, which others report. */
+/** None before the first pass has begun. */
 export async function sweepChecks(lake: Lake, now: Date): Promise<Check[]> {
   const dueOf = async (stream: Stream): Promise<{ stream: Stream; due: number }[]> => {
     const { value: state } = await readSweep(lake, stream);
     return state.began ? [{ stream, due: state.pass ? state.began : restsUntil(state) }] : [];
   };
-  const all = await pMap(streamsIn(lake, 'raw/'), dueOf, { concurrency: 6 }).catch(() => []);
+  const all = await pMap(streamsIn(lake, 'raw/'), dueOf, { concurrency: 6 });
   const [first] = all.flat().sort((a, b) => a.due - b.due);
   if (first === undefined) return [];
   if (+now - first.due < DAY_MS) return [passed('sweep', 'No pass over raw/ is a day late.')];

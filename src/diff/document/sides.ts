@@ -6,6 +6,7 @@ import { WORKER_DECODE_LIMITS } from '../../formats/payload.ts';
 import type { Reserve } from '../../ingest/memory.ts';
 import { digestOf } from '../../lake/digest.ts';
 import type { Lake } from '../../lake/lake.ts';
+import { refuseNewer } from '../../lake/stored-format.ts';
 import { formOf } from '../../records/form.ts';
 import { type Side, sideOf } from './compare.ts';
 import { tooLarge, WORKER_DIFF_LIMITS } from './limits.ts';
@@ -28,6 +29,7 @@ export async function storedSide(lake: Lake, path: string, reserve: Reserve): Pr
   if (!extension || !digest) {
     throw new LakegateError('not_comparable', `${path} is not a payload that landed in raw/.`);
   }
+  refuseNewer(path, info.metadata.form);
   if (info.size > MAX_BYTES) throw tooLarge(`${path} is over ${MAX_BYTES} bytes.`, MAX_BYTES);
   const form = await formOf(path);
   await reserve(form.workingBytes(info.size));

@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { LakegateError } from '../../errors/error.ts';
 import type { Lake, ReadOptions } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
+import { refuseNewer } from '../../lake/stored-format.ts';
 import type { Stream } from '../../lake/stream.ts';
 
 const SPILLS = 'system/diffs/';
@@ -37,6 +38,7 @@ export class Spill {
   async read(name: string, range?: ReadOptions): Promise<Uint8Array> {
     const blob = await this.lake.read(this.#folder + name, range);
     if (blob === undefined) throw expired();
+    refuseNewer(blob.path, blob.metadata.format);
     return blob.bytes;
   }
 }

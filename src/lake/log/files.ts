@@ -1,4 +1,5 @@
-import { LakegateError } from '../../errors/error.ts';
+import { hasCode, LakegateError } from '../../errors/error.ts';
+import { readJson } from '../json-blob.ts';
 import type { Lake } from '../lake.ts';
 import type { LogLocation } from './definition.ts';
 
@@ -29,17 +30,11 @@ export class LogFiles {
 
   /** Refuses a format that it does not know: a skipped change may be a contract or a revocation. */
   async read<Value>(lake: Lake, path: string): Promise<Value | undefined> {
-    const blob = await lake.read(path);
-    if (blob === undefined) return undefined;
-    let value: (Value & { format?: unknown }) | null;
     try {
-      value = JSON.parse(new TextDecoder().decode(blob.bytes));
-    } catch {
-      throw this.unreadable(path, 'is not JSON');
+      return (await readJson<Value>(lake, path, FORMAT))?.value;
+    } catch (error) {
+      if (!hasCode(error, 'state_unreadable')) throw error;
+      throw new LakegateError(this.location.codes.unreadable, error.message);
     }
-    if (value?.format !== FORMAT) {
-      throw this.unreadable(path, 'has a format that this release cannot read');
-    }
-    return value;
   }
 }

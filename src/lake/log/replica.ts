@@ -1,6 +1,7 @@
 import { hasCode } from '../../errors/error.ts';
 import { createJson } from '../json-blob.ts';
 import type { Lake } from '../lake.ts';
+import { isNewerFormat } from '../stored-format.ts';
 import type { LogDefinition, LogState, Sequenced } from './definition.ts';
 import { FORMAT, LogFiles } from './files.ts';
 
@@ -102,14 +103,15 @@ export class Replica<State extends LogState<Change>, Change> {
     }
   }
 
-  /** Rewrites a summary that lags by `lag` changes or more. It never moves backwards. */
+  /** Rewrites a summary that lags by `lag` changes or more. Neither it nor its format goes back. */
   async #publish(path: string, lag: number, summarize: () => Sequenced): Promise<void> {
     for (let attempt = 0; attempt < SUMMARY_ATTEMPTS && this.state.sequence >= lag; attempt++) {
       const stored = await this.lake.head(path);
+      if (isNewerFormat(stored?.metadata.format, FORMAT)) return;
       if (this.state.sequence - Number(stored?.metadata.sequence ?? 0) < lag) return;
       const summary = summarize();
       const body = new TextEncoder().encode(JSON.stringify({ format: FORMAT, ...summary }));
-      const metadata = { sequence: String(summary.sequence) };
+      const metadata = { format: String(FORMAT), sequence: String(summary.sequence) };
       const options = { contentType: 'application/json', metadata };
       const isWritten = stored
         ? await this.lake.replace(path, body, options, stored.etag)

@@ -13,6 +13,7 @@ import { misconfigured, parseSecureUrl } from '../../lake/credentials/urls.ts';
 import { sha256 } from '../../lake/digest.ts';
 import type { Page } from '../../lake/lake.ts';
 import { nameOf } from '../../lake/paths.ts';
+import { refuseNewer } from '../../lake/stored-format.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { SinkFailure } from '../failure.ts';
 import type { Link } from '../link.ts';
@@ -40,7 +41,12 @@ const schemes = new LRUCache<string, PartitionKeyDefinition>({
   noUpdateTTL: true,
 });
 
-const VERSION = 'c.id, c["key"], c["rank"], c.received, c.path, c.ordinal';
+const VERSION = 'c.id, c.format, c["key"], c["rank"], c.received, c.path, c.ordinal';
+
+function checked<Item extends object>(item: Item): Item {
+  if ('format' in item) refuseNewer('An item of the container', item.format);
+  return item;
+}
 
 export class CosmosStore implements RecordStore<JSONObject> {
   readonly maxBatchBytes = MAX_BYTES;
@@ -115,7 +121,7 @@ export class CosmosStore implements RecordStore<JSONObject> {
       keys.length
     );
     const { resources } = await this.link.guard(() => found.fetchAll());
-    return new Map(resources.map((held) => [held.key, held]));
+    return new Map(resources.map((held) => [held.key, checked(held)]));
   }
 
   async write(changes: readonly Change<JSONObject>[]): Promise<void> {
@@ -139,7 +145,8 @@ export class CosmosStore implements RecordStore<JSONObject> {
 
   async get(key: string): Promise<Row | undefined> {
     const item = this.container.item(nameOf(key), this.partitionOf(key));
-    return (await this.link.guard(() => item.read<Row>())).resource;
+    const { resource } = await this.link.guard(() => item.read<Row>());
+    return resource && checked(resource);
   }
 
   /** A cursor is a shard and the last id seen in it. A page stays within one shard. */
@@ -162,7 +169,7 @@ export class CosmosStore implements RecordStore<JSONObject> {
         const next = pages.hasMoreResults()
           ? shard + items.at(-1)?.id
           : SHARDS[SHARDS.indexOf(shard) + 1];
-        return { items, cursor: next };
+        return { items: items.map(checked), cursor: next };
       }
     }
     return { items: [], cursor: undefined };

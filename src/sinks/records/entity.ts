@@ -1,4 +1,5 @@
 import { eachChild, endOfValue, kindAt, textOf } from '../../canonical/walk.ts';
+import { refuseNewer } from '../../lake/stored-format.ts';
 import { survivesDouble } from './numbers.ts';
 import type { Row, Version } from './row.ts';
 import type { Packed } from './store.ts';
@@ -13,7 +14,7 @@ const BYTES_A_COLUMN = 16;
 const CHUNK = new RegExp(`[^]{1,${STRING_LENGTH}}(?<![\\ud800-\\udbff])`, 'g');
 const COLUMN_NAME = /^(?!lg_|(partitionkey|rowkey|timestamp|etag|__proto__)$)[a-z_]\w{0,254}$/i;
 
-export const VERSION_COLUMNS = ['lg_rank', 'lg_received', 'lg_path', 'lg_ordinal'];
+export const VERSION_COLUMNS = ['lg_format', 'lg_rank', 'lg_received', 'lg_path', 'lg_ordinal'];
 
 export type Entity = Record<string, unknown> & { readonly RowKey: string };
 
@@ -83,6 +84,7 @@ function cellOf(value: Uint8Array): Cell | undefined {
 }
 
 export function versionOf(entity: Record<string, unknown>): Version {
+  refuseNewer('A row of the table', entity.lg_format);
   return {
     rank: (entity.lg_rank ?? undefined) as string | undefined,
     received: entity.lg_received as string,
