@@ -3,8 +3,6 @@ import { readJson } from '../json-blob.ts';
 import type { Lake } from '../lake.ts';
 import type { LogLocation } from './definition.ts';
 
-export const FORMAT = 1;
-
 /** The names and the format of one log's files. */
 export class LogFiles {
   readonly recentPath: string;
@@ -31,7 +29,7 @@ export class LogFiles {
   /** Refuses a format that it does not know: a skipped change may be a contract or a revocation. */
   async read<Value>(lake: Lake, path: string): Promise<Value | undefined> {
     try {
-      return (await readJson<Value>(lake, path, FORMAT))?.value;
+      return (await readJson<Value>(lake, path, this.location.newestFormat))?.value;
     } catch (error) {
       if (!hasCode(error, 'state_unreadable')) throw error;
       throw new LakegateError(this.location.codes.unreadable, error.message);

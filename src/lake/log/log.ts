@@ -28,7 +28,7 @@ export class ChangeLog<State extends LogState<Change>, Change> {
 
   constructor(
     lake: Lake,
-    private readonly definition: LogDefinition<State>
+    private readonly definition: LogDefinition<State, Change>
   ) {
     this.#replica = new Replica(lake, definition);
     this.#reading = new Turns(definition.readPatienceMs);

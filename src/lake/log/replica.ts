@@ -3,7 +3,7 @@ import { createJson } from '../json-blob.ts';
 import type { Lake } from '../lake.ts';
 import { isNewerFormat } from '../stored-format.ts';
 import type { LogDefinition, LogState, Sequenced } from './definition.ts';
-import { FORMAT, LogFiles } from './files.ts';
+import { LogFiles } from './files.ts';
 
 const SNAPSHOT_EVERY = 128;
 /** Twice the snapshot's interval, so that the two files overlap even when a write of one failed. */
@@ -29,7 +29,7 @@ export class Replica<State extends LogState<Change>, Change> {
 
   constructor(
     private readonly lake: Lake,
-    private readonly definition: LogDefinition<State>
+    private readonly definition: LogDefinition<State, Change>
   ) {
     this.state = definition.empty();
     this.#files = new LogFiles(definition);
@@ -53,7 +53,8 @@ export class Replica<State extends LogState<Change>, Change> {
   /** False when another writer has taken this place in the log. */
   async append(sequence: number, change: Change, by: string | undefined): Promise<boolean> {
     if (sequence <= this.state.sequence) return false;
-    const entry = { format: FORMAT, at: new Date().toISOString(), by, change };
+    const format = this.definition.formatOf?.(change) ?? 1;
+    const entry = { format, at: new Date().toISOString(), by, change };
     if (!(await createJson(this.lake, this.#files.entryPath(sequence), entry))) return false;
     this.#apply(sequence, change);
     return true;
@@ -107,11 +108,12 @@ export class Replica<State extends LogState<Change>, Change> {
   async #publish(path: string, lag: number, summarize: () => Sequenced): Promise<void> {
     for (let attempt = 0; attempt < SUMMARY_ATTEMPTS && this.state.sequence >= lag; attempt++) {
       const stored = await this.lake.head(path);
-      if (isNewerFormat(stored?.metadata.format, FORMAT)) return;
+      if (isNewerFormat(stored?.metadata.format, this.definition.newestFormat)) return;
       if (this.state.sequence - Number(stored?.metadata.sequence ?? 0) < lag) return;
       const summary = summarize();
-      const body = new TextEncoder().encode(JSON.stringify({ format: FORMAT, ...summary }));
-      const metadata = { format: String(FORMAT), sequence: String(summary.sequence) };
+      const { format = 1 } = this.state;
+      const body = new TextEncoder().encode(JSON.stringify({ format, ...summary }));
+      const metadata = { format: String(format), sequence: String(summary.sequence) };
       const options = { contentType: 'application/json', metadata };
       const isWritten = stored
         ? await this.lake.replace(path, body, options, stored.etag)
