@@ -3,7 +3,8 @@ import { LakegateError } from '../../errors/error.ts';
 import { rowsOn } from '../../formats/csv/excerpt.ts';
 import { type CsvPlan, wholeCharacters } from '../../formats/csv/plan/plan.ts';
 import type { Output } from '../../formats/csv/read/output.ts';
-import { readCsvRows } from '../../formats/csv/read/read.ts';
+import { type Progress, readCsvRows } from '../../formats/csv/read/read.ts';
+import type { Section } from '../../formats/csv/read/sections.ts';
 import { decodeText } from '../../formats/text.ts';
 import { movedTo, type Read } from './piece.ts';
 
@@ -11,6 +12,7 @@ export interface CsvCursor {
   readonly kind: 'csv';
   readonly plan: CsvPlan;
   readonly line: number;
+  readonly section?: Section | undefined;
 }
 
 /** Records repeat every name, so a small text can make many bytes of them. */
@@ -23,9 +25,9 @@ export function readCsv(
   isLast: boolean,
   output: Output
 ): Read<CsvCursor> {
-  const { plan, line } = cursor;
+  const { plan, line, section } = cursor;
   refuseOtherText(isLast ? bytes : wholeCharacters(bytes), line);
-  const place = { offset: 0, line };
+  const place: Progress = { offset: 0, line, section };
   output.clear();
   const rejected = readCsvRows(plan, { bytes, isLast, enoughBytes: ENOUGH_BYTES }, place, output);
   const textOf = (start: number, end: number): string => bytes.toString('utf8', start, end);
@@ -34,7 +36,7 @@ export function readCsv(
     lines: output.lines(),
     rejected: rejected.map(({ start, end, ...row }) => ({ ...row, text: textOf(start, end) })),
     consumed: place.offset,
-    cursor: { ...cursor, line: place.line },
+    cursor: { ...cursor, line: place.line, section: place.section },
     textsOn: (wanted) =>
       Array.from(rowsOn(plan, bytes, { offset: 0, line }, wanted), (range) => textOf(...range)),
   };

@@ -6,6 +6,7 @@ import { utf8MarkLength } from '../text.ts';
 import { settled } from './plan/evidence.ts';
 import { type Pin, pinLine, readPin } from './plan/pin.ts';
 import { CSV_HEAD_LENGTH, type CsvOptions, type CsvPlan, headText, planCsv } from './plan/plan.ts';
+import { footerStart } from './read/footer.ts';
 import { type Place, type Row, rowAt } from './rows.ts';
 
 /** Numbers and dates that other cells may have to settle. */
@@ -19,7 +20,9 @@ export function excerptOf(
   lines: readonly number[]
 ): Excerpt {
   const first = { offset: plan.dataStart, line: plan.dataLine };
-  const ranges: [start: number, end: number][] = [[utf8MarkLength(file), plan.dataStart]];
+  const ranges: [start: number, end: number][] = [
+    [utf8MarkLength(file), plan.unitsStart ?? plan.dataStart],
+  ];
   for (const range of rowsOn(plan, file, first, Uint32Array.from(new Set(lines)).sort())) {
     const last = ranges.at(-1);
     if (last?.[1] === range[0]) last[1] = range[1];
@@ -27,7 +30,8 @@ export function excerptOf(
   }
   const rows = Buffer.alloc(ranges.reduce((size, [start, end]) => size + end - start, 0));
   ranges.reduce((at, [start, end]) => at + file.copy(rows, at, start, end), 0);
-  const pin = pinFor(rows, plan, options);
+  const hasFooter = (ranges.at(-1)?.[1] ?? 0) > footerStart(plan, file, plan.dataStart);
+  const pin = pinFor(rows, plan, options, hasFooter);
   const type = options.format === 'tsv' ? 'text/tab-separated-values' : 'text/csv';
   const body = pin ? Buffer.concat([Buffer.from(pin), rows]) : rows;
   return { body, contentType: `${type}; charset=utf-8` };
@@ -52,13 +56,24 @@ export function* rowsOn(
 }
 
 /** The line that states the file's layout; empty if the excerpt is read the same without it. */
-function pinFor(excerpt: Uint8Array, plan: CsvPlan, options: CsvOptions): string {
+function pinFor(
+  excerpt: Uint8Array,
+  plan: CsvPlan,
+  options: CsvOptions,
+  hasFooter: boolean
+): string {
   const head = headText(excerpt);
   if (readPin(head)) return '';
   const needsEvidence = head.length >= CSV_HEAD_LENGTH || NEEDS_EVIDENCE.test(head);
-  const line = pinLine(pinOf(plan, needsEvidence));
+  const pin = pinOf(plan, needsEvidence);
+  // Alone, these rows would be checked against a trailer, or pass for data or for another table.
+  if (hasFooter || plan.trailer || plan.units || plan.otherTables === 'skip') {
+    return pinLine({ ...pin, shape: plan.shape });
+  }
+  const line = pinLine(pin);
   try {
-    return pinLine(pinOf(planCsv(excerpt, options), needsEvidence)) === line ? '' : line;
+    const alone = planCsv(excerpt, options);
+    return !alone.units && pinLine(pinOf(alone, needsEvidence)) === line ? '' : line;
   } catch (error) {
     if (error instanceof LakegateError) return line;
     throw error;

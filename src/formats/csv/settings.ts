@@ -19,6 +19,22 @@ const notationSettings = z.strictObject({
   nullValues: z.array(z.string()).optional().describe('Cells that mean "no value" in any column'),
 });
 
+const controlField = z.union([
+  z.int().min(1).describe('A cell, counted from 1'),
+  z.strictObject({ start: z.int().min(1), length: z.int().min(1) }).describe('In characters'),
+]);
+
+/** A line that describes the file's rows, by which they can be checked. */
+const controlLine = z.strictObject({
+  label: z.string().trim().min(1).describe('What the line starts with, such as TRAILER'),
+  count: controlField.optional().describe('Where it states the number of rows'),
+  countsExtra: z
+    .int()
+    .min(0)
+    .optional()
+    .describe('How many lines beside the rows the count includes, such as the trailer itself'),
+});
+
 export const csvSettings = notationSettings.extend({
   delimiter: z
     .string()
@@ -35,7 +51,18 @@ export const csvSettings = notationSettings.extend({
     .optional()
     .describe('Lines that start with one of these, such as a footer, are not rows'),
   totals: z.enum(['skip', 'keep']).optional().describe('What to do with a row of totals'),
+  unitRows: z.int().min(0).max(5).optional().describe('How many rows of units follow the header'),
+  trailer: z
+    .union([controlLine, z.literal(false)])
+    .optional()
+    .describe('The line that must end each file; false if the last rows are always data'),
+  otherTables: z
+    .enum(['skip', 'keep'])
+    .optional()
+    .describe('What to do with the rows from what looks like the header of another table on'),
 });
 
 export type CsvSettings = z.infer<typeof csvSettings>;
+export type ControlLine = z.infer<typeof controlLine>;
+export type ControlField = z.infer<typeof controlField>;
 export type Notation = z.infer<typeof notationSettings>;

@@ -38,6 +38,13 @@ const messyRow = fc.oneof(
     ' ID ;N;"b"',
     ';;',
     'Total;1;',
+    '1;2;3',
+    '1;2;3',
+    '',
+    'TRAILER;1;',
+    'Date;Payee;Amount',
+    'Date;Payee;Amount;Balance',
+    'Notes',
     'x;1;"y\nz"',
     'x;1;"y\r\n\rz"',
     'x;"1;y\nz;2";3'
@@ -45,7 +52,10 @@ const messyRow = fc.oneof(
 );
 const messyFile = fc
   .record({
-    rows: fc.array(fc.tuple(messyRow, fc.constantFrom('\n', '\r\n', '\r', '')), { maxLength: 10 }),
+    rows: fc.array(fc.tuple(messyRow, fc.constantFrom('\n', '\r\n', '\r', '')), {
+      maxLength: 20,
+      size: 'max',
+    }),
     delimiter: fc.constantFrom(';', ';', ',', '\t', '\\', '.', '-', ' '),
     settings: fc.record(
       {
@@ -56,6 +66,8 @@ const messyFile = fc
         ignorePrefixes: fc.constantFrom(['#'], ['é🚀', 'a1'], []),
         totals: fc.constantFrom('skip' as const, 'keep' as const),
         nullValues: fc.constantFrom(['1', 'é'], ['']),
+        otherTables: fc.constantFrom('skip' as const, 'keep' as const),
+        trailer: fc.constantFrom(undefined, false as const, { label: 'TRAILER', count: 2 }),
         columns: fc.constant(['id', 'n']),
       },
       { requiredKeys: [] }
@@ -66,7 +78,7 @@ const messyFile = fc
     const header = settings.columns ? 'id;n;' : 'id;n;b';
     const bytes = Buffer.from(`${header}\n${rows.flat().join('')}`.replaceAll(';', delimiter));
     const schema = schemaOf({ n: { type } });
-    const all = { ...settings, delimiter, headerLine: 1 };
+    const all = { ...settings, delimiter, headerLine: 1, unitRows: 0 };
     return { plan: planCsv(bytes, { format: 'csv', settings: all, schema }), bytes };
   });
 
@@ -116,7 +128,7 @@ const typedFile = fc
     const bytes = Buffer.from(`id|v\n${cells.map((cell) => `1|${cell}\n`).join('')}`);
     const plan = planCsv(bytes, {
       format: 'csv',
-      settings: { ...settings, delimiter: '|', headerLine: 1 },
+      settings: { ...settings, delimiter: '|', headerLine: 1, unitRows: 0 },
       columnTypes: { v: { types, empty: rules.empty } },
     });
     const fields = [
@@ -130,9 +142,10 @@ const typedFile = fc
 function readInWindows(plan: CsvPlan, file: Buffer, size = Infinity, enoughBytes = Infinity) {
   const all = { ndjson: '', lines: [] as number[], rejected: [] as unknown[], line: plan.dataLine };
   const output = new Output();
+  let stored = '{}';
   for (let start = plan.dataStart, end = start + size; start < file.length; end += size) {
     const bytes = file.subarray(start, end);
-    const place = { offset: 0, line: all.line };
+    const place = { ...JSON.parse(stored), offset: 0, line: all.line };
     output.clear();
     const window = { bytes, isLast: end >= file.length, enoughBytes };
     for (const { start, end, ...row } of readCsvRows(plan, window, place, output)) {
@@ -141,6 +154,7 @@ function readInWindows(plan: CsvPlan, file: Buffer, size = Infinity, enoughBytes
     all.ndjson += textOf(output.records);
     for (const line of output.lines()) all.lines.push(line);
     all.line = place.line;
+    stored = JSON.stringify(place);
     start += place.offset;
   }
   return all;
@@ -150,7 +164,8 @@ function outcomeOf(...given: Parameters<typeof readInWindows>) {
   try {
     return readInWindows(...given);
   } catch (error) {
-    if (hasCode(error, 'csv_invalid_header')) return error.message;
+    if (hasCode(error, 'csv_invalid_header', 'csv_several_tables', 'csv_trailer_mismatch'))
+      return error.message;
     throw error;
   }
 }
@@ -258,9 +273,11 @@ test('any text is read with every record well formed, or refused by name', () =>
     fc.property(textFrom(pieces, 40), (text) => {
       const bytes = Buffer.from(text);
       try {
-        planCsv(bytes, { format: 'csv' });
+        decodeCsv(bytes, { format: 'csv' });
       } catch (error) {
-        return void expect(error.code).toMatch(/^csv_(invalid_header|ambiguous_layout)$/);
+        return void expect(error.code).toMatch(
+          /^csv_(invalid_header|ambiguous_layout|several_tables)$/
+        );
       }
       const { value, lines, rejected, excerpt } = decodeCsv(bytes, { format: 'csv' });
       expect(textOf(canonicalizeLines(value).records)).toBe(textOf(value));

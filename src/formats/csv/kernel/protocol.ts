@@ -37,6 +37,8 @@ export enum Table {
   /** How many of the cells have a column. */
   Columns,
   Members,
+  /** The address of a cell that usually holds a figure, or of the one that is always empty. */
+  FigureCell,
   Size,
 }
 
@@ -72,6 +74,7 @@ export enum Initial {
   TotalsLabel = 2,
   NullValue = 4,
   IgnoredLine = 8,
+  Word = 16,
 }
 
 export enum Kind {

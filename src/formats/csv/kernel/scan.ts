@@ -120,7 +120,7 @@ export function initialAt(at: usize): u32 {
   return load<u8>(byteAt(at), INITIALS);
 }
 
-/** Tells a row of data from an empty or ignored one, a repeated header and totals, if it can. */
+/** Tells a row of data from an empty or ignored one, a header and totals, if it can. */
 export function judgeRow(at: usize): Stop {
   const columnsEnd = usize(CELLS) + CELL_BYTES * setting(Table.Columns);
   const cellsEnd = usize(CELLS) + CELL_BYTES * setting(Table.Width);
@@ -128,6 +128,11 @@ export function judgeRow(at: usize): Stop {
     if (wordOf(cell, Cell.Start) !== wordOf(cell, Cell.Stop)) return Stop.Row;
   }
   if (initialAt(at) & Initial.IgnoredLine) return Stop.Doubt;
+  const figure = usize(setting(Table.FigureCell));
+  const figureStart = wordOf(figure, Cell.Start);
+  if (initialAt(figureStart) & Initial.Word && figureStart !== wordOf(figure, Cell.Stop)) {
+    return Stop.Doubt;
+  }
   let label: u32 = Initial.TotalsLabel;
   for (let cell: usize = CELLS; cell < columnsEnd; cell += CELL_BYTES) {
     const start = wordOf(cell, Cell.Start);

@@ -1,6 +1,8 @@
+import { isDateName, isName, isValue } from '../cells/looks.ts';
 import { isBlank } from '../dialect.ts';
 import type { KnownNames } from './names.ts';
 import { commonWidth, extentOf, filledCells, isSpaced, type SampleRow } from './sample.ts';
+import { isSummaryOf, mayBeSummarized } from './summary.ts';
 
 export interface HeaderChoice {
   readonly index: number;
@@ -10,7 +12,6 @@ export interface HeaderChoice {
 
 type Rows = readonly [SampleRow, ...SampleRow[]];
 
-const VALUE = /^\s*[-+(]?[$€£]?[.,]?\d[-+\d.,:/'\sTZeE]*[%)€]?\s*$/;
 const PERIOD = /^\s*(?:(?:19|20)\d\d|\d{4}-\d\d(?:-\d\d)?|\d\d?[-/.]\d\d?[-/.]\d{4})\s*$/;
 
 /** More lines of a label and its value than this are taken for a table of two columns. */
@@ -18,19 +19,24 @@ const MAX_PREAMBLE_LINES = 20;
 /** The same, where they are all amounts or dates under a line of words, as a bank's balances are. */
 const MAX_SUMMARY_LINES = 4;
 
-const isValue = (cell: string | undefined): boolean => cell !== undefined && VALUE.test(cell);
+export const NO_HEADER_REMEDY =
+  "Set csv.headerLine to the header's line, or to 0 with the names in csv.columns if there is none";
+
+export const notAHeader = ({ line }: SampleRow): string =>
+  `Line ${line} does not look like a header. ${NO_HEADER_REMEDY}`;
 
 /** Picks the header among the first rows. Lines above it are skipped only on evidence. */
 export function findHeader(rows: Rows, known: KnownNames): HeaderChoice {
   const named = namedRow(rows, known);
   if (named !== undefined) return named;
-  const index = firstFullRow(rows);
+  const belowSummary = rowBelowSummary(rows);
+  const index = belowSummary ?? firstFullRow(rows);
   const [first] = rows;
   const candidate = rows[index];
   if (candidate === undefined || index === 0 || !holdsNames(candidate)) return firstRow(rows);
   const titles = rows.slice(0, index);
   const isSetOff = candidate.afterBlank && !rows[index + 1]?.afterBlank;
-  if (isSetOff || headsValues(rows, index)) {
+  if (isSetOff || belowSummary !== undefined || headsValues(rows, index)) {
     const rival = tableAbove(rows, index);
     return rival ? { index, doubt: twoHeaders(rival, candidate) } : { index };
   }
@@ -46,6 +52,8 @@ export function findHeader(rows: Rows, known: KnownNames): HeaderChoice {
 function tableAbove(rows: Rows, index: number): SampleRow | undefined {
   const candidate = rows[index] as SampleRow;
   const lines = rows.slice(0, index).filter((row) => !isTitle(row));
+  const wide = lines.filter((row) => filledCells(row).length > 2);
+  if (wide.length <= 2 && isSummaryOf(lines, rows.slice(index))) return undefined;
   const below = rows.slice(index + 1);
   const extents = below.map(extentOf).sort((a, b) => a - b);
   const usual = extents[extents.length >> 1] ?? extentOf(candidate);
@@ -56,9 +64,9 @@ function tableAbove(rows: Rows, index: number): SampleRow | undefined {
     return spans && row.cells.length === candidate.cells.length && holdsNames(row);
   });
   if (padded) return padded;
-  const wide = lines.filter((row) => filledCells(row).length > 2);
   if (wide.length > 2) return wide[0];
   const [top, ...body] = lines;
+  if (mayBeSummarized(lines, rows.slice(index))) return top;
   const hasValues = (row: SampleRow): boolean => row.cells.some(isValue);
   const isList = top !== undefined && !hasValues(top) && body.length > 1 && body.every(hasValues);
   const mostLines = isList ? Math.min(MAX_SUMMARY_LINES, below.length) : MAX_PREAMBLE_LINES;
@@ -94,6 +102,19 @@ function namedRow(rows: Rows, known: KnownNames): HeaderChoice | undefined {
     return at < index - 1 && count > 1 && isNamed(row, count) && holdsNames(row);
   });
   return rival ? { index, doubt: twoHeaders(rival, header) } : { index };
+}
+
+/** The header below a statement's summary, however few rows it has. */
+function rowBelowSummary(rows: Rows): number | undefined {
+  const index = rows.findIndex((row, at) => {
+    const isSetOff =
+      row.afterBlank || (rows[at - 1]?.afterBlank && extentOf(rows[at - 1] as SampleRow) === 1);
+    if (at === 0 || !isSetOff || row.problem) return false;
+    const names = filledCells(row);
+    const isHeader = names.length > 2 && names.every(isName) && names.some(isDateName);
+    return isHeader && isSummaryOf(rows.slice(0, at), rows.slice(at));
+  });
+  return index < 0 ? undefined : index;
 }
 
 /** The first row that spans the table, provided that most rows below it do too. */
@@ -135,10 +156,7 @@ function firstRow(rows: Rows): HeaderChoice {
   const isLikeSecond = first.cells.every((c, i) => !isValue(c) || isValue(second.cells[i]));
   const isPaddedTitle = first.cells.length > 2 && extentOf(first) === 1 && extentOf(second) > 2;
   if (!isPaddedTitle && (holdsNames(first) || !isLikeSecond)) return { index: 0 };
-  const doubt =
-    `Line ${first.line} does not look like a header. Set csv.headerLine to the header's line, ` +
-    'or to 0 with the names in csv.columns if there is none';
-  return { index: 0, doubt };
+  return { index: 0, doubt: notAHeader(first) };
 }
 
 /** Whether a word in this row stands above a column of numbers or dates. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { MAX_COLUMNS } from './columns.ts';
+import { shapeSchema } from './shape.ts';
 
 /**
  * What a whole file showed of its layout, written above an excerpt whose own rows would show
@@ -20,6 +21,7 @@ const pinSchema = z.object({
       })
       .nullable()
   ),
+  shape: shapeSchema.optional(),
 });
 
 export type Pin = z.infer<typeof pinSchema>;

@@ -10,10 +10,14 @@ import { skipLines } from '../lines.ts';
 import type { CsvSettings, Notation } from '../settings.ts';
 import { type CsvColumn, columnsOf, expectedColumns, MAX_COLUMNS } from './columns.ts';
 import { LazyEvidence, settled, Witnesses } from './evidence.ts';
+import { headlessDoubt } from './headless.ts';
 import { findLayout, type Layout } from './layout.ts';
 import { dialectDoubt, markupRefusal } from './lookalikes.ts';
+import type { KnownNames } from './names.ts';
 import { type Pin, readPin } from './pin.ts';
-import { extentOf, type Head, headAfter } from './sample.ts';
+import { extentOf, type Head, headAfter, type SampleRow } from './sample.ts';
+import { type Shape, shapeOf } from './shape.ts';
+import { unitRowsOf } from './units.ts';
 
 export interface CsvOptions {
   readonly format: 'csv' | 'tsv';
@@ -43,6 +47,15 @@ export interface CsvPlan {
   readonly evidence: readonly Evidence[];
   /** The members of a record, where they are not simply the columns. */
   readonly fields?: readonly CsvField[] | undefined;
+  /** The rows of units between `unitsStart` and `dataStart`, which follow a repeated header too. */
+  readonly units?: readonly (readonly string[])[] | undefined;
+  readonly unitsStart?: number | undefined;
+  readonly shape?: Shape | undefined;
+  readonly trailer?: CsvSettings['trailer'];
+  /** What a later table does to the file. Unset: none is looked for. */
+  readonly otherTables?: 'refuse' | 'reject' | 'skip' | undefined;
+  /** Set for rows that were taken out of a file, and so lack its trailer. */
+  readonly isExcerpt?: boolean | undefined;
 }
 
 /** A plan depends on this many UTF-16 code units from the start of a file, and on no others. */
@@ -64,16 +77,22 @@ export function lazyPlan(bytes: Uint8Array, options: CsvOptions): CsvPlan {
   const { head, settings, pin } = openHead(headText(bytes), options.settings ?? {});
   const markup = markupRefusal(head);
   if (markup) throw new LakegateError('csv_invalid_header', markup, { line: head.line });
-  const layout = checked(
-    findLayout(head, options.format, settings, expected.names),
-    head,
-    settings
-  );
+  const found = checked(findLayout(head, options.format, settings, expected.names), head, settings);
+  const isExcerpt = readPin(head.text) !== undefined;
+  const units = isExcerpt ? [] : unitRowsOf(found, settings.unitRows);
+  const layout = { ...found, rows: found.rows.slice(units.length) };
   const { dialect, header } = layout;
   const names = settings.columns ?? header?.cells ?? [];
   const width = header ? Math.max(pin?.width ?? layout.width, extentOf(header)) : names.length;
+  const shape = pin?.shape ?? shapeOf(header?.cells ?? [], layout.rows, width);
+  const doubt = !isExcerpt && headlessDoubt(layout, shape, settings, expected.names);
+  if (doubt)
+    throw new LakegateError('csv_ambiguous_layout', doubt, { line: header?.line ?? head.line });
   const columns = columnsOf(names.slice(0, width), expected, header?.line);
-  const data = header ? headAfter(head, header) : head;
+  const top = header ? headAfter(head, header) : head;
+  const data = units.length > 0 ? headAfter(head, units.at(-1) as SampleRow) : top;
+  const offsetOf = ({ start }: Head): number =>
+    utf8MarkLength(bytes) + Buffer.byteLength(head.text.slice(0, start));
   const witnesses = new Witnesses(head, layout, width, columns);
   const { decimal, dateOrder, twoDigitYearsFrom, timeZone, nullValues } = settings;
   return {
@@ -83,11 +102,28 @@ export function lazyPlan(bytes: Uint8Array, options: CsvOptions): CsvPlan {
     columns,
     header: header?.cells ?? [],
     headerLine: header?.line ?? 0,
-    dataStart: utf8MarkLength(bytes) + Buffer.byteLength(head.text.slice(0, data.start)),
+    dataStart: offsetOf(data),
     dataLine: data.line,
     notation: { decimal, dateOrder, twoDigitYearsFrom, timeZone, nullValues },
     evidence: columns.map((_, index) => pin?.evidence[index] ?? new LazyEvidence(witnesses, index)),
+    units: units.length > 0 ? units.map(({ cells }) => cells) : undefined,
+    unitsStart: units.length > 0 ? offsetOf(top) : undefined,
+    shape,
+    trailer: settings.trailer,
+    otherTables: isExcerpt ? undefined : otherTablesOf(layout, settings, expected.names),
+    isExcerpt,
   };
+}
+
+/** Where the user has said which table is meant, another need not hold it back. */
+function otherTablesOf(
+  { header }: Layout,
+  { otherTables, headerLine }: CsvSettings,
+  known: KnownNames
+): CsvPlan['otherTables'] {
+  if (otherTables !== undefined) return otherTables === 'skip' ? 'skip' : undefined;
+  const isChosen = headerLine !== undefined || known.countIn(header?.cells ?? []) * 2 > known.size;
+  return isChosen ? 'reject' : 'refuse';
 }
 
 export function headText(bytes: Uint8Array): string {

@@ -1,12 +1,16 @@
-import type { Buffer } from 'node:buffer';
+import { Buffer } from 'node:buffer';
 import { Kernel } from '../../../canonical/instance.ts';
+import { isFigure } from '../cells/looks.ts';
 import { isBlank } from '../dialect.ts';
 import {
   CELLS,
   Cell,
+  INITIALS,
   INPUT_END,
+  Initial,
   Kind,
   LINES,
+  MAX_WIDTH,
   MEMBERS,
   Member,
   Order,
@@ -14,11 +18,14 @@ import {
   STRETCH,
   STRETCH_BYTES,
   Stop,
+  Table,
   VALUE,
   VALUE_BYTES,
 } from '../kernel/protocol.ts';
 import type { CsvPlan } from '../plan/plan.ts';
+import { firstFigureColumn } from '../plan/shape.ts';
 import { isIgnored, type Place } from '../rows.ts';
+import { isWord } from './other-table.ts';
 import type { Output } from './output.ts';
 import type { Field, Template } from './template.ts';
 import { isTotalsLabel } from './totals.ts';
@@ -50,6 +57,7 @@ export class Lane {
   private readonly kernel: Kernel;
   private readonly exports: LaneExports;
   private readonly words: Uint32Array;
+  private readonly figureColumn: number;
   /** The part of `bytes` that is in the kernel. */
   private start = 0;
   private end = 0;
@@ -69,6 +77,14 @@ export class Lane {
     this.exports = shared.kernel.exports as unknown as LaneExports;
     this.words = shared.words;
     this.kernel.bytes.set(program, PROGRAM);
+    // These differ between files that share a program.
+    this.figureColumn = plan.otherTables ? firstFigureColumn(plan.shape) : -1;
+    const figureCell = this.figureColumn < 0 ? MAX_WIDTH : this.figureColumn;
+    this.words[PROGRAM / 4 + Table.FigureCell] = CELLS + 4 * Cell.Size * figureCell;
+    if (plan.trailer) {
+      const initial = INITIALS + (Buffer.from(plan.trailer.label)[0] as number);
+      this.kernel.bytes[initial] = (this.kernel.bytes[initial] as number) | Initial.TotalsLabel;
+    }
   }
 
   /** Writes some rows and moves `place` past them. False when the next row is the parser's. */
@@ -107,9 +123,11 @@ export class Lane {
     this.exports.loadStretch(STRETCH + stretch.length);
   }
 
-  /** False for what may be an ignored or empty row, a repeated header, or totals. */
+  /** False for what may be an ignored or empty row, a header, a trailer or totals. */
   private holdsData(): boolean {
-    const { dialect, columns } = this.plan;
+    const { dialect, columns, trailer } = this.plan;
+    if (trailer && this.textOf(0).trimStart().startsWith(trailer.label)) return false;
+    if (this.mayBeHeader()) return false;
     if (dialect.ignorePrefixes) {
       const start = this.offsetOf(this.exports.nextRow());
       const longest = Math.max(...dialect.ignorePrefixes.map(({ length }) => length));
@@ -122,6 +140,16 @@ export class Lane {
       return cell[0] !== '\ufeff' && !this.template.header.isName(cell) && !isTotalsLabel(cell);
     }
     return false;
+  }
+
+  private mayBeHeader(): boolean {
+    const { figureColumn, words } = this;
+    if (figureColumn < 0) return false;
+    const start = words[CELLS / 4 + Cell.Size * figureColumn + Cell.Start] as number;
+    // Most rows in doubt have their figure, and its first byte shows that.
+    if ((this.kernel.bytes[start] as number) < 0x41 || !isWord(this.textOf(figureColumn)))
+      return false;
+    return !this.plan.columns.some((_, index) => isFigure(this.textOf(index)));
   }
 
   private convert(place: number): Stop {

@@ -7,7 +7,7 @@ const NOTHING = new Uint8Array();
 /** Collects canonical records from the front of one buffer, and their lines from its back. */
 export class Output {
   length = 0;
-  private count = 0;
+  count = 0;
   private bytes = NOTHING;
 
   /**

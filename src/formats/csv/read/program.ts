@@ -88,6 +88,7 @@ function initialsOf({ dialect, notation }: CsvPlan, header: RepeatedHeader): Uin
       (mayBeSpace || byte >= 0x80 || header.mayStartName(byte) ? Initial.HeaderName : 0) |
       (mayBeSpace || mayStartTotals(byte) ? Initial.TotalsLabel : 0) |
       (nulls.length > 0 && (mayBeSpace || nulls.includes(byte)) ? Initial.NullValue : 0) |
+      (byte >= 0x80 || /[a-z]/i.test(String.fromCharCode(byte)) ? Initial.Word : 0) |
       (ignored.includes(byte) ? Initial.IgnoredLine : 0)
     );
   });

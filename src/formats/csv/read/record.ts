@@ -16,7 +16,7 @@ const TOO_LARGE: Problem = {
   reason: `is longer than ${MAX_RECORD_BYTES} bytes as a record`,
 };
 
-/** A row as a canonical record, or why it is rejected. Undefined for a row that holds no data. */
+/** A row as a canonical record, or why it is rejected. Undefined for totals that are skipped. */
 export function recordOf(
   plan: CsvPlan,
   template: Template,
@@ -25,10 +25,7 @@ export function recordOf(
 ): string | Problem | undefined {
   const { cells } = row;
   if (row.problem) return row.problem;
-  if (cells.every(isBlank)) return undefined;
-  const repeat = template.header.compare(cells);
-  if (repeat === 'same') return undefined;
-  if (repeat === 'reordered') {
+  if (template.header.compare(cells) === 'reordered') {
     const message = `Line ${line} repeats the header in another order. Send each table by itself`;
     throw new LakegateError('csv_invalid_header', message, { line });
   }

@@ -1,0 +1,69 @@
+import * as z from 'zod';
+import { isDate, isFigure } from '../cells/looks.ts';
+import { isBlank } from '../dialect.ts';
+import type { SampleRow } from './sample.ts';
+
+/** What the first rows of a table hold, by which a footer or another table stands out later. */
+export const shapeSchema = z.object({
+  kinds: z.array(z.enum(['date', 'number', 'text'])),
+  /** Whether each row starts with a record type such as `D`, as in a mainframe's extract. */
+  hasRecordTypes: z.boolean(),
+  /** Whether an empty row follows each row, so that one sets nothing off. */
+  isDoubleSpaced: z.boolean(),
+});
+
+export type Shape = z.infer<typeof shapeSchema>;
+export type ColumnKind = Shape['kinds'][number];
+
+const SHAPE_ROWS = 5;
+
+export const HEADER_TYPE = /^\s*(?:H|HD|HDR|HEAD|HEADER|BOF)\s*$/;
+export const DETAIL_TYPE = /^\s*(?:D|DT|DTL|DET|DETAIL|DATA)\s*$/;
+export const TRAILER_TYPE = /^\s*(?:T|TR|TRL|TRLR|TLR|TRAILER|EOF|F|Z)\s*$/;
+
+export function shapeOf(
+  header: readonly string[],
+  rows: readonly SampleRow[],
+  width: number
+): Shape {
+  const isDoubleSpaced = rows.length > 1 && rows.slice(0, 3).every((row) => row.afterBlank);
+  const first: SampleRow[] = [];
+  for (const row of rows) {
+    const last = first.at(-1);
+    // Another table may begin here.
+    const isBreak = !row.cells.some(isFigure) && last?.cells.some(isFigure);
+    if (first.length === SHAPE_ROWS || isBreak) break;
+    if (last && row.afterBlank && !isDoubleSpaced) break;
+    if (row.cells.length === width) first.push(row);
+  }
+  const [type = '', nextType = type] = first.map(({ cells }) => cells[0]);
+  const isDetail = DETAIL_TYPE.test(type) && (nextType === type || TRAILER_TYPE.test(nextType));
+  return {
+    kinds: kindsOf(first, width),
+    hasRecordTypes: isDetail || (HEADER_TYPE.test(header[0] ?? '') && TRAILER_TYPE.test(type)),
+    isDoubleSpaced,
+  };
+}
+
+/** A column's first cell decides, if half of its cells agree: the last may be a footer already. */
+export function kindsOf(rows: readonly SampleRow[], width: number): ColumnKind[] {
+  const kinds: ColumnKind[] = [];
+  for (let column = 0; column < width; column++) {
+    let kind: ColumnKind | undefined;
+    let lead = 0;
+    for (let index = 0; index < rows.length && kind !== 'text'; index++) {
+      const cell = rows[index]?.cells[column] ?? '';
+      if (isBlank(cell)) continue;
+      const fits = isFigure(cell);
+      kind ??= fits ? (isDate(cell) ? 'date' : 'number') : 'text';
+      lead += fits ? 1 : -1;
+      if (lead >= rows.length - 1 - index) break;
+    }
+    kinds.push(kind !== undefined && lead >= 0 ? kind : 'text');
+  }
+  return kinds;
+}
+
+/** The first column of numbers or dates, where a word hints at another header. -1 for none. */
+export const firstFigureColumn = (shape: Shape | undefined): number =>
+  shape?.kinds.findIndex((kind) => kind !== 'text') ?? -1;

@@ -1,0 +1,141 @@
+import type { Buffer } from 'node:buffer';
+import { LakegateError } from '../../../errors/error.ts';
+import { isBlank } from '../dialect.ts';
+import { areSame } from '../plan/columns.ts';
+import type { CsvPlan } from '../plan/plan.ts';
+import { filledCells } from '../plan/sample.ts';
+import { type Place, type Row, rowAt } from '../rows.ts';
+import { footerStart, isFooterRow, tailStart } from './footer.ts';
+import { headsOtherTable, mayBeHeader } from './other-table.ts';
+import type { RepeatedHeader } from './repeated-header.ts';
+import { checkCount, isControlLine, missingTrailer, rowAfterTrailer } from './trailer.ts';
+
+/** What the rows so far mean for the next. A batch stores it, and an earlier release stored none. */
+export interface Section {
+  /** Accepted and rejected, since the start or the last trailer. */
+  rows: number;
+  /** How many empty rows came last. */
+  gap: number;
+  /** What came last, if it was not a row of the table. */
+  after?: 'header' | 'trailer' | 'other table' | undefined;
+}
+
+/** `wait`: only bytes that are still to come can tell. */
+export type Role = 'row' | 'footer' | 'skip' | 'wait';
+
+/** Another table's header may stand below so many titles and empty rows, and above as many. */
+const LOOKAHEAD_ROWS = 8;
+
+/** Tells the rows of a table from what is around them: units, trailers, footers and other tables. */
+export class Sections {
+  /** The rows from here on may be a footer. */
+  readonly footerStart: number;
+
+  constructor(
+    private readonly plan: CsvPlan,
+    private readonly header: RepeatedHeader,
+    private readonly bytes: Buffer,
+    private readonly isLast: boolean,
+    private readonly state: Section,
+    from: number
+  ) {
+    const find = isLast ? footerStart : tailStart;
+    this.footerStart = plan.trailer === false ? bytes.length : find(plan, bytes, from);
+  }
+
+  /** Whether a regular row at this offset is data, so that the fast lane may take it. */
+  isPlainAt(offset: number): boolean {
+    return offset < this.footerStart && this.state.after === undefined && !this.isSetOff;
+  }
+
+  addRows(count: number): void {
+    this.state.rows += count;
+    if (count > 0) this.state.gap = 0;
+  }
+
+  roleOf(row: Row, place: Place): Role {
+    const { plan, state } = this;
+    if (!this.isLast && place.offset >= this.footerStart) return 'wait';
+    if (isEmpty(row)) {
+      if (row.cells.length > 0) state.gap++;
+      return 'skip';
+    }
+    const role = this.roleOfFilled(row, place);
+    if (role !== 'wait') state.gap = 0;
+    if (role !== 'row') return role;
+    state.after = undefined;
+    return place.offset >= this.footerStart && isFooterRow(plan, row.cells) ? 'footer' : 'row';
+  }
+
+  /** Throws if the file may not end here. */
+  end({ line }: Place): void {
+    const { trailer, isExcerpt } = this.plan;
+    if (trailer && !isExcerpt && this.state.after !== 'trailer') throw missingTrailer(line - 1);
+  }
+
+  private get isSetOff(): boolean {
+    return this.state.gap > (this.plan.shape?.isDoubleSpaced ? 1 : 0);
+  }
+
+  private roleOfFilled(row: Row, place: Place): Role {
+    const { plan, state } = this;
+    const { cells } = row;
+    const { line, offset } = place;
+    if (!row.problem && this.header.compare(cells) === 'same') {
+      state.after = 'header';
+      return 'skip';
+    }
+    if (state.after === 'header' && plan.units?.some((units) => areSame(units, cells)))
+      return 'skip';
+    if (state.after === 'trailer' && !plan.isExcerpt) throw rowAfterTrailer(line);
+    if (plan.trailer && isControlLine(plan.trailer, cells)) {
+      const text = this.bytes.toString('utf8', offset, row.next);
+      if (!plan.isExcerpt) checkCount(plan.trailer, { cells, text, line }, state.rows);
+      Object.assign(state, { rows: 0, after: 'trailer' });
+      return 'skip';
+    }
+    if (state.after === 'other table') return 'skip';
+    return plan.otherTables === undefined ? 'row' : this.roleAmongTables(row, place);
+  }
+
+  private roleAmongTables(first: Row, place: Place): Role {
+    const { plan, isSetOff } = this;
+    const isTitle = (row: Row): boolean => plan.width > 1 && filledCells(row).length === 1;
+    const mayBeTitle = isTitle(first) && (isSetOff || first.cells.length === 1);
+    if (!mayBeTitle && !mayBeHeader(first)) return 'row';
+    const rows = this.rowsFrom(first, place);
+    if (rows === undefined) return 'wait';
+    const index = rows.findIndex(({ row }) => !isTitle(row));
+    const { row, line = 0 } = rows[index] ?? {};
+    if (!row || !mayBeHeader(row) || this.header.compare(row.cells)) return 'row';
+    if (!headsOtherTable(plan, this.header, row, rows[index + 1]?.row, isSetOff)) return 'row';
+    if (plan.otherTables === 'skip') {
+      this.state.after = 'other table';
+      return 'skip';
+    }
+    // The rows of a table of another width are rejected one by one.
+    if (plan.otherTables === 'reject' && row.cells.length !== plan.width) return 'row';
+    const message =
+      `Line ${line} looks like the header of another table. Set csv.headerLine to the header of ` +
+      'the table to read and csv.otherTables to skip, or set csv.otherTables to keep if the line is data';
+    throw new LakegateError('csv_several_tables', message, { line });
+  }
+
+  /** This row and the next few that are not empty. Undefined if some are still to come. */
+  private rowsFrom(first: Row, { line }: Place): { row: Row; line: number }[] | undefined {
+    const rows = [{ row: first, line }];
+    const place = { offset: first.next, line: line + first.lineCount };
+    let wideRows = filledCells(first).length > 1 ? 1 : 0;
+    for (let count = 0; count < LOOKAHEAD_ROWS && wideRows < 2; count++) {
+      const row = rowAt(this.plan, this.bytes, this.isLast, place);
+      if (row === undefined) return this.isLast ? rows : undefined;
+      if (!isEmpty(row)) rows.push({ row, line: place.line });
+      if (filledCells(row).length > 1) wideRows++;
+      place.offset = row.next;
+      place.line += row.lineCount;
+    }
+    return rows;
+  }
+}
+
+const isEmpty = ({ cells, problem }: Row): boolean => !problem && cells.every(isBlank);
