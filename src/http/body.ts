@@ -17,7 +17,8 @@ export const MAX_SILENCE_MS = 20_000;
 const SLOWEST_BYTES_PER_MS = 32;
 /** A timer costs more than such a small claim, which lapses by itself. */
 const UNTIMED_BODY_BYTES = 32 * 1024;
-const MAX_DISCARD_MS = 1500;
+const REFUSAL_DELAY_MS = 1500;
+const MAX_DROPPED_SILENCE_MS = 5000;
 /** No claim counts a reader's buffer, so it grows to this only while the sender keeps it full. */
 const CHUNK_BYTES = 128 * 1024;
 const FIRST_CHUNK_BYTES = 8 * 1024;
@@ -98,14 +99,44 @@ async function readInChunks(
 }
 
 /**
- * Reads and drops what is left of a refused request, for a short while. A connection that closes on
- * unread bytes is reset, and the sender, or the proxy of `wrangler dev`, never sees the answer.
+ * A connection that closes on unread bytes is reset, and a client that sends its whole body before
+ * it reads never sees the refusal. So the rest of the body is read and dropped. If that takes long,
+ * the refusal goes out meanwhile, and only its end is held back: reading must stop at that end.
  */
-export async function discardBody({ body }: Request): Promise<void> {
-  if (body === null || body.locked) return;
-  const deadline = Date.now() + MAX_DISCARD_MS;
+export async function refuseWithBodyDropped(
+  { body }: Request,
+  refusal: Response
+): Promise<Response> {
+  if (body === null || body.locked) return refusal;
+  const dropping = drop(body);
   try {
-    for await (const _ of chunksOf(body, MAX_DISCARD_MS)) if (Date.now() > deadline) return;
+    await within(REFUSAL_DELAY_MS, dropping);
+    return refusal;
+  } catch {
+    const bytes = new Uint8Array(await refusal.arrayBuffer());
+    const { readable, writable } = new FixedLengthStream(bytes.length);
+    const writer = writable.getWriter();
+    Promise.all([writer.write(bytes), dropping])
+      .then(() => writer.close())
+      .catch(() => undefined);
+    const held = new Response(readable, refusal);
+    // A compressor would keep the refusal until its end.
+    held.headers.set('content-encoding', 'identity');
+    return held;
+  }
+}
+
+/** Goes on past the refusal only for as much, and as slow a sender, as a payload may be. */
+async function drop(body: ReadableStream): Promise<void> {
+  const refused = Date.now() + REFUSAL_DELAY_MS;
+  let length = 0;
+  try {
+    for await (const chunk of chunksOf(body, MAX_DROPPED_SILENCE_MS)) {
+      if (Date.now() < refused) continue;
+      length += chunk.length;
+      const due = refused + MAX_SILENCE_MS + length / SLOWEST_BYTES_PER_MS;
+      if (length > MAX_PAYLOAD_BYTES || Date.now() > due) return;
+    }
   } catch {
     // The sender has stalled or gone.
   }

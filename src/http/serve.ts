@@ -7,7 +7,7 @@ import { type Stream, streamOf } from '../lake/stream.ts';
 import { countedStream, outcomeOf } from '../metrics/request.ts';
 import { parentOf } from '../tracing/context.ts';
 import type { Services } from '../worker/services.ts';
-import { discardBody } from './body.ts';
+import { refuseWithBodyDropped } from './body.ts';
 import { isPreflight, preflightAnswer, withCors } from './cors.ts';
 import { presentedKey } from './credentials.ts';
 import { parseInput, readJsonBody } from './input.ts';
@@ -46,10 +46,9 @@ export async function serve(
       thrown instanceof LakegateError
         ? thrown
         : new LakegateError('internal_error', 'The gateway failed. It is safe to send again.');
-    response = errorResponse(error, c.req.path);
     Object.assign(log, loggable(thrown));
     if (error.details?.quarantine) log.outcome = 'quarantined';
-    await discardBody(c.req.raw);
+    response = await refuseWithBodyDropped(c.req.raw, errorResponse(error, c.req.path));
   }
   log.status = response.status;
   const ended = Date.now();
