@@ -12,7 +12,12 @@ const FOLDER = 'dist/cli';
  */
 export async function buildCli(): Promise<void> {
   const { output } = await build({
-    input: { lakegate: 'src/cli/main.ts', 'durable-azurite': 'src/cli/dev/durable-azurite.ts' },
+    input: {
+      lakegate: 'src/cli/main.ts',
+      'durable-azurite': 'src/cli/dev/durable-azurite.ts',
+      'workerd-main': 'src/cli/dev/workerd-main.ts',
+    },
+    external: ['miniflare'],
     platform: 'node',
     // As ES modules it shrinks to what is used, and loads in half the time.
     resolve: { alias: { yaml: resolve('node_modules/yaml/browser/index.js') } },

@@ -4,6 +4,7 @@ import { type BuildOptions, build } from 'esbuild';
 import { lock } from 'proper-lockfile';
 import { bundledFiles, forNode, forWorkerd } from './bundling.ts';
 import { buildCli } from './cli.ts';
+import { buildDev } from './dev.ts';
 import { buildKernel, KERNEL } from './kernel.ts';
 import { noticesFor } from './notices.ts';
 import { isStale } from './stale.ts';
@@ -42,6 +43,7 @@ async function buildDist(): Promise<void> {
     bundle('node', { ...forNode(), entryPoints: ['src/index.ts'] }),
     bundle('workerd', { ...forWorkerd(), entryPoints: ['src/index.ts'] }),
     buildCli(),
+    buildDev(),
     bundle('worker', { ...forWorkerd(), entryPoints: { gateway: 'src/worker/index.ts' } }),
   ]);
   buildTypes();

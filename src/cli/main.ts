@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { parseArgs } from 'node:util';
-import { EXIT_ERROR } from './exit.ts';
-import { problemOf } from './fmt/problems.ts';
 import { runFmt } from './fmt/run.ts';
+import { reportError } from './report-error.ts';
 
 const FMT_FLAG = /^(check|write|digest|value|json)$/;
 
@@ -21,9 +20,4 @@ async function main([command, ...args]: readonly string[]): Promise<void> {
   return (await import('./program.ts')).runProgram();
 }
 
-main(process.argv.slice(2)).catch((error) => {
-  const { code, message } = problemOf(error);
-  const file = error.path === undefined ? '' : `${error.path}: `;
-  console.error(`lakegate: ${file}${message}${code ? ` (${code})` : ''}`);
-  process.exitCode = EXIT_ERROR;
-});
+main(process.argv.slice(2)).catch(reportError);

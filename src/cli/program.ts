@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { EXIT_ERROR } from './exit.ts';
+import { reportError } from './report-error.ts';
 
 type CommandModule = { register(program: Command): void };
 
@@ -37,10 +38,12 @@ const groups: Record<string, Record<string, () => Promise<CommandModule>>> = {
 };
 
 export async function runProgram(): Promise<void> {
-  // A reader that leaves, as `head` does, must not cut the work short.
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
+  // A reader that leaves, as `head` does, must not cut the work short. Nor must a full disk.
+  process.stdout.on('error', () => undefined);
+  process.stdout.once('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') reportError(error);
   });
+  process.stderr.on('error', () => undefined);
   const program = new Command('lakegate')
     .description('An edge gateway to Azure Data Lake Storage')
     .version(version)

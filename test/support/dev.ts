@@ -1,5 +1,6 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { onTestFinished } from 'vitest';
 import { portForChild } from './ports.ts';
 
 export interface DevOptions {
@@ -12,6 +13,12 @@ export async function startDev([command, ...args]: string[], { cwd, env }: DevOp
   const port = String(await portForChild());
   const child = spawn(command, args, { cwd, env: { ...process.env, PORT: port, ...env } });
   const exited = once(child, 'exit');
+  onTestFinished(async () => {
+    // A test that fails must not leave it running, or suspended.
+    child.kill('SIGCONT');
+    child.kill();
+    await exited;
+  });
   let output = '';
   await new Promise<void>((resolve, reject) => {
     for (const stream of [child.stdout, child.stderr]) {
@@ -28,6 +35,23 @@ export async function startDev([command, ...args]: string[], { cwd, env }: DevOp
     key: /Admin key: (\S+)/.exec(output)?.[1] as string,
     curl: /^curl .*/m.exec(output)?.[0] as string,
     output: () => output,
+    pid: child.pid as number,
+    exited,
+    /** The process, of those that the command started, whose command line has this text. */
+    process(text: string) {
+      const all = execFileSync('ps', ['-eo', 'pid=,ppid=,rss=,args='], { encoding: 'utf8' })
+        .trim()
+        .split('\n')
+        .map((line) => ({ line, numbers: line.trim().split(/\s+/, 3).map(Number) }));
+      const own = [child.pid];
+      for (const pid of own) {
+        for (const { line, numbers } of all.filter(({ numbers }) => numbers[1] === pid)) {
+          if (line.includes(text)) return { pid: numbers[0], megabytes: numbers[2] / 1024 };
+          own.push(numbers[0]);
+        }
+      }
+      throw new Error(`No process has ${text}.`);
+    },
     async stop(signal: NodeJS.Signals = 'SIGTERM') {
       child.kill(signal);
       return (await exited)[0];

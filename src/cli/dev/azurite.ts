@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import {
   BlobServiceClient,
@@ -22,10 +23,11 @@ export interface Azurite {
   readonly accountKey: string;
 }
 
-/** Starts the blob service on a free port. With no folder, it keeps its blobs in memory. */
+/** Starts the blob service on a free port. It keeps its blobs in `lake/` of the folder, or in memory. */
 export function startAzurite(
   folder?: string,
-  flags: readonly string[] = []
+  flags: readonly string[] = [],
+  onLine?: (line: string) => void
 ): { child: Child; ready: Promise<Azurite> } {
   const accountKey = randomBytes(64).toString('base64');
   const child = new Child('Azurite', {
@@ -34,12 +36,13 @@ export function startAzurite(
         ? scriptIn('azurite', 'dist/src/blob/main.js')
         : fileURLToPath(DURABLE_AZURITE),
     args: [
-      ...(folder === undefined ? ['--inMemoryPersistence'] : ['--location', folder]),
+      ...(folder === undefined ? ['--inMemoryPersistence'] : ['--location', join(folder, 'lake')]),
       ...['--blobHost', '127.0.0.1', '--blobPort', '0'],
       ...['--silent', '--disableTelemetry', '--skipApiVersionCheck'],
       ...flags,
     ],
     env: { AZURITE_ACCOUNTS: `${ACCOUNT}:${accountKey}` },
+    onLine,
   });
   const ready = child
     .printed(/listens on (https?:\S+)/)

@@ -5,7 +5,9 @@ import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 
 const KILL_AFTER_MS = 8000;
-const REMEMBERED_LINES = 30;
+const REMEMBERED_LINES = 10;
+/** The gateway's log lines and the frames of a stack do not tell a user why a program ended. */
+const NOISE = /^(\{|\s+at |stack: |\s*$)/;
 
 /** Loaded into each child: when the parent dies without a word, the child's channel closes. */
 const FOLLOW_PARENT =
@@ -16,7 +18,7 @@ export interface ChildOptions {
   readonly args: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
   readonly cwd?: string;
-  readonly onLine?: (line: string) => void;
+  readonly onLine?: ((line: string) => void) | undefined;
 }
 
 export function scriptIn(packageName: string, path: string): string {
@@ -27,7 +29,8 @@ export function scriptIn(packageName: string, path: string): string {
 export class Child {
   readonly #process: ChildProcess;
   readonly #lines: string[] = [];
-  readonly #exited: Promise<unknown>;
+  readonly #exited: Promise<unknown[]>;
+  readonly #closed: Promise<unknown>;
 
   constructor(
     readonly name: string,
@@ -40,9 +43,11 @@ export class Child {
       detached: process.platform !== 'win32',
     });
     this.#exited = once(this.#process, 'exit');
+    this.#closed = new Promise((resolve) => this.#process.on('close', resolve));
+    this.#process.on('exit', () => this.#killGroup());
     for (const input of [this.#process.stdout, this.#process.stderr]) {
       createInterface({ input: input as NodeJS.ReadableStream }).on('line', (line) => {
-        if (this.#lines.push(line) > REMEMBERED_LINES) this.#lines.shift();
+        if (!NOISE.test(line) && this.#lines.push(line) > REMEMBERED_LINES) this.#lines.shift();
         this.#process.emit('line', line);
         onLine?.(line);
       });
@@ -51,8 +56,10 @@ export class Child {
 
   /** Rejects when the program ends, with its last output. */
   async failure(): Promise<never> {
-    await this.#exited;
-    throw new Error(`${this.name} stopped:\n${this.#lines.join('\n')}`);
+    const [code, signal] = await this.#exited;
+    await this.#closed;
+    const lines = this.#lines.map((line) => `\n  ${line}`).join('');
+    throw new Error(`${this.name} stopped (${signal ?? `exit code ${code}`}).${lines}`);
   }
 
   printed(pattern: RegExp): Promise<RegExpExecArray> {
@@ -70,6 +77,9 @@ export class Child {
     const timer = setTimeout(() => this.#process.kill('SIGKILL'), KILL_AFTER_MS);
     await this.#exited;
     clearTimeout(timer);
+  }
+
+  #killGroup(): void {
     try {
       process.kill(-(this.#process.pid as number), 'SIGKILL');
     } catch {

@@ -3,32 +3,38 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import getPort from 'get-port';
-import { lock } from 'proper-lockfile';
+import { MINUTE_MS } from '../../units.ts';
+import { isFullDisk } from '../full-disk.ts';
 import { adminKeyFile, dataFolder, localUrl } from '../local.ts';
 import { assembleWorker } from '../project/assemble.ts';
 import { loadProject } from '../project/load.ts';
 import { containerSasUrl, startAzurite } from './azurite.ts';
 import type { Child } from './child.ts';
+import { lockFolder } from './folder-lock.ts';
 import { fireSchedule } from './schedule.ts';
 import { secretsFromEnvironment } from './secrets.ts';
-import { startWrangler } from './wrangler.ts';
+import { startWorkerd, type WorkerdOptions } from './workerd.ts';
 
 const CONTAINER = 'lake';
+/** In a minute. What stops more often than this will not mend by itself. */
+const MAX_RESTARTS = 3;
 
-/** Runs until a signal or until a part fails, then stops all that it started. */
+/** Runs until a signal or until a part keeps failing, then stops all that it started. */
 export async function runLocally(json: boolean): Promise<void> {
-  const children: Child[] = [];
   const stopping = stopSignal();
   const folder = dataFolder();
-  const unlock = await claim(folder);
   try {
-    await Promise.race([serve(folder, children, stopping, json), once(stopping, 'abort')]);
-  } finally {
-    // The gateway first, so that the lake has all its writes when it saves.
-    for (const child of children.reverse()) await child.stop();
-    await unlock();
+    mkdirSync(join(folder, 'lake'), { recursive: true, mode: 0o700 });
+    // Two Azurites on one folder would overwrite each other's index.
+    const unlock = await lockFolder(folder);
+    await serve(folder, stopping, json).finally(unlock);
+  } catch (error) {
+    if (!isFullDisk(error)) throw error;
+    throw new Error(`${fullDisk(folder)} Free some space and start again.`);
   }
 }
+
+const fullDisk = (folder: string): string => `The disk that holds ${folder} is full.`;
 
 function stopSignal(): AbortSignal {
   const stopping = new AbortController();
@@ -40,21 +46,54 @@ function stopSignal(): AbortSignal {
   return stopping.signal;
 }
 
-async function serve(
-  folder: string,
-  children: Child[],
-  stopping: AbortSignal,
-  json: boolean
-): Promise<never> {
+async function serve(folder: string, stopping: AbortSignal, json: boolean): Promise<void> {
+  const stopped = stopping.aborted ? Promise.resolve() : once(stopping, 'abort');
+  writeFileSync(join(folder, '.gitignore'), '*\n');
   const port = await checkedPort();
   const project = loadProject();
   await assembleWorker(project, join(folder, 'worker'));
   const adminKey = process.env.LAKEGATE_ADMIN_KEY || keptAdminKey();
-
   const secrets = { ...secretsFromEnvironment(project.config), LAKEGATE_ADMIN_KEY: adminKey };
+  const generatedKey = process.env.LAKEGATE_ADMIN_KEY ? undefined : adminKey;
+  const ready = { ready: true, url: localUrl(), adminKey: generatedKey };
+
+  const failures: number[] = [];
+  while (!stopping.aborted) {
+    const children: Child[] = [];
+    let isUp = false;
+    try {
+      await Promise.race([start({ folder, port, secrets }, children, stopping), stopped]);
+      if (stopping.aborted) return;
+      isUp = true;
+      if (failures.length > 0) console.error('lakegate: The gateway is up again.');
+      else {
+        console.log(json ? JSON.stringify(ready) : greeting(generatedKey));
+        fireSchedule(stopping);
+      }
+      await Promise.race([...children.map((child) => child.failure()), stopped]);
+    } catch (error) {
+      if (stopping.aborted) return;
+      const recent = failures.filter((time) => time > Date.now() - MINUTE_MS);
+      if (!isUp || recent.length >= MAX_RESTARTS) throw error;
+      failures.push(Date.now());
+      console.error(`lakegate: ${(error as Error).message}\nlakegate: Starting again.`);
+    } finally {
+      // The gateway first, so that the lake has all its writes when it saves.
+      for (const child of children.reverse()) await child.stop();
+    }
+  }
+}
+
+/** Adds each child to the list as it starts, so that it is stopped whatever comes after. */
+async function start(
+  options: WorkerdOptions,
+  children: Child[],
+  stopping: AbortSignal
+): Promise<void> {
+  const onLine = relayFrom(options.folder);
+  const secrets = { ...options.secrets };
   if (!process.env.LAKE_SAS_URL && !process.env.LAKE_URL) {
-    stopping.throwIfAborted();
-    const azurite = startAzurite(join(folder, 'lake'));
+    const azurite = startAzurite(options.folder, [], onLine);
     children.push(azurite.child);
     const account = await azurite.ready;
     const sasUrl = await containerSasUrl(account, CONTAINER);
@@ -62,29 +101,25 @@ async function serve(
   }
 
   stopping.throwIfAborted();
-  const wrangler = startWrangler({ folder, port, secrets });
-  children.push(wrangler);
-  await wrangler.printed(/Ready on/);
+  const workerd = startWorkerd({ ...options, secrets }, onLine);
+  children.push(workerd.child);
+  await workerd.ready;
   const health = await fetch(`${localUrl()}/healthz`);
   if (!health.ok) throw new Error(((await health.json()) as { detail: string }).detail);
-  const generatedKey = process.env.LAKEGATE_ADMIN_KEY ? undefined : adminKey;
-  const ready = { ready: true, url: localUrl(), adminKey: generatedKey };
-  console.log(json ? JSON.stringify(ready) : greeting(generatedKey));
-  fireSchedule(stopping);
-  return Promise.race(children.map((child) => child.failure()));
 }
 
-/** Two Azurites on one folder would overwrite each other's index. */
-async function claim(folder: string): Promise<() => Promise<void>> {
-  mkdirSync(join(folder, 'lake'), { recursive: true, mode: 0o700 });
-  writeFileSync(join(folder, '.gitignore'), '*\n');
-  // The retries outlast the lock of a run that was killed.
-  const retries = { retries: 7, factor: 1, minTimeout: 1000 };
-  return lock(join(folder, 'lake'), { stale: 5000, retries, onCompromised: () => undefined }).catch(
-    () => {
-      throw new Error(`Another gateway uses ${folder}. Set LAKEGATE_DATA to another folder.`);
+/** Of all that the children print, a user needs the gateway's log, and to hear of a full disk. */
+function relayFrom(folder: string): (line: string) => void {
+  let warned = 0;
+  return (line) => {
+    if (line.startsWith('{"')) console.log(line);
+    else if (isFullDisk(line) && Date.now() > warned + MINUTE_MS) {
+      warned = Date.now();
+      console.error(
+        `lakegate: ${fullDisk(folder)} Nothing more can be stored until there is room.`
+      );
     }
-  );
+  };
 }
 
 async function checkedPort(): Promise<number> {
@@ -98,8 +133,12 @@ async function checkedPort(): Promise<number> {
 
 function keptAdminKey(): string {
   const file = adminKeyFile();
-  if (!existsSync(file)) writeFileSync(file, randomBytes(24).toString('hex'), { mode: 0o600 });
-  return readFileSync(file, 'utf8').trim();
+  // A start on a full disk leaves the file empty.
+  const kept = existsSync(file) && readFileSync(file, 'utf8').trim();
+  if (kept) return kept;
+  const key = randomBytes(24).toString('hex');
+  writeFileSync(file, key, { mode: 0o600 });
+  return key;
 }
 
 /** A key from the environment is not printed: it may be a real one, and this may be a CI log. */

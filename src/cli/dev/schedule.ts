@@ -1,7 +1,7 @@
 import { MINUTE_MS } from '../../units.ts';
 import { localUrl } from '../local.ts';
 
-/** Cron triggers do not fire under `wrangler dev`, so this asks for each minute's run. */
+/** Cron triggers do not fire in local workerd, so this asks for each minute's run. */
 export function fireSchedule(stopping: AbortSignal): void {
   const next = (Math.floor(Date.now() / MINUTE_MS) + 1) * MINUTE_MS;
   setTimeout(

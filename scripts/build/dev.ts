@@ -1,0 +1,27 @@
+import { writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+import { forWorkerd } from './bundling.ts';
+
+const FOLDER = 'dist/dev';
+/** One person's requests never fill a queue's batch, so each would wait the whole time. */
+const MAX_BATCH_SECONDS = 1;
+
+/** What `lakegate dev` runs beside the gateway, and the gateway's bindings. */
+export async function buildDev(): Promise<void> {
+  const entryPoints = ['src/cli/dev/loader/binding.ts', 'src/cli/dev/loader/pool.ts'];
+  await build({ ...forWorkerd(), entryPoints, outdir: FOLDER });
+  const options = await workerOptionsOf('wrangler.toml');
+  writeFileSync(`${FOLDER}/worker-options.json`, JSON.stringify(options));
+}
+
+/** Miniflare's options for a file of wrangler's. Loading wrangler at each start would cost 70 MB. */
+export async function workerOptionsOf(file: string): Promise<object> {
+  const wrangler = await import('wrangler');
+  const config = wrangler.unstable_readConfig({ config: file });
+  const { workerOptions } = wrangler.unstable_getMiniflareWorkerOptions(config);
+  for (const consumer of Object.values(workerOptions.queueConsumers ?? {})) {
+    consumer.maxBatchTimeout = MAX_BATCH_SECONDS;
+  }
+  // Wrangler adds the secrets in .dev.vars and .env, which must not get into the package.
+  return { ...workerOptions, bindings: config.vars };
+}
