@@ -12,11 +12,11 @@ export default contractWorker(JSON.parse(schema));`;
 const compilerHash = sha256(compiler);
 
 /** The loader keeps Workers by name, so the name covers both the schema and this release. */
-export function isolateFor({ type, text, references }: SchemaText): {
+export function isolateFor({ type, text, references, dialect }: SchemaText): {
   name: string;
   code: () => WorkerLoaderWorkerCode;
 } {
-  const json = (): string => JSON.stringify({ type, text, references });
+  const json = (): string => JSON.stringify({ type, text, references, dialect });
   return {
     name: `contract-${sha256(compilerHash + json())}`,
     code: () => ({
