@@ -6,6 +6,7 @@ import {
   ContainerSASPermissions,
   StorageSharedKeyCredential,
 } from '@azure/storage-blob';
+import { CLOCK_SKEW_MS } from '../../lake/sas.ts';
 import { Child, scriptIn } from './child.ts';
 
 /** durable-azurite.ts, as it is built beside the command. */
@@ -61,6 +62,7 @@ export async function containerSasUrl(
   await container.createIfNotExists();
   return container.generateSasUrl({
     permissions: ContainerSASPermissions.parse(permissions),
+    startsOn: new Date(Math.min(Date.now(), expiresOn.getTime()) - CLOCK_SKEW_MS),
     expiresOn,
   });
 }
