@@ -3,7 +3,7 @@ import { LakegateError } from '../errors/error.ts';
 import { parseStream } from '../lake/stream.ts';
 import { attempt, type Fetch } from './attempt.ts';
 import { checkKey, checkUrl } from './connection.ts';
-import { contentId, encode, type Payload } from './payload.ts';
+import { encode, type Payload } from './payload.ts';
 import type { Receipt } from './receipt.ts';
 import { withRetries } from './retry.ts';
 
@@ -31,7 +31,7 @@ export interface ClientOptions {
 }
 
 export interface SendOptions {
-  /** By default the SHA-256 of the bytes, so two equal payloads land as one. */
+  /** By default a random UUID, which this call keeps across its retries. */
   readonly id?: string | undefined;
   readonly contentType?: string | undefined;
   readonly contentEncoding?: string | undefined;
@@ -76,7 +76,7 @@ export class LakegateClient {
   async send(stream: string, payload: Payload, options: SendOptions = {}): Promise<Receipt> {
     let url = `${this.#url}/ingest/${parseStream(stream)}`;
     const { bytes, contentType } = await encode(payload);
-    const id = String(options.id ?? (await contentId(bytes)));
+    const id = String(options.id ?? crypto.randomUUID());
     if (/^$|\p{Cs}/u.test(id)) {
       throw new LakegateError('invalid_id', 'An id is well-formed text, and not empty.');
     }

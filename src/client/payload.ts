@@ -58,8 +58,3 @@ function unsendable(what: string): LakegateError {
     `The payload holds ${what}, which cannot be sent without changing it.`
   );
 }
-
-export async function contentId(bytes: Uint8Array): Promise<string> {
-  const hash = new Uint8Array(await crypto.subtle.digest('SHA-256', bytes));
-  return Array.from(hash, (byte) => byte.toString(16).padStart(2, '0')).join('');
-}

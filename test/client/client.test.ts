@@ -57,9 +57,16 @@ describe.each([
     const sending = client({ fetch }).send('a/b', buffer);
     buffer.fill(0);
     const { id } = await sending;
-    expect(id).toBe('015abd7f5cc57a2dd94b7590f04ad8084273905ee33ec5cebeae62276a97f862');
+    expect(id).toMatch(/^[\da-f-]{36}$/);
     expect(seen).toMatchObject(Array(4).fill({ id, body: '{"a":1}' }));
     expect(seen[3].at - seen[2].at).toBeGreaterThan(2000);
+  });
+
+  test('gives two equal payloads an id each', async () => {
+    const sender = client({ fetch });
+    const { id } = await sender.send('a/b', { door: 'open' });
+    await sender.send('a/b', { door: 'open' });
+    expect(seen.map((each) => each.id === id)).toEqual([true, false]);
   });
 
   test('names the fault of the connection', async () => {

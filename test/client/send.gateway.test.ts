@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
@@ -89,16 +91,26 @@ test('each file of several folders lands once, from wherever the command runs', 
   expect([again.code, again.stderr]).toEqual([0, '0 landed, 7 already there\n']);
 });
 
-test('standard input lands under its hash, or under --id', async () => {
+test('each standard input is an event of its own, unless --id says otherwise', async () => {
   const results = [];
-  for (const more of ['', '', ' - --id mine']) {
+  for (const more of ['', '', ' - --id mine', ' --id mine']) {
     results.push(JSON.parse((await send(`shop/piped --json${more}`, { input: '{"a":1}' })).stdout));
   }
   expect(results).toMatchObject([
     { status: 'created' },
+    { status: 'created' },
+    { status: 'created', path: 'raw/shop/piped/mine.json' },
     { status: 'already_exists' },
-    { path: 'raw/shop/piped/mine.json' },
   ]);
+});
+
+test('standard input that may have landed is told its id', async () => {
+  const dropping = createServer((socket) => socket.destroy());
+  await once(dropping.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${dropping.address().port}`;
+  const { code, stderr } = await send(`shop/piped --retries 0 --url ${url}`, { input: '{}' });
+  dropping.close();
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/again with --id [\da-f-]{36}/)]);
 });
 
 test('what does not land is named, the rest lands, and the exit code is 1', async () => {

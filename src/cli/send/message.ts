@@ -11,7 +11,10 @@ export const STDIN = '-';
 
 const HASH_DIGITS = 16;
 
-/** Reads files as messages, with ids that a rerun repeats and that no two files of a run share. */
+/**
+ * Reads files as messages, with ids that a rerun repeats and that no two files of a run share.
+ * Standard input gets none: with no name, nothing tells a rerun from another event that is equal.
+ */
 export function messageReader(): (file: FoundFile) => Promise<Message> {
   const counts = new Map<string, number>();
   return async ({ path, name }) => {

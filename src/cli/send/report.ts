@@ -12,6 +12,7 @@ export interface Failure {
   readonly line?: number | undefined;
   readonly column?: number | undefined;
   readonly quarantine?: unknown;
+  readonly id?: string | undefined;
 }
 
 export type Result = Receipt | Failure;

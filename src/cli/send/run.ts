@@ -44,7 +44,11 @@ export async function runSend(
       const hitsAll = error instanceof SendError && concernsEveryFile(error);
       isHopeless ||= hitsAll;
       const isRefusal = error instanceof LakegateError && error.code !== 'internal_error';
-      return failureOf(isRefusal && !hitsAll ? 'refused' : 'failed', error);
+      const failure = failureOf(isRefusal && !hitsAll ? 'refused' : 'failed', error);
+      const hasRandomId = file.path === STDIN && options.id === undefined;
+      if (!(hasRandomId && error instanceof SendError && error.retryable)) return failure;
+      const message = `${error.message} It may have landed, so send it again with --id ${error.id}.`;
+      return { ...failure, id: error.id, message };
     }
   };
 
