@@ -27,6 +27,8 @@ export interface DecodeContext {
   readonly reserve: (bytes: number) => Promise<void>;
   /** What a later step needs beside a table's records, which have no kernel to lend it room. */
   readonly laterBytes?: number | undefined;
+  /** Reads YAML's `0644` as 644 and does not refuse it, to recognize a payload that landed so. */
+  readonly allowsLeadingZeros?: boolean | undefined;
   /** What fits a Worker, unless set. */
   readonly limits?: DecodeLimits | undefined;
 }

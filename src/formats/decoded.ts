@@ -17,8 +17,12 @@ interface Canonical {
   readonly value: Uint8Array;
 }
 
-/** The comments of JSON5; in YAML, tags such as `!Ref` and the zeros of `0644`. */
-export type Loss = 'comments' | 'tags' | 'leading zeros';
+/** The comments of JSON5; in YAML, a tag such as `!Ref`, the zero of `3.10` or a plain `yes`. */
+export type Loss =
+  | 'comments'
+  | 'tags'
+  | `spelling of the number on line ${number}`
+  | `YAML 1.1 meaning of the value on line ${number}`;
 
 /** Lands whole or not at all. */
 export interface DecodedDocument extends Canonical {
@@ -27,6 +31,8 @@ export interface DecodedDocument extends Canonical {
   readonly documentLines?: readonly number[];
   /** What the body has and `stored` lacks, beside its layout. */
   readonly loss?: Loss;
+  /** A hash of YAML's tags and their places, if it has any. `value` has no room for them. */
+  readonly tags?: string;
   /** The registry's id of the JSON Schema that a Confluent message claims to follow. */
   readonly claimedSchemaId?: number;
 }

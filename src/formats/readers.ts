@@ -27,7 +27,7 @@ export const readers: Record<Exclude<FormatName, 'json' | 'ndjson'>, Reader> = {
     (await confluent()).decodeConfluent(payload.bytes, contextFor(payload, context)),
 };
 
-async function readYaml(payload: Payload): Promise<Decoded> {
+async function readYaml(payload: Payload, context: DecodeContext): Promise<Decoded> {
   const { decodeYaml, yamlWorkingBytes } = await yaml();
   const text = await textOf(payload);
   const limits = payload.limits.isOutsideWorker ? ROOMY_YAML_LIMITS : WORKER_YAML_LIMITS;
@@ -35,7 +35,7 @@ async function readYaml(payload: Payload): Promise<Decoded> {
   if (text.length <= limits.length) {
     await payload.reserve(payload.bytes.length + yamlWorkingBytes(text.length));
   }
-  return decodeYaml(text, limits);
+  return decodeYaml(text, limits, context.allowsLeadingZeros);
 }
 
 async function readCsv(

@@ -186,7 +186,9 @@ describe('--write', () => {
       VERSION: '1.10\n',
       'events.log': '{"n":1}\n',
       'h.yaml': 'bucket: !Ref Logs\n',
-      'i.yaml': 'mode: 0644\n',
+      'i.yaml': 'zip: 01234\n',
+      'j.yaml': 'v: 3.10\n',
+      'k.yaml': 'become: yes\n',
       'g.json': Buffer.from('[ "caf\xe9" ]', 'latin1'),
     };
     const { fmt, path } = folderOf(files);

@@ -9,10 +9,7 @@ export const yamlCodes = {
   yaml_lone_surrogate: ['malformed', 'A YAML string holds half of a surrogate pair'],
   yaml_cycle: ['malformed', 'A YAML alias stands inside the node that it names'],
   yaml_invalid_merge: ['malformed', 'A YAML merge key is given something other than mappings'],
-  yaml_ambiguous_scalar: [
-    'malformed',
-    'A YAML 1.1 document holds a value that 1.2 reads otherwise',
-  ],
+  yaml_ambiguous_scalar: ['malformed', 'YAML 1.1 and 1.2 read a value differently'],
   yaml_too_deep: ['malformed', 'The YAML is nested too deeply'],
   yaml_too_large: ['too_large', 'The YAML is too large, as sent or once it is expanded'],
 } as const satisfies CodeTable;

@@ -1,6 +1,12 @@
 import { type CST, isAlias, isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
 import { addAbove, createNode, extraOf, type Node } from './node.ts';
-import { CORE_TAG, literalOf, refuseAmbiguous, taggedLiteralOf } from './scalars.ts';
+import {
+  CORE_TAG,
+  literalOf,
+  noteIfAmbiguous,
+  refuseAmbiguous,
+  taggedLiteralOf,
+} from './scalars.ts';
 import type { Source } from './source.ts';
 import { NO_BREAK_SPACE, unexpected } from './syntax-errors.ts';
 
@@ -43,6 +49,8 @@ export function convert(from: ParsedNode, conversion: Conversion): Node {
   // JSON has no place for a tag such as !Ref, but whoever reads the stored file should see it.
   if (from.tag && !TAG_OF_JSON_TYPE.test(from.tag)) {
     addAbove(node, `# ${spellTag(from.tag)}`);
+    extraOf(node).tag = from.tag;
+    conversion.source.hasTags = true;
     conversion.source.loss ??= 'tags';
   }
   return node;
@@ -105,6 +113,8 @@ export function convertScalar(
   if (tag) literal = taggedLiteralOf(tag, text, source, start);
   else if (isPlain) literal = literalOf(text, source, start);
   if (literal !== undefined) return createNode('literal', literal, start, end);
+  // Nobody means a boolean by a key such as `on`.
+  if (isPlain && !tag && source.text[end] !== ':') noteIfAmbiguous(text, source, start);
   if (LONE_SURROGATE.test(text)) {
     const message = 'The string holds half of a surrogate pair, which is no character';
     throw source.error('yaml_lone_surrogate', message, start);

@@ -1,4 +1,4 @@
-import { addAbove, type Node } from './node.ts';
+import { addAbove, extraOf, type Node } from './node.ts';
 import type { Source } from './source.ts';
 
 /** Shared by all copies. Nothing adds to it, since comments are attached before expansion. */
@@ -38,6 +38,7 @@ export function expand(root: Node, source: Source): void {
     }
     node.kind = target.kind;
     node.value = target.value;
+    if (target.extra?.tag) extraOf(node).tag = target.extra.tag;
     if (typeof target.value === 'string') return;
     if (node.extra) node.extra.isCopy = true;
     else node.extra = COPY;
@@ -90,7 +91,8 @@ function members(map: Node, written: Node[], source: Source): Node[] {
       source.count(merge.start);
       if (keys.has(node.key)) continue;
       keys.add(node.key);
-      all.push({ ...node, extra: COPY });
+      const tag = node.extra?.tag;
+      all.push({ ...node, extra: tag ? { ...COPY, tag } : COPY });
     }
   }
   rescueComments(merge, map);

@@ -6,6 +6,7 @@ import { withPrettier } from './prettier.ts';
 import { printDocuments } from './print.ts';
 import { readDocuments } from './read.ts';
 import { Source, tooLarge } from './source.ts';
+import { tagsOf } from './tags.ts';
 import { holdsRecords, recordsOf, valueBytes } from './value.ts';
 
 export { yamlWorkingBytes } from './limits.ts';
@@ -13,9 +14,12 @@ export { yamlWorkingBytes } from './limits.ts';
 /** Rewrites YAML in canonical form, and gives its data as JSON. */
 export async function decodeYaml(
   text: string,
-  limits = WORKER_YAML_LIMITS
+  limits = WORKER_YAML_LIMITS,
+  allowsLeadingZeros = false
 ): Promise<DecodedDocument> {
-  const { stored, records, lines, loss } = await rewrite(new Source(text, limits));
+  const { stored, records, lines, loss, tags } = await rewrite(
+    Object.assign(new Source(text, limits), { allowsLeadingZeros })
+  );
   if (stored !== text) verify(stored, records, limits);
   return {
     kind: 'document',
@@ -25,6 +29,7 @@ export async function decodeYaml(
     value: valueBytes(records, lines.length),
     ...(lines.length > 1 && { documentLines: lines }),
     ...(loss && { loss }),
+    ...(tags && { tags }),
   };
 }
 
@@ -36,9 +41,13 @@ export async function yamlFromJson(json: Uint8Array): Promise<Uint8Array> {
 }
 
 /** Keeps the tree to itself, so that its memory is free again before `verify` builds another. */
-async function rewrite(
-  source: Source
-): Promise<{ stored: string; records: string; lines: number[]; loss: Loss | undefined }> {
+async function rewrite(source: Source): Promise<{
+  stored: string;
+  records: string;
+  lines: number[];
+  loss: Loss | undefined;
+  tags: string;
+}> {
   const documents = readDocuments(source);
   const records = recordsOf(documents, source);
   const lines = source.linesOf(documents.map(({ start }) => start));
@@ -47,6 +56,7 @@ async function rewrite(
     records,
     lines,
     loss: source.loss,
+    tags: source.hasTags ? tagsOf(documents) : '',
   };
 }
 

@@ -18,6 +18,8 @@ export interface Node {
 /** What few nodes have. */
 export interface Extra {
   anchor?: string;
+  /** One that names no type of JSON, such as `!Ref`. */
+  tag?: string;
   /** A key that is an alias or has an anchor, and so takes part in expansion. */
   keyNode?: Node;
   isMerge?: boolean;

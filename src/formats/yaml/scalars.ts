@@ -1,6 +1,7 @@
 import { canonicalizeRecord } from '../../canonical/index.ts';
 import { LakegateError } from '../../errors/error.ts';
 import type { Source } from './source.ts';
+import { spellLiteral } from './spelling.ts';
 
 export const CORE_TAG = 'tag:yaml.org,2002:';
 
@@ -8,6 +9,7 @@ const NULL = /^(?:~|null|Null|NULL|)$/;
 const BOOLEAN = /^(?:true|True|TRUE|false|False|FALSE)$/;
 const INTEGER = /^(?:[-+]?\d+|0o[0-7]+|0x[\da-fA-F]+)$/;
 const DECIMAL = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?([eE][-+]?\d+)?$/;
+const LEADING_ZERO = /^[-+]?0\d+$/;
 const NOT_FINITE = /^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
 const CANONICAL_NUMBER = /^(?:0|-?[1-9]\d{0,20}(?:\.\d*[1-9])?)$/;
 const MAY_BE_LITERAL = /^(?:[-+.\d~]|(?:null|true|false)$|$)/i;
@@ -31,11 +33,24 @@ export function literalOf(text: string, source: Source, offset: number): string 
   if (CANONICAL_NUMBER.test(text)) return text;
   if (NULL.test(text)) return 'null';
   if (BOOLEAN.test(text)) return text.toLowerCase();
+  if (LEADING_ZERO.test(text) && !source.allowsLeadingZeros) {
+    const message =
+      'A leading zero is ambiguous: YAML 1.1 reads octal, and YAML 1.2 drops the zero. ' +
+      'Quote text such as a postcode, write octal as 0o644, or remove the zero';
+    throw source.error('yaml_ambiguous_scalar', message, offset);
+  }
+  const number = numberOf(text, source, offset);
+  // A version such as 3.10 or a hash such as 47e8123 is more than its value.
+  if (number !== undefined && spellLiteral(number) !== text) {
+    source.loss ??= `spelling of the number on line ${source.lineOf(offset)}`;
+  }
+  return number;
+}
+
+function numberOf(text: string, source: Source, offset: number): string | undefined {
   const decimal = DECIMAL.exec(text);
   if (decimal) {
     const [, sign, whole = '', fraction, exponent = ''] = decimal;
-    // A postcode, or the octal of YAML 1.1, such as a file mode.
-    if (whole.length > 1 && whole[0] === '0') source.loss ??= 'leading zeros';
     const digits = `${whole.replace(/^0+/, '') || '0'}.${fraction || '0'}`;
     return canonicalNumber(`${sign === '-' ? '-' : ''}${digits}${exponent}`, source, offset);
   }
@@ -71,6 +86,12 @@ export function refuseAmbiguous(text: string, source: Source, offset: number): v
     'The document declares %YAML 1.1, and YAML 1.2 reads this value differently. ' +
     'Quote it, or write it as true, false or a decimal number';
   throw source.error('yaml_ambiguous_scalar', message, offset);
+}
+
+/** The stored form quotes `yes`, which a reader of YAML 1.1 would no longer take for true. */
+export function noteIfAmbiguous(text: string, source: Source, offset: number): void {
+  if (source.loss || !READ_OTHERWISE_BY_1_1.test(text)) return;
+  source.loss = `YAML 1.1 meaning of the value on line ${source.lineOf(offset)}`;
 }
 
 const decoder = new TextDecoder();

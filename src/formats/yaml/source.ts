@@ -12,6 +12,8 @@ export class Source {
   readonly limits: YamlLimits;
   /** The first thing met that the stored form cannot give back, and that may have had a meaning. */
   loss: Loss | undefined;
+  hasTags = false;
+  allowsLeadingZeros = false;
   #nodesLeft = 0;
   #documents = 0;
 
@@ -31,7 +33,7 @@ export class Source {
   }
 
   error(code: ErrorCode, message: string, offset: number): LakegateError {
-    const [line = 1] = this.linesOf([offset]);
+    const line = this.lineOf(offset);
     const before = this.text.slice(this.lineStart(offset), offset);
     const column = before.replace(/[\udc00-\udfff]/g, '').length + 1;
     // The position ends the first sentence, as in the errors of JSON.
@@ -68,6 +70,10 @@ export class Source {
 
   lineStart(offset: number): number {
     return offset === 0 ? 0 : this.text.lastIndexOf('\n', offset - 1) + 1;
+  }
+
+  lineOf(offset: number): number {
+    return this.linesOf([offset])[0] as number;
   }
 
   /** The line of each offset. They must ascend. */

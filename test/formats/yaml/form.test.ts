@@ -17,7 +17,7 @@ const GOLDEN: Record<string, [input: string, stored: string]> = {
   ],
   literals: ['[~, Null, TRUE, False]', '- null\n- null\n- true\n- false\n'],
   numbers: [
-    '[+1, 1.50, .5, 1., -0, 1E2, 0755, 0x1F, 0o17, 9007199254740993, 0xFFFFFFFFFFFFFFFF]',
+    '[+1, 1.50, .5, 1., -0, 1E2, 755.0, 0x1F, 0o17, 9007199254740993, 0xFFFFFFFFFFFFFFFF]',
     '- 1\n- 1.5\n- 0.5\n- 1\n- 0\n- 100\n- 755\n- 31\n- 15\n- 9007199254740993\n- 18446744073709551615\n',
   ],
   exponents: ['[1e-7, 47e8123, -2.5e-9]', '- 1.0e-7\n- 4.7e+8124\n- -2.5e-9\n'],
