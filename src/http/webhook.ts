@@ -1,6 +1,7 @@
 import { LakegateError } from '../errors/error.ts';
 import type { Reserve } from '../ingest/memory.ts';
-import { type Delivery, deliveryOf } from '../webhooks/delivery.ts';
+import type { Pipeline } from '../ingest/submission.ts';
+import { type Delivery, deliveryOf, loggedId } from '../webhooks/delivery.ts';
 import type { Outcome } from '../webhooks/outcome.ts';
 import { receive } from '../webhooks/receive.ts';
 import { schemeOf } from '../webhooks/scheme.ts';
@@ -44,7 +45,7 @@ export async function serveWebhook(call: Call): Promise<Response> {
         background,
       });
       // Its id and type are known only by then, and a failure counts for its stream too.
-      const noted = outcome.finally(() => Object.assign(log, factsOf(delivery)));
+      const noted = outcome.finally(() => Object.assign(log, factsOf(services, delivery)));
       resolve(noted.then((each) => answerOf(each, log)));
       await finished;
     });
@@ -53,8 +54,13 @@ export async function serveWebhook(call: Call): Promise<Response> {
   });
 }
 
-function factsOf({ source, type, id, body }: Delivery): Call['log'] {
-  return { stream: type && `${source}/${type}`, id, bytes: body.length };
+function factsOf(pipeline: Pipeline, delivery: Delivery): Call['log'] {
+  const { source, type, body } = delivery;
+  return {
+    stream: type && `${source}/${type}`,
+    id: loggedId(pipeline, delivery),
+    bytes: body.length,
+  };
 }
 
 function answerOf(outcome: Outcome, log: Call['log']): Response {

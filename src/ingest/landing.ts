@@ -3,8 +3,8 @@ import { landingOf } from '../journal/event.ts';
 import { sha256 } from '../lake/digest.ts';
 import type { BlobInfo, Lake } from '../lake/lake.ts';
 import { nameOf } from '../lake/paths.ts';
-import { sentFingerprint } from './earlier.ts';
 import type { Prepared } from './prepare.ts';
+import { addFingerprints } from './retry/fingerprints.ts';
 import type { Background, Pipeline, Submission } from './submission.ts';
 import type { Verdict } from './verdict.ts';
 
@@ -42,14 +42,15 @@ export async function writeRaw(
   const { decoded, contract } = prepared;
   const before = now();
   const metadata: Record<string, string> = {
-    id: submission.id,
+    id: submission.storedId ?? submission.id,
     digest,
     form: CANONICAL_FORM,
     received: (submission.received ?? before).toISOString(),
     key: submission.sender,
   };
   if (contract) metadata[verdict.observed.length > 0 ? 'violates' : 'contract'] = contract.version;
-  if (verdict.records?.rejected.length) metadata.sent = sentFingerprint(submission, prepared);
+  if (submission.headers) metadata.headers = JSON.stringify(submission.headers);
+  addFingerprints(metadata, path, submission.body, prepared, verdict.records?.rejected.length ?? 0);
   const contentType = CONTENT_TYPES[decoded.extension];
   const creation = await lake.create(path, verdict.stored, { contentType, metadata });
   const existing = creation.created ? undefined : creation.existing;
@@ -62,15 +63,22 @@ export async function writeRaw(
   return existing;
 }
 
-export function hasOriginal({ decoded: { format }, redactor }: Prepared): boolean {
+export function hasOriginal({ decoded, redactor }: Prepared): boolean {
+  if (decoded.format !== 'yaml') return KEEPS_ORIGINAL.includes(decoded.format);
   // With sensitive fields, YAML lands without its comments.
-  return KEEPS_ORIGINAL.includes(format) || (redactor !== undefined && format === 'yaml');
+  return redactor !== undefined || (decoded.kind === 'document' && decoded.loss !== undefined);
 }
 
 /** Named by its content, so a retry meets its first write and other comments get their own. */
 export async function keepOriginal(
   lake: Lake,
-  { stream, id, body, contentType = 'application/octet-stream' }: Submission,
+  {
+    stream,
+    id: sentId,
+    storedId: id = sentId,
+    body,
+    contentType = 'application/octet-stream',
+  }: Submission,
   { decoded: { format }, redactor }: Prepared
 ): Promise<string> {
   const seal = redactor?.seal;

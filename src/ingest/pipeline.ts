@@ -1,14 +1,20 @@
 import { sha256Hex } from '#hashes';
-import { kindOf } from '../errors/codes.ts';
-import { hasCode, LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../errors/error.ts';
+import type { BlobInfo } from '../lake/lake.ts';
 import { rawPath } from '../lake/paths.ts';
-import { earlierReceipt } from './earlier.ts';
+import { refuseNewer } from '../lake/stored-format.ts';
 import { hasOriginal, keepOriginal, type Landing, writeRaw } from './landing.ts';
-import { prepare } from './prepare.ts';
+import { type Prepared, prepare } from './prepare.ts';
 import { quarantinePayload, quarantineRecords } from './quarantine/keep.ts';
 import type { Receipt } from './receipt.ts';
+import { isRefusal } from './refusal.ts';
+import { earlierReceipt, earlierReceiptOfUnread } from './retry/earlier.ts';
+import { hasSameTags } from './retry/tags.ts';
+import { chooseStoredId } from './stored-id.ts';
 import type { Pipeline, Scope, Submission } from './submission.ts';
 import { judge, listed, type Verdict } from './verdict.ts';
+
+export { isRefusal };
 
 /**
  * Lands a payload once. When it resolves, every record is in the lake or in quarantine. A payload
@@ -26,15 +32,6 @@ export async function ingest(
   }
 }
 
-/** A fault of the payload, as opposed to one of the gateway or the lake. */
-export function isRefusal(error: unknown): error is LakegateError {
-  return (
-    error instanceof LakegateError &&
-    error.code !== 'empty_body' &&
-    !['unavailable', 'internal', 'throttled'].includes(kindOf(error.code))
-  );
-}
-
 /** `ingest` for a payload that is in quarantine already. A dry run reads the lake and writes none. */
 export async function admit(
   pipeline: Pipeline,
@@ -43,18 +40,39 @@ export async function admit(
   dryRun = false
 ): Promise<Receipt> {
   const { lake } = pipeline;
-  const prepared = await prepare(pipeline, submission.stream, submission, scope);
-  const { decoded } = prepared;
-  const path = rawPath(submission.stream, submission.id, decoded.extension);
+  const { stream } = submission;
+  let prepared: Prepared;
+  try {
+    prepared = await prepare(pipeline, stream, submission, scope);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    const attempt = { pipeline, submission, scope, dryRun };
+    return (await earlierReceiptOfUnread(attempt, error)) ?? Promise.reject(error);
+  }
+  const { decoded, redactor, hasSensitiveId: isSensitive = false } = prepared;
+  const { extension } = decoded;
+  submission.storedId = redactor
+    ? await chooseStoredId(pipeline, submission, {
+        seal: redactor.seal,
+        isSensitive,
+        extension,
+        dryRun,
+      })
+    : submission.id;
+  const path = rawPath(stream, submission.storedId, extension);
 
-  const landedEarlier = async (otherwise: LakegateError): Promise<Receipt> =>
-    (await earlierReceipt(lake, path, submission, prepared)) ?? Promise.reject(otherwise);
+  const landedEarlier = async (
+    blob: BlobInfo | undefined,
+    otherwise: LakegateError
+  ): Promise<Receipt> =>
+    (blob && (await earlierReceipt({ pipeline, submission, scope, prepared, dryRun }, blob))) ??
+    Promise.reject(otherwise);
 
   let verdict: Verdict;
   try {
     verdict = await judge(pipeline, prepared);
   } catch (error) {
-    if (hasCode(error, 'contract_violation')) return landedEarlier(error);
+    if (isRefusal(error)) return landedEarlier(await lake.head(path), error);
     throw error;
   }
 
@@ -63,9 +81,11 @@ export async function admit(
   const existing = await (dryRun
     ? lake.head(path)
     : writeRaw(pipeline, submission, landing, scope.background));
-  if (existing && existing.metadata.digest !== landing.digest) {
-    if (decoded.kind === 'document') throw idConflict(path);
-    return landedEarlier(idConflict(path));
+  if (existing) {
+    refuseNewer(path, existing.metadata.form);
+    const isSame =
+      existing.metadata.digest === digest && (await hasSameTags(lake, existing, decoded));
+    if (!isSame) return landedEarlier(existing, idConflict(path));
   }
 
   const receipt = receiptOf(existing ? 'already_exists' : 'created', landing);
@@ -95,7 +115,7 @@ function receiptOf(
 function idConflict(path: string): LakegateError {
   return new LakegateError(
     'id_conflict',
-    'Another value has landed under this id, and it stays. Send this one under a new id.',
+    'Another value has landed under this id, and it stays. Compare the two before you act: if they are one event, it is in the lake already, and any other id would double it.',
     { details: { path } }
   );
 }

@@ -1,9 +1,11 @@
 import { settingsOf } from '../config/stream-settings.ts';
 import { type Contract, validationWorkingBytes } from '../contracts/contract.ts';
 import { type Decoding, decode } from '../formats/decode.ts';
+import { digestOf } from '../lake/digest.ts';
 import type { Stream } from '../lake/stream.ts';
 import {
   discreetError,
+  IdProbe,
   MAX_REDACTED_RECORDS_BYTES,
   type Redactor,
   redactionWorkingBytes,
@@ -17,13 +19,16 @@ export interface Prepared {
   readonly contract: Contract | undefined;
   /** Set when the stream has sensitive fields, which `decoded` is rid of. */
   readonly redactor: Redactor | undefined;
+  /** With a redactor, the digest from before it ran. Guesses can be tried on it, so never store it. */
+  readonly clearDigest?: string;
+  readonly hasSensitiveId?: boolean;
 }
 
 /** Decodes a payload by its stream's settings and contract or, with no stream, by the defaults. */
 export async function prepare(
   pipeline: Pipeline,
   stream: Stream | undefined,
-  payload: Payload,
+  payload: Payload & { readonly id?: string | undefined },
   { reserve, background, findSchema = pipeline.findSchema }: Scope
 ): Promise<Prepared> {
   const settings = stream ? settingsOf(pipeline.config, stream) : {};
@@ -40,31 +45,38 @@ export async function prepare(
     reserve,
     laterBytes: redactor && MAX_REDACTED_RECORDS_BYTES,
   });
-  const decoded = await (redactor
-    ? redact(pipeline, redactor, payload, decoding, reserve)
-    : decoding);
+  const prepared = redactor
+    ? { ...(await redact(pipeline, redactor, payload, decoding, reserve)), contract, redactor }
+    : { decoded: await decoding, contract, redactor };
+  const { decoded } = prepared;
   if (contract || decoded.format === 'confluent') {
     await reserve(heldBytes(payload, decoded) + validationWorkingBytes(decoded.value.length));
   }
-  return { decoded, contract, redactor };
+  return prepared;
 }
 
 async function redact(
   pipeline: Pipeline,
   redactor: Redactor,
-  payload: Payload,
+  payload: Payload & { readonly id?: string | undefined },
   decoding: Promise<Decoding>,
   reserve: Scope['reserve']
-): Promise<Decoding> {
+): Promise<Pick<Prepared, 'decoded' | 'clearDigest' | 'hasSensitiveId'>> {
   const decoded = await decoding.catch((thrown) => Promise.reject(discreetError(thrown)));
   if (decoded.kind === 'document' && decoded.claimedSchemaId !== undefined) {
     await reserve(heldBytes(payload, decoded) + validationWorkingBytes(decoded.value.length));
     await checkClaim(pipeline, decoded, redactor);
   }
   await reserve(heldBytes(payload, decoded) + redactionWorkingBytes(decoded.value.length));
-  return redactor.decoded(decoded);
+  const probe = new IdProbe(payload.id ?? '');
+  const clearDigest = digestOf(decoded.value);
+  if (decoded.kind === 'records' && decoded.rejected.length > 0) {
+    probe.seeUnread(decoded.excerpt(decoded.rejected.map(({ line }) => line)).body);
+  }
+  const redacted = await redactor.decoded(decoded, probe.see);
+  return { decoded: redacted, clearDigest, hasSensitiveId: probe.isSensitive };
 }
 
-function heldBytes({ body }: Payload, { stored, value }: Decoding): number {
+export function heldBytes({ body }: Payload, { stored, value }: Decoding): number {
   return body.length + stored.length + (stored === value ? 0 : value.length);
 }

@@ -18,6 +18,8 @@ export interface Pipeline {
   readonly findSchema: FindSchema;
   /** Throws `not_configured` when the secret is not set. */
   secret(name: string): string;
+  /** The Worker's bindings, among which a retry's former secret is looked for. */
+  readonly env?: object;
   readonly contracts: {
     of(
       stream: Stream,
@@ -48,6 +50,13 @@ export interface Payload {
 export interface Submission extends Payload {
   readonly stream: Stream;
   readonly id: string;
+  /**
+   * The id in paths, metadata and logs: `id`, or its keyed hash if it holds a sensitive value. The
+   * pipeline sets it as soon as it knows.
+   */
+  storedId?: string | undefined;
+  /** The headers that a webhook's source keeps, by the names that it gives them. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
   /** The name of the key or webhook source that it came with. */
   readonly sender: string;
   /** When it first arrived, if that was earlier than now. */

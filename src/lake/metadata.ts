@@ -42,6 +42,16 @@ function unescapeRun(run: string): string {
   return Buffer.from(run.replaceAll('%', ''), 'hex').toString();
 }
 
+/** The headers that were kept with a webhook. Another tool may have put anything under that name. */
+export function headersOf({ headers }: Metadata): Record<string, string> | undefined {
+  if (!headers?.startsWith('{')) return undefined;
+  try {
+    return JSON.parse(headers);
+  } catch {
+    return undefined;
+  }
+}
+
 /** With a hierarchical namespace, the blob endpoint shows each directory as an empty blob. */
 export function isFolder(info: BlobInfo): boolean {
   return info.metadata.hdi_isfolder === 'true';

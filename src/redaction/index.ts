@@ -6,8 +6,16 @@ import { Seal, type Secrets } from './seal.ts';
 import type { SensitiveSettings } from './settings.ts';
 
 export { discreetError, discreetMessage } from './discreet.ts';
+export { IdProbe, mayHoldId } from './id-probe.ts';
 export { MAX_REDACTED_RECORDS_BYTES, type Redactor, redactionWorkingBytes } from './redactor.ts';
-export { FRAME_BYTES, SEALED_FRAME_BYTES, Seal, unsealed, unsealedSize } from './seal.ts';
+export {
+  FRAME_BYTES,
+  SEALED_FRAME_BYTES,
+  Seal,
+  secretNames,
+  unsealed,
+  unsealedSize,
+} from './seal.ts';
 
 type Host = Secrets & { readonly config: Config };
 
@@ -33,6 +41,11 @@ export function redactorOf(host: Host, stream: Stream): Redactor | undefined {
   const key = JSON.stringify([applying.map(({ pattern }) => pattern), mapped]);
   if (!redactors.has(key)) redactors.set(key, new Redactor(host, [first, ...others], mapped));
   return redactors.get(key);
+}
+
+/** Needs no secret. */
+export function hasSensitiveFields(host: Host, stream: Stream): boolean {
+  return policyOf(host).entries.some(({ pattern }) => matchesStream(pattern, stream));
 }
 
 /** For a payload that may belong to any stream of a source. */

@@ -1,4 +1,5 @@
-import { holds, spelled, textOf } from '../canonical/walk.ts';
+import { BACKSLASH } from '../canonical/ascii.ts';
+import { textOf } from '../canonical/walk.ts';
 
 /** What becomes of a field. A function gives the hash of a value's text. */
 export type Action = 'drop' | ((text: Uint8Array | string) => string);
@@ -13,58 +14,76 @@ export interface Rule {
 
 export const identityOf = ({ rank, tokens }: Rule): string => JSON.stringify([rank, tokens]);
 
-const MAX_REMEMBERED_COLUMNS = 1000;
-
-/** People type headers, so `Card Number` and `'CARD-NUMBER'` are both `card_number`. */
-export const columnName = (name: string): string =>
+/** Producers spell names their own way, so `Card Number` and `cardNumber` are `card_number`. */
+export const foldedName = (name: string): string =>
   name
     .normalize()
     .toLowerCase()
     .replace(/[\s\p{Cf}'"_-]/gu, '');
+
+const LAST_ASCII = 0x7f;
+/** The code of each ASCII character in a folded name, or 0 if it is left out. */
+const FOLDED_ASCII = Uint8Array.from({ length: LAST_ASCII + 1 }, (_, code) =>
+  foldedName(String.fromCharCode(code)).charCodeAt(0)
+);
+
+/** Whether the quoted key from `start` to `end` folds to `name`. An ASCII key makes no string. */
+function foldsTo(json: Uint8Array, start: number, end: number, name: string): boolean {
+  let length = 0;
+  for (let at = start + 1; at < end - 1; at++) {
+    const byte = json[at] as number;
+    const expected = name.charCodeAt(length);
+    if (byte > LAST_ASCII || byte === BACKSLASH || expected > LAST_ASCII) {
+      return foldedName(textOf(json.subarray(start, end))) === name;
+    }
+    if (FOLDED_ASCII[byte] === 0) continue;
+    if (FOLDED_ASCII[byte] !== expected) return false;
+    length++;
+  }
+  return length === name.length;
+}
 
 /** The rules that are still alive at one place in a value. Places below are built when first met. */
 export class Matcher {
   /** Set when this place is a sensitive field. Dropping wins, and then the first rule. */
   readonly action: Action | undefined;
   readonly rules: readonly Rule[];
-  readonly #isLoose: boolean;
   readonly #known: Map<string, Matcher>;
-  readonly #names: readonly { name: string; key: Uint8Array }[];
+  readonly #names: readonly string[];
   readonly #below = new Map<string | undefined, Matcher | undefined>();
-  readonly #columns: { key: Uint8Array; below: Matcher | undefined }[] = [];
 
-  static of(rules: readonly Rule[], isLoose: boolean): Matcher {
-    const folded = rules.map((rule) => ({ ...rule, tokens: rule.tokens.map(columnName) }));
-    return new Matcher((isLoose ? folded : rules).flatMap(withNoLevel), isLoose, new Map());
+  static of(rules: readonly Rule[]): Matcher {
+    const folded = rules.map((rule) => ({ ...rule, tokens: rule.tokens.map(foldedName) }));
+    return new Matcher(folded.flatMap(withNoLevel), new Map());
   }
 
-  private constructor(rules: readonly Rule[], isLoose: boolean, known: Map<string, Matcher>) {
+  private constructor(rules: readonly Rule[], known: Map<string, Matcher>) {
     const actions = rules.filter(({ tokens }) => tokens.length === 0).map(({ action }) => action);
     const names = new Set(rules.flatMap(({ tokens }) => tokens.slice(0, 1)));
     this.action = actions.includes('drop') ? 'drop' : actions[0];
     this.rules = rules;
-    this.#isLoose = isLoose;
     this.#known = known;
-    this.#names = [...names].map((name) => ({ name, key: spelled(name) }));
+    this.#names = [...names].filter((name) => name !== '*' && name !== '**');
   }
 
-  member(json: Uint8Array, start: number, end: number, index: number): Matcher | undefined {
-    if (this.#isLoose) return this.#column(json, start, end, index);
-    for (const { name, key } of this.#names) {
-      if (holds(json, start, end, key)) return this.#step(name);
-    }
+  /** The place under the key that runs, with its quotes, from `start` to `end`. */
+  member(json: Uint8Array, start: number, end: number): Matcher | undefined {
+    for (const name of this.#names) if (foldsTo(json, start, end, name)) return this.#step(name);
     return this.#step(undefined);
   }
 
+  element(index: number): Matcher | undefined {
+    return this.#stepTo(`${index}`);
+  }
+
   child(token: string): Matcher | undefined {
-    return this.#step(this.#names.find(({ name }) => name === token)?.name);
+    return this.#stepTo(foldedName(token));
   }
 
   /** The place at these tokens, or the sensitive field that it lies in. */
   at(tokens: readonly string[]): Matcher | undefined {
     return tokens.reduce<Matcher | undefined>(
-      (place, token) =>
-        place?.action ? place : place?.child(this.#isLoose ? columnName(token) : token),
+      (place, token) => (place?.action ? place : place?.child(token)),
       this
     );
   }
@@ -75,14 +94,8 @@ export class Matcher {
     return !!this.action || other.rules.every(({ tokens }) => own.has(JSON.stringify(tokens)));
   }
 
-  /** Rows have the same names in the same places, so each is folded once. */
-  #column(json: Uint8Array, start: number, end: number, index: number): Matcher | undefined {
-    const last = this.#columns[index];
-    if (last && holds(json, start, end, last.key)) return last.below;
-    const key = Uint8Array.from(json.subarray(start, end));
-    const below = this.child(columnName(textOf(key)));
-    if (index < MAX_REMEMBERED_COLUMNS) this.#columns[index] = { key, below };
-    return below;
+  #stepTo(name: string): Matcher | undefined {
+    return this.#step(this.#names.includes(name) ? name : undefined);
   }
 
   /** `undefined` stands for every name that no rule spells out. */
@@ -105,7 +118,7 @@ export class Matcher {
     const rules = new Map(alive.map((rule) => [identityOf(rule), rule]));
     const signature = [...rules.keys()].sort().join();
     const ranked = [...rules.values()].sort((a, b) => a.rank - b.rank);
-    const matcher = this.#known.get(signature) ?? new Matcher(ranked, this.#isLoose, this.#known);
+    const matcher = this.#known.get(signature) ?? new Matcher(ranked, this.#known);
     this.#known.set(signature, matcher);
     return matcher;
   }

@@ -1,6 +1,6 @@
 import { tokensOf } from '../canonical/pointer.ts';
 import type { StreamSettings } from '../config/schema.ts';
-import { columnName, identityOf, Matcher, type Rule } from './matcher.ts';
+import { foldedName, identityOf, Matcher, type Rule } from './matcher.ts';
 
 // One record can reach a stream in several shapes, and a pointer is written for only one of them.
 
@@ -11,7 +11,7 @@ export type MappedFields = NonNullable<StreamSettings['mapping']>['fields'];
  * keeps the object around a nested source. A field that the mapping fills anew holds other data.
  */
 export function withSources(rules: Rule[], fields: MappedFields = {}, isTable: boolean): Rule[] {
-  const spelling = (name = ''): string => (isTable ? columnName(name) : name);
+  const spelling = (name = ''): string => (isTable ? foldedName(name) : name);
   const moves = Object.entries(fields)
     .map(([name, given]) => {
       const from = typeof given === 'string' ? given : (given.from ?? name);
@@ -19,7 +19,7 @@ export function withSources(rules: Rule[], fields: MappedFields = {}, isTable: b
     })
     .filter(({ name, from }) => from.length > 1 || spelling(from[0]) !== spelling(name));
   const refilled = new Set(moves.map(({ name }) => spelling(name)));
-  const root = Matcher.of(rules, isTable);
+  const root = Matcher.of(rules);
   const sources = moves
     .filter(({ from }) => from.length > 1 || !refilled.has(spelling(from[0])))
     .flatMap(({ name, from }) => {

@@ -1,4 +1,3 @@
-import { createHmac } from 'node:crypto';
 import { canonicalize, WORKER_LIMITS } from '../canonical/index.ts';
 import { tokensOf } from '../canonical/pointer.ts';
 import type { Decoded, DecodedDocument, FormatName } from '../formats/decoded.ts';
@@ -6,7 +5,7 @@ import { MIB } from '../units.ts';
 import { discreetMessage } from './discreet.ts';
 import { type Action, Matcher } from './matcher.ts';
 import { type MappedFields, withElements, withSources } from './reach.ts';
-import { type RootOf, rewrite } from './rewrite.ts';
+import { hashWith, type OnValue, type RootOf, rewrite } from './rewrite.ts';
 import { Seal, type Secrets } from './seal.ts';
 import type { SensitiveSettings } from './settings.ts';
 
@@ -35,7 +34,7 @@ export class Redactor {
     const rules = settings
       .flatMap(({ secret, drop, hash }) => {
         const key = secrets.secret(secret);
-        const hashOf: Action = (text) => createHmac('sha256', key).update(text).digest('hex');
+        const hashOf: Action = (text) => hashWith(key, text);
         return [
           ...drop.map((pointer) => ({ pointer, action: 'drop' as const })),
           ...hash.map((pointer) => ({ pointer, action: hashOf })),
@@ -45,25 +44,28 @@ export class Redactor {
     this.seal = new Seal(secrets, settings[0].secret);
     this.hashes = rules.some(({ action }) => action !== 'drop');
     const named = withSources(rules, mapped, false);
-    const inObject = Matcher.of(named, false);
-    const inArray = Matcher.of(withElements(named), false);
-    const inRow = Matcher.of(withSources(rules, mapped, true), true);
+    const inObject = Matcher.of(named);
+    const inArray = Matcher.of(withElements(named));
+    const inRow = Matcher.of(withSources(rules, mapped, true));
     this.#byName = (isArray) => (isArray ? inArray : inObject);
     this.#byColumn = () => inRow;
   }
 
   /**
    * Canonical records in, canonical records out, line for line. `format` is what they were read
-   * from: the names in CSV and TSV match in any letter case, and those in other formats exactly.
+   * from: a mapping names the columns of CSV and TSV, and points into other formats.
    */
-  records(ndjson: Uint8Array, format: FormatName): Uint8Array {
-    const isTable = format === 'csv' || format === 'tsv';
-    return rewrite(ndjson, isTable ? this.#byColumn : this.#byName, MAX_REDACTED_RECORDS_BYTES);
+  records(ndjson: Uint8Array, format: FormatName, onValue?: OnValue): Uint8Array {
+    return rewrite(ndjson, this.rulesFor(format), MAX_REDACTED_RECORDS_BYTES, onValue);
+  }
+
+  rulesFor(format: FormatName): RootOf {
+    return format === 'csv' || format === 'tsv' ? this.#byColumn : this.#byName;
   }
 
   /** A canonical document in, a canonical document out. */
-  document(json: Uint8Array): Uint8Array {
-    const rewritten = rewrite(json, this.#byName, MAX_DOCUMENT_BYTES);
+  document(json: Uint8Array, onValue?: OnValue): Uint8Array {
+    const rewritten = rewrite(json, this.#byName, MAX_DOCUMENT_BYTES, onValue);
     return rewritten === json ? json : canonicalize(rewritten, LAYOUT_LIMITS);
   }
 
@@ -85,9 +87,9 @@ export class Redactor {
   }
 
   /** A payload as if it had been sent without the values. Its `excerpt` still has them: seal it. */
-  async decoded<Result extends Decoded>(decoded: Result): Promise<Result> {
+  async decoded<Result extends Decoded>(decoded: Result, onValue?: OnValue): Promise<Result> {
     if (decoded.kind === 'records') {
-      const value = this.records(decoded.value, decoded.format);
+      const value = this.records(decoded.value, decoded.format, onValue);
       const rejected = decoded.rejected.map((each) => ({
         ...each,
         message: discreetMessage(each),
@@ -95,8 +97,8 @@ export class Redactor {
       return { ...decoded, stored: value, value, rejected };
     }
     const value = decoded.documentLines
-      ? this.records(decoded.value, decoded.format)
-      : this.document(decoded.value);
+      ? this.records(decoded.value, decoded.format, onValue)
+      : this.document(decoded.value, onValue);
     const stored = decoded.extension === 'yaml' ? await bareYaml(value, decoded) : value;
     return { ...decoded, stored, value };
   }

@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { BACKSLASH, COMMA } from '../canonical/ascii.ts';
 import { allocateAfter, canonicalizeRecord } from '../canonical/index.ts';
 import { eachChild, endOfValue, kindAt, textOf } from '../canonical/walk.ts';
@@ -7,11 +8,19 @@ import type { Matcher } from './matcher.ts';
 /** The rules for a record or a document, by whether it is an array. */
 export type RootOf = (isArray: boolean) => Matcher;
 
+/** Is shown each value that is dropped or hashed. */
+export type OnValue = (value: Uint8Array) => void;
+
 /**
  * Drops and hashes fields in canonical records, or in one canonical document. Records stay
  * canonical; a document needs its layout again. Gives `json` itself when no field is sensitive.
  */
-export function rewrite(json: Uint8Array, rootOf: RootOf, limit: number): Uint8Array {
+export function rewrite(
+  json: Uint8Array,
+  rootOf: RootOf,
+  limit: number,
+  onValue?: OnValue
+): Uint8Array {
   const output = new Splicer(json, limit);
 
   function walk(container: number, matcher: Matcher): number {
@@ -20,9 +29,10 @@ export function rewrite(json: Uint8Array, rootOf: RootOf, limit: number): Uint8A
     let lastEnd: number | undefined;
     return eachChild(json, container, (start, keyEnd, valueStart, index) => {
       const below =
-        kind === 'object' ? matcher.member(json, start, keyEnd, index) : matcher.child(`${index}`);
+        kind === 'object' ? matcher.member(json, start, keyEnd) : matcher.element(index);
       const action = below?.action;
       const end = below && !action ? walk(valueStart, below) : endOfValue(json, valueStart);
+      if (action) onValue?.(json.subarray(valueStart, end));
       if (action === 'drop' && lastEnd === undefined) {
         output.splice(start, json[end] === COMMA ? end + 1 : end);
         return end;
@@ -40,8 +50,12 @@ export function rewrite(json: Uint8Array, rootOf: RootOf, limit: number): Uint8A
   return output.finish();
 }
 
+export function hashWith(secret: string, text: Uint8Array | string): string {
+  return createHmac('sha256', secret).update(text).digest('hex');
+}
+
 /** A string counts by its text, so that `42` in JSON and the cell `42` in CSV have one hash. */
-function hashInput(value: Uint8Array): Uint8Array | string {
+export function hashInput(value: Uint8Array): Uint8Array | string {
   const kind = kindAt(value);
   if (kind === 'object' || kind === 'array')
     return canonicalizeRecord(value, { maxOutputBytes: value.length });

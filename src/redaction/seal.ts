@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from 'node:crypto';
 import { LakegateError } from '../errors/error.ts';
 import type { Metadata } from '../lake/lake.ts';
+import { refuseNewer } from '../lake/stored-format.ts';
 
 // Format 1: each 64 KiB is a nonce, its AES-256-GCM ciphertext and a tag that covers its place too.
 // So a large file can be sealed, and read again, a part at a time.
@@ -18,13 +19,23 @@ export function unsealedSize(sealedSize: number): number {
 export interface Secrets {
   /** Throws `not_configured` when the secret is not set. */
   secret(name: string): string;
+  /** The Worker's bindings, where there are any. */
+  readonly env?: object;
+}
+
+/** Every secret that is set, with those that the configuration no longer names. */
+export function secretNames({ env = {} }: Secrets): string[] {
+  return Object.entries(env)
+    .filter(([, value]) => typeof value === 'string' && value.trim() !== '')
+    .map(([name]) => name);
 }
 
 /** Encrypts what must be kept as it was sent. */
 export class Seal {
   /** Store this with the sealed bytes. It names the secret, so they outlive a change of settings. */
   readonly metadata: Metadata;
-  readonly #name: string;
+  /** The name of its secret. */
+  readonly name: string;
   readonly #cipherKey: Uint8Array;
   readonly #nameKey: Uint8Array;
 
@@ -32,8 +43,9 @@ export class Seal {
   static on(secrets: Secrets, { sealed }: Metadata): Seal | undefined {
     if (sealed === undefined) return undefined;
     const [format, name = ''] = sealed.split(':');
+    refuseNewer('A sealed blob', format);
     if (format === FORMAT) return new Seal(secrets, name);
-    throw new LakegateError('cannot_unseal', 'A later release of Lakegate sealed this.');
+    throw new LakegateError('cannot_unseal', 'The seal in its metadata is damaged.');
   }
 
   constructor(secrets: Secrets, name: string) {
@@ -42,7 +54,7 @@ export class Seal {
       hkdfSync('sha256', secrets.secret(name), '', 'lakegate seal 1', 64)
     );
     this.metadata = { sealed: `${FORMAT}:${name}` };
-    this.#name = name;
+    this.name = name;
     this.#cipherKey = keys.subarray(0, 32);
     this.#nameKey = keys.subarray(32);
   }
@@ -50,6 +62,15 @@ export class Seal {
   /** For names. Against a plain SHA-256, a reader who knows the rest could try out the values. */
   fingerprint(content: Uint8Array | string): string {
     return createHmac('sha256', this.#nameKey).update(content).digest('hex');
+  }
+
+  /** A short text, for metadata. */
+  closeText(text: string): string {
+    return Buffer.from(this.close(Buffer.from(text))).toString('base64');
+  }
+
+  openText(sealed: string): string {
+    return Buffer.from(this.open(Buffer.from(sealed, 'base64'))).toString();
   }
 
   /** `offset` is the place of a part in its file. Parts but the last are whole frames. */
@@ -83,7 +104,7 @@ export class Seal {
         length += text.length;
       }
     } catch {
-      const message = `The secret ${this.#name} is not the one that sealed this, or the bytes have changed.`;
+      const message = `The secret ${this.name} is not the one that sealed this, or the bytes have changed.`;
       throw new LakegateError('cannot_unseal', message);
     }
     return sealed.subarray(0, length);

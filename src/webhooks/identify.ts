@@ -6,7 +6,7 @@ import type { Entry } from '../ingest/quarantine/entry.ts';
 import type { Pipeline, Scope, Submission } from '../ingest/submission.ts';
 import { sha256 } from '../lake/digest.ts';
 import { streamOf } from '../lake/stream.ts';
-import { discreetError, redactorOf, sealOfSource } from '../redaction/index.ts';
+import { discreetError, sealOfSource } from '../redaction/index.ts';
 import { type Delivery, usableId, usableType } from './delivery.ts';
 import { type Scheme, schemeOf } from './scheme.ts';
 
@@ -35,12 +35,8 @@ export async function identify(
   delivery.type ??= usableType(scheme, await textAt(scheme.type));
   if (delivery.type === undefined) throw lacking('type', scheme.type);
   if (delivery.id !== undefined) return;
-  const id = usableId(await textAt(scheme.id));
-  if (id === undefined) throw lacking('id', scheme.id);
-  // An id goes into paths and logs.
-  const redactor = redactorOf(pipeline, streamOf(source, delivery.type));
-  const isSensitive = 'pointer' in scheme.id && redactor?.fieldAround(scheme.id.pointer);
-  delivery.id = isSensitive ? redactor?.seal.fingerprint(id) : id;
+  delivery.id = usableId(await textAt(scheme.id));
+  if (delivery.id === undefined) throw lacking('id', scheme.id);
 }
 
 /** With stand-ins for what is unknown, which `lacks` then lists. */
@@ -59,13 +55,13 @@ export function submissionOf(pipeline: Pipeline, delivery: Delivery): Submission
 /** For the replay of an entry that lacks its id or type: today's settings may find them. */
 export async function identifyAgain(
   pipeline: Pipeline,
-  { stream, id, lacks = [], received, contentType, contentEncoding }: Entry,
+  { stream, id, lacks = [], received, contentType, contentEncoding, headers }: Entry,
   body: Uint8Array,
   scope: Scope
 ): Promise<Submission> {
   const [source = '', type] = stream.split('/');
   const delivery: Delivery = {
-    ...{ source, received: new Date(received), body, contentType, contentEncoding },
+    ...{ source, received: new Date(received), body, contentType, contentEncoding, headers },
     id: lacks.includes('id') ? undefined : id,
     type: lacks.includes('type') ? undefined : type,
   };

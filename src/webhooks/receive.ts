@@ -2,7 +2,7 @@ import { LakegateError } from '../errors/error.ts';
 import { loggable } from '../errors/loggable.ts';
 import { within } from '../errors/within.ts';
 import type { Pipeline, Scope } from '../ingest/submission.ts';
-import type { Delivery } from './delivery.ts';
+import { type Delivery, loggedId } from './delivery.ts';
 import type { Outcome } from './outcome.ts';
 import { settle } from './settle.ts';
 import type { Spool } from './spool/spool.ts';
@@ -41,12 +41,12 @@ export function receive(
 /** A slow attempt goes on. If it lands after all, the drain finds the same value there. */
 async function orSpooled(
   attempt: Promise<Outcome>,
-  { now }: Pipeline,
+  pipeline: Pipeline,
   spool: Spool,
   delivery: Delivery
 ): Promise<Outcome> {
   const { source, received } = delivery;
-  const spentMs = now().getTime() - received.getTime();
+  const spentMs = pipeline.now().getTime() - received.getTime();
   let cause: object;
   try {
     return await within(Math.max(PATIENCE_MS - spentMs, LEAST_PATIENCE_MS), attempt, tooSlow);
@@ -59,6 +59,8 @@ async function orSpooled(
     console.log(JSON.stringify({ spool: 'failed', source, ...loggable(thrown) }));
     return attempt;
   }
-  console.log(JSON.stringify({ spool: 'added', source, id: delivery.id, ...cause }));
+  console.log(
+    JSON.stringify({ spool: 'added', source, id: loggedId(pipeline, delivery), ...cause })
+  );
   return { status: 'spooled' };
 }

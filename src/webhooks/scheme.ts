@@ -9,6 +9,8 @@ interface Sender {
   readonly timestamp?: WebhookSettings['timestamp'];
   readonly id: Setting<'id'>;
   readonly type: Setting<'type'>;
+  /** What tells of a delivery and is not in its body. */
+  readonly headers?: WebhookSettings['headers'];
 }
 
 export interface Scheme extends Sender, Pick<WebhookSettings, 'preset' | 'secrets'> {
@@ -22,6 +24,12 @@ const PRESETS: Record<Setting<'preset'>, Sender> = {
     signature: { header: 'X-Hub-Signature-256', prefix: 'sha256=' },
     id: { header: 'X-GitHub-Delivery' },
     type: { header: 'X-GitHub-Event' },
+    headers: {
+      hook_id: 'X-GitHub-Hook-ID',
+      target_type: 'X-GitHub-Hook-Installation-Target-Type',
+      target_id: 'X-GitHub-Hook-Installation-Target-ID',
+      enterprise_host: 'X-GitHub-Enterprise-Host',
+    },
   },
   stripe: {
     signature: { header: 'Stripe-Signature', prefix: 'v1=' },
@@ -34,6 +42,15 @@ const PRESETS: Record<Setting<'preset'>, Sender> = {
     signature: { header: ['X-Shopify-Hmac-SHA256', 'Shopify-Hmac-SHA256'], encoding: 'base64' },
     id: { header: ['X-Shopify-Webhook-Id', 'Shopify-Webhook-Id'] },
     type: { header: ['X-Shopify-Topic', 'Shopify-Topic'] },
+    headers: {
+      shop: ['X-Shopify-Shop-Domain', 'Shopify-Shop-Domain'],
+      api_version: ['X-Shopify-API-Version', 'Shopify-API-Version'],
+      triggered_at: ['X-Shopify-Triggered-At', 'Shopify-Triggered-At'],
+      event_id: ['X-Shopify-Event-Id', 'Shopify-Event-Id'],
+      action: 'Shopify-Action',
+      resource_id: 'Shopify-Resource-Id',
+      handle: 'Shopify-Handle',
+    },
   },
   // Svix sends the same scheme under its own name.
   standard: {
@@ -57,7 +74,8 @@ export function schemeOf({ sources }: Config, source: string): Scheme | undefine
   // Without a preset, the settings' schema has seen to it that they are complete.
   const sender = settings.preset ? PRESETS[settings.preset] : (settings as Sender);
   const { preset, secrets, toleranceSeconds = 300, id = sender.id, type = sender.type } = settings;
-  return { ...sender, preset, secrets, toleranceSeconds, id, type, signedId: sender.id };
+  const headers = { ...sender.headers, ...settings.headers };
+  return { ...sender, preset, secrets, toleranceSeconds, id, type, headers, signedId: sender.id };
 }
 
 /** The value of the header that a setting names, if it names one. */

@@ -25,11 +25,26 @@ const signature = z.strictObject({
   secretEncoding: z.enum(['text', 'base64', 'hex']).optional(),
 });
 
+/** With a preset's, so many fit in a blob's metadata beside the longest id and reason. */
+const MAX_KEPT_HEADERS = 4;
+
+const keptHeaders = z
+  .record(z.string().regex(/^[a-z]\w{0,23}$/i), header, {
+    error:
+      'Write NAME: HEADER, where NAME is up to 24 letters, digits and "_", as in tenant: X-Tenant',
+  })
+  .refine(
+    (all) => Object.keys(all).length <= MAX_KEPT_HEADERS,
+    `Keep at most ${MAX_KEPT_HEADERS} headers`
+  );
+
 const fields = z.strictObject({
   preset: z.enum(['github', 'stripe', 'shopify', 'standard']).optional(),
   secrets: z.array(secretName).min(1).max(2),
   signature: signature.optional(),
   timestamp: z.strictObject({ header, prefix: z.string().optional() }).optional(),
+  /** The headers that are stored with each payload, by the name that they get. */
+  headers: keptHeaders.optional(),
   toleranceSeconds: z.int().min(1).optional(),
   id: z.union([fromHeader, fromBody], 'Write { header: NAME } or { pointer: /id }').optional(),
   type: z
@@ -46,6 +61,12 @@ export const webhookSettings = fields.superRefine((settings, context) => {
   const { preset, signature, timestamp, id } = settings;
   const refuse = (name: keyof WebhookSettings, message: string): void =>
     context.addIssue({ code: 'custom', path: [name], message });
+  const kept = Object.values(settings.headers ?? {}).flat();
+  const signedIn = [signature?.header ?? []].flat().map((name) => name.toLowerCase());
+  const isSecret = (name: string): boolean =>
+    signedIn.includes(name.toLowerCase()) ||
+    /authorization|cookie|signature|hmac|token|secret/i.test(name);
+  if (kept.some(isSecret)) refuse('headers', 'A signature or a credential is never stored');
   if (preset) {
     for (const name of ['signature', 'timestamp'] as const) {
       if (settings[name]) refuse(name, 'The preset decides this. Remove one of the two');

@@ -20,7 +20,10 @@ export async function settle(
     await beforeLanding?.();
     // Only now, so that a webhook which finds no room is spooled under its id.
     await scope.reserve(workingBytes(delivery.body.length));
-    return await admit(pipeline, submissionOf(pipeline, delivery), scope);
+    const submission = submissionOf(pipeline, delivery);
+    return await admit(pipeline, submission, scope).finally(() => {
+      delivery.storedId = submission.storedId;
+    });
   } catch (error) {
     if (isRefusal(error) || hasCode(error, 'empty_body'))
       return quarantine(pipeline, delivery, error);
@@ -35,5 +38,6 @@ export async function quarantine(
 ): Promise<Quarantined> {
   const submission = submissionOf(pipeline, delivery);
   const { code, message, details } = await quarantinePayload(pipeline, submission, cause);
+  if (delivery.id !== undefined) delivery.storedId = submission.storedId;
   return { status: 'quarantined', code, message, quarantine: details?.quarantine as string };
 }

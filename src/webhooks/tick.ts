@@ -79,7 +79,7 @@ async function drain(
   }
   await bucket.delete(key);
   console.log(
-    JSON.stringify({ spool: 'drained', source, id: delivery.id, outcome: settled.status })
+    JSON.stringify({ spool: 'drained', source, id: delivery.storedId, outcome: settled.status })
   );
 }
 

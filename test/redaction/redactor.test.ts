@@ -12,11 +12,17 @@ describe('redaction', () => {
     );
   });
 
-  test('finds columns in any spelling, and members in one', () => {
+  test('finds a name in any spelling, in every format', () => {
     const records = Buffer.from('{"Card Number":"1","n":"2"}\n{"CARD-NUMBER":"1"}\n{"n":"3"}\n');
     const subject = redactor({ drop: ['/card_number'] });
     expect(text(subject.records(records, 'csv'))).toBe('{"n":"2"}\n{}\n{"n":"3"}\n');
-    expect(subject.records(records, 'ndjson')).toBe(records);
+    expect(text(subject.records(records, 'ndjson'))).toBe('{"n":"2"}\n{}\n{"n":"3"}\n');
+    const nested = redactor({ drop: ['/user/card_number', '/**/café'] });
+    const sent =
+      '{"CAFE\u0301":1,"USER":{"card":1,"card\\tnumber":1,"cardNumber":1,"cardNumbers":1}}\n';
+    expect(text(nested.records(Buffer.from(sent), 'ndjson'))).toBe(
+      '{"USER":{"card":1,"cardNumbers":1}}\n'
+    );
   });
 
   test.each(['email\u200b', '\u200eE\u00admail', "'email'"])('finds the column %j', (name) => {
@@ -53,7 +59,7 @@ describe('redaction', () => {
 
   test.each([
     [{ email: 'Mail Adresse' }, 'csv', '{"MAIL_ADRESSE":"ada","n":"1"}', '{"n":"1"}'],
-    [{ email: { from: 'mail' } }, 'ndjson', '{"Mail":1,"mail":"ada"}', '{"Mail":1}'],
+    [{ email: { from: 'mail' } }, 'ndjson', '{"Mail":1,"mail":"ada","n":1}', '{"n":1}'],
     [{ email: '/user/mail' }, 'ndjson', '{"user":{"id":1,"mail":"ada"}}', '{"user":{"id":1}}'],
     [{ to: 'user' }, 'ndjson', '{"user":{"id":1,"phone":"1"}}', '{"user":{"id":1}}'],
     [{ email: '/u/mail', u: {} }, 'ndjson', '{"u":{"mail":"ada"}}', '{"u":{}}'],

@@ -102,7 +102,9 @@ test('a damaged spool entry is refused or keeps its body', () => {
         const back = deliveryIn(pipeline, { key, metadata, body });
         expect(new Uint8Array(back.body)).toEqual(sent.body);
       });
-      expect(['accepted', 'unknown_spool_entry', 'cannot_unseal']).toContain(code);
+      expect(['accepted', 'unknown_spool_entry', 'cannot_unseal', 'state_unreadable']).toContain(
+        code
+      );
     }
   );
   fc.assert(property, fuzzing(500));

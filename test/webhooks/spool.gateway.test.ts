@@ -1,5 +1,6 @@
 import { request } from 'node:http';
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
+import { groupPrefix } from '../../src/webhooks/spool/entry.ts';
 import { spoolStatus } from '../../src/webhooks/spool/listing.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
 import { freshLake, pathsIn, textIn } from '../support/lake.ts';
@@ -127,6 +128,30 @@ test('sensitive values are sealed in the spool, in a body of any size', async ()
   await gateway.tick();
   const landed = JSON.parse((await textIn(lake, 'raw/standard/user.created/m.json')) as string);
   expect(landed).toEqual({ text: 'x'.repeat(700_000), type: 'user.created' });
+}, 60_000);
+
+test("the spool keeps a delivery's headers, hides its id, and drains a retry as a duplicate", async () => {
+  fail(DENIED);
+  for (const n of [2, 1]) {
+    await deliver(gateway, stripe(`{"id":"e","type":"retried","pending_webhooks":${n}}`));
+  }
+  await deliver(gateway, shopify('s', 'kept/header', '{}'), { 'x-shopify-shop-domain': 'north' });
+  const id = 'ada@example.com';
+  await deliver(gateway, standard(id, `{"email":"${id}","type":"user.created"}`));
+  const { objects } = await bucket.list({ include: ['customMetadata'] });
+  const spooled = JSON.stringify(objects.map(({ key, customMetadata }) => [key, customMetadata]));
+  expect(objects).toHaveLength(4);
+  expect(spooled).not.toContain(groupPrefix({ source: 'standard', type: 'user.created', id }));
+  fail(undefined);
+  await gateway.tick();
+  expect((await status()).depth).toBe(0);
+  expect(await pathsIn(lake, 'raw/stripe/retried/')).toHaveLength(1);
+  expect(await pathsIn(lake, 'quarantine/stripe/retried/')).toEqual([]);
+  const kept = await lake.head('raw/shopify/kept.header/s.json');
+  expect(kept?.metadata.headers).toBe('{"shop":"north"}');
+  const retry = await deliver(gateway, standard(id, `{"email":"${id}","type":"user.created"}`));
+  expect(retry.body.status).toBe('already_exists');
+  expect(spooled + retry.body.path + gateway.logs.join()).not.toContain('example');
 }, 60_000);
 
 test('a webhook that finds the memory full is spooled', async () => {

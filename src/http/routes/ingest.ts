@@ -4,11 +4,12 @@ import { CONTENT_TYPES } from '../../ingest/landing.ts';
 import { ingest } from '../../ingest/pipeline.ts';
 import { prepare } from '../../ingest/prepare.ts';
 import { receiptSchema } from '../../ingest/receipt.ts';
+import type { Submission } from '../../ingest/submission.ts';
 import { judge } from '../../ingest/verdict.ts';
 import { digestOf } from '../../lake/digest.ts';
 import { checkId } from '../../lake/paths.ts';
 import { parseStream } from '../../lake/stream.ts';
-import { redactorOf } from '../../redaction/index.ts';
+import { hasSensitiveFields, redactorOf } from '../../redaction/index.ts';
 import { withPayload } from '../payload.ts';
 import { type Route, route } from '../route.ts';
 import { streamParam } from '../serve.ts';
@@ -47,10 +48,12 @@ export const ingestRoutes: readonly Route[] = [
     handle: (call) => {
       const id = idOf(call.query.id, call.c.req.raw.headers);
       const stream = streamParam(call);
-      call.log.id = id;
+      if (!hasSensitiveFields(call.services, stream)) call.log.id = id;
       return withPayload(call, stream, async (payload, scope) => {
-        const submission = { stream, id, sender: call.caller.name, ...payload };
-        const receipt = await ingest(call.services, submission, scope);
+        const submission: Submission = { stream, id, sender: call.caller.name, ...payload };
+        const receipt = await ingest(call.services, submission, scope).finally(() => {
+          call.log.id ??= submission.storedId;
+        });
         call.log.outcome = receipt.status;
         return Response.json(receipt, { status: receipt.status === 'created' ? 201 : 200 });
       });

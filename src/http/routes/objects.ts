@@ -3,6 +3,7 @@ import { listStreams } from '../../access/listing.ts';
 import { readsAllUnder, readsSomeUnder, requireOnPath } from '../../access/paths.ts';
 import { LakegateError } from '../../errors/error.ts';
 import type { BlobInfo } from '../../lake/lake.ts';
+import { encodeMetadataValue, headersOf } from '../../lake/metadata.ts';
 import { checkPath } from '../../lake/paths.ts';
 import { isPartnerWritten } from '../../uploads/paths.ts';
 import { DOWNLOAD_HEADERS } from '../download.ts';
@@ -19,6 +20,7 @@ const itemSchema = z.object({
   key: z.string().optional().describe('The name of the key that sent it'),
   contract: z.string().optional().describe('The contract version that it passed'),
   violates: z.string().optional().describe('The version that it broke in `observe` mode'),
+  headers: z.record(z.string(), z.string()).optional().describe('Those that a webhook keeps'),
 });
 
 export const objectRoutes: readonly Route[] = [
@@ -65,9 +67,10 @@ export const objectRoutes: readonly Route[] = [
         'content-security-policy': "sandbox; default-src 'none'",
         ...DOWNLOAD_HEADERS,
       });
-      const { digest, contract } = blob.metadata;
+      const { digest, contract, headers: kept } = blob.metadata;
       if (digest) headers.set('lakegate-digest', digest);
       if (contract) headers.set('lakegate-contract', contract);
+      if (kept) headers.set('lakegate-headers', encodeMetadataValue(kept));
       return new Response(blob.body, { headers });
     },
   }),
@@ -85,5 +88,6 @@ function itemOf({ path, size, modified, metadata }: BlobInfo): z.infer<typeof it
     key,
     contract,
     violates,
+    headers: headersOf(metadata),
   };
 }

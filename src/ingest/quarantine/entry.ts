@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { BlobInfo, Metadata } from '../../lake/lake.ts';
-import { encodeMetadataValue } from '../../lake/metadata.ts';
+import { encodeMetadataValue, headersOf } from '../../lake/metadata.ts';
+import { refuseNewer } from '../../lake/stored-format.ts';
 
 // An entry is one blob: the refused bytes, with the reason in its metadata. So it is written
 // atomically, and a listing shows the reasons without a request for each.
@@ -27,6 +28,7 @@ export const entrySchema = z
       .array(z.enum(['id', 'type']))
       .optional()
       .describe('What a webhook did not tell'),
+    headers: z.record(z.string(), z.string()).optional().describe('Those that a webhook keeps'),
     code: z.string(),
     message: z.string(),
     line: z.int().optional(),
@@ -49,7 +51,8 @@ export function metadataOf(entry: NewEntry, reason: Reason): Metadata {
     code: entry.code,
     reason: shortened({ ...reason, causes: reason.causes.slice(0, 32) }),
   };
-  const { contentType, contentEncoding, lacks } = entry;
+  const { contentType, contentEncoding, lacks, headers } = entry;
+  if (headers) metadata.headers = JSON.stringify(headers);
   if (lacks) metadata.lacks = lacks.join();
   if (contentType) metadata.content_type = contentType.slice(0, MAX_HEADER_LENGTH);
   if (contentEncoding) metadata.content_encoding = contentEncoding.slice(0, MAX_HEADER_LENGTH);
@@ -66,6 +69,7 @@ function shortened(reason: Reason): string {
 
 /** Undefined for a blob that something else put under `quarantine/`. */
 export function entryOf({ path, size, metadata }: BlobInfo): Entry | undefined {
+  refuseNewer(path, metadata.format);
   const { id, key, received, code, reason } = metadata;
   if (!id || !key || !received || !code || !reason) return undefined;
   return {
@@ -79,6 +83,7 @@ export function entryOf({ path, size, metadata }: BlobInfo): Entry | undefined {
     contentType: metadata.content_type,
     contentEncoding: metadata.content_encoding,
     lacks: metadata.lacks?.split(',') as Entry['lacks'],
+    headers: headersOf(metadata),
     code,
     ...(JSON.parse(reason) as Reason),
     replayedTo: metadata.replayed_to,

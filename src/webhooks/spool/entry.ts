@@ -1,9 +1,13 @@
 import * as z from 'zod';
 import { LakegateError } from '../../errors/error.ts';
+import { hashedId, unsealedId } from '../../ingest/stored-id.ts';
 import type { Pipeline } from '../../ingest/submission.ts';
 import { sha256 } from '../../lake/digest.ts';
+import { headersOf } from '../../lake/metadata.ts';
 import { sourceName } from '../../lake/names.ts';
-import { sealOfSource, unsealed } from '../../redaction/index.ts';
+import { refuseNewer } from '../../lake/stored-format.ts';
+import type { Stream } from '../../lake/stream.ts';
+import { redactorOf, sealOfSource, unsealed } from '../../redaction/index.ts';
 import type { Delivery } from '../delivery.ts';
 import { fingerprintOf } from '../identify.ts';
 
@@ -35,6 +39,15 @@ export function groupPrefix({ source, type, id }: Delivery): string {
   return `${PREFIX}${sha256(JSON.stringify([source, type, id])).slice(0, 32)}/`;
 }
 
+/** A guess at a sensitive id could be tried on its plain group, so that is named by its keyed hash. */
+export function groupOf(pipeline: Pipeline, delivery: Delivery): string {
+  const { source, type, id } = delivery;
+  const seal = type
+    ? redactorOf(pipeline, `${source}/${type}` as Stream)?.seal
+    : sealOfSource(pipeline, source);
+  return groupPrefix({ ...delivery, id: seal && id ? hashedId(seal, id) : id });
+}
+
 export function entryOf(pipeline: Pipeline, delivery: Delivery): SpoolEntry {
   const { source, id, type, body } = delivery;
   const [contentType, contentEncoding] = [delivery.contentType, delivery.contentEncoding].map(
@@ -43,26 +56,31 @@ export function entryOf(pipeline: Pipeline, delivery: Delivery): SpoolEntry {
   const seal = sealOfSource(pipeline, source);
   const sent = JSON.stringify([sha256(body), contentType, contentEncoding]);
   const received = delivery.received.toISOString();
-  const facts = { format: FORMAT, source, received, id, type, contentType, contentEncoding };
+  const headers = JSON.stringify(delivery.headers);
+  const facts = {
+    ...{ format: FORMAT, source, received, type, contentType, contentEncoding, headers },
+    // Whether the id is sensitive shows only once the body is decoded.
+    ...(seal ? { sealed_id: id && seal.closeText(id) } : { id }),
+  };
   const known = Object.entries(facts).filter((fact): fact is [string, string] => !!fact[1]);
   return {
-    key: groupPrefix(delivery) + fingerprintOf(pipeline, source, sent),
+    key: groupOf(pipeline, delivery) + fingerprintOf(pipeline, source, sent),
     body: seal?.close(body) ?? body,
     metadata: { ...Object.fromEntries(known), ...seal?.metadata },
   };
 }
 
-export function deliveryIn(pipeline: Pipeline, { body, metadata }: SpoolEntry): Delivery {
+export function deliveryIn(pipeline: Pipeline, { key, body, metadata }: SpoolEntry): Delivery {
+  refuseNewer(key, metadata.format);
   const { data } = metadataSchema.safeParse(metadata);
   if (data === undefined) {
-    throw new LakegateError(
-      'unknown_spool_entry',
-      'The entry is damaged, or from a later release.'
-    );
+    throw new LakegateError('unknown_spool_entry', 'The entry is damaged.');
   }
   const { source, id, type, contentType, contentEncoding } = data;
   return {
-    ...{ source, id, type, contentType, contentEncoding },
+    ...{ source, type, contentType, contentEncoding },
+    headers: headersOf(metadata),
+    id: unsealedId(pipeline, metadata) ?? id,
     received: new Date(data.received),
     body: unsealed(pipeline, { bytes: body, metadata }),
   };

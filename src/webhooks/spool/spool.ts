@@ -2,7 +2,7 @@ import { retryBinding } from '../../errors/retry-binding.ts';
 import { within } from '../../errors/within.ts';
 import type { Pipeline } from '../../ingest/submission.ts';
 import type { Delivery } from '../delivery.ts';
-import { entryOf, groupPrefix, PREFIX } from './entry.ts';
+import { entryOf, groupOf, PREFIX } from './entry.ts';
 
 export interface SpoolBinding {
   readonly env: { readonly SPOOL?: R2Bucket };
@@ -51,7 +51,7 @@ export class Spool {
 
   async #lookUp(delivery: Delivery): Promise<boolean> {
     const asked = Date.now();
-    if (await this.#hasAny(PREFIX)) return this.#hasAny(groupPrefix(delivery));
+    if (await this.#hasAny(PREFIX)) return this.#hasAny(groupOf(this.#pipeline, delivery));
     this.#seenEmptyAt = asked;
     return false;
   }

@@ -1,0 +1,83 @@
+import { expect, test } from 'vitest';
+import { memoryLake } from '../support/memory-lake.ts';
+import {
+  CSV,
+  deploy,
+  everythingIn,
+  JSON_TYPE,
+  NDJSON,
+  pathsUnder,
+  sensitive,
+  YAML,
+} from './rig.ts';
+
+const ADA = 'ada@example.com';
+const CLEAR = /example/i;
+const hashed = sensitive({ hash: ['/email'], drop: ['/card'] });
+const body = `{"Email":"${ADA}"}`;
+
+test.each([
+  [JSON_TYPE, body, ADA],
+  [JSON_TYPE, body, 'user:Ada%40Example.com:7'],
+  [JSON_TYPE, `{"card":{"holder":["${ADA}"]}}`, ADA],
+  [YAML, `E_MAIL: ${ADA}`, ADA],
+  [CSV, `E-Mail,n\n${ADA},1\n`, ADA],
+  [NDJSON, `${body}\n{"email":`, ADA],
+  [NDJSON, `{}\n{"email":"${ADA}"`, ADA],
+])('%s %s under %s is never in the clear, and lands once', async (type, text, id) => {
+  const lake = memoryLake();
+  const first = await deploy(lake, hashed).send(type, text, id);
+  expect(first.path).toMatch(/^raw\/shop\/orders\/[\da-f]{64}\.\w+$/);
+  const again = await deploy(lake, hashed).send(type, text, id);
+  expect([first.status, again.status, again.path]).toEqual([
+    'created',
+    'already_exists',
+    first.path,
+  ]);
+  expect(JSON.stringify([first, again]) + everythingIn(lake)).not.toMatch(CLEAR);
+});
+
+test('a refusal under such an id keeps it out of quarantine', async () => {
+  const lake = memoryLake();
+  await deploy(lake, hashed).send(JSON_TYPE, body, ADA);
+  const { send } = deploy(lake, { ...hashed, contract: { refuses: 'bad' } });
+  const answers = [];
+  for (const text of [
+    `{"email":"${ADA}","n":1}`,
+    '{"n":1}',
+    `{"email":"${ADA}","n":"bad"}`,
+    `{"email":"${ADA}"`,
+  ]) {
+    answers.push(await send(JSON_TYPE, text, ADA));
+  }
+  expect(answers.map(({ status }) => status)).toEqual([
+    'id_conflict',
+    'id_conflict',
+    'contract_violation',
+    expect.stringMatching(/json|end/),
+  ]);
+  expect(pathsUnder(lake, 'quarantine/')).toHaveLength(4);
+  expect(JSON.stringify(answers) + everythingIn(lake)).not.toMatch(CLEAR);
+});
+
+test.each([
+  ['the field becomes sensitive', {}, hashed],
+  ['the secret changes', hashed, sensitive({ hash: ['/email'] }, 'NEXT')],
+  ['only another field is sensitive', hashed, sensitive({ hash: ['/phone'] })],
+])('its retry is a duplicate after %s', async (_, before, after) => {
+  const lake = memoryLake();
+  const { path } = await deploy(lake, before).send(JSON_TYPE, body, ADA);
+  expect(await deploy(lake, after).send(JSON_TYPE, body, ADA)).toMatchObject({
+    status: 'already_exists',
+    path,
+  });
+  expect(pathsUnder(lake, 'raw/')).toEqual([path]);
+});
+
+test('other ids stay as they are', async () => {
+  const { send } = deploy(memoryLake(), hashed);
+  const { path } = await send(JSON_TYPE, `{"email":"${ADA}","card":1234}`, 'order-1234');
+  expect(path).toBe('raw/shop/orders/order-1234.json');
+  const { quarantine } = await send(JSON_TYPE, `{"email":"${ADA}"`, 'order-7');
+  expect(quarantine).toContain('/order-7.');
+});
