@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import type { LakegateError } from '../errors/error.ts';
+import type { ErrorCode } from '../errors/codes.ts';
+import { LakegateError } from '../errors/error.ts';
 import type { Stream } from '../lake/stream.ts';
 
 const rows = z.object({ read: z.int(), accepted: z.int(), rejected: z.int() });
@@ -12,6 +13,21 @@ const failure = z.object({
 });
 
 const act = z.object({ by: z.string(), time: z.string() });
+const decision = act.extend({ action: z.enum(['add', 'replace', 'discard']) });
+
+const hold = z.object({
+  reason: z.enum([
+    'same_name',
+    'named_as_correction',
+    'shared_rows',
+    'same_ids',
+    'doubtful_date',
+    'other_date',
+    'unknown_columns',
+  ]),
+  message: z.string(),
+  resembles: z.string().optional().describe('The batch that it may be meant to replace'),
+});
 
 /** A batch as the API shows it. */
 export const batchSchema = z.object({
@@ -39,11 +55,16 @@ export const batchSchema = z.object({
   observed: z.int().optional().describe('Accepted rows that break a contract in observe mode'),
   outputs: z.array(z.string()).describe('The NDJSON parts, once the batch is done'),
   manifest: z.string().optional(),
+  held: hold.optional().describe('Why it waits for someone to add, replace or discard'),
+  decision: decision.optional().describe('How a hold was ended, or a batch restored'),
   duplicateOf: z.string().optional().describe('The batch that published the same file earlier'),
   corrects: z.string().optional().describe('The batch that its sender said it replaces'),
   supersedes: z.array(z.string()).optional().describe('The batches whose rows this one replaces'),
   supersededBy: z.string().optional(),
-  withdrawn: act.optional().describe('Set while its rows are withdrawn'),
+  withdrawn: act.optional().describe('Set if a withdrawal is what superseded it'),
+  withdraws: z.string().optional().describe('Set on a withdrawal, which has no file and no rows'),
+  restores: z.string().optional().describe('The superseded batch whose file this one reads anew'),
+  restoredBy: z.string().optional(),
   replayOf: z
     .string()
     .optional()
@@ -54,6 +75,8 @@ export const batchSchema = z.object({
 });
 
 export type Rows = z.infer<typeof rows>;
+export type Hold = z.infer<typeof hold>;
+export type Decision = z.infer<typeof decision>;
 export type Failure = z.infer<typeof failure>;
 export type Batch = Omit<z.infer<typeof batchSchema>, 'stream'> & { stream: Stream };
 
@@ -80,9 +103,22 @@ export function hasEnded({ state }: Pick<Batch, 'state'>): boolean {
 /** It waits for a person to say whether its rows add to the stream or replace others. */
 export const isHeld = ({ state }: Pick<Batch, 'state'>): boolean => state === 'held';
 
+/** Whether nothing more will happen to it by itself. */
+export const isAtRest = (batch: Pick<Batch, 'state'>): boolean => hasEnded(batch) || isHeld(batch);
+
 /** Whether its rows count: it is done, and neither superseded nor withdrawn. */
 export function isLive(batch: Batch | undefined): boolean {
-  return batch?.state === 'done' && !batch.supersededBy && !batch.withdrawn;
+  return batch?.state === 'done' && !batch.supersededBy;
+}
+
+/** Throws the first reason that holds, as in "Batch ID has not ended yet." */
+export function refuseIfAny(
+  code: ErrorCode,
+  { id }: Batch,
+  reasons: readonly (readonly [holds: unknown, reason: string])[]
+): void {
+  const reason = reasons.find(([holds]) => holds)?.[1];
+  if (reason) throw new LakegateError(code, `Batch ${id} ${reason}.`);
 }
 
 export function failureOf({ code, message, line, column }: LakegateError): Failure {

@@ -4,7 +4,7 @@ import type { Advance, Runtime } from '../ingest/runtime.ts';
 import { BlobArchived } from '../lake/blob-archived.ts';
 import { BlocksLost } from '../lake/blocks-lost.ts';
 import { discreetError, redactorOf } from '../redaction/index.ts';
-import { failureOf, hasEnded } from './batch.ts';
+import { failureOf, isAtRest } from './batch.ts';
 import { changeBatch, type LoggedBatch, readBatch } from './log.ts';
 import { close } from './steps/close.ts';
 import { failed } from './steps/fail.ts';
@@ -23,7 +23,7 @@ const MAX_FAULTS = 5;
 export const advance: Advance = async (runtime, id, background) => {
   const batch = await readBatch(runtime.lake, id);
   if (batch === undefined || batch.awaitsFile) return { done: true };
-  if (hasEnded(batch)) return { done: await close(runtime, batch) };
+  if (isAtRest(batch)) return { done: await close(runtime, batch) };
 
   let change: Change | undefined;
   try {

@@ -1,14 +1,17 @@
 // Which batch stands for a series and for a content. Only the batch whose turn it is writes these.
 
 import type { Runtime } from '../ingest/runtime.ts';
+import { sha256 } from '../lake/digest.ts';
 import { readJson, writeJson } from '../lake/json-blob.ts';
 import type { Lake } from '../lake/lake.ts';
 import { nameOf } from '../lake/paths.ts';
 import type { Stream } from '../lake/stream.ts';
-import { BATCHES, type LoggedBatch, readBatch, restart } from './log.ts';
+import { BATCHES, INDEX, idInIndex, type LoggedBatch, readBatch, restart } from './log.ts';
 
 /** The whole stream waits for the turn's holder, so it is started again long before the schedule would. */
 const HOLDER_STALLED_MS = 5000;
+/** How many batches a new file is compared with, whatever their names. */
+const RECENT_BATCHES = 16;
 
 /** A write that was decided on. Its ETag makes a repeat, however late, do nothing. */
 export interface Entry {
@@ -17,16 +20,27 @@ export interface Entry {
   readonly etag: string | undefined;
 }
 
-export interface NameRecord {
-  /** The last series that began under this name, oldest first. */
-  readonly series: readonly { readonly id: string; readonly since: string }[];
+/** A batch that is done, under the name of its delivery. */
+export interface Filed {
+  readonly id: string;
+  readonly name: string;
+  readonly sender: string;
+  readonly received: string;
 }
 
 export interface SeriesRecord {
-  /** The file that was received last, whether it published or was a duplicate. */
+  /** The newest delivery, whether it published or was a duplicate; or else a withdrawal. */
   readonly latest: { readonly id: string; readonly received: string };
   /** The batch whose rows stand. Unset when they are those of another series. */
   readonly published?: string | undefined;
+}
+
+interface Turn {
+  readonly batch: string;
+  /** A batch that was held takes a second turn once someone has decided on it. */
+  readonly isDecided?: boolean;
+  /** Unset under log format 1. */
+  readonly before?: readonly string[];
 }
 
 type Found<Value> = Value & { entry(value: object): Entry };
@@ -42,13 +56,31 @@ export function write(lake: Lake, { path, value, etag }: Entry): Promise<boolean
   return writeJson(lake, path, { format: 1, ...value }, etag);
 }
 
-export function nameRecordOf(
+/** The last files whose names have this form in common, oldest first. */
+export async function filesNamed(
   lake: Lake,
-  stream: Stream,
-  sender: string,
-  name: string
-): Promise<Found<{ value?: NameRecord }>> {
-  return look(lake, `${folderOf(stream)}names/${nameOf(`${sender}\n${name}`)}.json`);
+  file: LoggedBatch,
+  form: string
+): Promise<Found<{ files: readonly Filed[] }>> {
+  const path = `${folderOf(file.stream)}files/${sha256(form)}.json`;
+  const { value, entry } = await look<{ files: Filed[] }>(lake, path);
+  return { files: value?.files ?? (await filedInFormat1(lake, file)), entry };
+}
+
+/** Log format 1 kept the series of each exact name, by sender or, with `supersede`, for all. */
+async function filedInFormat1(lake: Lake, file: LoggedBatch): Promise<Filed[]> {
+  const { stream, name, sender, keyId = sender } = file;
+  const records = await Promise.all(
+    [keyId, ''].map((owner) =>
+      look<{ series: { id: string; since: string }[] }>(
+        lake,
+        `${folderOf(stream)}names/${nameOf(`${owner}\n${name}`)}.json`
+      )
+    )
+  );
+  return records
+    .flatMap(({ value }) => value?.series.slice(-1) ?? [])
+    .map(({ id, since }) => ({ id, name, sender, received: since }));
 }
 
 export function seriesRecordOf(
@@ -77,15 +109,35 @@ export async function publisherOf(
   return { batch: batch?.supersededBy ? undefined : batch, entry };
 }
 
-/** A stream's batches publish one at a time. A turn lasts until its batch is closed. */
-export async function takeTurn(runtime: Runtime, stream: Stream, id: string): Promise<boolean> {
+/**
+ * A stream's batches publish one at a time, and a turn lasts until its batch is closed. Gives the
+ * last batches that published a file, newest first, or undefined if this one must wait.
+ */
+export async function takeTurn(
+  runtime: Runtime,
+  { stream, id, decision }: LoggedBatch
+): Promise<readonly string[] | undefined> {
   const { lake } = runtime;
-  const { value, entry } = await look<{ batch: string }>(lake, `${folderOf(stream)}turn.json`);
-  if (value?.batch === id) return true;
-  const holder = value && (await readBatch(lake, value.batch));
-  if (holder === undefined || holder.isClosed) return write(lake, entry({ batch: id }));
-  const idleMs = +runtime.now() - Date.parse(holder.updated);
-  // A failure here is not this batch's, and the schedule makes up for it.
-  if (idleMs >= HOLDER_STALLED_MS) await restart(runtime, holder, idleMs).catch(() => undefined);
-  return false;
+  const { value, entry } = await look<Turn>(lake, `${folderOf(stream)}turn.json`);
+  const isOwn = value?.batch === id && (value.isDecided || !decision);
+  if (isOwn && value.before) return value.before;
+  const holder = value && !isOwn ? await readBatch(lake, value.batch) : undefined;
+  const endedWithHold = holder?.decision && !value?.isDecided;
+  if (holder && !holder.isClosed && !endedWithHold) {
+    const idleMs = +runtime.now() - Date.parse(holder.updated);
+    // A failure here is not this batch's, and the schedule makes up for it.
+    if (idleMs >= HOLDER_STALLED_MS) await restart(runtime, holder, idleMs).catch(() => undefined);
+    return undefined;
+  }
+  // A run of holds or duplicates must not push out the batch that they resemble.
+  const last = holder?.manifest && holder.series && !holder.duplicateOf ? [holder.id] : [];
+  const earlier = value ? [...last, ...(value.before ?? (await newestIds(lake, stream)))] : [];
+  const before = [...new Set(earlier)].filter((other) => other !== id).slice(0, RECENT_BATCHES);
+  const turn: Turn = { batch: id, isDecided: decision !== undefined, before };
+  return (await write(lake, entry(turn))) ? before : undefined;
+}
+
+async function newestIds(lake: Lake, stream: Stream): Promise<string[]> {
+  const { items } = await lake.list(`${INDEX}${stream}/`, { limit: RECENT_BATCHES + 1 });
+  return items.map(idInIndex);
 }

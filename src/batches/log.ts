@@ -4,7 +4,7 @@ import { restartRound } from '../ingest/stalls.ts';
 import { createJson, readJson, writeJson } from '../lake/json-blob.ts';
 import type { Lake, ListOptions, Page } from '../lake/lake.ts';
 import type { Stream } from '../lake/stream.ts';
-import { BATCH_ID, type Batch, shown } from './batch.ts';
+import { BATCH_ID, type Batch, type Decision, NO_ROWS, shown } from './batch.ts';
 import type { Sample } from './corrections/sample.ts';
 import type { RejectedFile } from './rejected/files.ts';
 import type { Work } from './steps/work.ts';
@@ -36,15 +36,20 @@ interface Bookkeeping {
   readonly onlyRejected?: readonly RejectedFile[] | undefined;
   /** How many of its unpublished parts are gone, while it is being closed. */
   readonly removed?: number | undefined;
-  /** Whether its end is in the journal. */
+  /** Whether its end, or its hold, is in the journal. */
   readonly isClosed?: boolean | undefined;
 }
 
-export type LoggedBatch = Batch & Bookkeeping & { readonly format: 1; readonly updated: string };
+/** Format 2 added holds, which a reader of format 1 would publish, and withdrawals. */
+const FORMAT = 2;
+
+export type LoggedBatch = Batch &
+  Bookkeeping & { readonly format: 1 | 2; readonly updated: string };
 
 const pathOf = (id: string): string => `${BATCHES}log/${id}.json`;
 
 export const INDEX = `${BATCHES}index/`;
+const HELD = `${BATCHES}held/`;
 
 /** The start of a name that sorts later the earlier its time is. */
 export const countdown = (time: string): string =>
@@ -52,7 +57,7 @@ export const countdown = (time: string): string =>
 
 export async function readBatch(lake: Lake, id: string): Promise<LoggedBatch | undefined> {
   if (!BATCH_ID.test(id)) return undefined;
-  return (await readJson<LoggedBatch>(lake, pathOf(id)))?.value;
+  return (await readJson<LoggedBatch>(lake, pathOf(id), FORMAT))?.value;
 }
 
 /**
@@ -66,10 +71,10 @@ export async function changeBatch(
 ): Promise<LoggedBatch | undefined> {
   if (!BATCH_ID.test(id)) return undefined;
   for (;;) {
-    const stored = await readJson<LoggedBatch>(lake, pathOf(id));
+    const stored = await readJson<LoggedBatch>(lake, pathOf(id), FORMAT);
     const changed = change(stored?.value);
     if (changed === undefined) return stored?.value;
-    const next: LoggedBatch = { ...changed, format: 1, updated: now().toISOString() };
+    const next: LoggedBatch = { ...changed, format: FORMAT, updated: now().toISOString() };
     if (await writeJson(lake, pathOf(id), next, stored?.etag)) return next;
   }
 }
@@ -83,24 +88,51 @@ export function restart(
   return runtime.startJob('batch', id, `${updated} ${restartRound(idleMs)}`);
 }
 
-export async function markOpen(lake: Lake, id: string): Promise<void> {
-  await createJson(lake, `${OPEN}${id}`, { format: 1 });
+/** The work after a hold has a mark of its own, which a late runner of the first cannot remove. */
+export const openMark = (id: string, decision?: Decision): string =>
+  `${OPEN}${id}${decision ? '.decided' : ''}`;
+
+export async function markOpen(lake: Lake, id: string, decision?: Decision): Promise<void> {
+  await createJson(lake, openMark(id, decision), { format: 1 });
 }
 
-export async function addToIndex(lake: Lake, { id, stream, created }: Batch): Promise<void> {
-  await createJson(lake, `${INDEX}${stream}/${countdown(created)}.${id}`, { format: 1 });
+const entryOf = ({ id, stream, created }: Batch): string => `${stream}/${countdown(created)}.${id}`;
+
+export async function addToIndex(lake: Lake, batch: Batch): Promise<void> {
+  await createJson(lake, INDEX + entryOf(batch), { format: 1 });
 }
 
-/** A stream's batches, newest first, without their bookkeeping. */
+/** A hold never expires, so it must be found behind any number of later batches. */
+export const heldMark = (batch: Batch): string => HELD + entryOf(batch);
+
+/** Logs and starts a batch that needs no upload. Of several calls for one id, the first counts. */
+export async function startBatch(
+  runtime: Runtime,
+  facts: Omit<Batch, 'state' | 'created' | 'rows' | 'outputs'> & Bookkeeping
+): Promise<LoggedBatch> {
+  const created = runtime.now().toISOString();
+  await markOpen(runtime.lake, facts.id, facts.decision);
+  const batch = (await changeBatch(runtime, facts.id, (logged) =>
+    logged ? undefined : { ...facts, created, state: 'received', rows: NO_ROWS, outputs: [] }
+  )) as LoggedBatch;
+  await addToIndex(runtime.lake, batch);
+  await runtime.startJob('batch', batch.id);
+  return batch;
+}
+
+export const idInIndex = ({ path }: { path: string }): string =>
+  path.slice(path.lastIndexOf('.') + 1);
+
+/** A stream's batches, or its held ones, newest first and without their bookkeeping. */
 export async function listBatches(
   lake: Lake,
   stream: Stream,
-  options: ListOptions
+  { state, ...options }: ListOptions & { readonly state?: 'held' | undefined }
 ): Promise<Page<Batch>> {
-  const { items, cursor } = await lake.list(`${INDEX}${stream}/`, options);
-  const batchAt = async ({ path }: { path: string }): Promise<Batch | typeof pMapSkip> => {
-    const batch = await readBatch(lake, path.slice(path.lastIndexOf('.') + 1));
-    return batch ? shown(batch) : pMapSkip;
+  const { items, cursor } = await lake.list(`${state ? HELD : INDEX}${stream}/`, options);
+  const batchAt = async (entry: { path: string }): Promise<Batch | typeof pMapSkip> => {
+    const batch = await readBatch(lake, idInIndex(entry));
+    return batch && (!state || batch.state === state) ? shown(batch) : pMapSkip;
   };
   return { items: await pMap(items, batchAt, { concurrency: 6 }), cursor };
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Runtime } from '../ingest/runtime.ts';
 import type { Lake, ListOptions, Page } from '../lake/lake.ts';
+import { refuseNewer } from '../lake/stored-format.ts';
 import type { Stream } from '../lake/stream.ts';
 import { BATCHES, countdown } from './log.ts';
 
@@ -39,7 +40,10 @@ export async function listMissed(
 ): Promise<Page<Missed>> {
   const { items, cursor } = await lake.list(folderOf(stream), options);
   return {
-    items: items.map(({ metadata }) => missedSchema.parse({ ...metadata, stream })),
+    items: items.map(({ path, metadata }) => {
+      refuseNewer(path, metadata.format);
+      return missedSchema.parse({ ...metadata, stream });
+    }),
     cursor,
   };
 }

@@ -54,10 +54,10 @@ export const batchSettings = z.strictObject({
     .describe('How many rejected rows a batch may have: a count, or a share'),
   maxContentBytes: z.int().min(1).optional().describe('The most that a file may inflate to'),
   supersede: z
-    .boolean()
+    .literal([true, 'same-name', false])
     .optional()
     .describe(
-      'Whether a file always, or never, replaces the last of its name. Unset: if it is a correction'
+      'Which file a new one replaces: the last whose name differs at most in its date (true), the last of the same name, or none (false). Unset: none, and a likely correction is held'
     ),
   due: due.optional(),
 });

@@ -5,6 +5,7 @@ import type { BlobInfo } from '../lake/lake.ts';
 import { everyItem } from '../lake/pages.ts';
 import { parseStream, type Stream } from '../lake/stream.ts';
 import { HOUR_MS } from '../units.ts';
+import { isHeld } from './batch.ts';
 import { watchDeliveries } from './due.ts';
 import { INDEX, markOpen, OPEN, readBatch, restart } from './log.ts';
 
@@ -23,14 +24,16 @@ export const tick: Tick = async (runtime, time) => {
 
 async function restartIfStalled(runtime: Runtime, mark: BlobInfo, time: Date): Promise<void> {
   const { lake } = runtime;
-  const id = mark.path.slice(OPEN.length);
+  const [id = '', isDecided] = mark.path.slice(OPEN.length).split('.');
   const batch = await readBatch(lake, id);
-  if (batch?.isClosed) return lake.remove(mark.path);
-  if (batch === undefined || batch.awaitsFile) {
+  const isEarly = batch === undefined || batch.awaitsFile || (isDecided && isHeld(batch));
+  if (!isEarly && batch.isClosed) return lake.remove(mark.path);
+  if (isEarly) {
     // Left by a call that broke off. Its repeat may come at this very moment.
     if (+time - +mark.modified < HOUR_MS) return;
     await lake.remove(mark.path);
-    if ((await readBatch(lake, id))?.file) await markOpen(lake, id);
+    const now = await readBatch(lake, id);
+    if (now && !now.awaitsFile && !now.isClosed) await markOpen(lake, id, now.decision);
     return;
   }
   const idleMs = +time - Date.parse(batch.updated);

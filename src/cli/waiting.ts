@@ -1,6 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import pRetry from 'p-retry';
-import { type Batch, hasEnded } from '../batches/batch.ts';
+import { type Batch, isAtRest } from '../batches/batch.ts';
 import { type Gateway, GatewayError, isAnswer } from './gateway.ts';
 
 const FIRST_POLL_MS = 50;
@@ -49,7 +49,7 @@ export async function follow<State>(
 
 export const batchPath = (id: string): string => `/batches/${encodeURIComponent(id)}`;
 
-/** The batch as it is now or, with `waits`, once it has ended. */
+/** The batch as it is now or, with `waits`, once it has ended or is held. */
 export function batchOf(gateway: Gateway, id: string, waits = false): Promise<Batch> {
-  return follow<Batch>(gateway, batchPath(id), (batch) => !waits || hasEnded(batch));
+  return follow<Batch>(gateway, batchPath(id), (batch) => !waits || isAtRest(batch));
 }

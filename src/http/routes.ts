@@ -4,6 +4,7 @@ import { registryRoutes } from './registry/routes.ts';
 import { type Route, route } from './route.ts';
 import { batchRoutes } from './routes/batches.ts';
 import { consoleRoutes } from './routes/console.ts';
+import { correctionRoutes } from './routes/corrections.ts';
 import { diffRoutes } from './routes/diffs.ts';
 import { ingestRoutes } from './routes/ingest.ts';
 import { keyRoutes } from './routes/keys.ts';
@@ -23,6 +24,7 @@ export const routes: readonly Route[] = [
   ...webhookRoutes,
   ...uploadRoutes,
   ...batchRoutes,
+  ...correctionRoutes,
   ...objectRoutes,
   ...quarantineRoutes,
   ...registryRoutes,

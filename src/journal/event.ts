@@ -1,5 +1,6 @@
 import { sha256 } from '../lake/digest.ts';
 import type { BlobInfo, Lake } from '../lake/lake.ts';
+import { refuseNewer } from '../lake/stored-format.ts';
 
 /** A payload is in `raw/`. `contract` is the version that it passed. */
 export interface PayloadLanded {
@@ -16,6 +17,7 @@ export interface Occurrence {
   readonly kind:
     | 'batch.done'
     | 'batch.failed'
+    | 'batch.held'
     | 'delivery.missed'
     | 'pull.failed'
     | 'credential.expiring';
@@ -42,6 +44,7 @@ export function landingOf({
 }: Pick<BlobInfo, 'path' | 'metadata'>): PayloadLanded | undefined {
   const { id, digest, received, contract } = metadata;
   if (!id || !digest || !received || path.split('/').length !== 4) return undefined;
+  refuseNewer(path, metadata.form);
   return { kind: 'payload.landed', path, id, digest, received, contract };
 }
 

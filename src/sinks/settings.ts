@@ -6,6 +6,7 @@ const KINDS = [
   'payload.landed',
   'batch.done',
   'batch.failed',
+  'batch.held',
   'delivery.missed',
   'pull.failed',
   'credential.expiring',

@@ -1,89 +1,111 @@
 import { createHash } from 'node:crypto';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FileHash } from '../../src/batches/file-hash.ts';
-import { listBatches } from '../../src/batches/log.ts';
 import { replayBatch } from '../../src/batches/rejected/replay.ts';
 import { LandedFile } from '../../src/batches/source/landed-file.ts';
-import { deliver, finish, logOf, outputOf, run, runtimeOn, STREAM } from '../support/batches.ts';
+import {
+  csvRows,
+  deliver,
+  finish,
+  liveRecords,
+  logOf,
+  run,
+  runtimeOn,
+  STREAM,
+} from '../support/batches.ts';
 import { startGateway } from '../support/gateway.ts';
 import { createKey } from '../support/keys.ts';
 import { freshLake } from '../support/lake.ts';
+import { memoryLake } from '../support/memory-lake.ts';
 
 const HOUR = 3600_000;
-const file = (value: string) => `id,v\n1,${value}\n`;
-const rows = (first: number, count: number, v = 'x') =>
-  `id,v\n${Array.from({ length: count }, (_, n) => `${first + n},${v}\n`).join('')}`;
+const file = (value: string) => `id,v\n${value},${value}\n`;
 const fresh = async (settings = {}) => runtimeOn((await freshLake()).lake, settings);
 
-/** Runs the batches that others have started, and gives the values whose rows stand. */
-async function standing(runtime: Awaited<ReturnType<typeof fresh>>) {
-  for (const id of runtime.started) await finish(runtime, id);
-  const { items } = await listBatches(runtime.lake, STREAM, {});
-  const current = items.filter((batch) => !batch.supersededBy && !batch.duplicateOf);
-  const outputs = await Promise.all(current.map((batch) => outputOf(runtime.lake, batch)));
-  return outputs
-    .flatMap((text) => (text ? JSON.parse(text).v : []))
+const standing = async (runtime) =>
+  (await liveRecords(runtime))
+    .map(({ v }) => v)
     .sort()
     .join('');
-}
+
+const compact = (daysAgo: number) =>
+  new Date(Date.now() - daysAgo * 24 * HOUR).toISOString().slice(0, 10).replaceAll('-', '');
 
 test.each([
-  ['orders.csv', {}, [0, 9], 'b'],
-  ['orders.csv', {}, [0, 24, 48], 'abc'],
-  ['orders.csv', {}, [0, 24, 26], 'ac'],
-  ['orders.csv', {}, [0, 9, 18], 'bc'],
-  ['orders-2027-01-03.csv', {}, [0, 100], 'b'],
-  ['orders_20270103.csv', {}, [0, 100], 'b'],
-  ['03.01.2027.csv', {}, [0, 100], 'b'],
-  ['customer-12345678.csv', {}, [0, 24], 'ab'],
-  ['orders.csv', { due: { schedule: '0 * * * *' } }, [0, 1, 1.2], 'ac'],
-  ['orders.csv', { due: { schedule: '0 6 * * 1' } }, [0, 48, 168], 'bc'],
-  ['orders.csv', { supersede: true }, [0, 24], 'b'],
-])('%s with %j, sent at hours %j, leaves %s', async (name, settings, hours, expected) => {
-  const runtime = await fresh(settings);
-  for (const [index, hour] of hours.entries()) {
-    runtime.clock.ahead = hour * HOUR;
-    await run(runtime, name, file('abc'[index]));
+  [undefined, 'o.csv o.csv o.csv', 'abc'],
+  [undefined, 'c-2027-01-03.csv c-2027-01-04.csv', 'ab'],
+  [false, 'c-2027-01-03.csv c-2027-01-03.csv c-2027-01-03_corrected.csv', 'abc'],
+  [true, 'o.csv O.CSV o.csv.gz', 'c'],
+  [true, 'north.csv south.csv north.csv', 'bc'],
+  [true, 'c-2027-01-03.csv c-2027-01-04.csv', 'b'],
+  [true, 'c-2027-01-04.csv c-2027-01-03.csv', 'a'],
+  [true, 'c-2027-01-03.csv c-2027-01-04.csv c-2027-01-03.csv', 'b'],
+  [true, 'c-2099-01-03.csv c-2027-01-04.csv', 'b'],
+  [true, 'c_31.12.2026.csv c_01.01.2027.csv', 'b'],
+  [true, `c_${compact(2)}.csv c_${compact(1)}.csv`, 'b'],
+  [true, 'c-2027-01-03T09:00.csv c-2027-01-03T08:00.csv', 'a'],
+  [true, 'north-2027-01-03.csv south-2027-01-03.csv north-2027-01-04.csv', 'bc'],
+  ['same-name', 'c-2027-01-03.csv c-2027-01-04.csv c-2027-01-03.csv', 'bc'],
+])('with supersede %s, the files %s leave %s', async (supersede, names, expected) => {
+  const runtime = await fresh({ supersede });
+  for (const [index, name] of names.split(' ').entries()) {
+    expect((await run(runtime, name, file('abc'[index]))).state).toBe('done');
   }
   expect(await standing(runtime)).toBe(expected);
 });
 
-test.each([
-  ['other rows', rows(100, 50), false],
-  ['two other rows', rows(100, 2), false],
-  ['no row', rows(1, 0), false],
-  ['some more rows', rows(1, 60), true],
-  ['a whole column mended', rows(1, 50, 'y'), true],
-])('a file of the same name with %s, an hour later', async (_, second, corrects) => {
+test('a snapshot that is switched on later replaces the last file', async () => {
   const runtime = await fresh();
-  const first = await run(runtime, 'a.csv', rows(1, 50));
-  runtime.clock.ahead = HOUR;
-  const { supersedes } = await run(runtime, 'a.csv', second);
-  expect(supersedes).toEqual(corrects ? [first.id] : undefined);
+  await run(runtime, 'c-2027-01-03.csv', csvRows(1, 30));
+  await run(runtimeOn(runtime.lake, { supersede: true }), 'c-2027-01-04.csv', csvRows(2, 29));
+  expect(await liveRecords(runtime)).toHaveLength(29);
 });
 
-test.each([
-  ['other rows', 100, 'x', false],
-  ['a whole column mended', 1, 'y', true],
-])('a file of the same name with %s, of 300 kB each', async (_, from, v, corrects) => {
-  const runtime = await fresh();
-  const first = await run(runtime, 'a.csv', rows(1, 12, 'x'.repeat(300_000)));
-  const { supersedes } = await run(runtime, 'a.csv', rows(from, 12, v.repeat(300_000)));
-  expect(supersedes).toEqual(corrects ? [first.id] : undefined);
+test('snapshots leave the newest, in whatever order they come and finish', async () => {
+  const days = fc.shuffledSubarray([1, 2, 3, 3, 4, 5], { minLength: 2 });
+  const order = fc.shuffledSubarray([0, 1, 2, 3, 4, 5], { minLength: 6 });
+  const property = fc.asyncProperty(days, order, async (days, order) => {
+    const runtime = runtimeOn(memoryLake(), { supersede: true });
+    const ids = [];
+    for (const [index, day] of days.entries()) {
+      ids.push(await deliver(runtime, `c-2026-12-0${day}.csv`, file('abcdef'[index])));
+    }
+    for (const id of order.flatMap((index) => ids[index] ?? [])) await finish(runtime, id);
+    expect(await standing(runtime)).toBe('abcdef'[days.lastIndexOf(Math.max(...days))]);
+  });
+  await fc.assert(property, { seed: 13, numRuns: 40 });
 });
 
-test('ids that a double cannot tell apart still show a correction', async () => {
-  const runtime = await fresh();
-  const records = (v: string) =>
-    Array.from({ length: 12 }, (_, n) => `{"id":${2n ** 62n + BigInt(n)},"v":"${v}"}\n`).join('');
-  const first = await run(runtime, 'a.ndjson', records('x'));
-  expect((await run(runtime, 'a.ndjson', records('y'))).supersedes).toEqual([first.id]);
-});
+test.each(['c.csv c.csv', 'c-2027-01-03.csv c-2027-01-04.csv'])(
+  'a correction of the first of %s does not replace the second snapshot',
+  async (names) => {
+    const runtime = await fresh({ supersede: true });
+    const [older, newer] = names.split(' ');
+    const first = await run(runtime, older, file('a'));
+    const second = await run(runtime, newer, file('b'));
+    const late = await run(runtime, 'fix.csv', file('c'), { corrects: first.id });
+    expect(late.supersededBy).toBe(second.id);
+    await run(runtime, 'fix.csv', file('d'), { corrects: second.id });
+    expect(await standing(runtime)).toBe('d');
+  }
+);
 
-test("a partner's file leaves another's of the same name", async () => {
+test.each([0, 1])(
+  'a correction of batch %i of a file that was sent twice replaces it',
+  async (n) => {
+    const runtime = await fresh();
+    const sent = [await run(runtime, 'a.csv', file('a')), await run(runtime, 'a.csv', file('a'))];
+    await run(runtime, 'a.csv', file('b'), { corrects: sent[n].id });
+    expect(await standing(runtime)).toBe('b');
+  }
+);
+
+test("a partner cannot remove another's rows by correcting its own copy of them", async () => {
   const runtime = await fresh();
   await run(runtime, 'a.csv', file('a'), { keyId: 'key_1' });
-  await run(runtime, 'a.csv', file('b'), { keyId: 'key_2' });
+  const copy = await run(runtime, 'a.csv', file('a'), { keyId: 'key_2' });
+  await run(runtime, 'a.csv', file('b'), { keyId: 'key_2', corrects: copy.id });
   expect(await standing(runtime)).toBe('ab');
 });
 
@@ -118,7 +140,7 @@ test('a file replaces the batch that it names, whatever its name and age', async
 });
 
 test('rows stand for as long as any name has their file', async () => {
-  const runtime = await fresh();
+  const runtime = await fresh({ supersede: true });
   for (const name of 'xxyyzw') await run(runtime, name, file('a'));
   await run(runtime, 'x', file('b'));
   expect(await standing(runtime)).toBe('ab');

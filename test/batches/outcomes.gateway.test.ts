@@ -86,7 +86,7 @@ describe('a file that comes again', () => {
   test.each(['012', '021', '102', '120', '201', '210'])(
     'A, B, A ends with A current when they finish as %s',
     async (order) => {
-      const runtime = await fresh();
+      const runtime = await fresh({ supersede: true });
       const ids: string[] = [];
       for (const file of [A, B, A]) ids.push(await deliver(runtime, 'a.csv', file));
       for (const index of order) await finish(runtime, ids[Number(index)]);
@@ -99,7 +99,7 @@ describe('a file that comes again', () => {
   );
 
   test('is read after all when the first is superseded before its turn', async () => {
-    const runtime = await fresh();
+    const runtime = await fresh({ supersede: true });
     const first = await run(runtime, 'a.csv', A);
     const [second, third] = [
       await deliver(runtime, 'a.csv', B),
@@ -125,7 +125,7 @@ describe('a file that comes again', () => {
     expect(await rejectedOf(strict.lake, bad.id)).toMatchObject([{ line: 3, text: '2,b,c' }]);
     expect(await pathsIn(strict.lake, `raw/${STREAM}/${bad.id}/`)).toEqual([]);
     expect((await logOf(strict.lake, first.id)).supersededBy).toBeUndefined();
-    const again = await run(runtimeOn(strict.lake), 'a.csv', `${B}2,b,c\n`);
+    const again = await run(runtimeOn(strict.lake, { supersede: true }), 'a.csv', `${B}2,b,c\n`);
     expect(again).toMatchObject({ state: 'done', supersedes: [first.id] });
   });
 });
@@ -167,7 +167,8 @@ describe('a replay', () => {
     const corrected = await run(
       runtimeOn(lake, typed('integer')),
       'a.csv',
-      file.replace('1.5', '2')
+      file.replace('1.5', '2'),
+      { corrects: parent.id }
     );
     expect(corrected.supersedes).toEqual([parent.id, child.id, last.id]);
   });
@@ -176,7 +177,7 @@ describe('a replay', () => {
     const runtime = await fresh(typed('integer'));
     const parent = await run(runtime, 'a.csv', 'id,v\n1,1\n2,x\n');
     const child = await replayBatch(runtime, parent, 'admin');
-    const corrected = await run(runtime, 'a.csv', 'id,v\n1,1\n');
+    const corrected = await run(runtime, 'a.csv', 'id,v\n1,1\n', { corrects: parent.id });
     const late = await finish(runtimeOn(runtime.lake), child.id);
     expect(late).toMatchObject({ supersededBy: corrected.id, outputs: [] });
     await expect(replayBatch(runtime, corrected, 'admin')).rejects.toThrow('no rejected row');

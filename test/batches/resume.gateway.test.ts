@@ -37,7 +37,9 @@ function crashing(lake: Lake) {
 test('a crash after any write loses nothing and repeats nothing', async () => {
   const { lake } = await freshLake();
   const first = await run(runtimeOn(lake), 'a.csv', 'id,v\n1,a\n');
-  const id = await deliver(runtimeOn(lake), 'a.csv', 'id,v\n1,b\n2,b\n3,b,c\n');
+  const id = await deliver(runtimeOn(lake), 'a.csv', 'id,v\n1,b\n2,b\n3,b,c\n', {
+    corrects: first.id,
+  });
   const faulty = crashing(lake);
   let crashes = 0;
   while (!(await finish(runtimeOn(faulty), id).catch(() => undefined)))

@@ -12,7 +12,7 @@ it.each([
     /^c:3:5: .*This is empty.*\nc:4:5: .*belongs under streams\.\*\.contract/,
   ],
   [stream('zzzzzz: 1'), /^c:3:5: .*Here you can set .*contract/],
-  [stream('supersede: no'), /^c:3:5: .*Give true or false/],
+  [stream('supersede: no'), /^c:3:5: .*Give one of true, same-name, false/],
   [stream('mapping:\n      fields:\n        a: { form: b }'), /^c:5:14: .*Did you mean from\?/],
   [stream('mapping:\n      fields:\n        7: [b]'), /^c:5:9: .*Give text.*Or: Give settings/],
   [stream('due: {}'), /^c:3:5: .*due.schedule: This is missing/],

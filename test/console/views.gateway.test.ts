@@ -17,7 +17,13 @@ describe.skipIf(!hasChromium)("the console's views", () => {
 
   beforeAll(async () => {
     const contract = { file: 'stock.yaml', mode: 'observe' };
-    const config = { streams: { 'shop/orders': { key: 'id' }, 'erp/*': { contract } } };
+    const config = {
+      streams: {
+        'shop/orders': { key: 'id' },
+        'erp/*': { contract },
+        'vendor/stock': { supersede: true },
+      },
+    };
     const files = {
       'stock.yaml': 'properties: { id: { $ref: id.json } }',
       'id.json': '{"maximum":9007199254740993}',

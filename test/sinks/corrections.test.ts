@@ -1,13 +1,14 @@
 // A correction removes the rows of the batch that it supersedes: all of them, and no others.
 
 import { expect, onTestFinished, test } from 'vitest';
+import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
 import { configSchema } from '../../src/config/schema.ts';
 import { sweepStream } from '../../src/journal/sweep/lot.ts';
 import { readCursor } from '../../src/sinks/cursor.ts';
 import { step } from '../../src/sinks/follow/step.ts';
 import { storeOf } from '../../src/sinks/records/access.ts';
 import { land } from '../query/support.ts';
-import { run, runtimeOn, STREAM } from '../support/batches.ts';
+import { finish, logOf, run, runtimeOn, STREAM } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { cosmosSink, tableSink } from '../support/sinks.ts';
 
@@ -21,7 +22,7 @@ async function delivering(start = cosmosSink) {
   const configure = (settings = {}) => {
     runtime.config = configSchema.parse({
       sinks: { out, renamed: out },
-      streams: { [STREAM]: { key: 'k', deliver: ['out'], ...settings } },
+      streams: { [STREAM]: { key: 'k', supersede: true, deliver: ['out'], ...settings } },
     });
   };
   configure();
@@ -106,4 +107,20 @@ test('rows from before the stream had newestBy are removed too', async () => {
   await file('day', [{ k: 'a', at: 1 }]);
   await deliver();
   expect(await rows()).toEqual([{ k: 'a', at: 1 }]);
+});
+
+test('the rows of a batch leave when it is withdrawn, and return when it is restored', async () => {
+  const { runtime, file, deliver, rows } = await delivering();
+  const after = async (started) => {
+    await finish(runtime, (await started).id);
+    await deliver();
+    return rows();
+  };
+  const first = await file('day', [{ k: 'a' }, { k: 'b' }]);
+  await deliver();
+  await after(file('day', [{ k: 'a', v: 2 }, { k: 'c' }]));
+  const restored = await restore(runtime, await logOf(runtime.lake, first.id), 'admin', 'replace');
+  expect(await after(restored)).toEqual([{ k: 'a' }, { k: 'b' }]);
+  const current = await logOf(runtime.lake, restored.id);
+  expect(await after(withdraw(runtime, current, { sender: 'admin' }))).toEqual([]);
 });

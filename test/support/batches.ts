@@ -1,7 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
-import { type Batch, hasEnded } from '../../src/batches/batch.ts';
+import { type Batch, isAtRest, isLive } from '../../src/batches/batch.ts';
 import { newBatchId, readBatch, receiveBatch } from '../../src/batches/intake.ts';
 import { advance } from '../../src/batches/job.ts';
+import { listBatches } from '../../src/batches/log.ts';
 import { downloadRejected } from '../../src/batches/rejected/download.ts';
 import { configSchema } from '../../src/config/schema.ts';
 import { ContractCatalog } from '../../src/contracts/catalog.ts';
@@ -87,7 +88,7 @@ export const run = async (...delivery: Parameters<typeof deliver>) =>
 export async function ended(lake: Lake, id: string) {
   for (; ; await setTimeout(100)) {
     const batch = await logOf(lake, id);
-    if (hasEnded(batch) && batch.isClosed) return batch;
+    if (isAtRest(batch) && batch.isClosed) return batch;
   }
 }
 
@@ -95,6 +96,21 @@ export async function outputOf(lake: Lake, { outputs }: Pick<Batch, 'outputs'>) 
   const blobs = await Promise.all(outputs.map((path) => lake.read(path)));
   return Buffer.concat(blobs.map((blob) => blob?.bytes ?? Buffer.from('missing'))).toString();
 }
+
+/** Runs the batches that are still open, and gives the records whose rows count. */
+export async function liveRecords(runtime: ReturnType<typeof runtimeOn>) {
+  for (const started of runtime.started) await finish(runtime, started.split(' ')[0]);
+  const { items } = await listBatches(runtime.lake, STREAM, {});
+  const live = items.filter((batch) => isLive(batch) && !batch.duplicateOf);
+  const texts = await Promise.all(live.map((batch) => outputOf(runtime.lake, batch)));
+  return texts
+    .flatMap((text) => text.split('\n'))
+    .flatMap((line) => (line ? JSON.parse(line) : []));
+}
+
+/** A CSV file of `count` rows, with ids from `first`. */
+export const csvRows = (first: number, count: number, v = 'x') =>
+  `id,v\n${Array.from({ length: count }, (_, n) => `${first + n},${v}\n`).join('')}`;
 
 export async function rejectedOf(lake: Lake, id: string) {
   const rows = await downloadRejected(lake, await logOf(lake, id), 'ndjson');

@@ -1,59 +1,113 @@
+// What is kept of a file's rows, as they land, to tell whether a later file has the same ones.
+
+import { LINE_FEED } from '../../canonical/ascii.ts';
 import { linesOf } from '../../canonical/bytes.ts';
 import { eachChild, endOfValue, kindAt, textOf } from '../../canonical/walk.ts';
 import { sha256 } from '../../lake/digest.ts';
-import type { LoggedBatch } from '../log.ts';
+import type { Cursor } from '../readers/feed.ts';
 import type { Piece } from '../readers/piece.ts';
 
-/** Short hashes of a file's first records, as they land. */
+/** Short hashes alone. A batch of log format 1 has only `records`. */
 export interface Sample {
+  /** Of the first records. */
   readonly records: readonly string[];
-  /** One for each member whose values all differ, as those of an id do. */
-  readonly columns: readonly string[];
+  /** The smallest hashes of all records, ascending: a sample that no order of rows changes. */
+  readonly smallest?: readonly number[] | undefined;
+  /** The first values of each member in which they all differ, as those of an id do. */
+  readonly distinct?: readonly Column[] | undefined;
+  /** Of a CSV file's column names. */
+  readonly header?: readonly string[] | undefined;
 }
 
-const SAMPLE_ROWS = 32;
-const MAX_COLUMNS = 32;
-/** Fewer rows can all change in a correction, so they prove nothing. */
-const TELLING_ROWS = 10;
+export interface Column {
+  readonly name: string;
+  readonly isNamedAsId: boolean;
+  readonly values: readonly string[];
+}
+
+const FIRST_ROWS = 32;
+export const SMALLEST_HASHES = 256;
+const MAX_MEMBERS = 64;
+const MAX_DISTINCT = 4;
+const ID_NAME = /(?:^|[^a-z])(?:id|key|no|nr|number|sku|code|uuid|ref)$/i;
 
 const hashOf = (content: Uint8Array | string): string => sha256(content).slice(0, 12);
 
-/** Takes the sample from as many pieces as hold its rows, since one may hold only a few. */
 export class Sampler {
   readonly #records: string[] = [];
   /** The hashes of each member's values, for the members of the first record. */
-  readonly #columns = new Map<string, string[]>();
+  readonly #members = new Map<string, string[]>();
+  readonly #smallest: number[];
+
+  /** `earlier` is what the batch's earlier steps have sampled. */
+  constructor(
+    private readonly earlier: Sample | undefined,
+    private readonly cursor: Cursor
+  ) {
+    this.#smallest = [...(earlier?.smallest ?? [])];
+  }
 
   add({ records }: Piece): void {
-    for (const record of linesOf(records, SAMPLE_ROWS - this.#records.length)) {
+    keepSmallestHashes(records, this.#smallest);
+    if (this.earlier?.records.length) return;
+    for (const record of linesOf(records, FIRST_ROWS - this.#records.length)) {
       const isFirst = this.#records.push(hashOf(record)) === 1;
       if (kindAt(record) !== 'object' && kindAt(record) !== 'array') continue;
       eachChild(record, 0, (start, keyEnd, valueStart, index) => {
         const end = endOfValue(record, valueStart);
         const name = keyEnd > start ? textOf(record.subarray(start, keyEnd)) : `${index}`;
-        if (isFirst && index < MAX_COLUMNS) this.#columns.set(name, []);
-        this.#columns.get(name)?.push(hashOf(record.subarray(valueStart, end)));
+        if (isFirst && index < MAX_MEMBERS) this.#members.set(name, []);
+        this.#members.get(name)?.push(hashOf(record.subarray(valueStart, end)));
         return end;
       });
     }
   }
 
-  get sample(): Sample | undefined {
-    const records = this.#records;
-    if (records.length === 0) return undefined;
-    const columns = [...this.#columns.values()]
-      .filter((values) => new Set(values).size === records.length)
-      .map((values) => hashOf(values.join()));
-    return { records, columns };
+  get sample(): Sample {
+    const { earlier, cursor } = this;
+    const [records, smallest] = [this.#records, this.#smallest];
+    if (earlier?.records.length) return { ...earlier, smallest };
+    const distinct = [...this.#members]
+      .filter(([, values]) => new Set(values).size === records.length)
+      .map(([name, values]) => ({ name: hashOf(name), isNamedAsId: isIdName(name), values }))
+      .sort((a, b) => Number(b.isNamedAsId) - Number(a.isNamedAsId))
+      .slice(0, MAX_DISTINCT);
+    const columns = cursor.kind === 'csv' ? cursor.plan.columns.slice(0, MAX_MEMBERS) : undefined;
+    const header = columns?.map(({ name }) => hashOf(name.toLowerCase().replace(/[\s_-]/g, '')));
+    return { records, smallest, distinct, header };
   }
 }
 
-/** False for files with plainly other rows. A fix to a whole column keeps the count and the ids. */
-export function mayBeSameRows(a: LoggedBatch, b: LoggedBatch): boolean {
-  if (Math.max(a.rows.accepted, b.rows.accepted) < TELLING_ROWS) return true;
-  const sizes = [a, b].map(({ sample }) => sample?.records.length ?? 0);
-  const shared = (kind: keyof Sample): number =>
-    a.sample?.[kind].filter((hash) => b.sample?.[kind].includes(hash)).length ?? 0;
-  const half = Math.max(1, Math.min(...sizes) / 2);
-  return shared('records') >= half || (a.rows.read === b.rows.read && shared('columns') > 0);
+const isIdName = (name: string): boolean => ID_NAME.test(name.replace(/(?<=[a-z])(?=[A-Z])/g, '_'));
+
+/** Every byte of a batch passes here, so it hashes four at a time. The hash is part of the log. */
+function keepSmallestHashes(records: Uint8Array, smallest: number[]): void {
+  const words = new DataView(records.buffer, records.byteOffset, records.length);
+  const lastWord = records.length - 4;
+  for (let at = 0; at < records.length; at++) {
+    let hash = 0;
+    for (; at <= lastWord; at += 4) {
+      const word = words.getInt32(at, true);
+      // No byte of canonical JSON is below a space but the line feed.
+      if ((word - 0x20202020) & ~word & 0x80808080) break;
+      hash = mix(hash, word);
+    }
+    for (; at < records.length && records[at] !== LINE_FEED; at++) {
+      hash = mix(hash, records[at] as number);
+    }
+    hash = mix(hash, 0) >>> 0;
+    if (hash < (smallest[SMALLEST_HASHES - 1] ?? 2 ** 32)) insert(hash, smallest);
+  }
+}
+
+function mix(hash: number, word: number): number {
+  const product = Math.imul(hash ^ word, 0x9e3779b1);
+  return product ^ (product >>> 15);
+}
+
+function insert(hash: number, ascending: number[]): void {
+  const index = ascending.findLastIndex((other) => other <= hash);
+  if (ascending[index] === hash) return;
+  ascending.splice(index + 1, 0, hash);
+  ascending.length = Math.min(ascending.length, SMALLEST_HASHES);
 }

@@ -1,65 +1,60 @@
-// A series is a delivery with its repeats and corrections. Only its latest file counts.
+// Which series a file joins when nobody has named a batch for it. Joining one removes its rows.
 
-import { settingsOf } from '../../config/stream-settings.ts';
-import type { Runtime } from '../../ingest/runtime.ts';
-import { type Entry, nameRecordOf, seriesRecordOf } from '../ledger.ts';
-import { type LoggedBatch, readBatch } from '../log.ts';
-import { cronOf, type DueSettings } from '../settings.ts';
-import { mayBeSameRows } from './sample.ts';
+import { type Hold, isLive } from '../batch.ts';
+import type { LoggedBatch } from '../log.ts';
+import type { BatchSettings } from '../settings.ts';
+import { type EarlierFile, type EarlierFiles, filedAs } from './earlier.ts';
+import { hold } from './holds.ts';
+import { sharedRows } from './likeness.ts';
 
-/** Long enough for a night's file to be mended by noon, and shorter than two deliveries a day. */
-const USUAL_WINDOW_MS = 10 * 60 * 60_000;
-/** So that a failed file that is replayed weeks later still finds its correction. */
-const SERIES_A_NAME = 100;
-
-const YEAR_FIRST = /(?<!\d)20\d\d([-_./]?)(0[1-9]|1[0-2])\1(0[1-9]|[12]\d|3[01])/;
-const YEAR_LAST = /(?<!\d)[0-3]\d([-_.])[0-3]\d\1(20\d\d)(?!\d)/;
-
-interface Membership {
-  readonly series: string;
-  readonly entries: readonly Entry[];
+interface Arrival {
+  /** The delivery whose name counts. */
+  readonly file: LoggedBatch;
+  /** The batch that has read its rows: this one, or the one that it repeats. */
+  readonly content: LoggedBatch;
+  readonly earlier: EarlierFiles;
 }
 
-/** `content` is the batch that has read the file: this one, or the one that it repeats. */
-export async function seriesOf(
-  runtime: Runtime,
-  batch: LoggedBatch,
-  content: LoggedBatch
-): Promise<Membership> {
-  if (batch.series) return { series: batch.series, entries: [] };
-  if (batch.adds) return { series: batch.id, entries: [] };
-  const linkedId = batch.replayOf ?? batch.corrects;
-  const linked = linkedId && (await readBatch(runtime.lake, linkedId));
-  return linked ? seriesOf(runtime, linked, content) : seriesByName(runtime, batch, content);
+/** As the stream's `supersede` says, or a hold where the names leave it in doubt. */
+export async function seriesBySetting(
+  { file, content, earlier }: Arrival,
+  supersede: BatchSettings['supersede']
+): Promise<string | Hold | undefined> {
+  if (!supersede) return undefined;
+  const name = filedAs(file).parsed;
+  const lastWithSame = (form: 'exact' | 'undated' | 'looselyUndated'): EarlierFile | undefined =>
+    earlier.named.findLast(({ parsed }) => parsed[form] === name[form]);
+  const same = lastWithSame('exact');
+  if (same || supersede === 'same-name') return same && (await earlier.batchOf(same))?.series;
+
+  const dated = lastWithSame('undated');
+  const last = dated ?? lastWithSame('looselyUndated');
+  const batch = last && (await earlier.batchOf(last));
+  // Under log format 1 this setting kept the files of other dates, and a stream may rely on that.
+  if (!batch || (dated && batch.format > 1)) return batch?.series;
+  const current = await earlier.currentOf(batch);
+
+  if (!current || sharedRows(content.sample, current.sample) >= 0.5) return batch.series;
+  return hold(dated ? 'other_date' : 'doubtful_date', current);
 }
 
-async function seriesByName(
-  { lake, config }: Runtime,
-  { id, stream, name, keyId, sender, received = '' }: LoggedBatch,
-  content: LoggedBatch
-): Promise<Membership> {
-  const { supersede, due } = settingsOf(config, stream);
-  if (supersede === false) return { series: id, entries: [] };
-  // Partners can share a stream, and call their files alike.
-  const record = await nameRecordOf(lake, stream, supersede ? '' : (keyId ?? sender), name);
-  const known = record.value?.series ?? [];
-  const near = known.findLast(({ since }) => since <= received) ?? known[0];
-  if (near) {
-    const joined = { series: near.id, entries: [] };
-    if (supersede || YEAR_FIRST.test(name) || YEAR_LAST.test(name)) return joined;
-    if (Math.abs(Date.parse(received) - Date.parse(near.since)) < windowOf(due, near.since)) {
-      const { value } = await seriesRecordOf(lake, stream, near.id);
-      const latest = value && (await readBatch(lake, value.latest.id));
-      if (!latest || mayBeSameRows(content, latest)) return joined;
-    }
+/**
+ * The same bytes under the same name from the same sender are a retry, so a correction of either
+ * batch replaces both. Any other duplicate is a delivery of its own that happens to be equal.
+ */
+export async function seriesOfRetry({
+  file,
+  content,
+  earlier,
+}: Arrival): Promise<string | undefined> {
+  const { sender, parsed } = filedAs(file);
+  const isAlike = (other: EarlierFile): boolean =>
+    other.sender === sender && other.parsed.original === parsed.original;
+  const candidates = [earlier.named.findLast(isAlike), ...[filedAs(content)].filter(isAlike)];
+  for (const candidate of candidates) {
+    const batch = candidate && (await earlier.batchOf(candidate));
+    const isSame = batch?.keyId === file.keyId && batch?.file?.digest === content.file?.digest;
+    if (isSame && isLive(batch)) return batch?.series;
   }
-  const series = [...known, { id, since: received }].sort((a, b) => (a.since < b.since ? -1 : 1));
-  return { series: id, entries: [record.entry({ series: series.slice(-SERIES_A_NAME) })] };
-}
-
-/** Half of the shortest time between two deliveries. */
-function windowOf(due: DueSettings | undefined, since: string): number {
-  const times = due ? cronOf(due).nextRuns(8, new Date(since)).map(Number) : [];
-  const gaps = times.slice(1).map((time, index) => time - (times[index] as number));
-  return gaps.length > 0 ? Math.min(...gaps) / 2 : USUAL_WINDOW_MS;
+  return undefined;
 }

@@ -1,6 +1,7 @@
 import { LakegateError } from '../../errors/error.ts';
 import { sha256 } from '../../lake/digest.ts';
 import type { Lake } from '../../lake/lake.ts';
+import { refuseNewer } from '../../lake/stored-format.ts';
 import { BATCHES, type LoggedBatch } from '../log.ts';
 import type { RejectedRow } from '../readers/piece.ts';
 
@@ -51,6 +52,7 @@ export class RejectedWriter {
 export async function readRejected(lake: Lake, { path }: RejectedFile): Promise<RejectedRow[]> {
   const blob = await lake.read(path);
   if (blob === undefined) throw new LakegateError('not_found', `The lake no longer has ${path}.`);
+  refuseNewer(path, blob.metadata.format);
   const lines = new TextDecoder().decode(blob.bytes).split('\n').slice(0, -1);
   return lines.map((line) => JSON.parse(line));
 }

@@ -1,7 +1,6 @@
-import { LakegateError } from '../../errors/error.ts';
 import type { Runtime } from '../../ingest/runtime.ts';
-import { hasEnded, NO_ROWS, newBatchId } from '../batch.ts';
-import { addToIndex, changeBatch, type LoggedBatch, markOpen, readBatch } from '../log.ts';
+import { hasEnded, isHeld, newBatchId, refuseIfAny } from '../batch.ts';
+import { changeBatch, type LoggedBatch, readBatch, startBatch } from '../log.ts';
 
 /**
  * Reads a batch's rejected rows again in a child batch or, if it failed, its whole file. A batch
@@ -35,35 +34,28 @@ export async function replayBatch(
 }
 
 function refuseUnlessReplayable(batch: LoggedBatch): void {
-  const reasons = [
+  refuseIfAny('nothing_to_replay', batch, [
+    [isHeld(batch), 'is held. Add it, or make it replace another, first'],
     [!hasEnded(batch), 'has not ended yet'],
-    [!batch.file, 'never got its file'],
-    [!!batch.supersededBy, `is superseded by ${batch.supersededBy}`],
+    [!batch.file, 'has no file'],
+    [batch.withdrawn, 'has been withdrawn'],
+    [batch.supersededBy, `is superseded by ${batch.supersededBy}`],
     [batch.state === 'done' && batch.rows.rejected === 0, 'has no rejected row'],
-  ] as const;
-  const reason = reasons.find(([holds]) => holds)?.[1];
-  if (reason) throw new LakegateError('nothing_to_replay', `Batch ${batch.id} ${reason}.`);
+  ]);
 }
 
-export async function startChild(
+/** Starts a batch that reads its parent's rejected rows or, if that has none in the lake, its file. */
+export function startChild(
   runtime: Runtime,
   parent: LoggedBatch,
   id: string,
-  sender: string
+  sender: string,
+  restoring?: Pick<LoggedBatch, 'restores' | 'decision' | 'corrects'>
 ): Promise<LoggedBatch> {
   // The time received is the file's, so that a replay never supersedes a later file.
   const { stream, name, file, received, adds } = parent;
-  const onlyRejected =
-    parent.state === 'done' && !parent.duplicateOf ? parent.rejectedFiles : undefined;
-  const created = runtime.now().toISOString();
-  const facts = { id, stream, name, sender, file, received, created, onlyRejected, adds };
-  await markOpen(runtime.lake, id);
-  const child = (await changeBatch(runtime, id, (logged) =>
-    logged
-      ? undefined
-      : { ...facts, replayOf: parent.id, state: 'received', rows: NO_ROWS, outputs: [] }
-  )) as LoggedBatch;
-  await addToIndex(runtime.lake, child);
-  await runtime.startJob('batch', id);
-  return child;
+  const hasRows = parent.state === 'done' && !parent.duplicateOf && !restoring;
+  const onlyRejected = hasRows ? parent.rejectedFiles : undefined;
+  const facts = { id, stream, name, sender, file, received, adds, onlyRejected };
+  return startBatch(runtime, { ...facts, ...restoring, replayOf: parent.id });
 }

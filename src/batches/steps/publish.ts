@@ -1,11 +1,11 @@
 import pMap from 'p-map';
 import { canonicalize } from '../../canonical/index.ts';
 import { digestOf } from '../../lake/digest.ts';
+import { publishes } from '../corrections/outcome.ts';
 import { revive } from '../corrections/revival.ts';
 import { write } from '../ledger.ts';
 import { changeBatch, readBatch } from '../log.ts';
 import { type Manifest, manifestPath } from '../manifest.ts';
-import { publishes } from './settle.ts';
 import type { Change, Publishing, Step } from './work.ts';
 
 const COMMITS_A_STEP = 500;
@@ -15,7 +15,7 @@ export async function publish(step: Step, work: Publishing): Promise<Change> {
   const { runtime, batch } = step;
   const { outcome } = work;
   let published: Change = {};
-  if (publishes(outcome)) {
+  if (publishes(outcome) && !batch.withdraws) {
     const committed = await commitParts(step, work);
     if (committed < work.parts.length) return { work: { ...work, committed } };
     const outputs = work.parts.map(({ path }) => path);
@@ -26,9 +26,10 @@ export async function publish(step: Step, work: Publishing): Promise<Change> {
     published = { rows, observed, contract, outputs, manifest, rejectedFiles, sample };
   }
   for (const entry of outcome.entries) await write(runtime.lake, entry);
+  const withdrawn = batch.withdraws ? { by: batch.sender, time: batch.created } : undefined;
   for (const id of outcome.supersedes) {
     await changeBatch(runtime, id, (old) =>
-      old && !old.supersededBy ? { ...old, supersededBy: batch.id } : undefined
+      old && !old.supersededBy ? { ...old, supersededBy: batch.id, withdrawn } : undefined
     );
   }
   if (outcome.revival) await revive(runtime, outcome.revival);

@@ -47,7 +47,7 @@ export async function read(step: Step, work: Reading): Promise<Change> {
   const rejects = new RejectedWriter(runtime.lake, batch);
   const replayed = batch.onlyRejected && new ReplayedRows(runtime.lake, batch.onlyRejected);
   const rows = { ...batch.rows };
-  const sampler = replayed || batch.sample ? undefined : new Sampler();
+  const sampler = replayed ? undefined : new Sampler(batch.sample, feed.cursor);
 
   const hasEnded = (): boolean => feed.hasEnded || !!replayed?.endBefore(feed.cursor.line);
   const from = { given: feed.given, offset: feed.source.offset, line: feed.cursor.line };
@@ -71,7 +71,7 @@ export async function read(step: Step, work: Reading): Promise<Change> {
 
   const counted: Change = {
     rows,
-    sample: batch.sample ?? sampler?.sample,
+    sample: sampler?.sample,
     observed: (batch.observed ?? 0) + sieve.observed || undefined,
     rejectedFiles: await rejects.flush(),
     progress: Math.floor((1000 * feed.source.offset) / file.size) / 1000,

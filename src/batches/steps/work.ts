@@ -7,10 +7,10 @@ import { sha256 } from '../../lake/digest.ts';
 import { BLOCK_LIFE_MS } from '../../lake/lake.ts';
 import { matchesStream, type Stream } from '../../lake/stream.ts';
 import type { Batch } from '../batch.ts';
+import type { Outcome } from '../corrections/outcome.ts';
 import type { LoggedBatch } from '../log.ts';
 import type { Part } from '../manifest.ts';
 import type { Checkpoint } from '../readers/feed.ts';
-import type { Outcome } from './settle.ts';
 
 /** A part that is uploaded as a block of its blob, where no reader sees it until it is committed. */
 export type StagedPart = Part & { readonly block: string };

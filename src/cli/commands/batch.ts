@@ -1,7 +1,8 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Batch } from '../../batches/batch.ts';
 import type { Missed } from '../../batches/missed.ts';
-import { EXIT_FOUND } from '../exit.ts';
+import { lineOf, notesOn } from '../batch-text.ts';
+import { EXIT_FOUND, EXIT_HELD } from '../exit.ts';
 import { print } from '../fmt/print.ts';
 import { Gateway, type GatewayOptions, withGatewayOptions } from '../gateway.ts';
 import { wholeNumber } from '../numbers.ts';
@@ -12,10 +13,13 @@ import { batchOf, batchPath } from '../waiting.ts';
 interface Options extends GatewayOptions {
   readonly limit: number;
   readonly wait?: boolean;
+  readonly held?: boolean;
 }
 
 export function register(program: Command): void {
-  const batch = program.command('batch').description('follow batches, and replay rejected rows');
+  const batch = program
+    .command('batch')
+    .description('follow, replay, withdraw and restore batches, and decide on held ones');
   const command = (usage: string, description: string, json = 'print JSON'): Command =>
     withGatewayOptions(batch.command(usage)).description(description).option('--json', json);
   const listing = (usage: string, description: string): Command =>
@@ -26,20 +30,47 @@ export function register(program: Command): void {
       20
     );
 
-  listing('list <stream>', "list a stream's batches, newest first").action((stream, options) =>
-    list('/batches', stream, options, lineOf)
-  );
+  listing('list <stream>', "list a stream's batches, newest first")
+    .option('--held', 'only those that wait for a decision')
+    .action((stream, options) => list('/batches', stream, options, lineOf));
   listing('missed <stream>', "list a stream's missed deliveries, newest first").action(
     (stream, options) =>
       list('/missed-deliveries', stream, options, ({ due }: Missed) => `due ${due}`)
   );
-  command('show <id>', 'show a batch; exits 1 if it failed')
-    .option('--wait', 'wait until it has ended')
+  command('show <id>', 'show a batch; exits 1 if it failed, and 3 if it is held')
+    .option('--wait', 'wait until it has ended or is held')
     .action(async (id, options) => void (await showBatch(id, options)));
   command('rejected <id>', 'print the rejected rows as CSV', 'print NDJSON').action(rejected);
-  command('replay <id>', 'read the rejected rows, or a failed file, again; exits 1 if any is bad')
-    .option('--no-wait', 'do not wait until it has ended')
-    .action(replay);
+  const change = (usage: string, description: string): Command =>
+    command(usage, description).option('--no-wait', 'do not wait until it has ended');
+  change(
+    'replay <id>',
+    'read the rejected rows, or a failed file, again; exits 1 if any is bad'
+  ).action(replay);
+  change('add <id>', "publish a held batch's rows beside the stream's others").action(
+    async (id, options) => void (await act(id, 'add', options))
+  );
+  change('replace <id>', "publish a held batch's rows in place of those that it resembles")
+    .option('--corrects <batch>', 'replace this batch instead')
+    .action(async (id, options) => {
+      await act(id, 'replace', options, { corrects: options.corrects });
+    });
+  command('discard <id>', 'end a held batch without publishing it').action(async (id, options) => {
+    const batch = await new Gateway(options).json<Batch>('POST', `${batchPath(id)}/discard`);
+    show(options, batch, `Discarded batch ${batch.id}. Its file stays in the lake.`);
+  });
+  change('withdraw <id>', "take a batch's rows out of the query zone and the sinks").action(
+    async (id, options) => void (await act(id, 'withdraw', options))
+  );
+  change('restore <id>', 'publish the file of a superseded or withdrawn batch again')
+    .addOption(
+      new Option('--replace', 'remove the batch that stands in its place').conflicts('add')
+    )
+    .option('--add', 'keep the batch that stands in its place')
+    .action(async (id, options) => {
+      const action = options.replace ? 'replace' : options.add && 'add';
+      await act(id, 'restore', options, { action });
+    });
 }
 
 async function list<Item>(
@@ -48,7 +79,11 @@ async function list<Item>(
   options: Options,
   describe: (item: Item) => string
 ): Promise<void> {
-  const query = { stream, limit: Math.min(options.limit, 200) };
+  const query = {
+    stream,
+    limit: Math.min(options.limit, 200),
+    ...(options.held && { state: 'held' }),
+  };
   for await (const item of new Gateway(options).items<Item>(path, query, options.limit)) {
     show(options, item, describe(item));
   }
@@ -58,6 +93,7 @@ async function showBatch(id: string, options: Options): Promise<Batch> {
   const batch = await batchOf(new Gateway(options), id, options.wait);
   show(options, batch, lineOf(batch), ...notesOn(batch).map(indented));
   if (batch.state === 'failed') process.exitCode = EXIT_FOUND;
+  if (batch.state === 'held') process.exitCode = EXIT_HELD;
   return batch;
 }
 
@@ -72,30 +108,17 @@ async function rejected(id: string, options: Options): Promise<void> {
 }
 
 async function replay(id: string, options: Options): Promise<void> {
-  const child = await new Gateway(options).json<Batch>('POST', `${batchPath(id)}/replay`);
-  if ((await showBatch(child.id, options)).rows.rejected > 0) process.exitCode = EXIT_FOUND;
+  if ((await act(id, 'replay', options)).rows.rejected > 0) process.exitCode ??= EXIT_FOUND;
 }
 
-function lineOf({ id, state, rows, name, supersededBy, duplicateOf }: Batch): string {
-  const standing = supersededBy ? 'superseded' : duplicateOf ? 'duplicate' : state;
-  const counts = `${rows.accepted} accepted, ${rows.rejected} rejected`;
-  return `${id}  ${standing.padEnd(10)}  ${counts}  ${name}`;
-}
-
-function notesOn(batch: Batch): string[] {
-  const notes = {
-    stream: batch.stream,
-    file: batch.file?.path ?? 'not received',
-    progress: batch.progress === undefined ? undefined : `${Math.floor(batch.progress * 100)}%`,
-    contract: batch.contract,
-    manifest: batch.manifest,
-    'duplicate of': batch.duplicateOf,
-    supersedes: batch.supersedes?.join(', '),
-    'superseded by': batch.supersededBy,
-    'replay of': batch.replayOf,
-    'replayed by': batch.replayedBy,
-    'held up': batch.retrying?.message,
-    error: batch.error && `${batch.error.message} (${batch.error.code})`,
-  };
-  return Object.entries(notes).flatMap(([name, note]) => (note ? `${name}: ${note}` : []));
+/** Asks for `action`, and shows the batch that carries it out. */
+async function act(
+  id: string,
+  action: string,
+  options: Options,
+  query: Record<string, string | undefined> = {}
+): Promise<Batch> {
+  const given = Object.entries(query).filter((entry): entry is [string, string] => !!entry[1]);
+  const path = `${batchPath(id)}/${action}?${new URLSearchParams(given)}`;
+  return showBatch((await new Gateway(options).json<Batch>('POST', path)).id, options);
 }

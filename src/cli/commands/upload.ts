@@ -7,7 +7,7 @@ const NOTES = `
 Run the same command again to resume an upload that was interrupted.
 
 Exit code: 0 when every row was accepted, 1 when the batch is done but rejected
-some, 2 when the upload or the batch failed.`;
+some, 2 when the upload or the batch failed, 3 when the batch is held.`;
 
 export function register(program: Command): void {
   withGatewayOptions(program.command('upload'))

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import type { IssuedKey, Key } from '../../access/requests.ts';
-import { type Batch, hasEnded } from '../../batches/batch.ts';
+import { type Batch, isAtRest } from '../../batches/batch.ts';
 import type { Page } from '../../lake/lake.ts';
 import { type Gateway, GatewayError } from '../gateway.ts';
 import { batchPath, follow } from '../waiting.ts';
@@ -69,26 +69,27 @@ async function send(gateway: Gateway, key: string, example: data.Example): Promi
   }
 }
 
-/** A file with bad rows, then its correction under the same name, which supersedes it. */
+/** A file with bad rows, then its correction, which supersedes it. */
 async function priceBatches(gateway: Gateway): Promise<Batch[]> {
   const listed = await gateway.json<Page<Batch>>('GET', `/batches?stream=${data.PRICES}&limit=200`);
   const earlier = listed.items.filter(({ state }) => state !== 'failed').reverse();
   const batches: Batch[] = [];
   for (const [index, body] of [data.priceList(data.BAD_PRICES), data.priceList({})].entries()) {
-    batches.push(await finished(gateway, earlier[index]?.id ?? (await putFile(gateway, body))));
+    const id = earlier[index]?.id ?? (await putFile(gateway, body, batches[0]?.id));
+    batches.push(await finished(gateway, id));
   }
   return batches;
 }
 
-async function putFile(gateway: Gateway, body: string): Promise<string> {
+async function putFile(gateway: Gateway, body: string, corrects?: string): Promise<string> {
   const init = { method: 'PUT', headers: { 'content-type': 'text/csv' }, body };
-  const path = `/files/${data.PRICES}/${data.PRICE_FILE}`;
+  const path = `/files/${data.PRICES}/${data.PRICE_FILE}${corrects ? `?corrects=${corrects}` : ''}`;
   return (await gateway.send<{ batch: string }>(path, init)).batch;
 }
 
 async function finished(gateway: Gateway, id: string): Promise<Batch> {
   const deadline = Date.now() + BATCH_PATIENCE_MS;
-  const isOver = (batch: Batch): boolean => hasEnded(batch) || Date.now() > deadline;
+  const isOver = (batch: Batch): boolean => isAtRest(batch) || Date.now() > deadline;
   const batch = await follow(gateway, batchPath(id), isOver);
   if (batch.state === 'done') return batch;
   throw new Error(`The example batch is ${batch.state}. See "lakegate batch show ${id}".`);

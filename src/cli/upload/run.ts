@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
-import { type Batch, hasEnded } from '../../batches/batch.ts';
+import { type Batch, hasEnded, isHeld } from '../../batches/batch.ts';
 import { parseStream } from '../../lake/stream.ts';
-import { EXIT_ERROR, EXIT_FOUND } from '../exit.ts';
+import { adviceOnHold } from '../batch-text.ts';
+import { EXIT_ERROR, EXIT_FOUND, EXIT_HELD } from '../exit.ts';
 import { Gateway, type GatewayOptions } from '../gateway.ts';
 import { show } from '../terminal.ts';
 import { batchOf } from '../waiting.ts';
@@ -31,17 +32,20 @@ export async function runUpload(path: string, options: UploadOptions): Promise<n
   saved.remove();
   show(options, batch, ...summaryOf(batch));
   if (batch.state === 'failed') return EXIT_ERROR;
+  if (isHeld(batch)) return EXIT_HELD;
   return batch.rows.rejected > 0 ? EXIT_FOUND : 0;
 }
 
 function summaryOf(batch: Batch): string[] {
-  const { id, state, rows, error, duplicateOf, supersedes = [] } = batch;
+  const { id, state, rows, error, duplicateOf, supersededBy, supersedes = [] } = batch;
+  if (isHeld(batch)) return [`Batch ${id} is held.`, ...adviceOnHold(batch)];
   if (!hasEnded(batch)) return [`Uploaded as batch ${id}.`];
   const line = error?.line ? `, line ${error.line}` : '';
   return [
     `Batch ${id} ${state}: ${rows.read} rows read, ${rows.accepted} accepted, ${rows.rejected} rejected.`,
     ...(error ? [`${error.message} (${error.code}${line})`] : []),
     ...(duplicateOf ? [`The same file was published by batch ${duplicateOf}.`] : []),
+    ...(supersededBy ? [`Its rows do not count: batch ${supersededBy} supersedes it.`] : []),
     ...supersedes.map((earlier) => `It supersedes batch ${earlier}.`),
   ];
 }

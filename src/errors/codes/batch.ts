@@ -11,4 +11,9 @@ export const batchCodes = {
   parts_lost: ['conflict', 'The lake lost parts of the batch before they were published'],
   part_changed: ['conflict', 'A part is not what the manifest of its batch lists'],
   nothing_to_replay: ['conflict', 'The batch has no rows that can be replayed now'],
+  batch_discarded: ['conflict', 'The batch was held, and someone discarded it'],
+  batch_not_held: ['conflict', 'Only a held batch can be added, made to replace, or discarded'],
+  nothing_to_withdraw: ['conflict', 'The batch has no rows of its own that count'],
+  nothing_to_restore: ['conflict', 'The batch is not superseded, or its file is gone'],
+  restore_needs_choice: ['conflict', "Another batch stands in this one's place"],
 } as const satisfies CodeTable;

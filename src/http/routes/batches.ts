@@ -1,14 +1,13 @@
 import * as z from 'zod';
 import { batchSchema, shown } from '../../batches/batch.ts';
-import { type LoggedBatch, listBatches, readBatch } from '../../batches/log.ts';
+import { listBatches } from '../../batches/log.ts';
 import { listMissed, missedSchema } from '../../batches/missed.ts';
-import { LakegateError } from '../../errors/error.ts';
 import type { Page } from '../../lake/lake.ts';
 import { parseStream } from '../../lake/stream.ts';
 import { DOWNLOAD_HEADERS } from '../download.ts';
-import { hasSent } from '../own-batch.ts';
+import { batchOf, hasSent } from '../own-batch.ts';
 import { pageOf, pageResponse } from '../page.ts';
-import { type Call, param, type Route, route } from '../route.ts';
+import { type Call, type Route, route } from '../route.ts';
 
 const listing = z.object({
   stream: z.string().describe('source/type'),
@@ -24,7 +23,9 @@ export const batchRoutes: readonly Route[] = [
     path: '/batches',
     summary: "List a stream's batches, newest first",
     access: 'read',
-    query: listing,
+    query: listing.extend({
+      state: z.literal('held').optional().describe('Lists only the batches that are held'),
+    }),
     answers: { 200: pageOf(batchSchema) },
     handle: (call) => answerWithPage(call, listBatches),
   }),
@@ -97,11 +98,4 @@ async function answerWithPage(
   const stream = parseStream(query.stream);
   caller.require('read', stream);
   return pageResponse(await list(services.lake, stream, query));
-}
-
-async function batchOf(call: Call): Promise<LoggedBatch> {
-  const batch = await readBatch(call.services.lake, param(call, 'id'));
-  if (batch === undefined) throw new LakegateError('not_found', 'There is no such batch.');
-  call.log.batch = batch.id;
-  return batch;
 }

@@ -6,7 +6,7 @@ import { Notice } from './layout.tsx';
 import { Loaded } from './states.tsx';
 import { count } from './values.tsx';
 
-const MAX_STREAMS = 40;
+export const MAX_STREAMS = 40;
 
 interface Props<Item> {
   readonly streams: readonly string[];

@@ -11,6 +11,7 @@ import { Card, Facts, Heading, Notice } from '../../ui/layout.tsx';
 import { Failure, Loaded } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { count, exactTime, size } from '../../ui/values.tsx';
+import { HoldNotice, RestoreButton, WithdrawButton } from './corrections.tsx';
 import { RejectedRows } from './rejected.tsx';
 import { BatchState, isRunning } from './state.tsx';
 
@@ -39,16 +40,24 @@ export function BatchView({ params: { id = '' } }: ViewProps): VNode {
     (signal) => get<Batch>(at`/batches/${id}`, signal),
     (value) => (isRunning(value) ? 1000 : undefined)
   );
-  return <Loaded from={batch}>{(value) => <Details key={id} batch={value} />}</Loaded>;
+  return (
+    <Loaded from={batch}>
+      {(value) => <Details key={id} batch={value} reload={batch.reload} />}
+    </Loaded>
+  );
 }
 
-function Details({ batch }: { batch: Batch }): VNode {
+function Details({ batch, reload }: { batch: Batch; reload(): void }): VNode {
   const { id, stream, rows, file, state } = batch;
   const replay = useAction(async () =>
     go(linkTo('batch', { id: (await send<Batch>('POST', at`/batches/${id}/replay`)).id }))
   );
   const hasMore = state === 'failed' || (state === 'done' && rows.rejected > 0);
-  const mayReplay = useCaller().may('admin', stream) && hasMore && !batch.replayedBy;
+  const isAdmin = useCaller().may('admin', stream);
+  const mayReplay = isAdmin && hasMore && !batch.replayedBy && !batch.supersededBy;
+  const hasOwnRows = state === 'done' && file && !batch.duplicateOf;
+  const mayWithdraw = isAdmin && hasOwnRows && !batch.supersededBy;
+  const mayRestore = isAdmin && hasOwnRows && batch.supersededBy && !batch.restoredBy;
   const trouble = batch.error ?? batch.retrying;
   return (
     <>
@@ -56,15 +65,20 @@ function Details({ batch }: { batch: Batch }): VNode {
         title={revealed(batch.name)}
         back={['Batches', linkTo('batches', { stream })]}
         actions={
-          mayReplay && (
-            <Button kind="primary" isBusy={replay.isBusy} onClick={replay.run}>
-              <RotateCcw size={14} />
-              {state === 'failed' ? 'Read the file again' : 'Replay rejected rows'}
-            </Button>
-          )
+          <>
+            {mayWithdraw && <WithdrawButton batch={batch} />}
+            {mayRestore && <RestoreButton batch={batch} />}
+            {mayReplay && (
+              <Button kind="primary" isBusy={replay.isBusy} onClick={replay.run}>
+                <RotateCcw size={14} />
+                {state === 'failed' ? 'Read the file again' : 'Replay rejected rows'}
+              </Button>
+            )}
+          </>
         }
       />
       <Failure error={replay.error} />
+      <HoldNotice batch={batch} onDecided={reload} />
       {trouble && (
         <Notice tone={batch.error ? 'bad' : 'warn'}>
           {trouble.message}
@@ -106,13 +120,16 @@ function Details({ batch }: { batch: Batch }): VNode {
             'Rows that break it': batch.observed || undefined,
             Created: exactTime(batch.created),
             Finished: batch.finished && exactTime(batch.finished),
+            Resembles: linkToBatch(batch.held?.resembles),
+            Decision: batch.decision && `${batch.decision.action}, by ${batch.decision.by}`,
             'Duplicate of': linkToBatch(batch.duplicateOf),
             Supersedes: batch.supersedes?.length ? batch.supersedes.map(linkToBatch) : undefined,
-            Changes: state === 'done' && batch.supersedes?.[0] && (
+            Changes: hasOwnRows && batch.supersedes?.[0] && (
               <a href={linkTo('rows', { from: batch.supersedes[0], to: id })}>Compare the rows</a>
             ),
-            'Superseded by': linkToBatch(batch.supersededBy),
-            'Replay of': linkToBatch(batch.replayOf),
+            [batch.withdrawn ? 'Withdrawn by' : 'Superseded by']: linkToBatch(batch.supersededBy),
+            'Restored by': linkToBatch(batch.restoredBy),
+            [batch.restores ? 'Restores' : 'Replay of']: linkToBatch(batch.replayOf),
             'Replayed by': linkToBatch(batch.replayedBy),
           }}
         />

@@ -7,7 +7,7 @@ import type { Missed } from '../../api/shapes.ts';
 import { useStreams } from '../../api/streams.ts';
 import { linkTo, type ViewProps } from '../../place.ts';
 import { revealed } from '../../text/highlight.tsx';
-import { AcrossStreams } from '../../ui/across-streams.tsx';
+import { AcrossStreams, MAX_STREAMS } from '../../ui/across-streams.tsx';
 import { Card, Heading } from '../../ui/layout.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { StreamPicker } from '../../ui/stream-picker.tsx';
@@ -57,12 +57,34 @@ export function BatchesView({ params: { stream } }: ViewProps): VNode {
       >
         Files, from their arrival to their rows in the lake.
       </Heading>
+      {streams.value && <Held streams={stream ? [stream] : streams.value} />}
       {stream ? (
         <OfStream stream={stream} />
       ) : (
         <Loaded from={streams}>{(names) => <Overview streams={names} />}</Loaded>
       )}
     </>
+  );
+}
+
+/** Above the rest, since a hold never expires and would sink below later batches. */
+function Held({ streams }: { streams: readonly string[] }): VNode {
+  return (
+    <AcrossStreams<Batch>
+      streams={streams.slice(0, MAX_STREAMS)}
+      pathOf={(stream) => withQuery('/batches', { stream, state: 'held' })}
+      isLive={isRunning}
+    >
+      {(rows) => (
+        <>
+          {rows.length > 0 && (
+            <Card title="Held until someone decides">
+              <Table rows={rows} columns={COLUMNS} empty={null} />
+            </Card>
+          )}
+        </>
+      )}
+    </AcrossStreams>
   );
 }
 

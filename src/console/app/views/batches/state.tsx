@@ -16,6 +16,9 @@ export function BatchState({ batch }: { batch: Batch }): VNode {
         {Math.floor(progress * 100)}%
       </span>
     );
+  if (batch.withdraws && state === 'done') return <Badge>withdrawal</Badge>;
+  if (batch.withdrawn) return <Badge>withdrawn</Badge>;
+  if (batch.decision?.action === 'discard') return <Badge>discarded</Badge>;
   if (batch.duplicateOf) return <Badge>duplicate</Badge>;
   if (batch.supersededBy) return <Badge>superseded</Badge>;
   return (

@@ -1,0 +1,143 @@
+// A file that may double or damage what the stream has waits for a person. This says which do, and why.
+
+import type { StreamSettings } from '../../config/schema.ts';
+import { HOUR_MS } from '../../units.ts';
+import { type Hold, isLive } from '../batch.ts';
+import type { LoggedBatch } from '../log.ts';
+import { cronOf, type DueSettings } from '../settings.ts';
+import { type EarlierFile, type EarlierFiles, filedAs } from './earlier.ts';
+import { haveSameIds, shareAColumn, sharedRows } from './likeness.ts';
+
+/** Long enough for a night's file to be mended by noon, and shorter than two deliveries a day. */
+const USUAL_WINDOW_MS = 10 * HOUR_MS;
+/** Files of one name need less in common than others. */
+const SHARED_ROWS = { sameName: 0.1, otherName: 0.5 };
+
+const ADD_OR_REPLACE =
+  "To decide for good, set the stream's supersede: false adds every file, same-name replaces the last of the same name, and true also one of an earlier date.";
+const REPLACE_OR_KEEP =
+  "To decide for good, set the stream's supersede: same-name keeps the files of other dates.";
+
+/** They name no file and no value, since they go out in notices and to whoever sent the file. */
+const MESSAGES: Record<Hold['reason'], (batch?: string) => string> = {
+  same_name: (batch) =>
+    `Batch ${batch} came under the same dated name. This file may correct it, or hold late rows. ${ADD_OR_REPLACE}`,
+  named_as_correction: (batch) =>
+    `The name says that this file corrects batch ${batch}. Its sender can say so with corrects. ${ADD_OR_REPLACE}`,
+  shared_rows: (batch) =>
+    `Batch ${batch} has many of this file's rows, which adding it would double. ${ADD_OR_REPLACE}`,
+  same_ids: (batch) =>
+    `Batch ${batch} came under the same name with the same ids, so this file may correct it. ${ADD_OR_REPLACE}`,
+  doubtful_date: (batch) =>
+    `The name differs from that of batch ${batch} only in digits that may be a date or another number, and the rows differ too. ${REPLACE_OR_KEEP} With true, spell dates as 2027-01-31.`,
+  other_date: (batch) =>
+    `With supersede: true this file would replace batch ${batch}, which has another date and other rows, and which an earlier release would have kept. ${REPLACE_OR_KEEP}`,
+  unknown_columns: () =>
+    "The header shares no column name with the stream's recent files, so the file may have none. If so, set csv.headerLine to 0 and name csv.columns, then add the batch. Setting csv.headerLine decides for good.",
+};
+
+export function hold(reason: Hold['reason'], resembles: LoggedBatch | undefined): Hold {
+  return { reason, message: MESSAGES[reason](resembles?.id), resembles: resembles?.id };
+}
+
+/** Whether a CSV file's first row may have been taken for its header. */
+export function hasUnknownColumns(
+  { sample }: LoggedBatch,
+  { recent }: EarlierFiles,
+  { csv }: StreamSettings
+): boolean {
+  if (csv?.headerLine !== undefined || csv?.columns) return false;
+  const answers = recent.filter(isLive).map((other) => shareAColumn(sample, other.sample));
+  return answers.includes(false) && !answers.includes(true);
+}
+
+export interface Suspect {
+  /** The delivery whose name and sender count. */
+  readonly file: LoggedBatch;
+  /** The batch that has read its rows. */
+  readonly content: LoggedBatch;
+  readonly series: string;
+  readonly earlier: EarlierFiles;
+  readonly settings: StreamSettings;
+}
+
+/** For a file that replaces nothing: the hold, if it looks like a correction. */
+export async function holdAsCorrection(suspect: Suspect): Promise<Hold | undefined> {
+  const { file, content, series, earlier, settings } = suspect;
+  if (settings.supersede === false || content.rows.accepted === 0) return undefined;
+  const own = filedAs(file);
+  // An erased or empty batch has no rows to double.
+  const isRival = (other: LoggedBatch | undefined): other is LoggedBatch =>
+    other !== undefined && other.series !== series && other.outputs.length > 0;
+
+  for (const namesake of namesakesOf(own, earlier.named)) {
+    const other = await earlier.currentOf(namesake);
+    const reason = isRival(other) && reasonAgainst(suspect, namesake, other);
+    if (reason) return hold(reason, other);
+  }
+  if (settings.key) return undefined;
+  const other = earlier.recent.find(
+    (batch) =>
+      isLive(batch) &&
+      isRival(batch) &&
+      !areInOrderOfDate(own, filedAs(batch)) &&
+      sharedRows(content.sample, batch.sample) >= SHARED_ROWS.otherName
+  );
+  return other && hold('shared_rows', other);
+}
+
+/** The last file of this name from its sender, and from anyone, since keys get replaced. */
+function namesakesOf(
+  { sender, parsed }: EarlierFile,
+  files: readonly EarlierFile[]
+): EarlierFile[] {
+  const isUndatedFix = parsed.saysCorrected && parsed.date === undefined;
+  const form = isUndatedFix ? 'stem' : 'original';
+  const alike = files.filter((other) => other.parsed[form] === parsed[form]);
+  const found = [alike.findLast((other) => other.sender === sender), alike.at(-1)];
+  return [...new Set(found)].filter((file) => file !== undefined);
+}
+
+function reasonAgainst(
+  { file, content, earlier, settings }: Suspect,
+  namesake: EarlierFile,
+  other: LoggedBatch
+): Hold['reason'] | undefined {
+  const own = filedAs(file);
+  const [first, second] = inOrderOfArrival(own, namesake);
+  const isOwn = namesake.sender === own.sender;
+  const isRenamed = first.parsed.exact !== second.parsed.exact;
+  if (second.parsed.saysCorrected && isRenamed) return 'named_as_correction';
+  // `new_orders` beside `orders` is a feed of its own once one of its files has been added.
+  const isOwnFeed =
+    isRenamed && earlier.named.some(({ parsed }) => parsed.undated === own.parsed.undated);
+  // Under `supersede` each name is a whole table, so a second version of one would double it.
+  if (settings.supersede && isRenamed && isOwn && !isOwnFeed) return 'named_as_correction';
+  if (own.parsed.hasSureDate && isOwn && !isOwnFeed) return 'same_name';
+  if (settings.key && !own.parsed.hasSureDate) return undefined;
+
+  if (sharedRows(content.sample, other.sample) >= SHARED_ROWS.sameName) return 'shared_rows';
+  // Partners that share a stream may call their files alike, and number their rows alike.
+  const isPartner = !isOwn && earlier.named.some(({ sender }) => sender === own.sender);
+  const gap = Date.parse(second.received) - Date.parse(first.received);
+  const isSameDelivery = own.parsed.hasSureDate || gap < windowOf(settings.due, first.received);
+  if (isPartner || !isSameDelivery) return undefined;
+  return haveSameIds(content.sample, other.sample) ? 'same_ids' : undefined;
+}
+
+/** Batches are read side by side, so the one that came first may be the second to be judged. */
+const inOrderOfArrival = (a: EarlierFile, b: EarlierFile): [EarlierFile, EarlierFile] =>
+  a.received < b.received ? [a, b] : [b, a];
+
+/** Then they are two days' files of a feed, whatever they share. */
+function areInOrderOfDate(a: EarlierFile, b: EarlierFile): boolean {
+  const [first, second] = inOrderOfArrival(a, b);
+  return (second.parsed.date ?? Number.NaN) > (first.parsed.date ?? Number.NaN);
+}
+
+/** Half of the shortest time between two deliveries. */
+function windowOf(due: DueSettings | undefined, since: string): number {
+  const times = due ? cronOf(due).nextRuns(8, new Date(since)).map(Number) : [];
+  const gaps = times.slice(1).map((time, index) => time - (times[index] as number));
+  return gaps.length > 0 ? Math.min(...gaps) / 2 : USUAL_WINDOW_MS;
+}

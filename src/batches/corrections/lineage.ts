@@ -1,0 +1,58 @@
+// A series is a delivery with its repeats and corrections. Only the rows of its latest file count.
+
+import type { Lake } from '../../lake/lake.ts';
+import { DAY_MS } from '../../units.ts';
+import { type LoggedBatch, readBatch } from '../log.ts';
+import { parseFileName } from './file-name.ts';
+
+/** A date that is further ahead is a typing error, and would outrank every file until then. */
+const MAX_AHEAD_MS = 35 * DAY_MS;
+
+export interface Lineage {
+  /** The batch, then the one that it replays or corrects, and so on. */
+  readonly batches: readonly LoggedBatch[];
+  /** The last of those: the delivery that all are a version of. */
+  readonly root: LoggedBatch;
+  /** Known once any of them has been published, or was a duplicate. */
+  readonly series: string | undefined;
+}
+
+export async function lineageOf(lake: Lake, batch: LoggedBatch): Promise<Lineage> {
+  const batches = [batch];
+  for (let root = batch; ; ) {
+    const linkedId = root.decision?.action === 'add' ? undefined : (root.corrects ?? root.replayOf);
+    const linked = linkedId && (await readBatch(lake, linkedId));
+    if (!linked || batches.some(({ id }) => id === linked.id)) {
+      return { batches, root, series: batches.find(({ series }) => series)?.series };
+    }
+    batches.push(linked);
+    root = linked;
+  }
+}
+
+/**
+ * Orders deliveries by the dates in their names and then by their arrival, and the versions of one
+ * delivery by theirs. So a correction of yesterday's snapshot never replaces today's.
+ */
+export function isOlder(a: Lineage, b: Lineage): boolean {
+  const [dateA, dateB] = [dateOf(a.root), dateOf(b.root)];
+  if (dateA !== undefined && dateB !== undefined && dateA !== dateB) return dateA < dateB;
+  return arrivalOf(a) < arrivalOf(b);
+}
+
+function dateOf({ name, received = '' }: LoggedBatch): number | undefined {
+  const { date } = parseFileName(name, received);
+  return date !== undefined && date < Date.parse(received) + MAX_AHEAD_MS ? date : undefined;
+}
+
+function arrivalOf(lineage: Lineage): string {
+  const { restores, corrects, created, received } = sentOf(lineage);
+  // A restored file counts from when someone asked for it in another's place.
+  const time = restores && corrects ? created : received;
+  return `${lineage.root.received} ${time} ${lineage.batches[0]?.id}`;
+}
+
+/** The batch that someone sent or decided on, of which the first is at most a replay. */
+export function sentOf({ batches, root }: Lineage): LoggedBatch {
+  return batches.find(({ corrects }) => corrects) ?? root;
+}
