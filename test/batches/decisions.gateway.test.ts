@@ -82,7 +82,6 @@ test.skipIf(!hasChromium)('the console does the same with a click', async () => 
     await tab.sees('Held until someone decides');
     await tab.visit('batch', { id: late });
     await tab.sees('came under the same dated name');
-    await tab.page.screenshot({ path: '/tmp/held.png' });
     await tab.click('Replace the earlier batch');
     await state().toBe('done');
 

@@ -187,7 +187,7 @@ describe.skipIf(!hasChromium)("the console's views", () => {
   test('a key is created, rotated and revoked', async () => {
     const self = (key: string) => gateway.json('GET', '/keys/self', undefined, bearer(key));
     const secret = async () => {
-      const text = (await tab.main.locator('.secret code').textContent()) as string;
+      const text = (await tab.page.locator('.secret code').textContent()) as string;
       await tab.click('Done');
       return text;
     };

@@ -46,10 +46,11 @@ function dateOf({ name, received = '' }: LoggedBatch): number | undefined {
 }
 
 function arrivalOf(lineage: Lineage): string {
-  const { restores, corrects, created, received } = sentOf(lineage);
+  const { restores, corrects, created, received, name } = sentOf(lineage);
   // A restored file counts from when someone asked for it in another's place.
   const time = restores && corrects ? created : received;
-  return `${lineage.root.received} ${time} ${lineage.batches[0]?.id}`;
+  // The lake times a dropped file only to the second.
+  return [lineage.root.received, time, name, lineage.batches[0]?.id].join('\n');
 }
 
 /** The batch that someone sent or decided on, of which the first is at most a replay. */
