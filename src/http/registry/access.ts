@@ -43,13 +43,14 @@ export class RegistryAccess {
     throw this.#hidden(version.subject);
   }
 
-  /** A bridge from Kafka forwards messages whose subjects are of no stream, so those are open. */
+  /** A decoded message shows its schema's names, so to send one is to read the schema. */
   requireUse(id: number): void {
-    const isOpen = (version: Version): boolean =>
-      version.id === id &&
-      (this.sees(version) || streamsOf(this.config, version.subject).length === 0);
+    const isOpen = (version: Version): boolean => version.id === id && this.sees(version);
     for (const { versions } of this.state.subjects.values()) if (versions.some(isOpen)) return;
-    throw new LakegateError('forbidden', `Schema ${id} is of no stream of this key.`);
+    throw new LakegateError(
+      'forbidden',
+      `Schema ${id} is of no stream of this sender. Name its subject in the stream's contract.subject, or refer to it from the stream's own schema.`
+    );
   }
 
   /** Or a schema of one's own would open any other to its author. */

@@ -167,12 +167,14 @@ test("a key cannot learn another stream's schema by naming it in a message", asy
     return [shown.status, (await shown.text()).includes(field), status];
   };
   expect(await sent('mine.other-value')).toEqual([200, true, 201]);
-  expect(await sent('topic-value')).toEqual([200, true, 201]);
+  expect(await sent('topic-value')).toEqual([403, false, 403]);
   expect(await sent('theirs.rows-value')).toEqual([403, false, 403]);
   const replayed = async (as = {}) =>
     (await gateway.json('POST', '/quarantine/replay', { stream: 'mine/rows' }, as)).body.items;
-  expect(await replayed(headers)).toMatchObject([{ status: 'refused', code: 'forbidden' }]);
-  expect(await replayed()).toMatchObject([{ status: 'created' }]);
+  expect(await replayed(headers)).toMatchObject(
+    Array(2).fill({ status: 'refused', code: 'forbidden' })
+  );
+  expect(await replayed()).toMatchObject(Array(2).fill({ status: 'created' }));
 });
 
 test.each(['null', 'deflate', 'snappy'] as const)(
