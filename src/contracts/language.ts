@@ -1,3 +1,4 @@
+import { LakegateError } from '../errors/error.ts';
 import type { SchemaText } from '../formats/schema-text.ts';
 
 export type CompatibilityPolicy = 'STRICT' | 'LENIENT';
@@ -25,8 +26,19 @@ export interface SchemaChange {
 export interface SchemaLanguage {
   /** Rejects with `invalid_schema`, and the reason, unless the schema can be used. */
   verify(schema: SchemaText): Promise<void>;
+  /** What a verified schema means to check and does not, such as a misspelt keyword. */
+  mistakesIn?(schema: SchemaText): Promise<readonly string[]>;
+  /** Whether the dialects read a schema differently. Needs no `verify` first. */
+  dependsOnDialect?(schema: SchemaText): Promise<boolean>;
   /** A text that is equal for two spellings of one schema. Needs no `verify` first. */
   identify(schema: SchemaText): Promise<string>;
   /** Empty only when the change is shown to be safe. */
   compare(change: SchemaChange): Promise<readonly Incompatibility[]>;
+}
+
+/** For a schema that is to become a contract. One that is a contract already stays usable. */
+export function refuseMistakes(mistakes: readonly string[] = []): void {
+  if (mistakes.length === 0) return;
+  const advice = 'To keep a keyword or a format of your own, start its name with "x-".';
+  throw new LakegateError('invalid_schema', [...mistakes, advice].join(' '));
 }

@@ -1,3 +1,7 @@
+import { candidateOf } from '../../src/contracts/registry/candidate.ts';
+import { Registry } from '../../src/contracts/registry/registry.ts';
+import { compileInProcess } from '../../src/contracts/validation/in-process.ts';
+import type { Lake } from '../../src/lake/lake.ts';
 import type { Gateway } from './gateway.ts';
 
 export interface SchemaOptions {
@@ -34,4 +38,19 @@ export function registerSchema(
 export function setCompatibility(gateway: Gateway, subject: string, compatibility: string) {
   const path = `/registry/config/${encodeURIComponent(subject)}`;
   return succeed(gateway, 'PUT', path, { compatibility });
+}
+
+/** Writes a subject's first version as releases did that knew no dialects and no misspellings. */
+export async function registerInDialect1(lake: Lake, subject: string, schema: unknown) {
+  const registry = new Registry(lake, compileInProcess);
+  const text = JSON.stringify(schema);
+  const { record } = await candidateOf(registry, await registry.log.latest(), {
+    type: 'JSON',
+    text,
+  });
+  await registry.texts.write(text);
+  return registry.log.write('test', ({ lastId }) => ({
+    change: { kind: 'register', subject, version: 1, schema: { id: lastId + 1, ...record } },
+    result: lastId + 1,
+  }));
 }

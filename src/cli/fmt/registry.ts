@@ -1,4 +1,5 @@
 import type {
+  Dialect,
   FindSchema,
   IdentifiedSchema,
   SchemaReference,
@@ -10,6 +11,7 @@ interface RegistrySchema {
   readonly schema: string;
   readonly schemaType?: SchemaType;
   readonly id?: number;
+  readonly dialect?: Dialect;
   readonly references?: readonly { name: string; subject: string; version: number }[];
 }
 
@@ -52,5 +54,6 @@ async function fetchSchema(
     type: root.schemaType ?? 'AVRO',
     text: root.schema,
     references,
+    dialect: root.dialect ?? 1,
   };
 }

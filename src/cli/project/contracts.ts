@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
+import { refuseMistakes } from '../../contracts/language.ts';
 import { compileSchema, type SourceCache } from '../../contracts/validation/compiler/compile.ts';
+import { mistakesIn } from '../../contracts/validation/schema/mistakes.ts';
 import type { SchemaText } from '../../formats/schema-text.ts';
 import { sha256 } from '../../lake/digest.ts';
 import { contractFiles } from './contract-files.ts';
@@ -26,6 +28,7 @@ export async function buildContracts(project: Project): Promise<BuiltContracts> 
     const schema = await readSchemaFile(resolve(project.folder, file), texts);
     const version = versionOf(schema);
     const compiled = await inSchemaFile(file, () => compileSchema(schema, sources));
+    await inSchemaFile(file, () => refuseMistakes(mistakesIn(schema)));
     contracts.push({ version, schema, ...compiled });
     const load = `() => import('./${moduleNameOf(version)}')`;
     entries.push(`[${JSON.stringify(file)}]: { version: '${version}', load: ${load} }`);

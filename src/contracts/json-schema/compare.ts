@@ -3,14 +3,17 @@ import type { SchemaText } from '../../formats/schema-text.ts';
 import type { Compile } from '../contract.ts';
 import type { Incompatibility, SchemaChange } from '../language.ts';
 import { TOO_COSTLY } from '../validation/runtime/engine.ts';
+import { dependsOnDialect } from '../validation/schema/dialect.ts';
 import { findIncompatibilities, rolesIn } from './findings.ts';
 
 /** In characters. A witness is a whole payload, so those of a large schema would drown the reasons. */
 const WITNESS_ROOM = 10_000;
 const UNPROVEN = 'No witness was found, but the change cannot be shown to be safe.';
+const OLD_DIALECT =
+  'The earlier version is in dialect 1, which ignores "nullable" and the keywords beside "$ref".';
 
 export async function compare(change: SchemaChange, compile: Compile): Promise<Incompatibility[]> {
-  const findings = findIncompatibilities(change);
+  const findings = namingDialect(findIncompatibilities(change), change);
   const real = await realWitnesses(
     findings.flatMap(({ witness }) => witness ?? []),
     change,
@@ -27,6 +30,16 @@ export async function compare(change: SchemaChange, compile: Compile): Promise<I
     room -= witness.length;
     return { ...finding, witness };
   });
+}
+
+/** Two versions can differ at a place where their texts agree, which would puzzle their author. */
+function namingDialect(
+  findings: Incompatibility[],
+  { earlier, candidate }: SchemaChange
+): Incompatibility[] {
+  const mayPuzzle = findings.length > 0 && earlier.dialect === 1 && candidate.dialect !== 1;
+  if (!mayPuzzle || !dependsOnDialect(earlier)) return findings;
+  return findings.map((each) => ({ ...each, remedy: `${each.remedy} ${OLD_DIALECT}` }));
 }
 
 /** Those of the values that the validator accepts for the writer and rejects for the reader. */

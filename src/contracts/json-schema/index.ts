@@ -10,6 +10,10 @@ export function jsonSchemaLanguage(compile: Compile): SchemaLanguage {
       identify(schema);
       await compile(schema);
     },
+    mistakesIn: async (schema) =>
+      (await import('../validation/schema/mistakes.ts')).mistakesIn(schema),
+    dependsOnDialect: async (schema) =>
+      (await import('../validation/schema/dialect.ts')).dependsOnDialect(schema),
     identify: async (schema) => identify(schema),
     compare: async (change) => (await import('./compare.ts')).compare(change, compile),
   };

@@ -1,4 +1,5 @@
 import { LakegateError } from '../../errors/error.ts';
+import { refuseMistakes } from '../language.ts';
 import {
   type Candidate,
   candidateOf,
@@ -40,7 +41,7 @@ export async function register(
   const known = await registry.log.latest();
   const candidate = await candidateOf(registry, known, submission);
   const check = new CompatibilityCheck(registry, subject, candidate);
-  let isVerified = false;
+  let record: Candidate['record'] | undefined;
 
   const decide = async (state: RegistryState): Promise<Decision<Registered>> => {
     const existing = versionOf(state, subject, candidate);
@@ -52,9 +53,8 @@ export async function register(
     options.authorize?.(isImport);
     requireWritable(state, subject);
     requireLiveReferences(state, candidate);
-    const result = nextVersion(state, subject, candidate, options);
-    if (!isVerified) await candidate.language.verify(candidate.schema);
-    isVerified = true;
+    record ??= await verified(candidate, isImport);
+    const result = nextVersion(state, subject, record, options);
     const conflicts = isImport ? [] : await check.conflicts(state);
     if (conflicts.length > 0) {
       const level = rulesFor(state, subject).compatibility;
@@ -89,13 +89,30 @@ export async function testCompatibility(
       ? requireVersion(state, subject, version)
       : version && state.find(subject, version);
   const candidate = await candidateOf(registry, state, submission);
-  if (!only && versionOf(state, subject, candidate)) return [];
+  const existing = versionOf(state, subject, candidate);
+  if (existing && !only) return [];
   requireLiveReferences(state, candidate);
   return registry.compiling.take('schema', async () => {
-    await candidate.language.verify(candidate.schema);
-    const check = new CompatibilityCheck(registry, subject, candidate);
+    if (!existing) await verified(candidate, modeFor(state, subject) === 'IMPORT');
+    // A text that the subject has means what it meant when it was registered.
+    const schema = existing
+      ? await registry.texts.resolve(state, state.schemaOf(existing))
+      : candidate.schema;
+    const check = new CompatibilityCheck(registry, subject, { ...candidate, schema });
     return check.conflicts(await registry.log.latest(), only);
   });
+}
+
+/** The record of a new version. An import keeps its mistakes, or old messages would be unreadable. */
+async function verified(
+  { language, schema, record }: Candidate,
+  isImport: boolean
+): Promise<Candidate['record']> {
+  const dialect = (await language.dependsOnDialect?.(schema)) ? 2 : 1;
+  // In the dialect that ingestion will load it in, so that both use one compiled validator.
+  await language.verify({ ...schema, dialect });
+  if (!isImport) refuseMistakes(await language.mistakesIn?.(schema));
+  return dialect === 2 ? { ...record, dialect } : record;
 }
 
 function requireLiveReferences(state: RegistryState, { record }: Candidate): void {
@@ -106,11 +123,15 @@ function requireLiveReferences(state: RegistryState, { record }: Candidate): voi
 function nextVersion(
   state: RegistryState,
   subject: string,
-  { record }: Candidate,
+  record: Candidate['record'],
   wanted: Partial<Numbers>
 ): Registered {
+  // One text in two dialects is two schemas, unless an import names the one that it wants.
   const twins = [...state.schemas.values()].filter(
-    (known) => isSameSchema(known, record) && known.metadata === record.metadata
+    (known) =>
+      isSameSchema(known, record) &&
+      known.metadata === record.metadata &&
+      (known.dialect === record.dialect || known.id === wanted.id)
   );
   const { id, version } = numbersFor(state, subject, twins, wanted);
   return { version, schema: state.schemas.get(id) ?? { id, ...record } };

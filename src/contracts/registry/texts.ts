@@ -55,10 +55,11 @@ export class Texts {
     );
   }
 
-  #load({ id, type, hash }: SchemaRecord, needs: Dependency[]): Promise<IdentifiedSchema> {
+  #load(record: SchemaRecord, needs: Dependency[]): Promise<IdentifiedSchema> {
+    const { id, type, hash, dialect = 1 } = record;
     const load = async (): Promise<IdentifiedSchema> => {
       const [text, references] = await Promise.all([this.read(hash), this.readAll(needs)]);
-      const schema = { id, type, text, references };
+      const schema: IdentifiedSchema = { id, type, text, references, dialect };
       this.#cache.keepSchema(schema, [hash, ...needs.map((need) => need.schema.hash)]);
       return schema;
     };

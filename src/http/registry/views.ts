@@ -14,6 +14,10 @@ export const schemaShape = z
     references: z.array(referenceShape).readonly().optional(),
     metadata: metadataShape.optional(),
     schema: z.string(),
+    dialect: z
+      .literal(2)
+      .optional()
+      .describe('Only where dialect 1 would read the schema otherwise'),
   })
   .meta({ id: 'RegistrySchema' });
 
@@ -36,6 +40,7 @@ export async function schemaView(
     guid: guidOf(record),
     schemaType: record.type === 'AVRO' ? undefined : record.type,
     references: record.references,
+    dialect: record.dialect,
     metadata: record.metadata && JSON.parse(await texts.read(record.metadata)),
     schema: isSerialized
       ? await serializedText(await texts.resolve(state, record))

@@ -99,7 +99,7 @@ describe('a cold isolate', () => {
   });
 
   test.each([
-    ['a later format', '{"format":2,"change":{"kind":"mode","subject":null,"mode":null}}'],
+    ['a later format', '{"format":3,"change":{"kind":"mode","subject":null,"mode":null}}'],
     ['an unknown change', '{"format":1,"change":{"kind":"alias"}}'],
     ['no change', '{"format":1}'],
     ['no JSON', ''],

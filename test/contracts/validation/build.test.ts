@@ -37,6 +37,13 @@ describe('building contracts', () => {
     expect(await versionOf('a.yml', { ...files, 'b.json': 'false' })).not.toBe(version);
   });
 
+  test('a misspelt keyword fails the build, also in a file that is referred to', async () => {
+    const files = { 'a.json': '{"items":{"$ref":"b.yaml"}}', 'b.yaml': 'requried: [a]' };
+    await expect(build({ file: 'a.json' }, files)).rejects.toThrow(
+      /^a\.json: At b\.yaml#, "requried" .* Did you mean "required"\?/
+    );
+  });
+
   test('a definition that many contracts use is built in once', async () => {
     const user = (name: string) => `{"required":["${name}"],"items":{"$ref":"../common.json"}}`;
     const files = {

@@ -41,6 +41,8 @@ export interface SchemaRecord {
   readonly references?: readonly Reference[];
   /** SHA-256 of the metadata's JSON, which is stored like a text. */
   readonly metadata?: string;
+  /** Set only where dialect 1, in which any other schema is read, would give another meaning. */
+  readonly dialect?: 2;
 }
 
 /** A `null` subject is the whole registry, and a `null` setting removes it. */
@@ -49,3 +51,8 @@ export type Change =
   | { kind: 'delete' | 'purge'; subject: string; versions: readonly number[] }
   | { kind: 'config'; subject: string | null; config: Config | null }
   | { kind: 'mode'; subject: string | null; mode: Mode | null };
+
+/** A reader of format 1 knows no dialects, so it must refuse a schema that needs one. */
+export function formatOf(change: Change): number {
+  return change.kind === 'register' && change.schema.dialect ? 2 : 1;
+}

@@ -4,6 +4,7 @@ import { LogFiles } from '../../../lake/log/files.ts';
 export const location: LogLocation = {
   root: 'system/registry',
   name: 'registry',
+  newestFormat: 2,
   codes: { unreadable: 'registry_unreadable', busy: 'registry_busy' },
 };
 

@@ -1,6 +1,6 @@
 import type { Lake } from '../../../lake/lake.ts';
 import { ChangeLog, type Decision as LogDecision } from '../../../lake/log/log.ts';
-import type { Change } from './changes.ts';
+import { type Change, formatOf } from './changes.ts';
 import { location } from './files.ts';
 import { restore, snapshotOf } from './snapshot.ts';
 import { RegistryState } from './state.ts';
@@ -20,6 +20,7 @@ export class RegistryLog extends ChangeLog<RegistryState, Change> {
       readPatienceMs: 2000,
       restAfterFailureMs: 0,
       empty: () => new RegistryState(),
+      formatOf,
       snapshotOf,
       restore,
     });

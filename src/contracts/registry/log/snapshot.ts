@@ -5,6 +5,7 @@ type StoredVersion = readonly [version: number, id: number, deleted: boolean];
 
 /** The stored form of the state after `sequence` changes. */
 export interface Snapshot {
+  readonly format: number;
   readonly sequence: number;
   readonly lastId: number;
   readonly retiredIds: readonly number[];
@@ -20,6 +21,7 @@ export interface Snapshot {
 
 export function snapshotOf(state: RegistryState): Snapshot {
   return {
+    format: state.format,
     sequence: state.sequence,
     lastId: state.lastId,
     retiredIds: [...state.retiredIds],
@@ -36,6 +38,7 @@ export function snapshotOf(state: RegistryState): Snapshot {
 
 export function restore(snapshot: Snapshot): RegistryState {
   const state = new RegistryState();
+  state.format = snapshot.format;
   state.sequence = snapshot.sequence;
   state.lastId = snapshot.lastId;
   for (const id of snapshot.retiredIds) state.retiredIds.add(id);

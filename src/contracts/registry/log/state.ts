@@ -1,4 +1,4 @@
-import type { Change, Config, Mode, SchemaRecord } from './changes.ts';
+import { type Change, type Config, formatOf, type Mode, type SchemaRecord } from './changes.ts';
 import { files } from './files.ts';
 
 export interface Version {
@@ -19,6 +19,8 @@ export interface Subject {
 export class RegistryState {
   /** The number of changes applied. */
   sequence = 0;
+  /** The highest of the changes applied. */
+  format = 1;
   lastId = 0;
   readonly schemas = new Map<number, SchemaRecord>();
   /** Ids whose last version was deleted for good. */
@@ -50,6 +52,7 @@ export class RegistryState {
       default:
         throw files.unknownChange(this.sequence + 1);
     }
+    this.format = Math.max(this.format, formatOf(change));
     this.sequence++;
   }
 

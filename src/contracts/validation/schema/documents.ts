@@ -1,4 +1,4 @@
-import type { SchemaText } from '../../../formats/schema-text.ts';
+import type { Dialect, SchemaText } from '../../../formats/schema-text.ts';
 import type { ExactNumbers } from '../runtime/exact-numbers.ts';
 import { type Draft, declaredDraft, inferredDraft } from './drafts.ts';
 import { refuseSchema } from './refusal.ts';
@@ -10,6 +10,7 @@ export interface SchemaDocument {
   readonly name: string;
   readonly root: unknown;
   readonly draft: Draft;
+  readonly dialect?: Dialect | undefined;
 }
 
 /** The schema, then its references. Without `numbers`, their numbers are rounded. */
@@ -21,7 +22,13 @@ export function readDocuments(schema: SchemaText, numbers?: ExactNumbers): Schem
   });
   const undeclared = parsed.map(({ root }) => root).filter((root) => !declaredDraft(root));
   const usual = declaredDraft(parsed[0]?.root) ?? inferredDraft(undeclared);
-  return parsed.map(({ name, root }) => ({ name, root, draft: declaredDraft(root) ?? usual }));
+  const { dialect } = schema;
+  return parsed.map(({ name, root }) => ({
+    name,
+    root,
+    draft: declaredDraft(root) ?? usual,
+    dialect,
+  }));
 }
 
 export function titleOf(documentName: string): string {

@@ -38,6 +38,16 @@ const KEYWORDS = new Map(
   )
 );
 
+export const KEYWORD_NAMES: readonly string[] = [...KEYWORDS.keys()];
+
+export function firstDraftOf(keyword: string): Draft | undefined {
+  return KEYWORDS.get(keyword)?.since;
+}
+
+export function draftName(draft: Draft): string {
+  return draft === 2019 ? '2019-09' : draft === 2020 ? '2020-12' : String(draft);
+}
+
 /** What a keyword holds, or `undefined` if it asserts nothing in this draft. */
 export function shapeOf(keyword: string, draft: Draft): Shape | undefined {
   const known = KEYWORDS.get(keyword);

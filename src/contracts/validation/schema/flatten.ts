@@ -1,10 +1,11 @@
-import type { JsonSchema, SchemaText } from '../../../formats/schema-text.ts';
+import type { Dialect, JsonSchema, SchemaText } from '../../../formats/schema-text.ts';
 import { isObject } from '../runtime/keywords/keyword.ts';
 import { fragmentOf } from './addresses.ts';
 import { readDocuments, type SchemaDocument } from './documents.ts';
 import { type Draft, type Keywords, shapeOf } from './drafts.ts';
-import { DEFINITIONS, type FlatSchema, mapValues } from './flat-schema.ts';
+import { DEFINITIONS, type FlatKeywords, type FlatSchema, mapValues } from './flat-schema.ts';
 import { conjoin, modernize } from './modernize.ts';
+import { orNull } from './nullable.ts';
 import { refuseSchema } from './refusal.ts';
 import { type Place, type Resource, Resources } from './resources.ts';
 
@@ -21,7 +22,7 @@ type Inspect = (schema: unknown, draft: Draft) => void;
  * A definition is repeated for each dynamic scope that reaches it, so no reference stays dynamic.
  */
 export function flatten(documents: readonly SchemaDocument[], inspect?: Inspect): FlatSchema[] {
-  return new Flattener(new Resources(documents), inspect).definitions();
+  return new Flattener(new Resources(documents), documents[0]?.dialect ?? 2, inspect).definitions();
 }
 
 /**
@@ -42,14 +43,16 @@ export function selfContained(schema: SchemaText): JsonSchema {
 
 class Flattener {
   readonly #resources: Resources;
+  readonly #dialect: Dialect;
   readonly #inspect: Inspect | undefined;
   readonly #targets: [Place, Scope][] = [];
   readonly #indexes = new Map<string, number>();
   readonly #serials = new Map<unknown, number>();
   #subschemas = 0;
 
-  constructor(resources: Resources, inspect: Inspect | undefined) {
+  constructor(resources: Resources, dialect: Dialect, inspect: Inspect | undefined) {
     this.#resources = resources;
+    this.#dialect = dialect;
     this.#inspect = inspect;
   }
 
@@ -82,12 +85,18 @@ class Flattener {
     if (++this.#subschemas > MAX_SUBSCHEMAS) {
       refuseSchema(`The schema has more than ${MAX_SUBSCHEMAS} subschemas`);
     }
-    const scope = enter(resource, outer);
+    const flat = this.#keywordsOf(schema, resource, enter(resource, outer));
+    return schema.nullable === true && this.#dialect === 2 ? orNull(flat) : flat;
+  }
+
+  #keywordsOf(schema: Keywords, resource: Resource, scope: Scope): FlatKeywords {
     const $ref =
       typeof schema.$ref === 'string'
         ? this.#refer(this.#resources.resolve(schema.$ref, resource), scope)
         : undefined;
-    if ($ref && resource.draft <= 7) return { $ref };
+    // Drafts up to 7 ignore what stands beside `$ref`. Who names no draft has not asked for that.
+    const ignoresSiblings = resource.draft <= 7 && (resource.declaresDraft || this.#dialect === 1);
+    if ($ref && ignoresSiblings) return { $ref };
 
     const convert = (value: unknown): unknown =>
       Array.isArray(value)

@@ -12,6 +12,8 @@ export interface Resource {
   readonly base: string;
   readonly documentAddress: string;
   readonly draft: Draft;
+  /** Whether its own `$schema`, or that of a schema around it, names the draft. */
+  readonly declaresDraft: boolean;
   readonly anchors: Map<string, Keywords>;
   /** `$recursiveAnchor` counts as a dynamic anchor with an empty name. */
   readonly dynamicAnchors: Map<string, Keywords>;
@@ -79,7 +81,14 @@ export class Resources {
 
   #addDocument({ name, root, draft }: SchemaDocument): Place {
     const address = resolveAddress(name, HOME) ?? name;
-    const outer = newResource(root, address, address, draft);
+    const declaresDraft = declaredDraft(root) !== undefined;
+    const outer = newResource({
+      root,
+      base: address,
+      documentAddress: address,
+      draft,
+      declaresDraft,
+    });
     const resource = isObject(root) ? this.#add(root, outer) : outer;
     if (resource.base !== address || resource === outer) this.#name(address, resource);
     return { schema: root, resource };
@@ -91,8 +100,13 @@ export class Resources {
     let resource = parent;
     if (typeof id === 'string' && /^[^#]/.test(id)) {
       const base = resolveAddress(id, parent.base) ?? resolveAddress(id, HOME) ?? id;
-      const draft = declaredDraft(schema) ?? parent.draft;
-      resource = newResource(schema, base, parent.documentAddress, draft);
+      const draft = declaredDraft(schema);
+      resource = newResource({
+        ...parent,
+        root: schema,
+        base,
+        ...(draft && { draft, declaresDraft: true }),
+      });
       this.#name(base, resource);
     }
     this.#owners.set(schema, resource);
@@ -108,8 +122,8 @@ export class Resources {
   }
 }
 
-function newResource(root: unknown, base: string, documentAddress: string, draft: Draft): Resource {
-  return { root, base, documentAddress, draft, anchors: new Map(), dynamicAnchors: new Map() };
+function newResource(facts: Omit<Resource, 'anchors' | 'dynamicAnchors'>): Resource {
+  return { ...facts, anchors: new Map(), dynamicAnchors: new Map() };
 }
 
 function addAnchors(schema: Keywords, idFragment: string, resource: Resource): void {
