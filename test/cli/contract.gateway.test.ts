@@ -6,6 +6,8 @@ import { closed, integer, number, object, string } from '../contracts/json-schem
 import { lakegate } from '../support/cli.ts';
 import { corpusPath, hasCorpus } from '../support/corpus.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
+import { createKey } from '../support/keys.ts';
+import { registerInDialect1 } from '../support/registry.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'lakegate-contract-'));
 let gateway: Gateway;
@@ -136,6 +138,61 @@ describe('check and push', () => {
     expect(await versionsOf(subjects[0])).toEqual([1]);
   });
 
+  it('keep what a registered version means, and say how to get the new meaning', async () => {
+    const schema = {
+      requried: ['n'],
+      properties: {
+        s: { type: 'string', nullable: true },
+        n: { $ref: '#/definitions/n', minimum: 1 },
+      },
+      definitions: { n: integer },
+    };
+    await registerInDialect1(gateway.lake, 'old.rows-value', schema);
+    const { write, run } = repository({ 'a.json': schema });
+    const push = () => run('push a.json --stream old/rows');
+    const statuses = (pin: string) =>
+      Promise.all(
+        ['{"s":null,"n":1}', '{"n":0}'].map(async (body, index) => {
+          const headers = { 'x-contract-version': pin };
+          return (await gateway.ingest('old/rows', `${pin}-${index}`, body, headers)).status;
+        })
+      );
+    expect(await push()).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/already version 1.*Did you mean "required".*dialect 1/s),
+    });
+    expect(await statuses('1')).toEqual([422, 201]);
+
+    write({ 'a.json': { ...schema, $comment: 'again' } });
+    expect(await push()).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('Did you mean'),
+    });
+    write({ 'a.json': { ...schema, requried: undefined } });
+    expect(await push()).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(
+        /\/n: limit_tightened.*dialect 1.*would fail: 1 of the latest 1/s
+      ),
+    });
+    await gateway.json('PUT', '/registry/config/old.rows-value', { compatibility: 'NONE' });
+    expect((await push()).stdout).toContain('registered as version 2');
+    expect(await statuses('2')).toEqual([201, 422]);
+    expect(await statuses('1')).toEqual([422, 200]);
+    expect((await push()).stdout).not.toContain('dialect');
+  });
+
+  it('push with a key that cannot read, and say that nothing was tried', async () => {
+    const { key } = await createKey(gateway, ['blind/*'], ['contracts']);
+    const { run } = repository({ 'a.json': string });
+    expect(await run('push a.json --stream blind/rows', { LAKEGATE_KEY: key })).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(
+        /registered as version 1.*No stored payload was tried: .*read/s
+      ),
+    });
+  });
+
   const record = (name: string, fields: object[]) => ({
     type: 'record',
     namespace: 'x',
@@ -212,7 +269,7 @@ describe('infer', () => {
     await gateway.ingest('app/events', '2', 'id: 2\n---\nid: 3\nat: null\n', {
       'content-type': 'application/yaml',
     });
-    const { stdout } = await run('infer --stream app/events --closed');
+    const { stdout } = await run('infer --stream app/events --closed --strict');
     expect(JSON.parse(stdout)).toMatchObject(
       closed({ id: integer, at: { type: ['string', 'null'], format: 'date-time' } }, ['id'])
     );
@@ -229,7 +286,66 @@ describe('infer', () => {
     expect(JSON.parse(stdout)).toMatchObject({
       payloads: 2,
       records: 3,
-      schema: object({ sku: { type: ['string', 'null'] } }, ['sku']),
+      schema: { properties: { sku: { type: ['string', 'null'] } } },
+    });
+  });
+
+  const csv = 'Code;Qty;Price;Day\n00420;3;1.234,50;2024-09-30\n7;;2,5;2024-10-01\n';
+  const upload = async (stream: string, name: string, body: string) => {
+    const answer = await gateway.fetch(`/files/${stream}/${name}`, { method: 'PUT', body });
+    const { batch } = await answer.json();
+    const now = async () => (await gateway.json('GET', `/batches/${batch}`)).body;
+    await expect.poll(async () => (await now()).state).toBe('done');
+    return now();
+  };
+
+  it('types the numbers of stored CSV rows, and of no JSON text', async () => {
+    const { write, run } = repository({});
+    await gateway.ingest('erp/stock', 'a', csv, { 'content-type': 'text/csv' });
+    await upload('erp/stock', 'north.csv', csv.replace('00420', '00421'));
+    await upload('erp/stock', 'unnamed', csv.replaceAll('2024', '2023').replace(';2,5', ';4'));
+    await gateway.ingest('erp/stock', 'b', '{"Bin":"12"}\n', {
+      'content-type': 'application/x-ndjson',
+    });
+    const { stdout } = await run('infer --stream erp/stock');
+    const [text, amount] = ['string', 'number'].map((type) => ({ type: [type, 'null'] }));
+    expect(JSON.parse(stdout).properties).toEqual({
+      Bin: text,
+      Code: text,
+      Day: text,
+      Qty: amount,
+      Price: amount,
+    });
+
+    write({ 'stock.json': stdout });
+    expect((await run('push stock.json --stream erp/stock')).stdout).toContain(
+      'would fail: 0 of the latest 4 (0 of 7 records)'
+    );
+    const pin = { 'content-type': 'text/csv', 'x-contract-version': '1' };
+    const { body } = await gateway.ingest('erp/stock', 'c', csv, pin);
+    expect(String(await (await gateway.fetch(`/objects/${body.path}`)).text())).toBe(
+      '{"Code":"00420","Day":"2024-09-30","Price":1234.5,"Qty":3}\n' +
+        '{"Code":"7","Day":"2024-10-01","Price":2.5,"Qty":null}\n'
+    );
+  });
+
+  it('is followed by a push that counts the rows it would refuse, and registers', async () => {
+    const { json } = repository({
+      'a.json': object({ qty: integer, price: { ...number, maximum: 9 } }),
+    });
+    await upload('erp/prices', 'a.csv', csv);
+    expect(await json('push a.json --stream erp/prices')).toMatchObject({
+      code: 0,
+      results: [
+        {
+          status: 'registered',
+          samples: {
+            tried: 1,
+            records: { tried: 2, failed: 1 },
+            failed: [{ violations: [{ line: 1, pointer: '/price' }] }],
+          },
+        },
+      ],
     });
   });
 });

@@ -16,12 +16,24 @@ export function register(program: Command): void {
     .action(async (files, options) => (await import('../contract/check.ts')).check(files, options));
   withSchemaFiles(contract.command('push'))
     .description('register schema files, references first; exits 1 on a breaking change')
+    .option(
+      '--samples <count>',
+      'how many of the latest stored payloads to try first (default: up to 100)',
+      wholeNumber(0)
+    )
     .action(async (files, options) => (await import('../contract/push.ts')).push(files, options));
   withGatewayOptions(contract.command('infer'))
     .description('draft a JSON Schema from stored payloads or local files')
     .argument('[file...]', 'payloads in any format that the gateway takes')
     .option('--stream <source/type>', 'learn from the latest stored payloads of this stream')
     .option('--samples <count>', 'how many of them', wholeNumber(1), DEFAULT_SAMPLES)
+    .option('--strict', 'also keep what all of them share: required, not null, integer, formats')
+    .option(
+      '--csv <setting=value>',
+      'a CSV setting for the files; may be repeated',
+      (pair, pairs: string[] = []) => [...pairs, pair]
+    )
+    .option('--config <file>', "the configuration, for the stream's CSV settings and mapping")
     .option('--closed', 'forbid properties that no payload has')
     .option('--json', 'print one JSON object, with the schema and the counts')
     .action(async (files, options) => (await import('../contract/infer.ts')).infer(files, options));

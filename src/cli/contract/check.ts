@@ -1,3 +1,4 @@
+import { EXIT_FOUND } from '../exit.ts';
 import { Gateway } from '../gateway.ts';
 import { type Options, select } from './options.ts';
 import { latestPayloads } from './payloads.ts';
@@ -9,7 +10,7 @@ import { verdictOn } from './verdict.ts';
 
 export async function check(files: string[], options: Options): Promise<void> {
   const { samples: count } = options;
-  const [targets, folder] = select(files, options);
+  const [targets, { config, folder }] = select(files, options);
   if (count && targets.some(({ streams }) => !streams))
     throw new Error('--samples needs --stream.');
   const entries = await readEntries(targets, folder);
@@ -17,11 +18,13 @@ export async function check(files: string[], options: Options): Promise<void> {
   const registry = new RemoteRegistry(gateway);
   for (const entry of entries) {
     const verdict = await verdictOn(entry, registry);
-    const payloads =
-      count && entry.streams && (await latestPayloads(gateway, entry.streams, count, entry.covers));
-    report(
-      payloads ? { ...verdict, samples: await tryOn(entry.schema, payloads) } : verdict,
-      options
-    );
+    const { streams, covers, schema } = entry;
+    const sample =
+      count && streams && (await latestPayloads(gateway, config, { streams, covers, count }));
+    const samples = sample
+      ? await tryOn({ ...schema, dialect: verdict.dialect }, sample)
+      : undefined;
+    if (samples?.failed.length) process.exitCode = EXIT_FOUND;
+    report({ ...verdict, samples }, options);
   }
 }

@@ -3,6 +3,7 @@ import { SchemaDraft } from '../../contracts/infer/index.ts';
 import { compileInProcess } from '../../contracts/validation/in-process.ts';
 import { parseStream } from '../../lake/stream.ts';
 import { Gateway } from '../gateway.ts';
+import { loadProject } from '../project/load.ts';
 import type { Options } from './options.ts';
 import { latestPayloads, localPayloads } from './payloads.ts';
 
@@ -13,16 +14,18 @@ export async function infer(
   const { stream, samples, json } = options;
   if ((stream === undefined) === (files.length === 0))
     throw new Error('Name either files or --stream.');
-  const payloads =
+  const { payloads } =
     stream === undefined
-      ? localPayloads(files, options)
-      : await latestPayloads(new Gateway(options), parseStream(stream), samples);
+      ? { payloads: localPayloads(files, options) }
+      : await latestPayloads(new Gateway(options), loadProject(options.config).config, {
+          streams: parseStream(stream),
+          count: samples,
+        });
   const draft = new SchemaDraft();
   let count = 0;
-  for await (const { records } of payloads) {
+  for await (const { records, table } of payloads) {
     count++;
-    for (const record of new TextDecoder().decode(records).split('\n'))
-      if (record) draft.add(record);
+    draft.add(records, table);
   }
   if (draft.count === 0)
     throw new Error(`${stream ?? files.join(', ')} holds nothing to learn from.`);
@@ -31,7 +34,8 @@ export async function infer(
   await compileInProcess({ type: 'JSON', text, references: [] });
   const summary = { schema, payloads: count, records: draft.count };
   process.stdout.write(json ? `${JSON.stringify(summary)}\n` : canonicalize(text));
-  console.error(
-    `Drafted from ${draft.count} record(s) in ${count} payload(s). Review it before you push it.`
-  );
+  const advice = options.strict
+    ? 'It makes a rule of all that they share. Review it before you push it.'
+    : 'It checks only types. Add "required", formats and bounds before you push it, or see --strict.';
+  console.error(`Drafted from ${draft.count} record(s) in ${count} payload(s). ${advice}`);
 }

@@ -1,6 +1,6 @@
 import type { CompatibilityPolicy } from '../../contracts/language.ts';
 import type { Level } from '../../contracts/registry/log/changes.ts';
-import type { FindSchema, SchemaText } from '../../formats/schema-text.ts';
+import type { Dialect, FindSchema, SchemaText } from '../../formats/schema-text.ts';
 import { schemaFinder } from '../fmt/registry.ts';
 import { type Gateway, GatewayError } from '../gateway.ts';
 import type { Entry } from './schema-set.ts';
@@ -8,6 +8,10 @@ import type { Entry } from './schema-set.ts';
 export interface Registered {
   readonly id: number;
   readonly version: number;
+}
+
+export interface Found extends Registered {
+  readonly dialect: Dialect;
 }
 
 export interface Rules {
@@ -55,25 +59,30 @@ export class RemoteRegistry {
   }
 
   /** The version that the file already is. Its references must have been looked up before. */
-  async lookUp(entry: Entry): Promise<Registered | undefined> {
+  async lookUp(entry: Entry): Promise<Found | undefined> {
     if (entry.references.some(({ subject }) => !this.versions.has(subject))) return undefined;
     return this.submit(entry, '').catch(unlessAbsent);
   }
 
-  register(entry: Entry): Promise<Registered> {
-    return this.submit(entry, '/versions');
+  async register(entry: Entry): Promise<Registered> {
+    const { id, version } = await this.submit(entry, '/versions');
+    return { id, version };
   }
 
-  private async submit(entry: Entry, tail: string): Promise<Registered> {
+  private async submit(entry: Entry, tail: string): Promise<Found> {
     const references = entry.references.map(({ name, subject }) => ({
       name,
       subject,
       version: this.versions.get(subject),
     }));
     const body = { schemaType: entry.schema.type, schema: entry.schema.text, references };
-    const { id, version } = await this.call<Registered>('POST', entry.subject, tail, body);
+    const {
+      id,
+      version,
+      dialect = 1,
+    } = await this.call<Registered & Partial<Found>>('POST', entry.subject, tail, body);
     this.versions.set(entry.subject, version);
-    return { id, version };
+    return { id, version, dialect };
   }
 
   private call<Answer>(

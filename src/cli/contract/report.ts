@@ -1,5 +1,5 @@
 import { EXIT_FOUND } from '../exit.ts';
-import { show } from '../terminal.ts';
+import { indented, show } from '../terminal.ts';
 import type { Trial } from './trial.ts';
 import type { Problem, Verdict } from './verdict.ts';
 
@@ -12,9 +12,13 @@ const shortened = (witness: string): string =>
     : witness;
 
 export function report(verdict: Verdict, options: { json?: boolean }): void {
-  const { file, status, problems, samples } = verdict;
-  if (status === 'incompatible' || samples?.failed.length) process.exitCode = EXIT_FOUND;
-  const details = [...problems.flatMap(problemLines), ...(samples ? trialLines(samples) : [])];
+  const { file, status, problems, samples, notes = [] } = verdict;
+  if (status === 'incompatible') process.exitCode = EXIT_FOUND;
+  const details = [
+    ...problems.flatMap(problemLines),
+    ...notes.map(indented),
+    ...(samples ? trialLines(samples) : []),
+  ];
   show(options, verdict, `${file}: ${headline(verdict)}`, ...details);
 }
 
@@ -44,11 +48,15 @@ function problemLines({ path, rule, direction, message, remedy, witness }: Probl
   ];
 }
 
-function trialLines({ tried, failed }: Trial): string[] {
+function trialLines({ tried, records, failed, isPartial }: Trial): string[] {
   if (tried === 0) return ['  The stream has no stored payloads to try.'];
   const more = failed.length - MAX_PAYLOADS_SHOWN;
+  const rows = records.tried > tried ? ` (${records.failed} of ${records.tried} records)` : '';
   return [
-    `  Stored payloads that would fail: ${failed.length} of the latest ${tried}`,
+    `  Stored payloads that would fail: ${failed.length} of the latest ${tried}${rows}`,
+    ...(isPartial
+      ? ['  Only the start of this large stream was listed. --samples lists it all.']
+      : []),
     ...failed
       .slice(0, MAX_PAYLOADS_SHOWN)
       .flatMap(({ path, records, violations }) => [

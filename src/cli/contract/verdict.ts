@@ -1,8 +1,15 @@
-import type { Incompatibility, SchemaChange } from '../../contracts/language.ts';
+import {
+  type Incompatibility,
+  refuseMistakes,
+  type SchemaChange,
+} from '../../contracts/language.ts';
 import { loadLanguage } from '../../contracts/registry/languages.ts';
 import { problemsAt, versionsCovered } from '../../contracts/registry/levels.ts';
 import type { Level } from '../../contracts/registry/log/changes.ts';
 import { compileInProcess } from '../../contracts/validation/in-process.ts';
+import { ignoredIn } from '../../contracts/validation/schema/mistakes.ts';
+import type { Dialect } from '../../formats/schema-text.ts';
+import { inSchemaFile } from '../project/schema-files.ts';
 import type { RemoteRegistry } from './registry.ts';
 import type { Entry } from './schema-set.ts';
 import type { Trial } from './trial.ts';
@@ -23,8 +30,17 @@ export interface Verdict {
   readonly version?: number;
   readonly id?: number;
   readonly problems: readonly Problem[];
-  readonly samples?: Trial;
+  /** Set when the registry has the file, but reads it otherwise than it would a new version. */
+  readonly dialect?: Dialect;
+  /** What its author should know, although it decides nothing. */
+  readonly notes?: readonly string[];
+  readonly samples?: Trial | undefined;
 }
+
+const NOT_LATEST =
+  'To make it the latest, change the file, if only its description, or delete the later versions.';
+const OLD_DIALECT =
+  'That version is in dialect 1, which ignores "nullable" and the keywords beside "$ref". To have them hold, change the file, if only by a "$comment", and push it.';
 
 /**
  * What registering the file would do. The comparison runs here, with the registry's own code,
@@ -38,11 +54,31 @@ export async function verdictOn(entry: Entry, registry: RemoteRegistry): Promise
     registry.lookUp(entry),
   ]);
   const { compatibilityLevel: level, compatibilityPolicy: policy = 'STRICT' } = rules;
-  const verdict = { file, subject, level, latest: history[0], problems: [] };
-  if (known) return { ...verdict, status: 'unchanged', ...known };
+  const ignored = candidate.type === 'JSON' ? ignoredIn(candidate) : [];
+  const verdict = { file, subject, level, latest: history[0], problems: [], ...noting(ignored) };
+  const language = await loadLanguage(candidate.type, compileInProcess);
+  const mistakes = (await language.mistakesIn?.(candidate)) ?? [];
+  if (known) {
+    const { id, version, dialect } = known;
+    const isOutdated = dialect === 1 && (await language.dependsOnDialect?.(candidate));
+    const notes = [
+      ...mistakes,
+      ...ignored,
+      ...(isOutdated ? [OLD_DIALECT] : []),
+      ...(entry.streams && version !== history[0] ? [NOT_LATEST] : []),
+    ];
+    return {
+      ...verdict,
+      status: 'unchanged',
+      id,
+      version,
+      ...(isOutdated && { dialect }),
+      ...noting(notes),
+    };
+  }
+  await inSchemaFile(file, () => refuseMistakes(mistakes));
   if (history.length === 0) return { ...verdict, status: 'new' };
 
-  const language = await loadLanguage(candidate.type, compileInProcess);
   for (const version of versionsCovered(level, history)) {
     const earlier = await registry.schemaAt(subject, version);
     const found = await problemsAt(level, { earlier, candidate, policy }, language);
@@ -51,3 +87,6 @@ export async function verdictOn(entry: Entry, registry: RemoteRegistry): Promise
   }
   return { ...verdict, status: 'compatible' };
 }
+
+const noting = (notes: readonly string[]): Pick<Verdict, 'notes'> =>
+  notes.length > 0 ? { notes } : {};

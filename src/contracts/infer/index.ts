@@ -1,76 +1,58 @@
 import { ExactNumbers } from '../validation/runtime/exact-numbers.ts';
+import { isObject } from '../validation/runtime/keywords/keyword.ts';
 import { META_SCHEMA_URIS } from '../validation/schema/drafts.ts';
+import { type InferOptions, type Keywords, recordSchema } from './keywords.ts';
+import { numberReader, type ReadCell } from './number-columns.ts';
 import { Profile } from './profile.ts';
+import { linesOf, type Table } from './table.ts';
 
-type Keywords = Record<string, unknown>;
+export type { InferOptions } from './keywords.ts';
 
-export interface InferOptions {
-  /** Forbids properties that were not seen. */
-  readonly closed?: boolean | undefined;
-}
+const decoder = new TextDecoder();
 
-const TYPE_ORDER = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
-const MAX_PROPERTIES = 1000;
-/** Numbers, dates, UUIDs and hashes are data, and no names of fields. */
-const DATA_KEY = /^(\d[\d.:TZ+-]*|[\da-f-]{16,})$/i;
-
-/** Drafts a JSON Schema that accepts every value that it was shown. */
+/** Drafts a JSON Schema that accepts every value that it was shown, and others like them. */
 export class SchemaDraft {
   private readonly root = new Profile();
   private readonly numbers = new ExactNumbers();
+  /** Each member as it would land if typed as a number, or `undefined` once one value cannot. */
+  private readonly asNumbers = new Map<string, Profile | undefined>();
+  private hasRows = false;
 
   get count(): number {
     return this.root.count;
   }
 
-  add(json: string): void {
-    // Stand-ins keep 9007199254740993.5 from being rounded to an integer.
-    this.root.add(this.numbers.parse(json));
-    this.numbers.release();
+  /** Takes JSON values, each ended by a line feed. */
+  add(records: Uint8Array, table?: Table): void {
+    const readCell = table && numberReader(records, table);
+    this.hasRows ||= table !== undefined;
+    for (const line of linesOf(records)) {
+      // Stand-ins keep 9007199254740993.5 from being rounded to an integer.
+      const value = this.numbers.parse(decoder.decode(line));
+      this.root.add(value);
+      if (isObject(value)) this.addAsNumbers(value, readCell);
+      this.numbers.release();
+    }
   }
 
   schema(options: InferOptions = {}): Keywords {
-    return { $schema: META_SCHEMA_URIS[2020], ...schemaOf([this.root], options) };
+    const columns = new Map(this.root.properties);
+    for (const [name, profile] of this.asNumbers) {
+      if (profile?.types.has('number') || profile?.types.has('integer')) columns.set(name, profile);
+    }
+    const schema = recordSchema(this.root, this.hasRows ? columns : undefined, options);
+    return { $schema: META_SCHEMA_URIS[2020], ...schema };
   }
-}
 
-function schemaOf(profiles: readonly Profile[], options: InferOptions): Keywords {
-  const seen = new Set(profiles.flatMap(({ types }) => [...types]));
-  if (seen.has('number')) seen.delete('integer');
-  const types = TYPE_ORDER.filter((type) => seen.has(type));
-  // Null alone says nothing of what the value is when there is one.
-  if (types.every((type) => type === 'null')) return {};
-  const format = profiles[0]?.formats.find((name) =>
-    profiles.every(({ formats }) => formats.includes(name))
-  );
-  const items = profiles.flatMap((profile) => profile.items ?? []);
-  return {
-    type: types.length === 1 ? types[0] : types,
-    ...(seen.has('string') && format && { format }),
-    ...(items.length > 0 && { items: schemaOf(items, options) }),
-    ...objectKeywords(profiles, options),
-  };
-}
-
-function objectKeywords(profiles: readonly Profile[], options: InferOptions): Keywords {
-  const byName = new Map<string, Profile[]>();
-  for (const [name, profile] of profiles.flatMap(({ properties }) => [...properties])) {
-    if (!byName.get(name)?.push(profile)) byName.set(name, [profile]);
+  private addAsNumbers(record: object, readCell: ReadCell | undefined): void {
+    for (const [name, value] of Object.entries(record)) {
+      if (!this.asNumbers.has(name)) this.asNumbers.set(name, new Profile());
+      const profile = this.asNumbers.get(name);
+      if (profile === undefined) continue;
+      const json = typeof value === 'string' ? readCell?.(name, value) : undefined;
+      const typed = json === undefined ? value : this.numbers.parse(json);
+      if (typed === null || typeof typed === 'number') profile.add(typed);
+      else this.asNumbers.set(name, undefined);
+    }
   }
-  if (byName.size === 0) return {};
-  if (byName.size > MAX_PROPERTIES || [...byName.keys()].every((name) => DATA_KEY.test(name))) {
-    return { additionalProperties: schemaOf([...byName.values()].flat(), options) };
-  }
-  const total = (some: readonly Profile[], of: 'count' | 'objects'): number =>
-    some.reduce((sum, profile) => sum + profile[of], 0);
-  const objects = total(profiles, 'objects');
-  const members = [...byName].sort(([a], [b]) => (a < b ? -1 : 1));
-  const required = members.filter(([, values]) => total(values, 'count') === objects);
-  return {
-    properties: Object.fromEntries(
-      members.map(([name, values]) => [name, schemaOf(values, options)])
-    ),
-    ...(required.length > 0 && { required: required.map(([name]) => name) }),
-    ...(options.closed && { additionalProperties: false }),
-  };
 }

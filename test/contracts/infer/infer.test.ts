@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { type InferOptions, SchemaDraft } from '../../../src/contracts/infer/index.ts';
@@ -7,19 +8,36 @@ import { acceptorOf, schemaOf } from '../json-schema/support.ts';
 
 function infer(texts: string[], options?: InferOptions) {
   const draft = new SchemaDraft();
-  for (const text of texts) draft.add(text);
+  draft.add(Buffer.from(texts.join('\n')));
   const { $schema: _draft, ...schema } = draft.schema(options);
   return schema;
 }
 
 async function expectAllToPass(texts: string[]) {
-  const accepts = await acceptorOf(schemaOf(infer(texts, { closed: true })));
-  expect(await accepts(texts)).not.toContain(false);
+  for (const strict of [false, true]) {
+    const accepts = await acceptorOf(schemaOf(infer(texts, { closed: true, strict })));
+    expect(await accepts(texts)).not.toContain(false);
+  }
 }
 
-it('requires what every payload has, and allows null where one had it', () => {
+it('refuses another type, and nothing that the sample merely happens to lack', async () => {
+  const sample = '{"id":1,"api":"2024-09-30","status":"paid","tags":[],"lines":[{"price":10}]}';
+  const accepts = await acceptorOf(schemaOf(infer(Array(100).fill(sample))));
+  const good = [
+    '{"api":"2024-09-30.acacia"}',
+    '{"id":null,"api":null,"tags":null,"lines":[null,{"price":null},{}]}',
+    '{"lines":[{"price":10.5}],"status":"void","tags":[1,"a"],"new":true}',
+  ];
+  expect(await accepts(good)).toEqual([true, true, true]);
+  const bad = ['{"id":"1"}', '{"lines":[{"price":"10"}]}', '{"tags":{}}', '[]', 'null'];
+  expect(await accepts(bad)).not.toContain(true);
+});
+
+it('if strict, requires what every payload has, and allows null where one had it', () => {
   expect(
-    infer(['{"id":1,"note":null,"tags":[]}', '{"id":2,"note":"a","tags":["b"],"paid":true}'])
+    infer(['{"id":1,"note":null,"tags":[]}', '{"id":2,"note":"a","tags":["b"],"paid":true}'], {
+      strict: true,
+    })
   ).toEqual({
     type: 'object',
     properties: {
@@ -47,8 +65,8 @@ it.each([
     ['{"17":1}', '{"2025-03-04":1.5}'],
     { type: 'object', additionalProperties: { type: 'number' } },
   ],
-])('drafts from %j', (texts, schema) => {
-  expect(infer(texts)).toEqual(schema);
+])('drafts strictly from %j', (texts, schema) => {
+  expect(infer(texts, { strict: true })).toEqual(schema);
 });
 
 it('closes objects only when asked to', () => {
@@ -73,3 +91,58 @@ it.skipIf(!hasCorpus)('drafts a schema that all real webhooks pass', async () =>
     corpusFiles('webhooks').map((file) => JSON.stringify(JSON.parse(readFileSync(file, 'utf8'))))
   );
 });
+
+/** Values of one shape, in which a member may be missing, null, whole or look like a date. */
+const { shape } = fc.letrec<{ shape: fc.Arbitrary<unknown> }>((tie) => ({
+  shape: fc.oneof(
+    { maxDepth: 3 },
+    fc.constantFrom<fc.Arbitrary<unknown>>(
+      fc.boolean(),
+      fc.oneof(fc.integer(), fc.double({ noNaN: true, noDefaultInfinity: true })),
+      fc.oneof(fc.constantFrom('2024-09-30', '2024-09-30T10:00:00Z', 'a@b.co'), fc.string())
+    ),
+    tie('shape').map((item) => fc.array(fc.option(item), { maxLength: 3 })),
+    fc
+      .dictionary(
+        fc.constantFrom('a', 'b', 'c', 'd'),
+        tie('shape').map((each) => fc.option(each))
+      )
+      .map((members) => fc.record(members, { requiredKeys: [] }))
+  ),
+}));
+
+it('drafts from part of a sample a schema that accepts the rest', async () => {
+  const samples = shape.chain((values) => fc.array(values, { minLength: 6, maxLength: 12 }));
+  const holds = async (values: unknown[], known: number) => {
+    const texts = values.map((value) => JSON.stringify(value));
+    const accepts = await acceptorOf(schemaOf(infer(texts.slice(0, known))));
+    expect(await accepts(texts)).not.toContain(false);
+  };
+  await fc.assert(fc.asyncProperty(samples, fc.integer({ min: 1, max: 5 }), holds), {
+    seed: 1,
+    numRuns: 150,
+  });
+});
+
+it.skipIf(!hasCorpus)(
+  "drafts from half of an event's real webhooks a schema for the rest",
+  async () => {
+    const byEvent = new Map<string, string[]>();
+    for (const file of corpusFiles('webhooks')) {
+      const text = JSON.stringify(JSON.parse(readFileSync(file, 'utf8')));
+      byEvent.set(dirname(file), [...(byEvent.get(dirname(file)) ?? []), text]);
+    }
+    const verdicts: boolean[] = [];
+    for (const texts of [...byEvent.values()].filter(({ length }) => length > 1)) {
+      const size = Math.ceil(texts.length / 2);
+      const halves = fc.shuffledSubarray(texts, { minLength: size, maxLength: size });
+      for (const half of fc.sample(halves, { seed: 1, numRuns: 3, unbiased: true })) {
+        const accepts = await acceptorOf(schemaOf(infer(half)));
+        const rest = texts.filter((text) => !half.includes(text));
+        if (rest.length > 0) verdicts.push(...(await accepts(rest)));
+      }
+    }
+    expect(verdicts.length).toBeGreaterThan(200);
+    expect(verdicts).not.toContain(false);
+  }
+);
