@@ -23,12 +23,13 @@ class Vocabulary {
     const text = bare(written);
     const same = this.#spellings.get(text) ?? this.synonyms.get(text);
     if (same) return same;
-    for (const edits of [1, 2, 3]) {
-      for (const [spelling, name] of this.#spellings) {
-        if (isWithin(text, spelling, Math.min(edits, allowedEdits(spelling)))) return name;
-      }
+    let nearest: string | undefined;
+    let least = Infinity;
+    for (const [spelling, name] of this.#spellings) {
+      const slips = slipsBetween(text, spelling);
+      if (slips < least) [nearest, least] = [name, slips];
     }
-    return undefined;
+    return nearest;
   }
 }
 
@@ -36,13 +37,18 @@ const bare = (name: string): string => name.toLowerCase().replace(/[-_\s]|[:=]$/
 
 /** One edit turns a short name into many honest words, as `not` into `note`. */
 const allowedEdits = ({ length }: string): number =>
-  [4, 7, 15].filter((least) => length >= least).length;
+  length >= 15 ? 3 : length >= 7 ? 2 : length >= 4 ? 1 : 0;
 
-function isWithin(text: string, name: string, edits: number): boolean {
-  if (Math.abs(text.length - name.length) > edits) return false;
+/** Infinite when there are too many for the text to be a misspelling of the name. */
+function slipsBetween(text: string, name: string): number {
+  const allowed = allowedEdits(name);
+  if (Math.abs(text.length - name.length) > allowed) return Infinity;
   // A tool's own variant of a keyword, such as `tsAdditionalProperties`.
-  if (text.length > name.length + 1 && text.endsWith(name)) return text === `is${name}`;
-  return leven(text, name) <= edits || swapsTwoLetters(text, name);
+  const isPrefixed = text.length > name.length + 1 && text.endsWith(name);
+  if (isPrefixed && text !== `is${name}`) return Infinity;
+  const edits = leven(text, name, { maxDistance: 4 });
+  if (edits === 2 && swapsTwoLetters(text, name)) return 1;
+  return edits <= allowed ? edits : Infinity;
 }
 
 function swapsTwoLetters(text: string, name: string): boolean {
