@@ -205,7 +205,7 @@ describe('the delimiter', () => {
   });
 
   test('may be absent', () => {
-    expect(read('name\nAl\nname\na;b\n').records).toEqual(
+    expect(read('name\nAl\nname\na;b\n', { otherTables: 'keep' }).records).toEqual(
       ['Al', 'name', 'a;b'].map((name) => ({ name }))
     );
     expect(read('n\n1,5\n2\n').rejected).toEqual([[2, 'csv_ragged_row']]);

@@ -164,6 +164,10 @@ test('takes a layout line with an impossible width for a title', () => {
   expect(read(text, { headerLine: 2 }).records).toEqual([{ a: '1', b: '2' }]);
 });
 
+test('refuses a layout line of a newer format', () => {
+  expect(refusalOf('#lakegate {"format":2}\na,b\n1,2\n')).toMatch(/^unknown_format: .*newer/);
+});
+
 describe('an excerpt decodes as its rows did', () => {
   const schema = schemaOf({ day: { type: 'string', format: 'date' } });
   const again = (text: string, lines: number[], contract?: typeof schema) =>

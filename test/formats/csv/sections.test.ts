@@ -38,15 +38,18 @@ describe('rows of units', () => {
     expect(read(file(',m,l/s').repeat(2))).toMatchObject({ lines: [3, 6], rejected: [] });
   });
 
-  test.each([',[fathoms],[buckets]', 'Gauge,mm,l/s\n', 'Zeit,Pegel,Abfluss', 'date,float,int'])(
-    '%j may be data, so the setting must tell',
-    (row) => {
-      const text = row.startsWith('Gauge') ? `site,level,flow\n${row}Weir,1,2\n` : file(row);
-      expect(refusalOf(text)).toMatch(/ambiguous_layout: Line 2 .*csv\.unitRows to 1/);
-      expect(read(text, { unitRows: 1 }).lines).toEqual([3]);
-      expect(read(text, { unitRows: 0 }).lines).toEqual([2, 3]);
-    }
-  );
+  test.each([
+    ',[fathoms],[buckets]',
+    'Gauge,mm,l/s\n',
+    'Zeit,Pegel,Abfluss',
+    'date,float,int',
+    ',-,-',
+  ])('%j may be data, so the setting must tell', (row) => {
+    const text = row.startsWith('Gauge') ? `site,level,flow\n${row}Weir,1,2\n` : file(row);
+    expect(refusalOf(text)).toMatch(/ambiguous_layout: Line 2 .*csv\.unitRows to 1/);
+    expect(read(text, { unitRows: 1 }).lines).toEqual([3]);
+    expect(read(text, { unitRows: 0 }).lines).toEqual([2, 3]);
+  });
 
   test.each(
     cases({
@@ -283,6 +286,7 @@ describe('a file of several tables', () => {
   test.each([
     ...SUMMARIES,
     ['several accounts', `Account,Opening,Closing\n${times(7, (n) => `No. ${n},1.00,2.00`)}`],
+    ['a list without a header', 'Account,4711\nHolder,Al\nBalance,90.00\n'],
     ['figures with plain names', 'Branch,In,Out\nNorth,1,2\nSouth,3,4\n'],
   ])('never gives %s as records, nor drops transactions in silence', (_, summary) => {
     for (const count of COUNTS) {
@@ -320,6 +324,14 @@ describe('a file of several tables', () => {
     expect(refusalOf(`${HEADER}${payments(200)}day,payee,total\n${payments(2)}`)).toMatch(
       /several_tables: Line 202/
     );
+  });
+
+  test('of one column is asked about where its name comes again, unless among numbers', () => {
+    const text = 'word\nsome\nword\nmore\n';
+    expect(refusalOf(text)).toMatch(/several_tables: Line 3 .*csv\.otherTables/);
+    expect(read(text, { otherTables: 'skip' }).lines).toEqual([2, 4]);
+    expect(read(text, { otherTables: 'keep' }).lines).toEqual([2, 3, 4]);
+    expect(read('id\n1\nid\n2\n').lines).toEqual([2, 4]);
   });
 
   test('goes on after a skipped table, where the header comes again', () => {

@@ -4,7 +4,7 @@ const VALUE = /^\s*[-+(]?[$€£]?[.,]?\d[-+\d.,:/'\sTZeE]*[%)€]?\s*$/;
 const DATE =
   /^\s*(?:\d{4}[-/.]\d\d?[-/.]\d|\d\d?([-/.])(?:\d\d?|\p{L}{3,9})\1\d\d|(?:\d\d?\.? \p{L}{3,9}\.?|\p{L}{3,9}\.? \d\d?,) \d{4}|(?:19|20)\d\d[01]\d[0-3]\d\s*$)/u;
 const DATE_NAME =
-  /(?:^|[^\p{L}])(?:dat[aeo]|day|tag|time|timestamp|posted|fecha|jour)(?!\p{L})|datum|[a-z]date$|buchungstag/iu;
+  /(?:^|[^\p{L}])(?:dat[aeo]|day|tag|time|timestamp|posted|fecha|jour)(?!\p{L})|datum|[a-z]date$|buchung(?:stag)?$|valuta/iu;
 const NO_VALUE =
   /^[\s[(]*(?:null|none|nil|#?n\/?a|nan|nd|\\N|unknown|missing|blank|empty|pending|tb[acd]|deleted|redacted|error|true|false|yes|no)[\s\])]*$/i;
 const MAX_NAME_LENGTH = 64;

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { LakegateError } from '../../../errors/error.ts';
+import { isNewerFormat } from '../../../lake/stored-format.ts';
 import { MAX_COLUMNS } from './columns.ts';
 import { shapeSchema } from './shape.ts';
 
@@ -33,6 +35,11 @@ export const pinLine = (pin: Pin): string => `${MARK}${JSON.stringify(pin)}\n`;
 /** Undefined when the first line is anything else, and so a title. */
 export function readPin(text: string): Pin | undefined {
   if (!text.startsWith(MARK)) return undefined;
+  // A refusal and not an outage, since a sender can write this line too.
+  if (isNewerFormat(/^#lakegate \{"format":(\d+)/.exec(text)?.[1])) {
+    const message = 'A newer release of Lakegate wrote the first line. Deploy it, and replay this.';
+    throw new LakegateError('unknown_format', message, { line: 1 });
+  }
   try {
     return pinSchema.parse(JSON.parse(text.slice(MARK.length, text.indexOf('\n'))));
   } catch {

@@ -17,6 +17,7 @@ import type { KnownNames } from './names.ts';
 import { type Pin, readPin } from './pin.ts';
 import { extentOf, type Head, headAfter, type SampleRow } from './sample.ts';
 import { type Shape, shapeOf } from './shape.ts';
+import { emptyTableDoubt } from './summary.ts';
 import { unitRowsOf } from './units.ts';
 
 export interface CsvOptions {
@@ -122,8 +123,9 @@ function otherTablesOf(
   known: KnownNames
 ): CsvPlan['otherTables'] {
   if (otherTables !== undefined) return otherTables === 'skip' ? 'skip' : undefined;
-  const isChosen = headerLine !== undefined || known.countIn(header?.cells ?? []) * 2 > known.size;
-  return isChosen ? 'reject' : 'refuse';
+  const cells = header?.cells ?? [];
+  const isNamed = known.countIn(cells) * 2 > Math.max(known.size, cells.length);
+  return headerLine !== undefined || isNamed ? 'reject' : 'refuse';
 }
 
 export function headText(bytes: Uint8Array): string {
@@ -175,7 +177,11 @@ function checked(layout: Layout | undefined, head: Head, settings: CsvSettings):
     throw refusal(`The file has no header${within}${line > 1 ? ` from line ${line} on` : ''}`);
   }
   const { header, width } = layout;
-  const doubt = layout.doubt ?? dialectDoubt(layout, settings);
+  const isFound = settings.headerLine === undefined;
+  const doubt =
+    layout.doubt ??
+    dialectDoubt(layout, settings) ??
+    (isFound ? emptyTableDoubt(layout) : undefined);
   if (header?.problem) throw refusal(`The header on line ${line} ${header.problem.reason}`);
   if (doubt !== undefined) throw new LakegateError('csv_ambiguous_layout', doubt, { line });
   if (width > MAX_COLUMNS) throw refusal(`The file has more than ${MAX_COLUMNS} columns`);

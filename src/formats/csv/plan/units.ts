@@ -65,6 +65,8 @@ function judge(row: SampleRow, rows: readonly SampleRow[], width: number): Verdi
   if (below.slice(0, start).some(({ cells }) => !cells.some(isUnit)) && !row.cells.some(isUnit))
     return 'data';
 
+  // A dash marks a column without a unit, and a missing value too.
+  if (filled.length === 0) return width > 1 ? 'either' : 'data';
   const overFigures = filled.filter(({ column }) => kinds[column] !== 'text');
   // A word that comes again in its column is one of the column's values.
   const recurs = overFigures.some(({ cell, column }) =>

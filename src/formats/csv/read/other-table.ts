@@ -21,6 +21,16 @@ export function mayBeHeader(row: Row): boolean {
   return names.length > 1 && names.every(isName) && new Set(names).size === names.length;
 }
 
+/** Whether a row has a word where the table has its dates, or figures only where it has its text. */
+export function isOutOfShape({ shape, width }: CsvPlan, row: Row | undefined): boolean {
+  if (shape === undefined || row?.cells.length !== width) return false;
+  const { kinds } = shape;
+  const { cells } = row;
+  if (isWord(cells[kinds.indexOf('date')])) return true;
+  const hasGaps = kinds.every((kind, column) => kind === 'text' || isBlank(cells[column] ?? ''));
+  return hasGaps && firstFigureColumn(shape) >= 0 && cells.some(isFigure);
+}
+
 /** Whether a row of names heads another table. `next` is the row below it, if there is one. */
 export function headsOtherTable(
   plan: CsvPlan,

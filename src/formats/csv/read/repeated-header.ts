@@ -10,11 +10,14 @@ export class RepeatedHeader {
   private initials = 0;
 
   constructor(header: readonly string[]) {
-    const cells = header.map(fold).filter(Boolean);
-    // In a single column, a value that equals the name is more likely data.
-    this.cells = cells.length > 1 ? cells : [];
+    this.cells = header.map(fold).filter(Boolean);
     this.names = new Set(this.cells);
     for (const name of this.cells) this.initials |= initialBit(name.charCodeAt(0));
+  }
+
+  /** With one name, a row that repeats it may as well be data. */
+  get isLone(): boolean {
+    return this.cells.length === 1;
   }
 
   /** A quick test of a cell's first ASCII character, before `isName`. */

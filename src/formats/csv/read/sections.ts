@@ -4,9 +4,10 @@ import { isBlank } from '../dialect.ts';
 import { areSame } from '../plan/columns.ts';
 import type { CsvPlan } from '../plan/plan.ts';
 import { filledCells } from '../plan/sample.ts';
+import { firstFigureColumn } from '../plan/shape.ts';
 import { type Place, type Row, rowAt } from '../rows.ts';
 import { footerStart, isFooterRow, tailStart } from './footer.ts';
-import { headsOtherTable, mayBeHeader } from './other-table.ts';
+import { headsOtherTable, isOutOfShape, mayBeHeader } from './other-table.ts';
 import type { RepeatedHeader } from './repeated-header.ts';
 import { checkCount, isControlLine, missingTrailer, rowAfterTrailer } from './trailer.ts';
 
@@ -40,7 +41,9 @@ export class Sections {
     from: number
   ) {
     const find = isLast ? footerStart : tailStart;
-    this.footerStart = plan.trailer === false ? bytes.length : find(plan, bytes, from);
+    // A count tells better than any guess whether the last rows are data.
+    const isKnown = plan.trailer === false || plan.trailer?.count !== undefined;
+    this.footerStart = isKnown ? bytes.length : find(plan, bytes, from);
   }
 
   /** Whether a regular row at this offset is data, so that the fast lane may take it. */
@@ -81,7 +84,7 @@ export class Sections {
     const { plan, state } = this;
     const { cells } = row;
     const { line, offset } = place;
-    if (!row.problem && this.header.compare(cells) === 'same') {
+    if (!row.problem && this.header.compare(cells) === 'same' && this.isHeader(row, line)) {
       state.after = 'header';
       return 'skip';
     }
@@ -98,17 +101,34 @@ export class Sections {
     return plan.otherTables === undefined ? 'row' : this.roleAmongTables(row, place);
   }
 
+  /** Whether a row that holds the header's names is the header again. */
+  private isHeader({ cells }: Row, line: number): boolean {
+    const { header, otherTables, shape } = this.plan;
+    if (!this.header.isLone) return true;
+    if (otherTables === undefined || !areSame(cells, header)) return false;
+    if (otherTables === 'skip' || firstFigureColumn(shape) >= 0) return true;
+    const message =
+      `Line ${line} repeats the name of the only column. Set csv.otherTables to skip if it is ` +
+      'the header again, or to keep if it is data';
+    throw new LakegateError('csv_several_tables', message, { line });
+  }
+
   private roleAmongTables(first: Row, place: Place): Role {
     const { plan, isSetOff } = this;
     const isTitle = (row: Row): boolean => plan.width > 1 && filledCells(row).length === 1;
     const mayBeTitle = isTitle(first) && (isSetOff || first.cells.length === 1);
-    if (!mayBeTitle && !mayBeHeader(first)) return 'row';
+    const mayBeList = isSetOff && isOutOfShape(plan, first);
+    if (!mayBeTitle && !mayBeList && !mayBeHeader(first)) return 'row';
     const rows = this.rowsFrom(first, place);
     if (rows === undefined) return 'wait';
     const index = rows.findIndex(({ row }) => !isTitle(row));
     const { row, line = 0 } = rows[index] ?? {};
-    if (!row || !mayBeHeader(row) || this.header.compare(row.cells)) return 'row';
-    if (!headsOtherTable(plan, this.header, row, rows[index + 1]?.row, isSetOff)) return 'row';
+    if (!row || this.header.compare(row.cells)) return 'row';
+    const next = rows[index + 1]?.row;
+    const isHeader = mayBeHeader(row) && headsOtherTable(plan, this.header, row, next, isSetOff);
+    // A list of labels and values may have no header.
+    const isList = isSetOff && place.offset < this.footerStart && isOutOfShape(plan, next);
+    if (!isHeader && !(isList && (mayBeHeader(row) || isOutOfShape(plan, row)))) return 'row';
     if (plan.otherTables === 'skip') {
       this.state.after = 'other table';
       return 'skip';
@@ -116,7 +136,7 @@ export class Sections {
     // The rows of a table of another width are rejected one by one.
     if (plan.otherTables === 'reject' && row.cells.length !== plan.width) return 'row';
     const message =
-      `Line ${line} looks like the header of another table. Set csv.headerLine to the header of ` +
+      `Line ${line} looks like the start of another table. Set csv.headerLine to the header of ` +
       'the table to read and csv.otherTables to skip, or set csv.otherTables to keep if the line is data';
     throw new LakegateError('csv_several_tables', message, { line });
   }

@@ -40,7 +40,7 @@ function fieldOf(field: ControlField, cells: readonly string[], text: string): s
 
 export const missingTrailer = (line: number): LakegateError =>
   mismatch(
-    'The file ends without the trailer that csv.trailer names, so it may be cut short',
+    'The file ends without the trailer that csv.trailer names, so it may be cut short. A line that csv.ignorePrefixes skips is no trailer',
     line
   );
 
