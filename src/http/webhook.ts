@@ -1,3 +1,4 @@
+import { Caller } from '../access/caller.ts';
 import { LakegateError } from '../errors/error.ts';
 import type { Reserve } from '../ingest/memory.ts';
 import type { Pipeline } from '../ingest/submission.ts';
@@ -9,6 +10,7 @@ import { type Verify, verifierOf } from '../webhooks/signature.ts';
 import { spoolOf } from '../webhooks/spool/spool.ts';
 import { chunksOf, MAX_PAYLOAD_BYTES, readBody } from './body.ts';
 import { type Call, param } from './route.ts';
+import { schemaFinderOf } from './schema-finder.ts';
 
 /** Most webhooks are smaller. They claim no memory until verified, so a full isolate can spool them. */
 const UNCLAIMED_BYTES = 64 * 1024;
@@ -31,6 +33,7 @@ export async function serveWebhook(call: Call): Promise<Response> {
   }
   log.source = origin.source;
   const verify = verifierOf(services, scheme, request.headers);
+  const caller = new Caller(`webhook:${origin.source}`, ['write'], [`${origin.source}/*`]);
 
   return new Promise((resolve, reject) => {
     const work = services.memory.during(async (reserve) => {
@@ -43,6 +46,7 @@ export async function serveWebhook(call: Call): Promise<Response> {
       const { outcome, finished } = receive(services, spoolOf(services), delivery, {
         reserve,
         background,
+        findSchema: schemaFinderOf({ services, caller }),
       });
       // Its id and type are known only by then, and a failure counts for its stream too.
       const noted = outcome.finally(() => Object.assign(log, factsOf(services, delivery)));

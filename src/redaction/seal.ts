@@ -36,6 +36,8 @@ export class Seal {
   readonly metadata: Metadata;
   /** The name of its secret. */
   readonly name: string;
+  /** Tells its secret by the value, since a name can be given another. */
+  readonly keyId: string;
   readonly #cipherKey: Uint8Array;
   readonly #nameKey: Uint8Array;
 
@@ -57,6 +59,7 @@ export class Seal {
     this.name = name;
     this.#cipherKey = keys.subarray(0, 32);
     this.#nameKey = keys.subarray(32);
+    this.keyId = this.fingerprint('key id').slice(0, 16);
   }
 
   /** For names. Against a plain SHA-256, a reader who knows the rest could try out the values. */

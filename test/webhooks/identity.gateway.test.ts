@@ -76,6 +76,19 @@ test("a source's own headers join its preset's, and a long value is cut", async 
   expect(items[0].headers).toEqual({ hook_id: '7', tenant: 'a'.repeat(100) });
 });
 
+test("a sender cannot name the schema of another source's stream", async () => {
+  const statusWith = async (subject: string) => {
+    const schema = JSON.stringify({ title: subject });
+    const path = `/registry/subjects/${subject}-value/versions`;
+    const { id } = (await gateway.json('POST', path, { schemaType: 'JSON', schema })).body;
+    const signed = github(subject, 'wire', `\0\0\0\0${String.fromCharCode(id)}{}`);
+    const wire = { 'content-type': 'application/vnd.confluent.wire' };
+    return (await deliver(gateway, signed, wire)).body.status;
+  };
+  expect(await statusWith('github.wire')).toBe('created');
+  expect(await statusWith('payroll.people')).toBe('quarantined');
+});
+
 test('a sensitive id is in no answer, blob or log line', async () => {
   const id = 'ada@hidden.example';
   const answers = [];

@@ -33,7 +33,7 @@ export function addFingerprints(
   const seal = redactor?.seal;
   const { format } = decoded;
   if (format === 'yaml') metadata.tags = tagsOf(decoded);
-  if (seal) metadata.sent_key = keyIdOf(seal);
+  if (seal) metadata.sent_key = seal.keyId;
   if (rejected > 0) metadata.rejected = String(rejected);
   if (rejected > 0 || format === 'csv' || format === 'tsv') {
     metadata.sent_bytes = fingerprint(seal, path, sha256(body));
@@ -49,14 +49,9 @@ export function sealOfFingerprints(
   { sent_key: keyId }: Metadata
 ): Seal | 'lost' | undefined {
   if (keyId === undefined) return undefined;
-  return everySeal(pipeline).find((seal) => keyIdOf(seal) === keyId) ?? 'lost';
+  return everySeal(pipeline).find((seal) => seal.keyId === keyId) ?? 'lost';
 }
 
 export function everySeal(pipeline: Pipeline): Seal[] {
   return secretNames(pipeline).map((name) => new Seal(pipeline, name));
-}
-
-/** Tells the secret by its value, since a name can be given another. */
-function keyIdOf(seal: Seal): string {
-  return seal.fingerprint('key id').slice(0, 16);
 }
