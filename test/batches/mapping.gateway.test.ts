@@ -192,7 +192,8 @@ describe('a stream with sensitive fields', () => {
   const record = '{"email":"ada@a","user":{"email":"ada@b","id":1}}\n';
   test.each([
     [['/email', '/user/email'], { client: 'user' }, 'invalid_mapping'],
-    [['/email', '/user/email'], { Email: 'email' }, 'invalid_mapping'],
+    [['/email', '/user/email'], { Mail: 'email' }, 'invalid_mapping'],
+    [['/email', '/user/email'], { Email: 'email' }, '{"user":{"id":1}}'],
     [['/email', '/user/email'], { to: '/user/email' }, 'invalid_mapping'],
     [['/email', '/user'], { id: '/user/id' }, 'invalid_mapping'],
     [['/to'], { to: 'email', copy: 'email' }, 'invalid_mapping'],
