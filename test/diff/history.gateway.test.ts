@@ -48,7 +48,8 @@ test('versions come in order, and one value in any format is folded', async () =
 test('the rows of a superseded batch are versions, and racing small steps count each once', async () => {
   const { runtime, history } = await streamKeyedBy(['sku', 'day']);
   const file = (qty: number) => `sku,day,qty\nA,1,${qty}\nB,1,7\nC,1,7\n`;
-  const batches = [await run(runtime, 's.csv', file(1)), await run(runtime, 's.csv', file(2))];
+  const first = await run(runtime, 's.csv', file(1));
+  const batches = [first, await run(runtime, 's.csv', file(2), { corrects: first.id })];
   const step = () => updateHistory(runtime, STREAM, { reads: 99, bytes: 1e6, rows: 2 });
   while (!(await Promise.all([step(), step()])).includes(true));
   expect((await history('[ "A", 1 ]')).versions).toMatchObject(

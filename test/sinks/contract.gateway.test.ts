@@ -27,10 +27,10 @@ describe.each([
     const config = {
       sinks: { out, hasty: { ...out, timeoutSeconds: 1 } },
       streams: {
-        'shop/*': { key: 'id', deliver: ['out'] },
+        'shop/*': { key: 'id', supersede: 'same-name', deliver: ['out'] },
         'shop/ranked*': { newestBy: 'at' },
         'shop/hanging': { deliver: ['hasty'] },
-        'keyless/*': { deliver: ['out'] },
+        'keyless/*': { supersede: 'same-name', deliver: ['out'] },
       },
     };
     rig = await startRig({ config, env: sink.env }, { needsBlobs: takes === 'records' });
