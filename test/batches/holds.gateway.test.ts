@@ -155,7 +155,7 @@ describe('a second file', () => {
     expect(third.held?.reason).toBe('same_name');
   });
 
-  test.each(['A1,Ada,Turin\nB2,Bo,Oslo\nC3,Cy,Lima\n', 'A1,Ada,Turin\n'])(
+  test.each(['Al,Ada,Turin\nBe,Bo,Oslo\nCe,Cy,Lima\n', 'Al,Ada,Turin\n'])(
     'with no header, %j, is held, and lands once its columns are named',
     async (body) => {
       const runtime = await fresh({ supersede: true });
@@ -166,7 +166,7 @@ describe('a second file', () => {
         csv: { headerLine: 0, columns: ['code', 'name', 'city'] },
       });
       await decide(mended, batch, { action: 'add', by: 'admin' });
-      expect(await liveRecords(mended)).toContainEqual({ code: 'A1', name: 'Ada', city: 'Turin' });
+      expect(await liveRecords(mended)).toContainEqual({ code: 'Al', name: 'Ada', city: 'Turin' });
     }
   );
 });
