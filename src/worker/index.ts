@@ -1,9 +1,11 @@
 import { createApp } from '../http/app.ts';
+import { MemoryBudget } from '../ingest/memory.ts';
 import type { Env } from './env.ts';
 import { jobsClass } from './jobs.ts';
 import { consume } from './queues.ts';
 import { runSchedule } from './schedule.ts';
-import { createServices, type Deployment, type Services } from './services.ts';
+import { createServices, type Deployment } from './services.ts';
+import { cachedByEnv } from './services-cache.ts';
 
 export interface Worker {
   readonly handler: ExportedHandler<Env>;
@@ -11,11 +13,9 @@ export interface Worker {
 }
 
 export function createWorker(deployment: Deployment): Worker {
-  let services: Services | undefined;
-  const servicesOf = (env: Env): Services => {
-    services ??= createServices(deployment, env);
-    return services;
-  };
+  // Requests that began before a change of secrets still fill the same isolate.
+  const memory = new MemoryBudget();
+  const servicesOf = cachedByEnv((env) => createServices(deployment, env, memory));
   const app = createApp(servicesOf);
   return {
     handler: {

@@ -1,6 +1,6 @@
 import type { Config } from '../config/schema.ts';
 import type { BuiltInContracts } from '../contracts/built-in.ts';
-import { MemoryBudget } from '../ingest/memory.ts';
+import type { MemoryBudget } from '../ingest/memory.ts';
 import type { Runtime } from '../ingest/runtime.ts';
 import { type AccessServices, accessServices } from './access-services.ts';
 import { type ContractServices, contractServices } from './contract-services.ts';
@@ -23,7 +23,7 @@ export type Services = Runtime &
   TelemetryServices & { readonly env: Env };
 
 /** Throws `not_configured` without the admin key or the lake, so such a Worker serves nothing. */
-export function createServices(deployment: Deployment, env: Env): Services {
+export function createServices(deployment: Deployment, env: Env, memory: MemoryBudget): Services {
   const { config } = deployment;
   secretOf(env, 'LAKEGATE_ADMIN_KEY');
   const storage = lakeServices(env);
@@ -31,7 +31,7 @@ export function createServices(deployment: Deployment, env: Env): Services {
     env,
     config,
     now: () => new Date(),
-    memory: new MemoryBudget(),
+    memory,
     secret: (name) => secretOf(env, name),
     startJob: (kind, id, attempt) => startJob(env, kind, id, attempt),
     ...storage,
