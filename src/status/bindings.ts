@@ -76,6 +76,15 @@ export function bindingChecks(
   return Promise.all(Object.entries(BINDINGS).map(checkOf));
 }
 
+/** Only a warning: nothing tells whether a sink or a source is in the Worker's own zone. */
+export function flagChecks(flags: readonly string[], config: Config): Check[] {
+  const name = 'global_fetch_strictly_public';
+  const callsOut = hasSinks(config) || Object.keys(config.pulls ?? {}).length > 0;
+  if (flags.includes(name) || !callsOut) return [];
+  const detail = 'Not set, so a sink or a pull cannot reach a Worker in the same Cloudflare zone.';
+  return [lacking(name, false, detail, `Add "${name}" to compatibility_flags in wrangler.toml.`)];
+}
+
 /** False also when the lake cannot be listed, which another check reports. */
 async function holdsFiles(lake: Lake | undefined, prefix: string): Promise<boolean> {
   if (lake === undefined) return false;

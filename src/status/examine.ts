@@ -5,7 +5,7 @@ import { connect } from '../lake/connect.ts';
 import { fixedCredential } from '../lake/credential.ts';
 import { readLakeSecrets, type Secrets } from '../lake/credentials/secrets.ts';
 import type { Lake } from '../lake/lake.ts';
-import { bindingChecks, hasUploads } from './bindings.ts';
+import { bindingChecks, flagChecks } from './bindings.ts';
 import { compactionChecks } from './compaction.ts';
 import { expiriesOf, expiryCheck } from './expiry.ts';
 import { PRINCIPAL } from './fixes.ts';
@@ -21,17 +21,26 @@ export interface Subject {
   readonly secrets: Secrets;
   /** The names of the Worker's bindings, if they are known. */
   readonly bindings: readonly string[] | undefined;
+  /** The Worker's compatibility flags, if they are known. */
+  readonly flags?: readonly string[] | undefined;
   /** Only a running gateway can reach it. */
   readonly spool?: R2Bucket | undefined;
 }
 
 /** Connects afresh, so that a key which the gateway still holds cannot hide a dead client secret. */
-export async function examine({ config, secrets, bindings, spool }: Subject): Promise<Report> {
+export async function examine({
+  config,
+  secrets,
+  bindings,
+  flags,
+  spool,
+}: Subject): Promise<Report> {
   const { checks, lake } = await examineLake(secrets, config);
   return reportOf([
     ...checks,
     ...secretChecks(config, secrets),
     ...(bindings ? await bindingChecks(bindings, config, lake) : []),
+    ...(flags ? flagChecks(flags, config) : []),
     ...(spool ? [await spoolCheck(spool, new Date())] : []),
     ...(lake ? await sweepChecks(lake, new Date()).catch(unread('sweep')) : []),
     ...(lake ? await compactionChecks(lake).catch(unread('compaction')) : []),
@@ -64,7 +73,7 @@ async function examineLake(
         accessChecks(name, new AzureLake(fixedCredential(sas)))
       ),
       delegation ? accessChecks(PRINCIPAL, new AzureLake(delegation)) : [],
-      signingCheck(delegation ? PRINCIPAL : 'LAKE_ACCOUNT_KEY', signer, hasUploads(config)),
+      signingCheck(delegation ? PRINCIPAL : 'LAKE_ACCOUNT_KEY', signer, config),
     ]);
     const checks = [
       ...lakeSecrets.faults.map(({ message }) => unusable(message)),

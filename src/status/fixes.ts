@@ -6,6 +6,9 @@ export const PRINCIPAL = 'service principal';
 export const ROLE_FIX =
   'Give the service principal the role Storage Blob Data Contributor on the container. A new role can take minutes to work.';
 
+const POLICY_FIX =
+  " Under an expiration policy, a SAS needs a start time and a life within the policy's limit.";
+
 const FIXES: Readonly<Record<string, string>> = {
   ContainerNotFound: 'Create the container, or correct its name in the URL.',
   AuthorizationSourceIPMismatch: 'Generate a SAS with no IP range: a Worker has no fixed address.',
@@ -35,7 +38,7 @@ export function fixFor(error: LakegateError, credential: string): string {
   const fix =
     credential === PRINCIPAL
       ? ROLE_FIX
-      : `Replace ${credential}: it is not valid now, was cut short in copying, or the account's key was rotated.`;
+      : `Replace ${credential}: it is not valid now, was cut short in copying, or the account's key was rotated.${credential.includes('SAS') ? POLICY_FIX : ''}`;
   return storageCode === 'AuthorizationFailure'
     ? `${fix} Or the account's firewall refuses this address.`
     : fix;

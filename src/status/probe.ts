@@ -1,15 +1,18 @@
+import type { Config } from '../config/schema.ts';
 import { LakegateError } from '../errors/error.ts';
 import { AzureLake } from '../lake/azure-lake.ts';
 import { fixedCredential } from '../lake/credential.ts';
 import type { Lake } from '../lake/lake.ts';
+import { CLOCK_SKEW_MS } from '../lake/sas.ts';
 import type { Signer } from '../lake/signer.ts';
+import { UPLOAD_DEFAULTS } from '../uploads/settings.ts';
+import { hasUploads } from './bindings.ts';
 import { causeOf, fixFor, PRINCIPAL, ROLE_FIX, storageCodeOf } from './fixes.ts';
 import { type Check, failed, lacking, passed } from './report.ts';
 
 const PROBES = 'system/probes/';
 const BODY = new TextEncoder().encode('Lakegate tried its permissions with this file.\n');
 const AS_TEXT = { contentType: 'text/plain' };
-const SIGNED_FOR_MS = 20 * 60 * 1000;
 
 /** The storage codes that tell of one permission, not of the credential as a whole. */
 const NOT_PERMITTED = [
@@ -66,14 +69,18 @@ async function isPermitted(action: () => Promise<unknown>): Promise<boolean> {
 }
 
 /** Signs a URL, and uploads through it as a partner would. `name` is the credential that signs. */
-export async function signingCheck(
-  name: string,
-  signer: Signer,
-  isNeeded: boolean
-): Promise<Check> {
+export async function signingCheck(name: string, signer: Signer, config: Config): Promise<Check> {
+  // The longest that a partner gets, since the account's expiration policy may refuse only that.
+  const seconds = Math.max(
+    config.streams['*']?.uploads?.urlSeconds ?? UPLOAD_DEFAULTS.urlSeconds,
+    ...Object.values(config.streams).map(({ uploads }) => uploads?.urlSeconds ?? 0)
+  );
   const path = PROBES + crypto.randomUUID();
   try {
-    const grant = { permissions: 'rcwd', expiresOn: new Date(Date.now() + SIGNED_FOR_MS) };
+    const grant = {
+      permissions: 'rcwd',
+      expiresOn: new Date(Date.now() + Math.max(seconds * 1000, CLOCK_SKEW_MS)),
+    };
     const [address = '', query = ''] = (await signer.blobUrl(path, grant)).split('?');
     const container = address.slice(0, -path.length - 1);
     const lake = new AzureLake(fixedCredential({ container, query }));
@@ -82,8 +89,12 @@ export async function signingCheck(
     return passed('uploads', 'The lake takes an upload through a signed URL.');
   } catch (error) {
     if (!(error instanceof LakegateError)) throw error;
-    if (error.code !== 'not_configured')
-      return failed('uploads', causeOf(error), fixFor(error, name));
-    return lacking('uploads', isNeeded, 'Upload URLs cannot be signed.', error.message);
+    if (error.code !== 'not_configured') {
+      const skew = CLOCK_SKEW_MS / 1000;
+      const policy = ` If the account has a SAS expiration policy, keep uploads.urlSeconds, now ${seconds}, ${skew} below its limit.`;
+      const isDenial = error.code === 'lake_denied' && storageCodeOf(error) !== undefined;
+      return failed('uploads', causeOf(error), fixFor(error, name) + (isDenial ? policy : ''));
+    }
+    return lacking('uploads', hasUploads(config), 'Upload URLs cannot be signed.', error.message);
   }
 }

@@ -26,16 +26,30 @@ beforeEach(() => {
 afterEach(() => vi.useRealTimers());
 
 const wait = (ms: number) => vi.setSystemTime(Date.now() + ms);
+const timeIn = (sas, field: string) => Date.parse(new URLSearchParams(sas.query).get(field));
+/** Tells which key signed a SAS. It throws for a promise, so also that the caller did not wait. */
+const keyOf = (sas) => new Date(timeIn(sas, 'skt')).toISOString();
+
+it('signs for an hour from a start in the past, which an expiration policy allows', async () => {
+  for (let minutes = 0; minutes < 180; minutes += 7) {
+    const sas = await delegation.current();
+    expect(timeIn(sas, 'se') - timeIn(sas, 'st')).toBeLessThanOrEqual(HOUR);
+    expect(Date.now() - timeIn(sas, 'st')).toBeGreaterThanOrEqual(HOUR / 4);
+    expect(timeIn(sas, 'se') - Date.now()).toBeGreaterThan(HOUR / 4);
+    wait(7 * 60_000);
+  }
+  expect(entra.requests).toEqual(['token', 'key']);
+});
 
 it('renews after a day, once, and holds up nobody', async () => {
   const first = await delegation.current();
   wait(23 * HOUR);
-  expect([delegation.current(), renewals.length]).toEqual([first, 1]);
+  expect([keyOf(delegation.current()), renewals.length]).toEqual([keyOf(first), 1]);
   wait(2 * HOUR);
-  for (let count = 0; count < 50; count++) expect(delegation.current()).toBe(first);
+  for (let count = 0; count < 50; count++) expect(keyOf(delegation.current())).toBe(keyOf(first));
   await Promise.all(renewals);
   expect(entra.requests).toEqual(['token', 'key', 'token', 'key']);
-  expect((await delegation.current()).query).not.toBe(first.query);
+  expect(keyOf(await delegation.current())).not.toBe(keyOf(first));
 });
 
 it('goes on with the old key while renewal fails, trying once a minute', async () => {
@@ -43,7 +57,7 @@ it('goes on with the old key while renewal fails, trying once a minute', async (
   entra.faults.token = 'down';
   wait(6 * DAY);
   for (let seconds = 0; seconds < 150; seconds += 10) {
-    expect(delegation.current()).toBe(first);
+    expect(keyOf(delegation.current())).toBe(keyOf(first));
     await Promise.all(renewals);
     wait(10_000);
   }
@@ -55,7 +69,7 @@ it('goes on with the old key while renewal fails, trying once a minute', async (
   await expect(delegation.current()).rejects.toMatchObject({ code: 'lake_unavailable' });
   entra.reset();
   wait(3000);
-  expect((await delegation.current()).query).not.toBe(first.query);
+  expect(keyOf(await delegation.current())).not.toBe(keyOf(first));
 });
 
 it('does not blame the secrets when Entra is busy', async () => {
@@ -78,7 +92,7 @@ it('replaces a revoked key within the call, but not a fresh one', async () => {
   const revoked = await delegation.current();
   const use = () =>
     withRetries(delegation, async ({ sas }) => {
-      if (sas === revoked) throw new StorageFailure(403, 'AuthenticationFailed');
+      if (keyOf(sas) === keyOf(revoked)) throw new StorageFailure(403, 'AuthenticationFailed');
       return 'stored';
     });
   await expect(use()).rejects.toMatchObject({ code: 'lake_denied' });

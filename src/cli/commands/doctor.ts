@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { type Command, Option } from 'commander';
+import type { Subject } from '../../status/examine.ts';
 import type { Report } from '../../status/report.ts';
 import { EXIT_FOUND } from '../exit.ts';
 import { Gateway, type GatewayOptions, isAnswer, withGatewayOptions } from '../gateway.ts';
@@ -55,24 +56,23 @@ async function examineHere(configFile: string | undefined): Promise<Report> {
   const { loadProject } = await import('../project/load.ts');
   const { examine } = await import('../../status/examine.ts');
   const { config } = loadProject(configFile);
-  return examine({ config, secrets: process.env, bindings: declaredBindings() });
+  return examine({ config, secrets: process.env, ...declared() });
 }
 
-function declaredBindings(): string[] | undefined {
+/** What wrangler's file in this folder gives the Worker. */
+function declared(): Pick<Subject, 'bindings' | 'flags'> {
   const file = WRANGLER_FILES.find((name) => existsSync(name));
-  if (file === undefined) return undefined;
+  if (file === undefined) return { bindings: undefined };
   const wrangler = createRequire(import.meta.url)('wrangler');
-  const { worker_loaders, workflows, queues, r2_buckets } = wrangler.unstable_readConfig(
-    { config: file },
-    { hideWarnings: true }
-  );
-  const declared: { binding: string }[] = [
+  const { worker_loaders, workflows, queues, r2_buckets, compatibility_flags } =
+    wrangler.unstable_readConfig({ config: file }, { hideWarnings: true });
+  const bound: { binding: string }[] = [
     worker_loaders,
     workflows,
     queues.producers,
     r2_buckets,
   ].flatMap((list) => list ?? []);
-  return declared.map(({ binding }) => binding);
+  return { bindings: bound.map(({ binding }) => binding), flags: compatibility_flags };
 }
 
 function linesOf({ checks }: Report): string[] {

@@ -13,7 +13,10 @@ export const statusRoutes: readonly Route[] = [
       caller.require('admin', EVERY_STREAM);
       const { examine } = await import('../../status/examine.ts');
       const bindings = Object.keys(env).filter((name) => typeof env[name] !== 'string');
-      const report = await examine({ config, secrets: env, bindings, spool: env.SPOOL });
+      const flags = Object.entries(Cloudflare.compatibilityFlags).flatMap(([name, isOn]) =>
+        isOn ? [name] : []
+      );
+      const report = await examine({ config, secrets: env, bindings, flags, spool: env.SPOOL });
       return Response.json(report, { headers: { 'cache-control': 'no-store' } });
     },
   }),

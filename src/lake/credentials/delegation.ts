@@ -1,7 +1,8 @@
 import { LakegateError } from '../../errors/error.ts';
 import { loggable } from '../../errors/loggable.ts';
+import { HOUR_MS } from '../../units.ts';
 import type { ContainerSas, Credential } from '../credential.ts';
-import { type SigningKey, signSas } from '../sas.ts';
+import { CLOCK_SKEW_MS, type SigningKey, signSas } from '../sas.ts';
 import { pause } from '../turns.ts';
 import { type DelegationKey, fetchDelegationKey, type Principal } from './entra.ts';
 
@@ -14,10 +15,17 @@ const LONGEST_ASKED_PAUSE_MS = 600_000;
 /** A key of 7 days is renewed after one, so that Entra may fail for six. */
 const RENEW_AFTER = 1 / 7;
 const LONGEST_URL_DAYS = 6;
+/**
+ * An account's expiration policy limits a SAS, and not its key. With the start that is set back for
+ * clock skew, this makes one hour.
+ */
+const SAS_LIFE_MS = HOUR_MS - CLOCK_SKEW_MS;
+/** What is then left covers a clock that is ahead, and the longest request. */
+const SIGN_AGAIN_MS = SAS_LIFE_MS - 2 * CLOCK_SKEW_MS;
 
 interface Held {
   readonly key: DelegationKey;
-  readonly sas: ContainerSas;
+  signed?: { readonly sas: ContainerSas; readonly at: number };
   readonly obtained: number;
   readonly ends: number;
 }
@@ -40,12 +48,12 @@ export class Delegation implements Credential {
 
   current(): ContainerSas | Promise<ContainerSas> {
     const held = this.#heldUntil(Date.now());
-    return held ? held.sas : this.#renewed(Date.now()).then(({ sas }) => sas);
+    return held ? this.#sasOf(held) : this.#renewed(Date.now()).then((fresh) => this.#sasOf(fresh));
   }
 
   /** The key may have been revoked. A missing role looks the same, so a fresh key is kept. */
   refused(sas: ContainerSas): boolean {
-    if (sas !== this.#held?.sas) return true;
+    if (sas !== this.#held?.signed?.sas) return true;
     if (Date.now() - this.#held.obtained < LONG_PAUSE_MS) return false;
     this.#wasRefused = true;
     return true;
@@ -59,6 +67,16 @@ export class Delegation implements Credential {
       );
     }
     return (this.#heldUntil(time.getTime()) ?? (await this.#renewed(time.getTime()))).key;
+  }
+
+  #sasOf(held: Held): ContainerSas {
+    const now = Date.now();
+    if (held.signed && now - held.signed.at < SIGN_AGAIN_MS) return held.signed.sas;
+    const { container } = this.principal;
+    const expiresOn = new Date(Math.min(now + SAS_LIFE_MS, held.ends));
+    const query = signSas(new URL(container), held.key, { permissions: 'rcwdl', expiresOn });
+    held.signed = { sas: { container, query }, at: now };
+    return held.signed.sas;
   }
 
   #heldUntil(time: number): Held | undefined {
@@ -93,13 +111,9 @@ export class Delegation implements Credential {
   }
 
   async #renew(): Promise<void> {
-    const { container } = this.principal;
     try {
       const key = await fetchDelegationKey(this.principal, AbortSignal.timeout(TIMEOUT_MS));
-      const expiresOn = new Date(key.delegation.ske);
-      const query = signSas(new URL(container), key, { permissions: 'rcwdl', expiresOn });
-      const ends = expiresOn.getTime();
-      this.#held = { key, sas: { container, query }, obtained: Date.now(), ends };
+      this.#held = { key, obtained: Date.now(), ends: Date.parse(key.delegation.ske) };
       this.#wasRefused = false;
       this.#busyUntil = 0;
     } catch (error) {
