@@ -4,9 +4,10 @@ import { sha256 } from '../lake/digest.ts';
 import type { Page } from '../lake/lake.ts';
 import type { Decision } from '../lake/log/log.ts';
 import { callerOf } from './authenticator.ts';
-import { ADMIN, type Caller } from './caller.ts';
-import type { IssuedKey, Key, NewKey } from './requests.ts';
+import { ADMIN, type Caller, type Grant } from './caller.ts';
+import type { IssuedKey, Key, NewKey, RevokedKey } from './requests.ts';
 import { newSecret } from './secret.ts';
+import type { Lineage } from './store/history.ts';
 import type { KeyLog } from './store/log.ts';
 import type { KeyChange, KeyState, StoredKey } from './store/state.ts';
 
@@ -20,6 +21,17 @@ const timeOf = (expiresAt?: string): number =>
   expiresAt === undefined ? Number.POSITIVE_INFINITY : Date.parse(expiresAt);
 
 const isoOf = (time: number | string): string => new Date(time).toISOString();
+
+/** A key, and the secret that it was used with. */
+export type Holder = Pick<Grant, 'id'> & Partial<Pick<Grant, 'hash'>>;
+
+/** In milliseconds, and infinite for what has no end. */
+export interface Ends {
+  /** By revocation or expiry. */
+  readonly key: number;
+  /** By rotation. */
+  readonly secret: number;
+}
 
 /** What an admin does with keys. One that is wider than the caller does not exist for the caller. */
 export class Keys {
@@ -84,11 +96,70 @@ export class Keys {
     });
   }
 
-  revoke(caller: Caller, id: string): Promise<Key> {
-    return this.#write(caller, (state, current) => ({
-      change: { kind: 'revoke', id },
-      result: viewOf(this.#find(state, current, id)),
-    }));
+  /** The keys that this one made or rotated, those that they did since, and so on. */
+  async issuedBy(caller: Caller, id: string): Promise<Key[]> {
+    const state = await this.log.latest();
+    const current = standingOf(caller, state);
+    return this.#issued(state, current, await this.#lineage(state, current, id));
+  }
+
+  /** With `cascade`, the keys that it issued go too, also if it was revoked before. */
+  async revoke(caller: Caller, id: string, cascade = false): Promise<RevokedKey> {
+    // The key itself goes first, since reading its history can take a while.
+    const [current, key] = await this.#write<[Caller, StoredKey?]>(caller, (state, current) =>
+      cascade && !state.byId.has(id)
+        ? { result: [current] }
+        : { change: { kind: 'revoke', id }, result: [current, this.#find(state, current, id)] }
+    );
+    if (key && !key.rights.includes('admin')) return { ...viewOf(key), issued: [], cascade };
+    try {
+      const state = await this.log.latest();
+      const lineage = await this.#lineage(state, current, id);
+      const issued = cascade
+        ? await this.#revokeIssued(current, lineage)
+        : this.#issued(state, current, lineage);
+      return { ...viewOf(key ?? lineage.key), issued, cascade };
+    } catch (error) {
+      if (!key || !(error instanceof LakegateError)) throw error;
+      const message = `The key is revoked, but those that it made or rotated still work. ${error.message}`;
+      throw new LakegateError(error.code, message);
+    }
+  }
+
+  /** When a key, and one secret of it, stopped working or will. It misses no change made so far. */
+  async endsOf({ id, hash }: Holder): Promise<Ends> {
+    const state = await this.log.latest();
+    const key = state.byId.get(id);
+    if (key === undefined) {
+      const revoked = await this.log.history.revocationOf(id, state.sequence);
+      return { key: revoked, secret: revoked };
+    }
+    const { previous, rotatedAt } = key;
+    const replaced = previous && previous.hash === hash ? previous.expiresAt : rotatedAt;
+    const isCurrent = hash === undefined || hash === key.hash;
+    return { key: timeOf(key.expiresAt), secret: timeOf(isCurrent ? undefined : replaced) };
+  }
+
+  /** In one change, decided on the latest state, so that none of them can leave a successor. */
+  #revokeIssued(caller: Caller, lineage: Lineage): Promise<Key[]> {
+    return this.log.write(idOf(caller), async (state) => {
+      await lineage.readUpTo(state.sequence);
+      const result = this.#issued(state, caller, lineage);
+      const ids = result.map(({ id }) => id);
+      return ids.length > 0 ? { change: { kind: 'revoke-many', ids }, result } : { result };
+    });
+  }
+
+  async #lineage(state: KeyState, caller: Caller, id: string): Promise<Lineage> {
+    if (state.byId.has(id)) this.#find(state, caller, id);
+    const lineage = await this.log.history.lineageOf(id, state.sequence);
+    if (lineage && !this.#excessOf(lineage.key, caller)) return lineage;
+    throw noSuchKey();
+  }
+
+  #issued(state: KeyState, caller: Caller, { issued }: Lineage): Key[] {
+    const keys = issued.flatMap((id) => state.byId.get(id) ?? []);
+    return keys.filter((key) => !this.#excessOf(key, caller)).map(viewOf);
   }
 
   #write<Result>(
@@ -101,7 +172,7 @@ export class Keys {
   #find(state: KeyState, caller: Caller, id: string): StoredKey {
     const key = state.byId.get(id);
     if (key && !this.#excessOf(key, caller)) return key;
-    throw new LakegateError('not_found', 'No key has this id.');
+    throw noSuchKey();
   }
 
   /** What the key has and the caller has not. `admin` includes every right, so only where counts. */
@@ -117,6 +188,8 @@ export class Keys {
     return undefined;
   }
 }
+
+const noSuchKey = (): LakegateError => new LakegateError('not_found', 'No key has this id.');
 
 export const idOf = (caller: Caller): string => caller.grant?.id ?? ADMIN.name;
 

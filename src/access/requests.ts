@@ -50,6 +50,14 @@ export const keySchema = z
   })
   .meta({ id: 'Key' });
 
+export const revokedKeySchema = keySchema.extend({
+  issued: z
+    .array(keySchema)
+    .describe('The keys that it made or rotated, directly or through others'),
+  cascade: z.boolean().describe('Whether those were revoked too'),
+});
+
+export type RevokedKey = z.infer<typeof revokedKeySchema>;
 export type NewKey = z.infer<typeof newKeySchema>;
 export type Key = z.infer<typeof keySchema>;
 /** With its secret, which is shown this once. */

@@ -108,4 +108,14 @@ test('the command creates, lists, rotates and revokes', async () => {
   expect([mistaken.code, mistaken.stderr.includes(next)]).toEqual([2, false]);
   expect((await keys(`revoke ${self.id}`)).code).toBe(0);
   expect([await statusOf(key), await statusOf(next)]).toEqual([401, 401]);
+
+  const admin = JSON.parse((await keys('create team --streams t/* --rights admin --json')).stdout);
+  const made = JSON.parse((await keys('create till --streams t/a --json', admin.key)).stdout);
+  const { stdout } = await keys(`revoke ${admin.id}`);
+  expect(stdout).toMatch(new RegExp(`still work:\n  ${made.id}  till.*\n.* --cascade`));
+  expect((await keys(`issued ${admin.id}`)).stdout).toContain(made.id);
+  expect((await gateway.json('DELETE', `/keys/${made.id}?cascde=true`)).status).toBe(400);
+  expect(await statusOf(made.key)).toBe(200);
+  expect((await keys(`revoke ${admin.id} --cascade`)).stdout).toContain(`Revoked ${made.id}`);
+  expect(await statusOf(made.key)).toBe(401);
 });

@@ -19,6 +19,7 @@ export const OUTSIDER_STATUS: Record<string, number> = {
   'GET /keys': 200,
   'GET /keys/self': 200,
   'GET /keys/{id}': 404,
+  'GET /keys/{id}/issued': 404,
   'POST /keys/{id}/rotate': 404,
   'DELETE /keys/{id}': 404,
   'GET /pulls': 200,

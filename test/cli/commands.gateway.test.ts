@@ -57,6 +57,7 @@ const ARGUMENTS: Record<string, string> = {
   'contract push': 'one.json --stream a/b',
   'contract infer': '--stream a/b',
   'keys rotate': 'key_0123456789abcdef',
+  'keys issued': 'key_0123456789abcdef',
   'keys revoke': 'key_0123456789abcdef',
   'keys create': 'name --streams a/b --rights read',
 };

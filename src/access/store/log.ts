@@ -1,11 +1,14 @@
 import type { Lake } from '../../lake/lake.ts';
 import { ChangeLog } from '../../lake/log/log.ts';
+import { KeyHistory } from './history.ts';
 import { type KeyChange, type KeySnapshot, KeyState, location } from './state.ts';
 
 /** No key is accepted by a copy of the log that is older than this. */
 export const REVOCATION_MS = 15_000;
 
 export class KeyLog extends ChangeLog<KeyState, KeyChange> {
+  readonly history: KeyHistory;
+
   constructor(lake: Lake) {
     super(lake, {
       ...location,
@@ -18,5 +21,6 @@ export class KeyLog extends ChangeLog<KeyState, KeyChange> {
       snapshotOf: (state) => state.snapshot(),
       restore: (snapshot: KeySnapshot) => new KeyState(snapshot),
     });
+    this.history = new KeyHistory(lake);
   }
 }

@@ -22,7 +22,10 @@ export interface StoredKey {
   readonly previous?: { readonly hash: string; readonly expiresAt: string } | undefined;
 }
 
-export type KeyChange = { kind: 'put'; key: StoredKey } | { kind: 'revoke'; id: string };
+export type KeyChange =
+  | { kind: 'put'; key: StoredKey }
+  | { kind: 'revoke'; id: string }
+  | { kind: 'revoke-many'; ids: readonly string[] };
 
 export interface KeySnapshot {
   readonly sequence: number;
@@ -50,6 +53,7 @@ export class KeyState {
   apply(change: KeyChange): void {
     if (change?.kind === 'put') this.#put(change.key);
     else if (change?.kind === 'revoke') this.#remove(change.id);
+    else if (change?.kind === 'revoke-many') for (const id of change.ids) this.#remove(id);
     else throw new LogFiles(location).unknownChange(this.sequence + 1);
     this.sequence++;
   }

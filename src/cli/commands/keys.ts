@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { RIGHTS } from '../../access/caller.ts';
-import type { IssuedKey, Key } from '../../access/requests.ts';
+import type { IssuedKey, Key, RevokedKey } from '../../access/requests.ts';
 import { Gateway, type GatewayOptions, withGatewayOptions } from '../gateway.ts';
 import { duration, secondsIn, wholeNumber } from '../numbers.ts';
 import { printable, show } from '../terminal.ts';
@@ -47,7 +47,12 @@ export function register(program: Command): void {
       duration
     )
     .action(rotate);
-  command('revoke <id>', 'revoke a key, everywhere within 15 seconds').action(revoke);
+  command('issued <id>', 'list the keys that a key made or rotated, also through others').action(
+    issued
+  );
+  command('revoke <id>', 'revoke a key, everywhere within 15 seconds')
+    .option('--cascade', 'also revoke the keys that "keys issued" lists')
+    .action(revoke);
 }
 
 async function create(name: string, options: CreateOptions): Promise<void> {
@@ -67,9 +72,22 @@ async function rotate(id: string, options: GatewayOptions & { overlap?: number }
   showSecret(await new Gateway(options).json('POST', `${pathOf(id)}/rotate`, body), options);
 }
 
-async function revoke(id: string, options: GatewayOptions): Promise<void> {
-  const key = await new Gateway(options).json<Key>('DELETE', pathOf(id));
-  show(options, key, `Revoked ${lineOf(key)}`);
+async function issued(id: string, options: GatewayOptions): Promise<void> {
+  const keys = new Gateway(options).items<Key>(`${pathOf(id)}/issued`);
+  for await (const key of keys) showKey(key, options);
+}
+
+async function revoke(id: string, options: GatewayOptions & { cascade?: boolean }): Promise<void> {
+  const path = `${pathOf(id)}?cascade=${options.cascade ?? false}`;
+  const key = await new Gateway(options).json<RevokedKey>('DELETE', path);
+  const [revoked, left] = key.cascade ? [[key, ...key.issued], []] : [[key], key.issued];
+  const advice = [
+    'It made or rotated these keys, directly or through others, and they still work:',
+    ...left.map((each) => `  ${lineOf(each)}`),
+    `To revoke them too: lakegate keys revoke ${id} --cascade`,
+  ];
+  const lines = revoked.map((each) => `Revoked ${lineOf(each)}`);
+  show(options, key, ...lines, ...(left.length > 0 ? advice : []));
 }
 
 /** A secret given by mistake must not get into a URL, and from there into logs. */
@@ -83,9 +101,9 @@ function showKey(key: Key, options: GatewayOptions): void {
 }
 
 /** Standard output gets the secret alone, so that a script can capture it. */
-function showSecret(issued: IssuedKey, { json }: GatewayOptions): void {
-  if (!json) console.error(`${lineOf(issued)}\nKeep this secret now. It is not shown again.`);
-  console.log(json ? JSON.stringify(issued) : issued.key);
+function showSecret(key: IssuedKey, { json }: GatewayOptions): void {
+  if (!json) console.error(`${lineOf(key)}\nKeep this secret now. It is not shown again.`);
+  console.log(json ? JSON.stringify(key) : key.key);
 }
 
 function lineOf({

@@ -1,10 +1,22 @@
 import * as z from 'zod';
 import { idOf } from '../../access/keys.ts';
-import { keySchema, newKeySchema, rotationSchema } from '../../access/requests.ts';
+import {
+  keySchema,
+  newKeySchema,
+  revokedKeySchema,
+  rotationSchema,
+} from '../../access/requests.ts';
+import { pause } from '../../lake/turns.ts';
 import { pageOf, pageResponse } from '../page.ts';
 import { type Call, param, type Route, route } from '../route.ts';
 
 const issuedSchema = keySchema.extend({ key: z.string().describe('The secret, shown this once') });
+
+/**
+ * The lake dates a blob in whole seconds. A revocation is answered this much later, so that what an
+ * upload URL of the key writes from then on is never taken for an earlier upload.
+ */
+const LAKE_CLOCK_STEP_MS = 1000;
 
 /** The log line names the key that was changed, and no cache may keep a secret. */
 function changed({ log }: Call, key: { id: string }, status = 200): Response {
@@ -75,6 +87,19 @@ export const keyRoutes: readonly Route[] = [
   }),
 
   route({
+    method: 'get',
+    path: '/keys/{id}/issued',
+    summary:
+      'List the keys that a key, revoked or not, made or rotated, directly or through others',
+    access: 'admin',
+    answers: { 200: pageOf(keySchema, 'All of them, in one page') },
+    handle: async (call) => {
+      const items = await call.services.keys.issuedBy(call.caller, param(call, 'id'));
+      return pageResponse({ items, cursor: undefined });
+    },
+  }),
+
+  route({
     method: 'post',
     path: '/keys/{id}/rotate',
     summary: 'Give a key a new secret',
@@ -95,8 +120,21 @@ export const keyRoutes: readonly Route[] = [
     path: '/keys/{id}',
     summary: 'Revoke a key, everywhere within 15 seconds',
     access: 'admin',
-    answers: { 200: { description: 'The key that was revoked', schema: keySchema } },
-    handle: async (call) =>
-      changed(call, await call.services.keys.revoke(call.caller, param(call, 'id'))),
+    // Strict, so that a misspelt `cascade` does not leave keys working.
+    query: z.strictObject({
+      cascade: z
+        .enum(['true', 'false'])
+        .optional()
+        .describe('Also revokes the keys that it made or rotated, even if it is revoked already'),
+    }),
+    answers: { 200: { description: 'The key that was revoked', schema: revokedKeySchema } },
+    handle: async (call) => {
+      const { services, caller, query } = call;
+      const key = await services.keys.revoke(caller, param(call, 'id'), query.cascade === 'true');
+      if (key.rights.includes('write') || key.rights.includes('admin')) {
+        await pause(LAKE_CLOCK_STEP_MS);
+      }
+      return changed(call, key);
+    },
   }),
 ];
