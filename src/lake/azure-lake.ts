@@ -4,13 +4,14 @@ import type {
   BlobInfo,
   BlobVersion,
   Creation,
+  Directory,
   Lake,
   ListOptions,
   Page,
   ReadOptions,
   WriteOptions,
 } from './lake.ts';
-import { listFiles, listFolders } from './listing.ts';
+import { listDirectories, listFiles, listFolders } from './listing.ts';
 import { isFolder } from './metadata.ts';
 import { pathConflict } from './paths.ts';
 import { getBlob, readBlob } from './reads.ts';
@@ -91,6 +92,11 @@ export class AzureLake implements Lake {
 
   folders(prefix: string, options: ListOptions = {}): Promise<Page<string>> {
     return withRetries(this.credential, (attempt) => listFolders(attempt, prefix, options));
+  }
+
+  /** The directories under a prefix, at any depth, with who may use them. */
+  directories(prefix: string, options: ListOptions = {}): Promise<Page<Directory>> {
+    return withRetries(this.credential, (attempt) => listDirectories(attempt, prefix, options));
   }
 
   remove(path: string): Promise<void> {

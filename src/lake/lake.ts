@@ -12,6 +12,15 @@ export interface BlobInfo {
 
 export type BlobVersion = Pick<BlobInfo, 'path' | 'etag'>;
 
+/** Only a hierarchical namespace has these. They outlive their files. */
+export interface Directory extends Pick<BlobInfo, 'path' | 'etag' | 'modified'> {
+  /** Each is empty when the lake does not tell it. */
+  readonly owner: string;
+  readonly group: string;
+  /** As in `user::rwx,group::r-x,other::---,user:ID:r-x`. */
+  readonly acl: string;
+}
+
 export interface WriteOptions {
   readonly contentType: string;
   readonly metadata?: Metadata;

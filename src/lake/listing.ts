@@ -1,5 +1,5 @@
 import { LakegateError } from '../errors/error.ts';
-import type { BlobInfo, ListOptions, Page } from './lake.ts';
+import type { BlobInfo, Directory, ListOptions, Page } from './lake.ts';
 import { decodeMetadata, isFolder } from './metadata.ts';
 import { failureOf } from './request.ts';
 import type { Attempt } from './retry.ts';
@@ -27,6 +27,21 @@ export function listFolders(
   return listBlobs(attempt, { prefix, delimiter: '/' }, options, (item) =>
     item.name === 'BlobPrefix' ? [pathOf(item)] : []
   );
+}
+
+/** An account without a hierarchical namespace refuses this request. */
+export function listDirectories(
+  attempt: Attempt,
+  prefix: string,
+  options: ListOptions
+): Promise<Page<Directory>> {
+  return listBlobs(attempt, { prefix, include: 'permissions' }, options, (item) => {
+    const property = (name: string): string => propertyOf(item, name);
+    if (property('ResourceType') !== 'directory') return [];
+    const { path, etag, modified } = infoOf(item);
+    const access = { owner: property('Owner'), group: property('Group'), acl: property('Acl') };
+    return [{ path, etag, modified, ...access }];
+  });
 }
 
 /** https://learn.microsoft.com/rest/api/storageservices/list-blobs */
@@ -66,12 +81,20 @@ function pathOf(item: XmlElement): string {
     : textOf(name);
 }
 
+const propertyOf = (blob: XmlElement, name: string): string =>
+  textOf(childOf(childOf(blob, 'Properties'), name));
+
 /** Nothing for a directory. */
 function fileIn(blob: XmlElement): BlobInfo[] {
+  const info = infoOf(blob);
+  return propertyOf(blob, 'ResourceType') === 'directory' || isFolder(info) ? [] : [info];
+}
+
+function infoOf(blob: XmlElement): BlobInfo {
   const properties = childOf(blob, 'Properties');
   const property = (name: string): string => textOf(childOf(properties, name));
   const metadata = childOf(blob, 'Metadata')?.children ?? [];
-  const info: BlobInfo = {
+  return {
     path: pathOf(blob),
     size: Number(property('Content-Length')),
     // A listing leaves out the quotes that headers have.
@@ -80,5 +103,4 @@ function fileIn(blob: XmlElement): BlobInfo[] {
     contentType: property('Content-Type'),
     metadata: decodeMetadata(metadata.map((entry) => [entry.name, textOf(entry)])),
   };
-  return property('ResourceType') === 'directory' || isFolder(info) ? [] : [info];
 }

@@ -21,7 +21,7 @@ export interface Claim {
   readonly format: 1;
   readonly delivery: Delivery;
   readonly source: Pick<BlobInfo, 'path' | 'etag' | 'size' | 'contentType'>;
-  /** When the version was taken, which its batch counts as received. */
+  /** When its sender had written the version, which its batch counts as received. */
   readonly claimed: string;
   /** The seal's metadata, so that all blocks have the same. Empty for no seal. */
   readonly seal: Metadata;
@@ -50,7 +50,7 @@ export function hasSettled(
 export async function claimVersion(
   runtime: Runtime,
   given: Delivery,
-  { path, etag, size, contentType }: BlobInfo
+  { path, etag, size, contentType, modified }: BlobInfo
 ): Promise<Batch> {
   const delivery = deliveryIn(given);
   const { id, stream } = delivery;
@@ -63,7 +63,8 @@ export async function claimVersion(
   }
   const seal = redactorOf(runtime, stream)?.seal.metadata ?? {};
   const source = { path, etag, size, contentType };
-  const claimed = runtime.now().toISOString();
+  // The lake tells whole seconds. Their end, or a file sent earlier in one would seem the later.
+  const claimed = new Date(Math.min(+runtime.now(), +modified + 999)).toISOString();
   const claim: Claim = { format: 1, delivery, source, claimed, seal, blocks: [] };
   await createJson(runtime.lake, CLAIMS + id, claim);
   const batch = logged ?? (await expectBatch(runtime, delivery));

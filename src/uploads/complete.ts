@@ -1,8 +1,9 @@
-import { type Batch, readBatch } from '../batches/intake.ts';
+import { type Batch, failBatch, readBatch } from '../batches/intake.ts';
 import { LakegateError } from '../errors/error.ts';
 import type { Runtime } from '../ingest/runtime.ts';
 import type { BlobInfo } from '../lake/lake.ts';
 import { batchIdOf, claimVersion } from './claim.ts';
+import { endsOf, uploadRevoked, type WithKeys } from './holders.ts';
 import { fileTooLarge, limitsOf } from './limits.ts';
 import { changeTicket, noSuchUpload, readTicket, type Ticket } from './ticket.ts';
 
@@ -13,10 +14,32 @@ export function mayBeWhole({ config }: Runtime, ticket: Ticket, { size }: BlobIn
 }
 
 /**
+ * For an event and the sweep, where no caller vouches for the file. One that was written after a
+ * rotation may be from whoever had the old secret, so it waits for the completion call.
+ */
+export async function takeUnannounced(
+  runtime: WithKeys,
+  ticket: Ticket,
+  blob: BlobInfo
+): Promise<Batch | undefined> {
+  const ends = await endsOf(runtime, ticket);
+  if (+blob.modified > ends.key) await discard(runtime, ticket, blob);
+  else if (+blob.modified <= ends.secret) return takeUpload(runtime, ticket, blob);
+  return undefined;
+}
+
+/** A version that was taken earlier keeps its batch. */
+async function discard(runtime: Runtime, ticket: Ticket, blob: BlobInfo): Promise<void> {
+  if (ticket.version === undefined) await failBatch(runtime, ticket.id, uploadRevoked());
+  await runtime.lake.removeVersion(blob);
+  console.log(JSON.stringify({ task: 'uploads', batch: ticket.id, code: 'upload_revoked' }));
+}
+
+/**
  * Where the completion call, an event and the sweep meet. The first version that any of them takes
  * gets the ticket's batch, and each later version one of its own.
  */
-export async function takeUpload(runtime: Runtime, ticket: Ticket, blob: BlobInfo): Promise<Batch> {
+async function takeUpload(runtime: Runtime, ticket: Ticket, blob: BlobInfo): Promise<Batch> {
   const later = batchIdOf(blob);
   const current = await changeTicket(runtime.lake, ticket, ({ version, latest }) => {
     if (version === undefined) return { version: blob.etag };
@@ -30,8 +53,13 @@ export async function takeUpload(runtime: Runtime, ticket: Ticket, blob: BlobInf
 }
 
 /** The sender's word that the file is whole. Returns its batch, however often it is called. */
-export async function completeUpload(runtime: Runtime, ticket: Ticket): Promise<Batch> {
+export async function completeUpload(runtime: WithKeys, ticket: Ticket): Promise<Batch> {
   const blob = await runtime.lake.head(ticket.path);
+  const { key: keyEnd } = await endsOf(runtime, ticket);
+  if (blob ? +blob.modified > keyEnd : ticket.version === undefined && +runtime.now() > keyEnd) {
+    if (blob) await discard(runtime, ticket, blob);
+    throw uploadRevoked();
+  }
   if (blob && !mayBeWhole(runtime, ticket, blob)) {
     const held = blob.size === 0 ? 'an empty file' : `${blob.size} of ${ticket.size} bytes`;
     throw new LakegateError('upload_incomplete', `The lake holds ${held}. Upload the whole file.`);

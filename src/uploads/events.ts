@@ -1,8 +1,8 @@
 import pMap from 'p-map';
-import type { Runtime } from '../ingest/runtime.ts';
 import { takeWritten } from '../journal/storage-events.ts';
-import { mayBeWhole, takeUpload } from './complete.ts';
+import { mayBeWhole, takeUnannounced } from './complete.ts';
 import type { StorageEvent } from './event-schema.ts';
+import type { WithKeys } from './holders.ts';
 import { parseUploadPath } from './paths.ts';
 import { readTicket } from './ticket.ts';
 
@@ -14,7 +14,7 @@ const CLOSING_CALLS = ['PutBlob', 'PutBlockList', 'FlushWithClose', 'CopyBlob'];
 
 /** An event only says where to look. Returns the batches of the uploads that the lake confirms. */
 export async function followEvents(
-  runtime: Runtime,
+  runtime: WithKeys,
   events: readonly StorageEvent[]
 ): Promise<string[]> {
   const written = events.flatMap(({ type, eventType = type, subject = '', data }) => {
@@ -36,7 +36,9 @@ export async function followEvents(
     const blob = ticket && (await runtime.lake.head(ticket.path));
     // An event can be late, and so speak of an earlier version than the one now being written.
     if (!ticket || !blob || bare(blob.etag) !== bare(etag ?? blob.etag)) return [];
-    return mayBeWhole(runtime, ticket, blob) ? [(await takeUpload(runtime, ticket, blob)).id] : [];
+    const batch =
+      mayBeWhole(runtime, ticket, blob) && (await takeUnannounced(runtime, ticket, blob));
+    return batch ? [batch.id] : [];
   };
   return (await pMap(hints.slice(0, MAX_EVENTS), follow, { concurrency: 4 })).flat();
 }

@@ -20,6 +20,8 @@ export interface IncomingFile extends Omit<Delivery, 'id'> {
   readonly contentType?: string | undefined;
   /** If it is known beforehand. A file of another size is refused. */
   readonly size?: number | undefined;
+  /** When its sender finished writing it, if that was before it is read here. */
+  readonly received?: string | undefined;
 }
 
 /**
@@ -39,6 +41,7 @@ export async function landFile(
   const seal = redactorOf(runtime, stream)?.seal;
   const path = keptPath(delivery, seal !== undefined);
 
+  let { received } = incoming;
   const stored = await runtime.memory.during(async (reserve) => {
     // One block fills while another, and the runtime's copy of it, is on its way.
     const memory = Math.min(incoming.size ?? BLOCK_BYTES, BLOCK_BYTES) * (seal ? 4 : 3);
@@ -57,6 +60,8 @@ export async function landFile(
       else staged.push(unattended(lake.stageBlock(path, bytes)));
     }
     if (size === 0) throw new LakegateError('empty_body', 'The file is empty.');
+    // Not after the last write, which a slow lake can put behind that of a later file.
+    received ??= runtime.now().toISOString();
     // A plain digest would let a reader try out the values that the seal hides.
     const digest = seal ? undefined : hash.digest();
     const options = keptOptions(delivery, { size, contentType, digest }, seal);
@@ -66,7 +71,7 @@ export async function landFile(
     return creation.created ? options.metadata : creation.existing.metadata;
   });
   const file = { path, contentType, size: Number(stored.size), digest: stored.digest };
-  return receiveBatch(runtime, { ...delivery, ...file });
+  return receiveBatch(runtime, { ...delivery, ...file, received });
 }
 
 /** For work that is awaited later, so that its failure is not unhandled meanwhile. */

@@ -1,19 +1,22 @@
 import { LakegateError } from '../errors/error.ts';
-import type { Runtime } from '../ingest/runtime.ts';
+import type { BlobInfo } from '../lake/lake.ts';
 import { checkPath, DROP } from '../lake/paths.ts';
 import { streamOf } from '../lake/stream.ts';
 import { batchIdOf, claimVersion, hasSettled } from './claim.ts';
+import { removeEmptyDirectories, type WithDirectories } from './empty-directories.ts';
 import { nextPage, visitEach } from './sweep.ts';
 
 /** What WinSCP, rsync, rclone, browsers, Office, Hadoop and Spark call a file that is not ready. */
 const TEMPORARY =
   /\/(\.|~\$|_temporary\/)|\.(filepart|tmp|temp|part|partial|crdownload|_copying_)$/i;
 
+/** The others stay, as Spark's empty `_SUCCESS` does, so they must not use up a sweep. */
+const isReady = ({ path, size }: BlobInfo): boolean => size > 0 && !TEMPORARY.test(path);
+
 /** Takes each file in a drop folder that has stopped changing. */
-export async function sweepDrops(runtime: Runtime, time: Date): Promise<void> {
-  const files = await nextPage(runtime.lake, 'drops', DROP);
+export async function sweepDrops(runtime: WithDirectories, time: Date): Promise<void> {
+  const { files, isSparse } = await nextPage(runtime.lake, 'drops', DROP, isReady);
   await visitEach(files, async (blob) => {
-    if (TEMPORARY.test(blob.path)) return;
     const [source = '', type = '', ...rest] = checkPath(blob.path).slice(DROP.length).split('/');
     if (rest.length === 0) {
       throw new LakegateError('invalid_stream', `Drop files into ${DROP}{source}/{type}/.`);
@@ -23,4 +26,5 @@ export async function sweepDrops(runtime: Runtime, time: Date): Promise<void> {
     const name = rest.join('/').normalize('NFC');
     await claimVersion(runtime, { id: batchIdOf(blob), stream, name, sender: 'drop folder' }, blob);
   });
+  if (isSparse) await removeEmptyDirectories(runtime.lake, time);
 }

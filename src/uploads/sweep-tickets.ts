@@ -6,7 +6,8 @@ import { everyItem } from '../lake/pages.ts';
 import type { Stream } from '../lake/stream.ts';
 import { HOUR_MS } from '../units.ts';
 import { hasSettled } from './claim.ts';
-import { mayBeWhole, takeUpload } from './complete.ts';
+import { mayBeWhole, takeUnannounced } from './complete.ts';
+import type { WithKeys } from './holders.ts';
 import { parseUploadPath, uploadsOf } from './paths.ts';
 import { nextPage, visitEach } from './sweep.ts';
 import { RESUME_MS, readTicket, TICKETS, type Ticket } from './ticket.ts';
@@ -15,9 +16,9 @@ import { RESUME_MS, readTicket, TICKETS, type Ticket } from './ticket.ts';
 const CLOSE_AFTER_MS = RESUME_MS + HOUR_MS;
 
 /** Takes the uploads that nobody has completed, and closes those that have expired. */
-export async function sweepTickets(runtime: Runtime, time: Date): Promise<void> {
+export async function sweepTickets(runtime: WithKeys, time: Date): Promise<void> {
   const { lake } = runtime;
-  const listed = (await nextPage(lake, 'uploads', TICKETS)).map(({ path, modified }) => {
+  const listed = (await nextPage(lake, 'uploads', TICKETS)).files.map(({ path, modified }) => {
     const [source, type, id = ''] = path.slice(TICKETS.length).split('/');
     return { path, modified, id, stream: `${source}/${type}` as Stream };
   });
@@ -31,10 +32,10 @@ export async function sweepTickets(runtime: Runtime, time: Date): Promise<void> 
     const blob = await lake.head(ticket.path);
     if (blob && mayBeWhole(runtime, ticket, blob)) {
       const hasAnnouncedSize = ticket.version === undefined && ticket.size !== undefined;
-      if (hasAnnouncedSize || hasSettled(runtime, ticket, blob, time)) {
-        await takeUpload(runtime, ticket, blob);
-      }
-    } else if (isOld(new Date(ticket.expiresAt))) {
+      if (!hasAnnouncedSize && !hasSettled(runtime, ticket, blob, time)) return;
+      if (await takeUnannounced(runtime, ticket, blob)) return;
+    }
+    if (isOld(new Date(ticket.expiresAt))) {
       await expire(runtime, ticket, blob);
       await lake.remove(listing.path);
     }
@@ -55,8 +56,11 @@ async function writtenIn(lake: Lake, streams: Iterable<Stream>): Promise<Set<str
 
 /** Leaves a batch that has its file as it is. Azure itself discards blocks never committed. */
 async function expire(runtime: Runtime, ticket: Ticket, rest: BlobInfo | undefined): Promise<void> {
-  const what = rest?.size ? `${rest.size} of ${ticket.size} bytes` : 'no file';
-  const message = `The upload expired with ${what} in the lake. Send the file again.`;
+  const part = rest?.size ? `${rest.size} of ${ticket.size} bytes` : 'no file';
+  const message =
+    rest && mayBeWhole(runtime, ticket, rest)
+      ? 'The file was written after its key was rotated, and no completion call came. Send it again.'
+      : `The upload expired with ${part} in the lake. Send the file again.`;
   await failBatch(runtime, ticket.id, new LakegateError('upload_expired', message));
   if (rest) await runtime.lake.removeVersion(rest);
 }

@@ -1,3 +1,4 @@
+import type { Holder } from '../access/keys.ts';
 import type { Delivery } from '../batches/intake.ts';
 import { LakegateError } from '../errors/error.ts';
 import { readJson, replaceJson } from '../lake/json-blob.ts';
@@ -18,6 +19,8 @@ export interface Ticket extends Delivery {
   readonly size?: number | undefined;
   readonly created: string;
   readonly expiresAt: string;
+  /** The stored keys that were given a URL. Without it, the key that began the upload. */
+  readonly holders?: readonly Holder[] | undefined;
   /** The ETag of the version that the first batch has. Set once. */
   readonly version?: string;
   /** The batch of the last version that was written after that one. */

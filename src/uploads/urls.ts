@@ -1,3 +1,4 @@
+import type { Grant } from '../access/caller.ts';
 import { type Delivery, expectBatch, newBatchId } from '../batches/intake.ts';
 import { LakegateError } from '../errors/error.ts';
 import type { Runtime } from '../ingest/runtime.ts';
@@ -7,6 +8,7 @@ import { azureTime } from '../lake/sas.ts';
 import type { Signer } from '../lake/signer.ts';
 import type { Stream } from '../lake/stream.ts';
 import { redactorOf } from '../redaction/index.ts';
+import { endsOf, holdersOf, uploadRevoked, type WithKeys } from './holders.ts';
 import { fileTooLarge, limitsOf } from './limits.ts';
 import { checkName, uploadPath } from './paths.ts';
 import { changeTicket, RESUME_MS, type Ticket, ticketPath } from './ticket.ts';
@@ -21,7 +23,8 @@ export interface UploadUrl {
 
 export async function openUpload(
   runtime: Signing,
-  request: Omit<Delivery, 'id'> & Pick<Ticket, 'size'>
+  request: Omit<Delivery, 'id'> & Pick<Ticket, 'size'>,
+  grant?: Grant
 ): Promise<UploadUrl> {
   const { stream, size = 0 } = request;
   const { maxBytes } = limitsOf(runtime.config, stream);
@@ -31,8 +34,10 @@ export async function openUpload(
   const now = runtime.now();
   const delivery = { ...request, id: newBatchId(now), name: checkName(request.name) };
   const path = uploadPath(delivery);
-  const { url, expiresAt } = await sign(runtime, stream, path);
-  const ticket: Ticket = { format: 1, ...delivery, path, created: now.toISOString(), expiresAt };
+  const { url, expiresAt } = await sign(runtime, stream, path, grant);
+  const holders = holdersOf({}, grant);
+  const created = now.toISOString();
+  const ticket: Ticket = { format: 1, ...delivery, path, created, expiresAt, holders };
   // The ticket comes first, because it is what ends a batch whose file never comes.
   await createJson(runtime.lake, ticketPath(ticket), ticket);
   await expectBatch(runtime, ticket);
@@ -40,15 +45,20 @@ export async function openUpload(
 }
 
 /** A fresh URL for the same blob, whose staged blocks stay. */
-export async function renewUpload(runtime: Signing, ticket: Ticket): Promise<UploadUrl> {
-  const { url, expiresAt } = await sign(runtime, ticket.stream, ticket.path);
+export async function renewUpload(
+  runtime: Signing & WithKeys,
+  ticket: Ticket,
+  grant?: Grant
+): Promise<UploadUrl> {
   const now = runtime.now().getTime();
+  if ((await endsOf(runtime, ticket)).key <= now) throw uploadRevoked();
+  const { url, expiresAt } = await sign(runtime, ticket.stream, ticket.path, grant);
   const isOpen = (current: Ticket): boolean =>
     current.version === undefined &&
     now < Date.parse(current.expiresAt) + RESUME_MS &&
     Date.parse(expiresAt) < Date.parse(current.created) + BLOCK_LIFE_MS;
   const renewed = await changeTicket(runtime.lake, ticket, (current) =>
-    isOpen(current) ? { expiresAt } : undefined
+    isOpen(current) ? { expiresAt, holders: holdersOf(current, grant) } : undefined
   );
   if (renewed && isOpen(renewed)) return { url, batch: ticket.id, expiresAt };
   const why = renewed?.version ? 'is complete' : 'is too old to go on with';
@@ -60,9 +70,13 @@ export async function renewUpload(runtime: Signing, ticket: Ticket): Promise<Upl
 async function sign(
   { signer, config, now }: Signing,
   stream: Stream,
-  path: string
+  path: string,
+  grant: Grant | undefined
 ): Promise<Omit<UploadUrl, 'batch'>> {
-  const expiresOn = new Date(now().getTime() + limitsOf(config, stream).urlSeconds * 1000);
+  const wanted = now().getTime() + limitsOf(config, stream).urlSeconds * 1000;
+  const expiresOn = new Date(
+    Math.min(wanted, grant?.expiresAt ? Date.parse(grant.expiresAt) : wanted)
+  );
   // Put Block needs `w`, which allows overwriting too.
   const url = await signer.blobUrl(path, { permissions: 'cw', expiresOn });
   return { url, expiresAt: azureTime(expiresOn) };

@@ -19,6 +19,11 @@ interface Request {
 type Forward = (method?: string, query?: Record<string, string | undefined>) => Promise<Reply>;
 
 const DATE = 'Thu, 01 Jan 2026 00:00:00 GMT';
+const PLAIN_ACCESS = {
+  Owner: '$superuser',
+  Group: '$superuser',
+  Acl: 'user::rwx,group::r-x,other::---',
+};
 const META = 'x-ms-meta-';
 
 const refusal = (status: number, code: string): Reply => ({
@@ -58,6 +63,8 @@ export function adlsRules() {
   const directories = new Set<string>();
   /** Paths up to a character that sorts before `/` in Azurite. */
   const stems = new Set<string>();
+  /** Of directories, where it is not the plain one. */
+  const access = new Map<string, Partial<typeof PLAIN_ACCESS>>();
   let listings = 0;
 
   function onDirectory({ method, path, headers }: Request): Reply {
@@ -84,7 +91,8 @@ export function adlsRules() {
     const entries = new Map<string, string>();
     let marker = isInOrder ? after.replaceAll('\0', '/') : '';
     do {
-      const reply = await forward('GET', { marker, maxresults });
+      const include = query.get('include')?.replace('permissions', '');
+      const reply = await forward('GET', { marker, maxresults, include });
       if (reply.status !== 200) return reply;
       const page = reply.body.toString();
       for (const [xml, , name] of page.matchAll(
@@ -97,10 +105,14 @@ export function adlsRules() {
     for (const path of folders) {
       const name = xmlText(path);
       if (!query.has('delimiter')) {
-        const properties = `<Last-Modified>${DATE}</Last-Modified><Etag>0x1</Etag><Content-Length>0</Content-Length><ResourceType>directory</ResourceType>`;
-        const metadata = query.has('include')
-          ? '<Metadata><hdi_isfolder>true</hdi_isfolder></Metadata>'
-          : '';
+        const who = Object.entries({ ...PLAIN_ACCESS, ...access.get(path) })
+          .map(([name, value]) => `<${name}>${value}</${name}>`)
+          .join('');
+        const properties = `<Last-Modified>${DATE}</Last-Modified><Etag>0x1</Etag>${query.get('include') === 'permissions' ? who : ''}<Content-Length>0</Content-Length><ResourceType>directory</ResourceType>`;
+        const metadata =
+          query.get('include') === 'metadata'
+            ? '<Metadata><hdi_isfolder>true</hdi_isfolder></Metadata>'
+            : '';
         entries.set(
           path,
           `<Blob><Name>${name}</Name><Properties>${properties}</Properties>${metadata}</Blob>`
@@ -138,7 +150,13 @@ export function adlsRules() {
     return { status: 200, headers: { 'content-type': 'application/xml' }, body: Buffer.from(body) };
   }
 
-  return async (request: Request, forward: Forward): Promise<Reply> => {
+  /** As SFTP's `mkdir` would, with its parents. Every directory was made on 2026-01-01. */
+  function makeDirectory(path: string, given: Partial<typeof PLAIN_ACCESS> = {}) {
+    for (const each of parentsOf(`${path}/`)) directories.add(each);
+    access.set(path, given);
+  }
+
+  const answer = async (request: Request, forward: Forward): Promise<Reply> => {
     const { method, path, query, headers } = request;
     if (path === '') return query.get('comp') === 'list' ? list(request, forward) : forward();
     const broken = brokenRule(request);
@@ -159,6 +177,7 @@ export function adlsRules() {
     }
     return reply;
   };
+  return Object.assign(answer, { makeDirectory, directories });
 }
 
 const ENTITIES = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };

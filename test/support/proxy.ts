@@ -90,6 +90,7 @@ export async function startProxy(sasUrl: string, { adls = false } = {}) {
   const { port } = server.address() as AddressInfo;
   const proxy = {
     sasUrl: sasUrl.replace(target.host, `127.0.0.1:${port}`),
+    adls: rules,
     requests: [] as SeenRequest[],
     fault: (_request: SeenRequest): Fault | undefined => undefined,
     stop() {

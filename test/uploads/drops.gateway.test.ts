@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { BlockBlobClient } from '@azure/storage-blob';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { type Gateway, startGateway } from '../support/gateway.ts';
@@ -63,9 +64,17 @@ it('fails a file past the cap once, and keeps it', async () => {
   expect(await textIn(gateway.lake, 'landing/_drop/small/x/a.csv')).toBe('id\n1\n');
 });
 
-it('reaches a file behind more than a page of ignored ones', async () => {
+it('reaches a file behind ignored ones in one sweep', async () => {
   await Promise.all(Array.from({ length: 201 }, (_, n) => drop(`acme/full/.${n}`, 'x')));
   await drop('acme/full/z.csv', 'id\n1\n');
-  for (const minutes of [2, 3]) await gateway.tick(minutesOn(minutes));
+  await gateway.tick(minutesOn(2));
   expect(await batchesOf(gateway, 'acme/full')).toHaveLength(1);
+});
+
+it('counts a file as received when it was written, and not when the sweep found it', async () => {
+  const { lastModified } = await drop('acme/times/a.csv', 'id\n1\n');
+  await setTimeout(1100);
+  await gateway.tick(minutesOn(2));
+  const { received } = await settled(gateway, (await batchesOf(gateway, 'acme/times'))[0]);
+  expect(Date.parse(received) - +lastModified).toBe(999);
 });

@@ -6,5 +6,6 @@ export const uploadCodes = {
   upload_incomplete: ['conflict', 'The lake does not hold the whole file yet'],
   upload_closed: ['conflict', 'The upload is complete, or too old to go on with'],
   upload_expired: ['rejected', 'The upload was never completed'],
+  upload_revoked: ['rejected', 'The key that got the upload URL has been revoked, or has expired'],
   file_replaced: ['rejected', 'The file was replaced or removed before it had been copied'],
 } as const satisfies CodeTable;

@@ -63,7 +63,7 @@ export const uploadRoutes: readonly Route[] = [
       requireJobs(services.env);
       const { openUpload } = await import('../../uploads/urls.ts');
       const origin = await originOf(call, body.corrects);
-      const upload = await openUpload(services, { ...body, ...origin });
+      const upload = await openUpload(services, { ...body, ...origin }, call.caller.grant);
       log.batch = upload.batch;
       return Response.json(upload, { status: 201, headers: NO_STORE });
     },
@@ -77,7 +77,7 @@ export const uploadRoutes: readonly Route[] = [
     answers: { 200: { description: 'Go on with this URL', schema: uploadUrl } },
     handle: async (call) => {
       const { renewUpload } = await import('../../uploads/urls.ts');
-      const upload = await renewUpload(call.services, await ownTicket(call));
+      const upload = await renewUpload(call.services, await ownTicket(call), call.caller.grant);
       return Response.json(upload, { headers: NO_STORE });
     },
   }),
