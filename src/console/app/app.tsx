@@ -3,13 +3,22 @@ import type { VNode } from 'preact';
 import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
 import { type Place, usePlace } from './place.ts';
 import { homeOf, obstacleTo, SECTIONS, type Section } from './sections.ts';
-import { CallerContext, useCaller, useSession } from './session.ts';
+import { CallerContext, type Session, useCaller, useSession } from './session.ts';
 import { Sidebar } from './sidebar.tsx';
 import { Empty, Failure, Loading } from './ui/states.tsx';
+import { NewSecrets } from './views/keys/new-secrets.tsx';
 import { SignIn } from './views/sign-in.tsx';
 
 export function App(): VNode {
   const session = useSession();
+  return (
+    <NewSecrets onIssued={session.adopt}>
+      <Shell session={session} />
+    </NewSecrets>
+  );
+}
+
+function Shell({ session }: { session: Session }): VNode {
   const { self, caller } = session;
   const place = usePlace();
   const main = useRef<HTMLElement>(null);

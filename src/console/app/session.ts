@@ -1,7 +1,7 @@
 import { createContext } from 'preact';
-import { useContext, useEffect, useState } from 'preact/hooks';
+import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import { ANONYMOUS, Caller } from '../../access/caller.ts';
-import type { Key } from '../../access/requests.ts';
+import type { IssuedKey, Key } from '../../access/requests.ts';
 import { get, presentKey } from './api/client.ts';
 
 const KEPT_KEY = 'lakegate-key';
@@ -14,6 +14,8 @@ export interface Session {
   readonly isResuming?: boolean;
   signIn(secret: string, keepInTab: boolean): Promise<void>;
   signOut(): void;
+  /** Goes on with a new secret, if it is that of the key which is signed in. */
+  adopt(issued: IssuedKey): void;
 }
 
 export const CallerContext = createContext(ANONYMOUS);
@@ -23,10 +25,13 @@ export const useCaller = (): Caller => useContext(CallerContext);
 
 /** The key stays in memory, unless its holder asks this tab to keep it across reloads. */
 export function useSession(): Session {
-  const [state, setState] = useState<Omit<Session, 'signIn' | 'signOut'>>(() => ({
+  const [state, setState] = useState<Omit<Session, 'signIn' | 'signOut' | 'adopt'>>(() => ({
     caller: ANONYMOUS,
     isResuming: sessionStorage.getItem(KEPT_KEY) !== null,
   }));
+  // An answer can come long after the render that asked for it.
+  const ownId = useRef<string>();
+  ownId.current = state.self?.id;
   const end = (refusal?: Error): void => {
     presentKey('', () => {});
     sessionStorage.removeItem(KEPT_KEY);
@@ -43,9 +48,14 @@ export function useSession(): Session {
       end(error as Error);
     }
   };
+  const adopt = ({ id, key }: IssuedKey): void => {
+    if (id !== ownId.current) return;
+    presentKey(key, end);
+    if (sessionStorage.getItem(KEPT_KEY) !== null) sessionStorage.setItem(KEPT_KEY, key);
+  };
   useEffect(() => {
     const kept = sessionStorage.getItem(KEPT_KEY);
     if (kept !== null) signIn(kept, true);
   }, []);
-  return { ...state, signIn, signOut: () => end() };
+  return { ...state, signIn, signOut: () => end(), adopt };
 }

@@ -1,6 +1,6 @@
 import { Download, Search } from 'lucide-preact';
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { download } from '../api/client.ts';
 import { useAction } from '../api/load.ts';
 import { Failure } from './states.tsx';
@@ -85,18 +85,20 @@ export function Editor({ label, value, onChange }: Field): VNode {
 interface ButtonProps {
   readonly kind?: 'primary' | 'danger';
   readonly isBusy?: boolean;
+  readonly isDisabled?: boolean;
   readonly children: ComponentChildren;
   /** Without it, the button submits its form. */
   onClick?(): void;
 }
 
-export function Button({ kind, isBusy, onClick, children }: ButtonProps): VNode {
+export function Button({ kind, isBusy, isDisabled, onClick, children }: ButtonProps): VNode {
   return (
     <button
       type={onClick ? 'button' : 'submit'}
       class={kind}
       aria-busy={isBusy}
-      onClick={onClick && (() => onClick())}
+      aria-disabled={isDisabled}
+      onClick={onClick && (() => isDisabled || onClick())}
     >
       {children}
     </button>
@@ -146,19 +148,29 @@ export function Form({
 interface DialogProps {
   readonly title: string;
   readonly children: ComponentChildren;
+  /** Escape then leaves it open. */
+  readonly isLocked?: boolean;
   onClose(): void;
 }
 
 /** Modal for as long as it is rendered. Focus then returns to where it was. */
-export function Dialog({ title, onClose, children }: DialogProps): VNode {
+export function Dialog({ title, isLocked, onClose, children }: DialogProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => {
+  // Before the next key is read, which would otherwise reach the page behind.
+  useLayoutEffect(() => {
     const opener = document.activeElement as HTMLElement | null;
     dialog.current?.showModal();
     return () => queueMicrotask(() => opener?.focus());
   }, []);
+  // A phone's back gesture, or Escape with the focus elsewhere, closes it all the same.
+  const reopen = (): void => dialog.current?.showModal();
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+    <dialog
+      ref={dialog}
+      aria-label={title}
+      onKeyDown={(event) => isLocked && event.key === 'Escape' && event.preventDefault()}
+      onClose={isLocked ? reopen : onClose}
+    >
       <h2>{title}</h2>
       {children}
     </dialog>
@@ -175,11 +187,13 @@ interface ConfirmProps extends DialogProps {
 export function Confirm({ verb, kind, act, children, ...dialog }: ConfirmProps): VNode {
   const action = useAction(() => act().then(dialog.onClose));
   return (
-    <Dialog {...dialog}>
+    <Dialog {...dialog} isLocked={action.isBusy}>
       <p>{children}</p>
       <Failure error={action.error} />
       <footer>
-        <Button onClick={dialog.onClose}>Cancel</Button>
+        <Button isDisabled={action.isBusy} onClick={dialog.onClose}>
+          Cancel
+        </Button>
         <Button kind={kind} isBusy={action.isBusy} onClick={action.run}>
           {verb}
         </Button>

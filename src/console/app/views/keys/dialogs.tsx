@@ -1,13 +1,14 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { RIGHTS, type Right } from '../../../../access/caller.ts';
-import type { IssuedKey, Key } from '../../../../access/requests.ts';
-import { at, send } from '../../api/client.ts';
-import { useAction } from '../../api/load.ts';
+import type { Key } from '../../../../access/requests.ts';
+import { at, get, send, withQuery } from '../../api/client.ts';
+import { useAction, useLoad } from '../../api/load.ts';
+import type { Page } from '../../api/pages.ts';
 import { useCaller } from '../../session.ts';
 import { Button, Dialog, Form } from '../../ui/controls.tsx';
 import { Notice } from '../../ui/layout.tsx';
-import { Failure } from '../../ui/states.tsx';
-import { Copyable } from '../../ui/values.tsx';
+import { Failure, Loading } from '../../ui/states.tsx';
+import { useIssue } from './new-secrets.tsx';
 
 const ALLOWS: Record<Right, string> = {
   write: 'Send payloads and files',
@@ -27,37 +28,27 @@ interface KeyDialogProps extends Events {
   readonly title: string;
   readonly verb: string;
   readonly children: ComponentChildren;
-  act(fields: FormData): Promise<Partial<IssuedKey>>;
+  act(fields: FormData): Promise<unknown>;
 }
 
-/** Asks, acts, and shows the new secret if there is one. */
+/** Asks and acts. A request that is on its way cannot be recalled, so then it offers no way out. */
 function KeyDialog({ title, verb, act, children, onChanged, onClose }: KeyDialogProps): VNode {
   const change = useAction(async (fields: FormData) => {
-    const { key } = await act(fields);
+    await act(fields);
     onChanged();
-    if (key === undefined) onClose();
-    return key;
+    onClose();
   });
   return (
-    <Dialog title={title} onClose={onClose}>
-      <Form onSubmit={change.value ? onClose : change.run}>
-        <div class="fields">
-          {change.value ? (
-            <>
-              <Notice tone="warn">Copy the secret now. It is never shown again.</Notice>
-              <div class="secret">
-                <Copyable text={change.value} label="the secret" />
-              </div>
-            </>
-          ) : (
-            children
-          )}
-        </div>
+    <Dialog title={title} isLocked={change.isBusy} onClose={onClose}>
+      <Form onSubmit={change.run}>
+        <div class="fields">{children}</div>
         <Failure error={change.error} />
         <footer>
-          {!change.value && <Button onClick={onClose}>Cancel</Button>}
+          <Button isDisabled={change.isBusy} onClick={onClose}>
+            Cancel
+          </Button>
           <Button kind={verb === 'Revoke' ? 'danger' : 'primary'} isBusy={change.isBusy}>
-            {change.value ? 'Done' : verb}
+            {verb}
           </Button>
         </footer>
       </Form>
@@ -67,8 +58,9 @@ function KeyDialog({ title, verb, act, children, onChanged, onClose }: KeyDialog
 
 export function CreateKey(events: Events): VNode {
   const own = useCaller().streams.join(', ');
-  const create = (fields: FormData): Promise<IssuedKey> =>
-    send('POST', '/keys', {
+  const issue = useIssue();
+  const create = (fields: FormData): Promise<void> =>
+    issue('/keys', {
       name: fields.get('name'),
       streams: String(fields.get('streams')).match(/[^\s,;]+/g),
       rights: fields.getAll('rights'),
@@ -114,8 +106,9 @@ export function CreateKey(events: Events): VNode {
 }
 
 export function RotateKey({ of, ...events }: Events & { of: Key }): VNode {
-  const rotate = (fields: FormData): Promise<IssuedKey> =>
-    send('POST', at`/keys/${of.id}/rotate`, { overlapSeconds: Number(fields.get('overlap')) });
+  const issue = useIssue();
+  const rotate = (fields: FormData): Promise<void> =>
+    issue(at`/keys/${of.id}/rotate`, { overlapSeconds: Number(fields.get('overlap')) });
   return (
     <KeyDialog title={`Rotate ${of.name}`} verb="Rotate" act={rotate} {...events}>
       <label>
@@ -133,14 +126,36 @@ export function RotateKey({ of, ...events }: Events & { of: Key }): VNode {
 }
 
 export function RevokeKey({ of, ...events }: Events & { of: Key }): VNode {
+  const issued = useLoad(of.id, async (signal) => {
+    if (!of.rights.includes('admin')) return [];
+    return (await get<Page<Key>>(at`/keys/${of.id}/issued`, signal)).items;
+  });
+  const revoke = (fields: FormData): Promise<unknown> =>
+    send('DELETE', withQuery(at`/keys/${of.id}`, { cascade: fields.has('cascade') }));
   return (
-    <KeyDialog
-      title={`Revoke ${of.name}?`}
-      verb="Revoke"
-      act={() => send('DELETE', at`/keys/${of.id}`)}
-      {...events}
-    >
+    <KeyDialog title={`Revoke ${of.name}?`} verb="Revoke" act={revoke} {...events}>
       <p>It stops working everywhere within 15 seconds. This cannot be undone.</p>
+      {issued.isBusy && <Loading />}
+      <Failure error={issued.error} retry={issued.reload} />
+      {issued.value?.[0] && (
+        <>
+          <Notice tone="warn">
+            It made or rotated these keys, directly or through others. Whoever had it may know their
+            secrets.
+          </Notice>
+          <ul>
+            {issued.value.map(({ id, name }) => (
+              <li key={id}>
+                {name} <small class="mono">{id}</small>
+              </li>
+            ))}
+          </ul>
+          <label class="check">
+            <input type="checkbox" name="cascade" />
+            Revoke these too
+          </label>
+        </>
+      )}
     </KeyDialog>
   );
 }
