@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { hasCode, LakegateError } from '../errors/error.ts';
 import { loggable } from '../errors/loggable.ts';
+import { type UnderMark, withReplayMark } from '../ingest/replay-marks.ts';
 import type { Runtime } from '../ingest/runtime.ts';
 import type { Background, Scope } from '../ingest/submission.ts';
 import type { Settled } from './outcome.ts';
@@ -34,14 +35,14 @@ export async function tick(
     spent.lakeFailures < MAX_LAKE_FAILURES &&
     Date.now() < deadline;
 
-  const drainGroup = async (group: readonly R2Object[]): Promise<void> => {
+  const drainGroup = async (group: readonly R2Object[], underMark: UnderMark): Promise<void> => {
     for (const entry of group) {
       if (!mayGoOn()) return;
       spent.entries++;
       spent.bytes += entry.size;
       try {
-        await runtime.memory.during((reserve) =>
-          drain(runtime, bucket, entry, { reserve, background })
+        await underMark(() =>
+          runtime.memory.during((reserve) => drain(runtime, bucket, entry, { reserve, background }))
         );
         spent.lakeFailures = 0;
       } catch (thrown) {
@@ -52,7 +53,10 @@ export async function tick(
       }
     }
   };
-  await pMap(takeWhile(groupsIn(bucket), mayGoOn), drainGroup, { concurrency: CONCURRENCY });
+  const groups = takeWhile(groupsIn(bucket), mayGoOn);
+  await withReplayMark(runtime, (underMark) =>
+    pMap(groups, (group) => drainGroup(group, underMark), { concurrency: CONCURRENCY })
+  );
 }
 
 async function drain(

@@ -7,6 +7,7 @@ import { parseStream } from '../../lake/stream.ts';
 import { unsealed } from '../../redaction/index.ts';
 import type { MemoryBudget } from '../memory.ts';
 import { admit, isRefusal } from '../pipeline.ts';
+import { withReplayMark } from '../replay-marks.ts';
 import type { Pipeline, Scope, Submission } from '../submission.ts';
 import type { Entry } from './entry.ts';
 
@@ -58,7 +59,11 @@ export function replay(
       return { entry: entry.path, status: 'refused', code, message, details: facts };
     }
   };
-  return pMap(entries, replayOne, { concurrency: CONCURRENCY });
+  const inTurns = { concurrency: CONCURRENCY };
+  if (options.dryRun) return pMap(entries, replayOne, inTurns);
+  return withReplayMark(pipeline, (underMark) =>
+    pMap(entries, (entry) => underMark(() => replayOne(entry)), inTurns)
+  );
 }
 
 async function readmit(

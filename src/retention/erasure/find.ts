@@ -1,20 +1,20 @@
-import { hasEnded } from '../../batches/batch.ts';
-import { BATCHES, listBatches, readBatch } from '../../batches/log.ts';
-import { REJECTED_PART } from '../../ingest/quarantine/rejected-part.ts';
+import { type Batch, hasEnded } from '../../batches/batch.ts';
+import { listBatches, readBatch } from '../../batches/log.ts';
 import type { Runtime } from '../../ingest/runtime.ts';
 import type { BlobInfo, Lake } from '../../lake/lake.ts';
-import type { Stream } from '../../lake/stream.ts';
-import { uploadsOf } from '../../uploads/paths.ts';
+import { everyItem } from '../../lake/pages.ts';
+import { HOUR_MS } from '../../units.ts';
 import type { Delivery } from '../../webhooks/delivery.ts';
 import { groupPrefix } from '../../webhooks/spool/entry.ts';
 import type { SpoolBinding } from '../../webhooks/spool/spool.ts';
-import { blobsOfId, blobsUnder, doomed, originalsOf } from '../blobs.ts';
+import { doomed } from '../blobs.ts';
 import { pagesOf } from '../pages.ts';
+import { blobsOfBatch, findPayload } from './blobs-of.ts';
 import type { Change } from './phase.ts';
 import type { ErasureRecord } from './record.ts';
-import { rawPathsOf } from './scope.ts';
 
 const BATCHES_A_STEP = 500;
+const NEW_BATCHES_A_PAGE = 20;
 
 /** Replays share the file and duplicates hold a copy of it, so they are erased with the batch. */
 export async function findBatches({ lake }: Runtime, record: ErasureRecord): Promise<Change> {
@@ -41,14 +41,8 @@ export async function findBlobs(runtime: Runtime, record: ErasureRecord): Promis
   for (const id of new Set([record.id, ...record.batches])) {
     for (const page of await pagesOf(lake, stream, id)) found.push(page);
   }
-  const ids: string[] = [];
-  for (let id = record.id; ; id += REJECTED_PART) {
-    const blobs = await blobsOfPayload(lake, stream, id);
-    // Retention may have left nothing of the id itself, and its entry may have been deleted.
-    if (blobs.length === 0 && ids.length >= 2) break;
-    ids.push(id);
-    found.push(...blobs);
-  }
+  const { ids, blobs: ofPayload } = await findPayload(lake, record);
+  found.push(...ofPayload);
   for (const id of record.batches) found.push(...(await blobsOfBatch(lake, stream, id)));
   const blobs = [...new Map(found.map((blob) => [blob.path, doomed(blob)])).values()];
   // Another isolate's clock may be ahead of this one.
@@ -57,6 +51,50 @@ export async function findBlobs(runtime: Runtime, record: ErasureRecord): Promis
     began
   );
   return { ids, blobs, upTo, spooled, phase: 'blobs' };
+}
+
+/**
+ * What replays have put back since the blobs were found. It goes into the record, to be removed in
+ * another round. What a producer has sent since then stays.
+ */
+export async function findReturned({ lake }: Runtime, record: ErasureRecord): Promise<Change> {
+  const { stream, upTo = '' } = record;
+  const children = await laterBatches(lake, record);
+  if (!children.every(hasEnded)) return undefined;
+  const { ids, blobs: present } = await findPayload(lake, record);
+  // An original has no time of its own, and belongs to whatever is in `raw/`.
+  const hasLandedAnew = present.some(
+    ({ path, metadata: { received = '' } }) => path.startsWith('raw/') && received > upTo
+  );
+  const found = present.filter(({ metadata: { received } }) =>
+    received ? received <= upTo : !hasLandedAnew
+  );
+  for (const { id } of children) found.push(...(await blobsOfBatch(lake, stream, id)));
+  const known = new Set(record.blobs.map(({ path, etag }) => path + etag));
+  const returned = found.filter(({ path, etag }) => !known.has(path + etag)).map(doomed);
+  if (returned.length + children.length === 0) return { phase: 'zone' };
+  return {
+    ids: [...new Set([...record.ids, ...ids])],
+    batches: [...record.batches, ...children.map(({ id }) => id)],
+    blobs: [...record.blobs, ...returned],
+  };
+}
+
+/** A batch is in the index before it opens its file, so none that could read the file is missed. */
+async function laterBatches(lake: Lake, record: ErasureRecord): Promise<Batch[]> {
+  const { stream, batches, blobs, requested } = record;
+  if (batches.length === 0) return [];
+  const files = new Set(blobs.map(({ path }) => path));
+  const found: Batch[] = [];
+  const limit = NEW_BATCHES_A_PAGE;
+  for await (const batch of everyItem((cursor) => listBatches(lake, stream, { cursor, limit }))) {
+    // One whose caller broke off enters the index when the schedule restarts it.
+    if (Date.parse(batch.created) < Date.parse(requested) - HOUR_MS) break;
+    const { id, file, duplicateOf = '' } = batch;
+    const hasFile = files.has(file?.path ?? '') || batches.includes(duplicateOf);
+    if (hasFile && !batches.includes(id)) found.push(batch);
+  }
+  return found;
 }
 
 async function clearSpool(
@@ -77,25 +115,4 @@ async function clearSpool(
     cursor = page.truncated ? page.cursor : undefined;
   } while (cursor !== undefined);
   return count;
-}
-
-/** Quarantine comes first, so that it is removed first and no replay lands the payload again. */
-async function blobsOfPayload(lake: Lake, stream: Stream, id: string): Promise<BlobInfo[]> {
-  const found = await Promise.all([
-    blobsOfId(lake, `quarantine/${stream}/`, id),
-    ...rawPathsOf(stream, id).map((path) => lake.head(path)),
-    originalsOf(lake, stream, id),
-  ]);
-  return found.flatMap((blobs) => blobs ?? []);
-}
-
-async function blobsOfBatch(lake: Lake, stream: Stream, id: string): Promise<BlobInfo[]> {
-  const file = (await readBatch(lake, id))?.file;
-  const found = await Promise.all([
-    file && lake.head(file.path),
-    blobsUnder(lake, `${uploadsOf(stream)}${id}.`),
-    blobsUnder(lake, `raw/${stream}/${id}/`),
-    blobsUnder(lake, `${BATCHES}rejected/${stream}/${id}/`),
-  ]);
-  return found.flatMap((blobs) => blobs ?? []);
 }

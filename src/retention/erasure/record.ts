@@ -21,6 +21,8 @@ const STALLED_MS = 5 * 60_000;
 export interface Place {
   readonly page?: string | undefined;
   readonly removed?: number;
+  /** The marks of the replays that may have read a blob before it was removed. */
+  readonly replays?: readonly string[];
   readonly zone?: ErasureCursor | undefined;
   /** The sinks that are dealt with, and the delivery to the next that must end first. */
   readonly sinks?: readonly string[];

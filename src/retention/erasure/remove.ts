@@ -1,18 +1,29 @@
 import { publisherOf, repeatsOf } from '../../batches/ledger.ts';
 import { changeBatch, readBatch } from '../../batches/log.ts';
+import { replaysUnderWay } from '../../ingest/replay-marks.ts';
 import type { Runtime } from '../../ingest/runtime.ts';
 import { blobsUnder, doomed, removeBlobs } from '../blobs.ts';
+import { findReturned } from './find.ts';
 import type { Phase } from './phase.ts';
 
 const BLOBS_A_STEP = 1000;
 
+/** Ends only when a look at the lake, made with no replay under way, has found nothing more. */
 export const removeFound: Phase = async (runtime, record) => {
-  const { removed = 0 } = record.place;
+  const { removed = 0, replays } = record.place;
   if (record.dryRun) return { phase: 'zone' };
   if (removed === 0) for (const id of record.batches) await emptyBatch(runtime, id);
   const end = removed + BLOBS_A_STEP;
   await removeBlobs(runtime.lake, record.blobs.slice(removed, end));
-  return end < record.blobs.length ? { place: { removed: end } } : { phase: 'zone' };
+  if (end < record.blobs.length) return { place: { removed: end } };
+
+  // A replay that begins from here on finds nothing to read, so only the present ones count.
+  const underWay = await replaysUnderWay(runtime.lake, runtime.now());
+  if (replays === undefined && underWay.length > 0) {
+    return { place: { removed: end, replays: underWay } };
+  }
+  if (replays?.some((mark) => underWay.includes(mark))) return undefined;
+  return findReturned(runtime, record);
 };
 
 /** The log keeps the counts. The same file, sent again, must not count as a duplicate of nothing. */

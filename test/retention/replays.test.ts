@@ -1,0 +1,154 @@
+import { expect, test } from 'vitest';
+import { replayBatch } from '../../src/batches/rejected/replay.ts';
+import { replay } from '../../src/ingest/quarantine/replay.ts';
+import { selectEntries } from '../../src/ingest/quarantine/select.ts';
+import { readErasure, startErasure } from '../../src/retention/erasure/record.ts';
+import { advanceErasure } from '../../src/retention/erasure/steps.ts';
+import { entryOf } from '../../src/webhooks/spool/entry.ts';
+import { tick as drain } from '../../src/webhooks/tick.ts';
+import { land } from '../query/support.ts';
+import { finish, run, STREAM } from '../support/batches.ts';
+import { pathsIn } from '../support/lake.ts';
+import { memoryLake } from '../support/memory-lake.ts';
+import { erase, fresh, holdersOf } from './support.ts';
+
+const MARK = 'Zq7secret';
+
+/** Its `advance` goes on until the erasure has to wait, or is done. */
+async function erasing(runtime, id: string) {
+  const named = await startErasure(runtime, { stream: STREAM, id, by: 'test', dryRun: false });
+  const advance = async () => {
+    for (;;) {
+      const { done, waitMs } = await advanceErasure(runtime, STREAM, named.erasure);
+      if (done || waitMs) return done;
+    }
+  };
+  return { advance, record: async () => (await readErasure(runtime.lake, named)).value };
+}
+
+/**
+ * Holds up each request of `work` in turn, as a slow lake would, while an erasure gets as far as it
+ * can. Once the erasure says that it is done, no blob may hold the payload at any later moment.
+ */
+async function overlap(seed, id: string, work, { crashes = false, env = () => ({}) } = {}) {
+  for (let at = 1, requests = 1; requests >= at - 1; at++) {
+    const blobs = new Map(seed.lake.blobs);
+    const bindings = env();
+    const other = { ...fresh({}, memoryLake(blobs)), env: bindings };
+    other.clock.ahead = 1000;
+    let erasure: Awaited<ReturnType<typeof erasing>>;
+    let isDone = false;
+    const leaks: string[] = [];
+    requests = 0;
+    const slow = memoryLake(blobs, async () => {
+      if (isDone) leaks.push(...(await holdersOf(other.lake, MARK)));
+      if (++requests > at && crashes) throw new Error('crash');
+      if (requests !== at) return;
+      erasure = await erasing(other, id);
+      isDone = await erasure.advance();
+    });
+    await work({ ...fresh({}, slow), env: bindings }).catch((error) => {
+      if (requests < at) throw error;
+    });
+    erasure ??= await erasing(other, id);
+    if (crashes) other.clock.ahead = 3600_000;
+    expect(await erasure.advance(), `request ${at}`).toBe(true);
+    expect([...leaks, ...(await holdersOf(other.lake, MARK))], `request ${at}`).toEqual([]);
+    if (!crashes) expect(await pathsIn(other.lake, 'system/replays/')).toEqual([]);
+  }
+}
+
+async function replayAll(runtime, identify?) {
+  const { items } = await selectEntries(runtime.lake, { stream: '*', state: 'waiting', limit: 9 });
+  return replay(runtime, items, {
+    dryRun: false,
+    memory: runtime.memory,
+    background() {},
+    identify,
+  });
+}
+
+/** Refused for its taken id, which is free again by the replay. */
+async function quarantined(body: string, type: string, first = '{}', extension = 'json') {
+  const seed = fresh();
+  await land(seed, 'a', first, type);
+  await expect(land(seed, 'a', body, type)).rejects.toMatchObject({ code: 'id_conflict' });
+  await seed.lake.remove(`raw/${STREAM}/a.${extension}`);
+  return seed;
+}
+
+test.each([false, true])('a replay from quarantine leaves nothing (crash: %s)', async (crashes) => {
+  await overlap(await quarantined(`{v: "${MARK}"}`, 'application/json5'), 'a', replayAll, {
+    crashes,
+  });
+  const lines = `["${MARK}"]\n[${MARK}\n`;
+  const seed = await quarantined(lines, 'application/x-ndjson', '{}\n', 'ndjson');
+  await overlap(seed, 'a', replayAll, { crashes });
+});
+
+test('a drain of the spool leaves nothing', async () => {
+  const seed = fresh();
+  const [source, type] = STREAM.split('/');
+  const body = Buffer.from(`{"v":"${MARK}"}`);
+  const delivery = { source, type, id: 'a', body, received: new Date() };
+  const { key, metadata } = entryOf(seed, { ...delivery, contentType: 'application/json' });
+  const env = () => {
+    const object = { key, size: body.length, uploaded: new Date(), customMetadata: metadata };
+    let objects = [{ ...object, bytes: async () => body }];
+    const SPOOL = {
+      list: async ({ prefix }) => ({ objects: objects.filter(() => key.startsWith(prefix)) }),
+      get: async () => objects[0] ?? null,
+      delete: async () => {
+        objects = [];
+      },
+    };
+    return { SPOOL };
+  };
+  await overlap(seed, 'a', (runtime) => drain(runtime, new Date(), () => {}), { env });
+});
+
+test('a replay of a batch leaves nothing, whenever in the erasure it starts', async () => {
+  const seed = fresh({ key: 'k', maxRejected: 5 });
+  const first = await run(seed, 'a.csv', `k,v\n1,${MARK}\n,${MARK}\n`);
+  for (let at = 1, requests = 1; requests >= at - 1; at++) {
+    const blobs = new Map(seed.lake.blobs);
+    const other = fresh({}, memoryLake(blobs));
+    requests = 0;
+    const slow = memoryLake(blobs, async () => {
+      if (++requests !== at) return;
+      const child = await replayBatch(other, first, 'admin').catch(() => undefined);
+      if (child) await finish(other, child.id);
+    });
+    await erase(fresh({}, slow), first.id);
+    expect(await holdersOf(other.lake, MARK), `request ${at}`).toEqual([]);
+  }
+});
+
+test('a payload that is sent anew while the erasure waits for a replay stays', async () => {
+  const { lake } = await quarantined(`"${MARK}"`, 'application/json');
+  const other = fresh({}, lake);
+  other.clock.ahead = 1000;
+  let erasure: Awaited<ReturnType<typeof erasing>>;
+  const slow = memoryLake(lake.blobs, async (path) => {
+    if (erasure || !path.startsWith('raw/')) return;
+    erasure = await erasing(other, 'a');
+    await erasure.advance();
+    await land(other, 'a', 'v: anew\n', 'application/yaml');
+  });
+  await replayAll(fresh({}, slow));
+  await erasure.advance();
+  expect(await pathsIn(lake, 'raw/')).toEqual([`raw/${STREAM}/a.yaml`]);
+  expect((await erasure.record()).blobs.map(({ path }) => path)).toContain(`raw/${STREAM}/a.json`);
+});
+
+test('the entry of a webhook whose id only its replay found goes with that id', async () => {
+  const runtime = fresh();
+  const body = Buffer.from(`"${MARK}"`);
+  const facts = { id: 'hash', key: 'hook', code: 'x', reason: '{}', lacks: 'id,type' };
+  const metadata = { ...facts, received: new Date().toISOString() };
+  await runtime.lake.create('quarantine/vendor/unidentified/hash.0', body, { metadata });
+  const found = { stream: STREAM, id: 'a', sender: 'hook', body, contentType: 'application/json' };
+  expect(await replayAll(runtime, async () => found)).toMatchObject([{ status: 'created' }]);
+  await erase(runtime, 'a');
+  expect(await holdersOf(runtime.lake, MARK)).toEqual([]);
+});
