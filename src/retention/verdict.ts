@@ -32,8 +32,8 @@ const LOST = 'Its blob in raw/ is missing.';
 
 /** The originals that a payload with this extension can come from. */
 const ORIGINALS: Readonly<Record<string, RegExp>> = {
-  json: /\.json5(\.sealed)?$/,
-  ndjson: /\.[ct]sv(\.sealed)?$/,
+  json: /\.(json5?|confluent)(\.sealed)?$/,
+  ndjson: /\.([ct]sv|ndjson|avro)(\.sealed)?$/,
   yaml: /\.yaml(\.sealed)?$/,
 };
 

@@ -8,6 +8,7 @@ import { unsealed } from '../../redaction/index.ts';
 import type { MemoryBudget } from '../memory.ts';
 import { admit, isRefusal } from '../pipeline.ts';
 import { withReplayMark } from '../replay-marks.ts';
+import { unsealedId } from '../stored-id.ts';
 import type { Pipeline, Scope, Submission } from '../submission.ts';
 import type { Entry } from './entry.ts';
 
@@ -81,7 +82,8 @@ async function readmit(
   const body = entry.sealed
     ? unsealed(pipeline, { ...blob, bytes: new Uint8Array(blob.bytes) })
     : blob.bytes;
-  const submission = entry.lacks ? await identify(entry, body, scope) : submissionOf(entry, body);
+  const sent = { ...entry, id: unsealedId(pipeline, blob.metadata) ?? entry.id };
+  const submission = entry.lacks ? await identify(sent, body, scope) : submissionOf(sent, body);
   const { status, path, rejectedCount, quarantine } = await admit(
     pipeline,
     submission,
@@ -101,7 +103,7 @@ async function readmit(
 }
 
 function submissionOf(entry: Entry, body: Uint8Array): Submission {
-  const { id, key, contentType, contentEncoding } = entry;
+  const { id, key, contentType, contentEncoding, headers } = entry;
   const received = new Date(entry.received);
   return {
     stream: parseStream(entry.stream),
@@ -111,5 +113,6 @@ function submissionOf(entry: Entry, body: Uint8Array): Submission {
     body,
     contentType,
     contentEncoding,
+    headers,
   };
 }

@@ -4,6 +4,8 @@ import type { Batch } from '../../batches/batch.ts';
 import { BATCHES, readBatch } from '../../batches/log.ts';
 import { hasCode } from '../../errors/error.ts';
 import { REJECTED_PART } from '../../ingest/quarantine/rejected-part.ts';
+import type { Runtime } from '../../ingest/runtime.ts';
+import { storedIdsOf } from '../../ingest/stored-id.ts';
 import { readJson } from '../../lake/json-blob.ts';
 import type { BlobInfo, Lake } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
@@ -16,23 +18,31 @@ import type { ErasureRecord } from './record.ts';
 import { rawPathsOf } from './scope.ts';
 
 export async function findPayload(
-  lake: Lake,
-  { stream, id: first }: ErasureRecord
+  runtime: Runtime,
+  { stream, id: given }: ErasureRecord
 ): Promise<{ ids: string[]; blobs: BlobInfo[] }> {
-  const found = await entriesReplayedTo(lake, stream, first);
+  const storedIds = await storedIdsOf(runtime, stream, given);
+  const found = await entriesReplayedTo(runtime.lake, stream, storedIds);
   const ids: string[] = [];
-  for (let id = first; ; id += REJECTED_PART) {
-    const blobs = await blobsOfPayload(lake, stream, id);
-    // Retention may have left nothing of the id itself, and its entry may have been deleted.
-    if (blobs.length === 0 && ids.length >= 2) return { ids, blobs: found };
-    ids.push(id);
-    found.push(...blobs);
+  for (const stored of storedIds) {
+    for (let id = stored, depth = 0; ; id += REJECTED_PART, depth++) {
+      const blobs = await blobsOfPayload(runtime.lake, stream, id);
+      // Retention may have left nothing of the id itself, and its entry may have been deleted.
+      if (blobs.length === 0 && depth >= 2) break;
+      ids.push(id);
+      found.push(...blobs);
+    }
   }
+  return { ids, blobs: found };
 }
 
 /** A webhook that lacked its id or type is in quarantine under stand-ins, also after its replay. */
-async function entriesReplayedTo(lake: Lake, stream: Stream, id: string): Promise<BlobInfo[]> {
-  const paths = rawPathsOf(stream, id);
+async function entriesReplayedTo(
+  lake: Lake,
+  stream: Stream,
+  ids: readonly string[]
+): Promise<BlobInfo[]> {
+  const paths = ids.flatMap((id) => rawPathsOf(stream, id));
   const prefix = `quarantine/${stream.split('/')[0]}/`;
   const found: BlobInfo[] = [];
   for await (const blob of everyItem((cursor) => lake.list(prefix, { cursor }))) {

@@ -1,6 +1,7 @@
 import { type Batch, hasEnded } from '../../batches/batch.ts';
 import { listBatches, readBatch } from '../../batches/log.ts';
 import type { Runtime } from '../../ingest/runtime.ts';
+import { storedIdsOf } from '../../ingest/stored-id.ts';
 import type { BlobInfo, Lake } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
 import { HOUR_MS } from '../../units.ts';
@@ -35,13 +36,16 @@ export async function findBlobs(runtime: Runtime, record: ErasureRecord): Promis
   const { lake, now } = runtime;
   const { stream } = record;
   // First, or a webhook that drains meanwhile would be in neither place when it is looked for.
-  const spooled = await clearSpool(runtime, record);
+  let spooled = 0;
+  for (const id of await storedIdsOf(runtime, stream, record.id)) {
+    spooled += await clearSpool(runtime, { ...record, id });
+  }
   const began = now().toISOString();
   const found: BlobInfo[] = [];
   for (const id of new Set([record.id, ...record.batches])) {
     for (const page of await pagesOf(lake, stream, id)) found.push(page);
   }
-  const { ids, blobs: ofPayload } = await findPayload(lake, record);
+  const { ids, blobs: ofPayload } = await findPayload(runtime, record);
   found.push(...ofPayload);
   for (const id of record.batches) found.push(...(await blobsOfBatch(lake, stream, id)));
   const blobs = [...new Map(found.map((blob) => [blob.path, doomed(blob)])).values()];
@@ -57,11 +61,12 @@ export async function findBlobs(runtime: Runtime, record: ErasureRecord): Promis
  * What replays have put back since the blobs were found. It goes into the record, to be removed in
  * another round. What a producer has sent since then stays.
  */
-export async function findReturned({ lake }: Runtime, record: ErasureRecord): Promise<Change> {
+export async function findReturned(runtime: Runtime, record: ErasureRecord): Promise<Change> {
+  const { lake } = runtime;
   const { stream, upTo = '' } = record;
   const children = await laterBatches(lake, record);
   if (!children.every(hasEnded)) return undefined;
-  const { ids, blobs: present } = await findPayload(lake, record);
+  const { ids, blobs: present } = await findPayload(runtime, record);
   // An original has no time of its own, and belongs to whatever is in `raw/`.
   const hasLandedAnew = present.some(
     ({ path, metadata: { received = '' } }) => path.startsWith('raw/') && received > upTo
