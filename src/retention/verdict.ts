@@ -105,11 +105,13 @@ async function onPayload(hearing: Hearing, event: PayloadLanded): Promise<Verdic
   return blobs.every(({ modified }) => hearing.isOld(modified)) ? blobs : 'It was written again.';
 }
 
-/** Replays share their batch's file, so it goes with the last of them. */
+/** Replays and restorations share their batch's file, so it goes with the last of them. */
 async function onFile(hearing: Hearing, batch: LoggedBatch, path: string): Promise<Verdict> {
   const { lake, gates, segment } = hearing;
   const file = await lake.head(path);
   if (file === undefined) return [];
+  const restoration = await restorationOf(lake, batch);
+  if (restoration) return restoration.state === 'done' ? [] : 'A restoration needs the file.';
   if (batch.replayedBy) {
     const child = await readBatch(lake, batch.replayedBy);
     if (child?.state === 'done') return [];
@@ -143,6 +145,17 @@ async function onFile(hearing: Hearing, batch: LoggedBatch, path: string): Promi
   }
   const pages = await pagesDueWith(lake, batch.stream, first, path);
   return typeof pages === 'string' ? pages : [...pages, file];
+}
+
+/** The batch that reads the file anew in place of this one, or of one whose rows this replays. */
+async function restorationOf(
+  lake: Lake,
+  { restoredBy, restores, replayOf }: LoggedBatch
+): Promise<Pick<LoggedBatch, 'state'> | undefined> {
+  // One that is named and not logged is about to be.
+  if (restoredBy) return (await readBatch(lake, restoredBy)) ?? { state: 'received' };
+  const parent = replayOf && !restores ? await readBatch(lake, replayOf) : undefined;
+  return parent && restorationOf(lake, parent);
 }
 
 async function objection(hearing: Hearing, batch: LoggedBatch): Promise<string | undefined> {

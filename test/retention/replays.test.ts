@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { decide } from '../../src/batches/corrections/decide.ts';
+import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
 import { replayBatch } from '../../src/batches/rejected/replay.ts';
 import { replay } from '../../src/ingest/quarantine/replay.ts';
 import { selectEntries } from '../../src/ingest/quarantine/select.ts';
@@ -7,7 +9,7 @@ import { advanceErasure } from '../../src/retention/erasure/steps.ts';
 import { entryOf } from '../../src/webhooks/spool/entry.ts';
 import { tick as drain } from '../../src/webhooks/tick.ts';
 import { land } from '../query/support.ts';
-import { finish, run, STREAM } from '../support/batches.ts';
+import { finish, logOf, run, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { erase, fresh, holdersOf } from './support.ts';
@@ -107,16 +109,37 @@ test('a drain of the spool leaves nothing', async () => {
   await overlap(seed, 'a', (runtime) => drain(runtime, new Date(), () => {}), { env });
 });
 
-test('a replay of a batch leaves nothing, whenever in the erasure it starts', async () => {
+const FILE = `k,v\n1,${MARK}\n,${MARK}\n`;
+
+/** Each sets a batch up, and gives what would start to read its file again. */
+const REREADS = {
+  replay: async (seed) => [
+    await run(seed, 'a.csv', FILE),
+    (on, batch) => replayBatch(on, batch, ''),
+  ],
+  restoration: async (seed) => {
+    const first = await run(seed, 'a.csv', FILE);
+    await finish(seed, (await withdraw(seed, first, { sender: '' })).id);
+    return [await logOf(seed.lake, first.id), (on, batch) => restore(on, batch, '', undefined)];
+  },
+  'added hold': async (seed) => {
+    await run(seed, 'a-2026-01-01.csv', 'k,v\n2,other\n');
+    const held = await run(seed, 'a-2026-01-01.csv', FILE);
+    expect(held.state).toBe('held');
+    return [held, (on, batch) => decide(on, batch, { action: 'add', by: '' })];
+  },
+};
+
+test.each(Object.keys(REREADS))('a batch leaves nothing, whenever its %s starts', async (way) => {
   const seed = fresh({ key: 'k', maxRejected: 5 });
-  const first = await run(seed, 'a.csv', `k,v\n1,${MARK}\n,${MARK}\n`);
+  const [first, reread] = await REREADS[way](seed);
   for (let at = 1, requests = 1; requests >= at - 1; at++) {
     const blobs = new Map(seed.lake.blobs);
     const other = fresh({}, memoryLake(blobs));
     requests = 0;
     const slow = memoryLake(blobs, async () => {
       if (++requests !== at) return;
-      const child = await replayBatch(other, first, 'admin').catch(() => undefined);
+      const child = await reread(other, first).catch(() => undefined);
       if (child) await finish(other, child.id);
     });
     await erase(fresh({}, slow), first.id);

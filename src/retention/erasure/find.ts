@@ -1,5 +1,8 @@
-import { type Batch, hasEnded } from '../../batches/batch.ts';
-import { listBatches, readBatch } from '../../batches/log.ts';
+import { type Batch, isAtRest, isHeld } from '../../batches/batch.ts';
+import { decide } from '../../batches/corrections/decide.ts';
+import { type LoggedBatch, listBatches, readBatch } from '../../batches/log.ts';
+import { close } from '../../batches/steps/close.ts';
+import { hasCode } from '../../errors/error.ts';
 import type { Runtime } from '../../ingest/runtime.ts';
 import { storedIdsOf } from '../../ingest/stored-id.ts';
 import type { BlobInfo, Lake } from '../../lake/lake.ts';
@@ -18,7 +21,8 @@ const BATCHES_A_STEP = 500;
 const NEW_BATCHES_A_PAGE = 20;
 
 /** Replays share the file and duplicates hold a copy of it, so they are erased with the batch. */
-export async function findBatches({ lake }: Runtime, record: ErasureRecord): Promise<Change> {
+export async function findBatches(runtime: Runtime, record: ErasureRecord): Promise<Change> {
+  const { lake } = runtime;
   const { id, stream, place } = record;
   const named = await readBatch(lake, id);
   if (named?.stream !== stream) return { phase: 'find' };
@@ -27,9 +31,29 @@ export async function findBatches({ lake }: Runtime, record: ErasureRecord): Pro
   const same = page.items.filter(
     ({ file }) => file && (file.path === path || (digest && file.digest === digest))
   );
-  if (!same.every(hasEnded)) return undefined;
+  if (!(await bringToEnd(runtime, record, same))) return undefined;
   const batches = [...new Set([id, ...record.batches, ...same.map((batch) => batch.id)])];
   return page.cursor ? { batches, place: { page: page.cursor } } : { batches, phase: 'find' };
+}
+
+/** Discards those that are held, so that nobody adds them midway. False while one is at work. */
+async function bringToEnd(
+  runtime: Runtime,
+  { by, dryRun }: ErasureRecord,
+  batches: readonly Batch[]
+): Promise<boolean> {
+  if (!batches.every(isAtRest)) return false;
+  for (const { id } of dryRun ? [] : batches.filter(isHeld)) {
+    const held = (await readBatch(runtime.lake, id)) as LoggedBatch;
+    try {
+      // Closing removes its staged parts, which no listing shows.
+      await close(runtime, await decide(runtime, held, { action: 'discard', by }));
+    } catch (error) {
+      if (hasCode(error, 'batch_not_held')) return false;
+      throw error;
+    }
+  }
+  return true;
 }
 
 export async function findBlobs(runtime: Runtime, record: ErasureRecord): Promise<Change> {
@@ -65,7 +89,7 @@ export async function findReturned(runtime: Runtime, record: ErasureRecord): Pro
   const { lake } = runtime;
   const { stream, upTo = '' } = record;
   const children = await laterBatches(lake, record);
-  if (!children.every(hasEnded)) return undefined;
+  if (!(await bringToEnd(runtime, record, children))) return undefined;
   const { ids, blobs: present } = await findPayload(runtime, record);
   // An original has no time of its own, and belongs to whatever is in `raw/`.
   const hasLandedAnew = present.some(

@@ -1,4 +1,4 @@
-import { hasEnded } from '../../batches/batch.ts';
+import { isAtRest } from '../../batches/batch.ts';
 import { countdown, readBatch } from '../../batches/log.ts';
 import { LakegateError } from '../../errors/error.ts';
 import type { Runtime } from '../../ingest/runtime.ts';
@@ -60,7 +60,7 @@ export async function startErasure(
 ): Promise<ErasureRecord> {
   const { lake } = runtime;
   const batch = await readBatch(lake, checkId(request.id));
-  if (batch?.stream === request.stream && !hasEnded(batch)) {
+  if (batch?.stream === request.stream && !isAtRest(batch)) {
     throw new LakegateError('batch_not_ready', `Erase batch ${batch.id} when it has ended.`);
   }
   const requested = runtime.now().toISOString();
