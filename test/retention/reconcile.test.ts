@@ -19,7 +19,11 @@ import {
   retain,
 } from './support.ts';
 
-const SETTINGS = { deliver: ['hook'], retention: { raw: { afterDays: 0 } } };
+const SETTINGS = {
+  supersede: 'same-name',
+  deliver: ['hook'],
+  retention: { raw: { afterDays: 0 } },
+};
 const seed = fresh(SETTINGS);
 const at = { json: `${RAW}a.json`, yaml: `${RAW}y.yaml`, lines: `${RAW}n.ndjson` };
 

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { decide } from '../../src/batches/corrections/decide.ts';
 import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
 import { replayBatch } from '../../src/batches/rejected/replay.ts';
+import { nextPage } from '../../src/diff/rows/pages.ts';
 import { replay } from '../../src/ingest/quarantine/replay.ts';
 import { selectEntries } from '../../src/ingest/quarantine/select.ts';
 import { readErasure, startErasure } from '../../src/retention/erasure/record.ts';
@@ -107,6 +108,14 @@ test('a drain of the spool leaves nothing', async () => {
     return { SPOOL };
   };
   await overlap(seed, 'a', (runtime) => drain(runtime, new Date(), () => {}), { env });
+});
+
+test('a comparison of batches leaves no working file', async () => {
+  const seed = fresh({ supersede: false });
+  const from = await run(seed, 'a.csv', `k,v\n1,${MARK}\n2,${MARK}\n`);
+  const to = await run(seed, 'b.csv', 'k,v\n1,other\n');
+  const compare = (runtime) => nextPage(runtime, { from, to, key: ['k'] }, { size: 999, rows: 1 });
+  await overlap(seed, from.id, compare);
 });
 
 const FILE = `k,v\n1,${MARK}\n,${MARK}\n`;

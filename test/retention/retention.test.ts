@@ -105,8 +105,8 @@ test('a dead letter keeps its payload, and no other, until it is closed', async 
 
 test("a superseded batch's parts stay until the sinks have got its correction", async () => {
   const runtime = fresh({ retention: { raw: AT_ONCE }, deliver: ['hook'] });
-  const { outputs } = await run(runtime, 'day.csv', 'k\na\nb\n');
-  await run(runtime, 'day.csv', 'k\na\n');
+  const { id, outputs } = await run(runtime, 'day.csv', 'k\na\nb\n');
+  await run(runtime, 'day.csv', 'k\na\n', { corrects: id });
   await compact(runtime);
   await deliverUpTo(runtime.lake, 1);
   expect((await retain(runtime)).deleted).toEqual([]);

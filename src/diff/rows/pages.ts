@@ -3,6 +3,7 @@ import type { Batch } from '../../batches/batch.ts';
 import { type KeyOf, keyReader } from '../../batches/key.ts';
 import { type Part, readManifest, readPart } from '../../batches/manifest.ts';
 import { LakegateError } from '../../errors/error.ts';
+import { withReplayMark } from '../../ingest/replay-marks.ts';
 import type { Runtime } from '../../ingest/runtime.ts';
 import { sha256 } from '../../lake/digest.ts';
 import type { Lake } from '../../lake/lake.ts';
@@ -36,6 +37,8 @@ export interface RowQuery {
   readonly cursor?: string | undefined;
 }
 
+type Host = Pick<Runtime, 'lake' | 'memory' | 'now'>;
+
 interface Job {
   readonly lake: Lake;
   readonly spill: Spill;
@@ -46,10 +49,15 @@ interface Job {
 }
 
 /** Does a bounded share of the work, and gives `{"rows":[…],"counts":…,"cursor":…}`. */
-export async function nextPage(
-  { lake, memory, now }: Pick<Runtime, 'lake' | 'memory' | 'now'>,
+export function nextPage(host: Host, query: RowQuery, bucket = BUCKET): Promise<Uint8Array> {
+  // The working files copy rows, which an erasure must be able to wait for.
+  return withReplayMark(host, (underMark) => underMark(() => pageAt(host, query, bucket)));
+}
+
+async function pageAt(
+  { lake, memory, now }: Host,
   query: RowQuery,
-  bucket = BUCKET
+  bucket: Extent
 ): Promise<Uint8Array> {
   const keyOf = keyReader(query);
   if (!keyOf) {
