@@ -8,7 +8,7 @@ import { azureTime } from '../lake/sas.ts';
 import type { Signer } from '../lake/signer.ts';
 import type { Stream } from '../lake/stream.ts';
 import { redactorOf } from '../redaction/index.ts';
-import { endsOf, holdersOf, uploadRevoked, type WithKeys } from './holders.ts';
+import { endsOf, holdersOf, type WithKeys } from './holders.ts';
 import { fileTooLarge, limitsOf } from './limits.ts';
 import { checkName, uploadPath } from './paths.ts';
 import { changeTicket, RESUME_MS, type Ticket, ticketPath } from './ticket.ts';
@@ -51,9 +51,10 @@ export async function renewUpload(
   grant?: Grant
 ): Promise<UploadUrl> {
   const now = runtime.now().getTime();
-  if ((await endsOf(runtime, ticket)).key <= now) throw uploadRevoked();
+  const isRevoked = (await endsOf(runtime, ticket)).key <= now;
   const { url, expiresAt } = await sign(runtime, ticket.stream, ticket.path, grant);
   const isOpen = (current: Ticket): boolean =>
+    !isRevoked &&
     current.version === undefined &&
     now < Date.parse(current.expiresAt) + RESUME_MS &&
     Date.parse(expiresAt) < Date.parse(current.created) + BLOCK_LIFE_MS;
@@ -61,7 +62,8 @@ export async function renewUpload(
     isOpen(current) ? { expiresAt, holders: holdersOf(current, grant) } : undefined
   );
   if (renewed && isOpen(renewed)) return { url, batch: ticket.id, expiresAt };
-  const why = renewed?.version ? 'is complete' : 'is too old to go on with';
+  const unfinished = isRevoked ? 'is of a key that has ended' : 'is too old to go on with';
+  const why = renewed?.version ? 'is complete' : unfinished;
   throw new LakegateError('upload_closed', `This upload ${why}. Start a new one to send a file.`, {
     details: { complete: renewed?.version !== undefined },
   });

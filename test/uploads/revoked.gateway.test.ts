@@ -50,7 +50,7 @@ it.each(Object.keys(WAYS))('takes nothing written after a revocation, by %s', as
   await WAYS[way](upload);
   expect((await settled(gateway, upload.batch)).error?.code).toBe('upload_revoked');
   expect(await pathsIn(gateway.lake, `landing/late/${way}/`)).toEqual([]);
-  expect((await upload.call('renew')).body.code).toBe('upload_revoked');
+  expect((await upload.call('renew')).body.code).toBe('upload_closed');
 });
 
 it('keeps a file that was whole before the revocation, and takes no later one', async () => {
