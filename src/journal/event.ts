@@ -1,5 +1,6 @@
 import { sha256 } from '../lake/digest.ts';
 import type { BlobInfo, Lake } from '../lake/lake.ts';
+import { headersOf } from '../lake/metadata.ts';
 import { refuseNewer } from '../lake/stored-format.ts';
 
 /** A payload is in `raw/`. `contract` is the version that it passed. */
@@ -10,6 +11,8 @@ export interface PayloadLanded {
   readonly digest: string;
   readonly received: string;
   readonly contract?: string | undefined;
+  /** Those that were kept with a webhook. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
 }
 
 /** Anything else that happened to a stream. `subject` tells it from others of its kind. */
@@ -45,7 +48,15 @@ export function landingOf({
   const { id, digest, received, contract } = metadata;
   if (!id || !digest || !received || path.split('/').length !== 4) return undefined;
   refuseNewer(path, metadata.form);
-  return { kind: 'payload.landed', path, id, digest, received, contract };
+  return {
+    kind: 'payload.landed',
+    path,
+    id,
+    digest,
+    received,
+    contract,
+    headers: headersOf(metadata),
+  };
 }
 
 export async function landingAt(lake: Lake, path: string): Promise<PayloadLanded | undefined> {

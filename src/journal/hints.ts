@@ -30,7 +30,9 @@ export class Hints {
   add(hint: Hint, before: Date): Promise<void> | undefined {
     const now = Date.now();
     const open = this.#gathering;
-    const length = hint.event.path.length + 2 * hint.event.id.length + LENGTH_BESIDE_NAMES;
+    const { path, id, headers = '' } = hint.event;
+    const length =
+      path.length + 2 * id.length + JSON.stringify(headers).length + LENGTH_BESIDE_NAMES;
     // Age closes a message too, because the request that was to send it may have been cancelled.
     if (open && open.length + length <= MAX_MESSAGE_LENGTH && now - open.opened < GATHER_MS) {
       open.hints.push(hint);

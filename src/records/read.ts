@@ -25,6 +25,8 @@ export interface Origin {
   readonly path: string;
   readonly received: string;
   readonly contract?: string | undefined;
+  /** Those that were kept with a webhook. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
 }
 
 export interface LandedRecord extends Origin {
@@ -76,8 +78,8 @@ export const NO_RECORDS = ready({ records: [] });
  */
 export async function openPiece(lake: Lake, event: JournalEvent, from = START): Promise<OpenPiece> {
   if (event.kind === 'payload.landed') {
-    const { id, digest, path, received, contract } = event;
-    return openAmong(lake, [{ id, digest, path, received, contract }], from);
+    const { id, digest, path, received, contract, headers } = event;
+    return openAmong(lake, [{ id, digest, path, received, contract, headers }], from);
   }
   const batch = event.kind === 'batch.done' ? await readBatch(lake, event.subject) : undefined;
   return openAmong(lake, batch?.supersededBy ? [] : partsOf(batch), from);

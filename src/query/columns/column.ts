@@ -39,4 +39,12 @@ export const OWN_COLUMNS = [
   { name: '_unfit', type: 'json' },
 ] as const satisfies readonly Column[];
 
+/** Only the streams of a webhook that keeps headers have it. No property fills it. */
+export const HEADERS_COLUMN = '_headers';
+
+/** Names that column in a file's footer, since a contract may have taken its usual name. */
+export const HEADERS_KEY = 'lakegate.headers';
+
+export const holdsHeaders = ({ property }: Column): boolean => property === undefined;
+
 export type OwnName = (typeof OWN_COLUMNS)[number]['name'];

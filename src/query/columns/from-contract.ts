@@ -4,7 +4,15 @@ import { columnTypesOf } from '../../formats/csv/cells/schema-types.ts';
 import type { JsonSchema } from '../../formats/schema-text.ts';
 import type { Background, Pipeline } from '../../ingest/submission.ts';
 import type { Stream } from '../../lake/stream.ts';
-import { type Column, type ColumnType, OWN_COLUMNS, PARTITION } from './column.ts';
+import { schemeOf } from '../../webhooks/scheme.ts';
+import {
+  type Column,
+  type ColumnType,
+  HEADERS_COLUMN,
+  holdsHeaders,
+  OWN_COLUMNS,
+  PARTITION,
+} from './column.ts';
 
 /** Synapse stops at 1,024 columns, and at 128 characters a name. */
 const MAX_COLUMNS = 1000;
@@ -37,7 +45,20 @@ export async function currentColumns(
   background: Background
 ): Promise<Column[]> {
   const contract = await contracts.of(stream, settingsOf(config, stream).contract, { background });
-  return withContract(known, contract?.schema);
+  const kept = schemeOf(config, stream.split('/')[0] as string)?.headers ?? {};
+  return withContract(Object.keys(kept).length > 0 ? withHeaders(known) : known, contract?.schema);
+}
+
+function withHeaders(known: readonly Column[]): readonly Column[] {
+  if (known.some(holdsHeaders)) return known;
+  const taken = new Set(known.map(({ name }) => folded(name)));
+  return [...known, { name: freeName(HEADERS_COLUMN, taken), type: 'json' }];
+}
+
+function freeName(base: string, taken: ReadonlySet<string>): string {
+  let name = base;
+  for (let count = 2; taken.has(folded(name)); count++) name = `${base}_${count}`;
+  return name;
 }
 
 /** The list only grows, so a name has one type and one meaning in all of a stream's files. */
@@ -54,8 +75,7 @@ export function withContract(known: readonly Column[], schema: JsonSchema | unde
     const earlier = known.filter((column) => column.property === property);
     if (earlier.some((column) => [type, WIDER[type]].includes(column.type))) continue;
     const base = plainName(property) + (earlier.length > 0 ? `_${type}` : '');
-    let name = base;
-    for (let count = 2; taken.has(folded(name)); count++) name = `${base}_${count}`;
+    const name = freeName(base, taken);
     taken.add(folded(name));
     columns.push({ name, type, property });
   }

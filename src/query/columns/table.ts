@@ -2,7 +2,7 @@ import { eachChild, endOfValue, holds, kindAt, spelled } from '../../canonical/w
 import { MAX_VALIDATED_BYTES } from '../../contracts/contract.ts';
 import type { LandedRecord } from '../../records/read.ts';
 import { CELLS, type Cell } from './cells.ts';
-import { type Column, OWN_COLUMNS, type OwnName } from './column.ts';
+import { type Column, holdsHeaders, OWN_COLUMNS, type OwnName } from './column.ts';
 
 /** No contract has passed a larger record, and there is no memory to hold its values twice. */
 const MAX_CELL_BYTES_OF_LARGE_RECORD = 4096;
@@ -22,7 +22,7 @@ export function tableOf(
   columns: readonly Column[]
 ): ColumnCells[] {
   const table = columns.map((): Filled => ({ rows: [], cells: [] }));
-  const unfit = columns.length > 0 ? fill(table, records, columns) : [];
+  const unfit = columns.every(holdsHeaders) ? [] : fill(table, records, columns);
   const own: Record<OwnName, (record: LandedRecord, row: number) => Cell | null> = {
     _id: ({ id }) => id,
     _path: ({ path }) => path,
@@ -35,7 +35,11 @@ export function tableOf(
   };
   return [
     ...OWN_COLUMNS.map((column) => () => records.map(own[column.name])),
-    ...table.map((filled) => () => withNulls(filled, records.length)),
+    ...columns.map((column, index) =>
+      holdsHeaders(column)
+        ? () => records.map(({ headers }) => (headers ? JSON.stringify(headers) : null))
+        : () => withNulls(table[index] as Filled, records.length)
+    ),
   ];
 }
 
@@ -53,7 +57,8 @@ function fill(
 ): string[][] {
   const byKey = new Map<number, { key: Uint8Array; index: number }[]>();
   columns.forEach(({ property }, index) => {
-    const key = spelled(property as string);
+    if (property === undefined) return;
+    const key = spelled(property);
     const hash = hashOf(key, 0, key.length);
     byKey.set(hash, [...(byKey.get(hash) ?? []), { key, index }]);
   });

@@ -2,6 +2,7 @@ import { gunzipSync } from 'node:zlib';
 import { type AsyncBuffer, parquetMetadataAsync, parquetReadObjects } from 'hyparquet';
 import type { BlobInfo, Lake } from '../../lake/lake.ts';
 import type { LandedRecord } from '../../records/read.ts';
+import { HEADERS_KEY } from '../columns/column.ts';
 
 /** A file up to this size is fetched in one request. Of a larger one, only the columns in need. */
 const MAX_WHOLE_BYTES = 2 ** 19;
@@ -31,7 +32,9 @@ export async function readRows(lake: Lake, blob: BlobInfo): Promise<LandedRecord
 async function originsIn(file: AsyncBuffer): Promise<RowOrigin[]> {
   const metadata = await parquetMetadataAsync(file, { initialFetchSize: 2 ** 16 });
   const parsers = { stringFromBytes: (bytes?: Uint8Array) => bytes && decoder.decode(bytes) };
-  return (await parquetReadObjects({ file, metadata, columns: ORIGIN, parsers, compressors })).map(
+  const headers = metadata.key_value_metadata?.find(({ key }) => key === HEADERS_KEY)?.value;
+  const columns = headers ? [...ORIGIN, headers] : ORIGIN;
+  return (await parquetReadObjects({ file, metadata, columns, parsers, compressors })).map(
     (row) => ({
       id: row._id,
       path: row._path,
@@ -39,6 +42,7 @@ async function originsIn(file: AsyncBuffer): Promise<RowOrigin[]> {
       digest: row._digest,
       received: row._received.toISOString(),
       contract: row._contract ?? undefined,
+      ...(headers && row[headers] && { headers: JSON.parse(row[headers]) }),
     })
   );
 }

@@ -2,7 +2,15 @@ import { gzipSync } from 'node:zlib';
 import type { SchemaElement } from 'hyparquet';
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import type { LandedRecord } from '../../records/read.ts';
-import { type Column, type ColumnType, OWN_COLUMNS, PRECISION, SCALE } from '../columns/column.ts';
+import {
+  type Column,
+  type ColumnType,
+  HEADERS_KEY,
+  holdsHeaders,
+  OWN_COLUMNS,
+  PRECISION,
+  SCALE,
+} from '../columns/column.ts';
 import { type ColumnCells, tableOf } from '../columns/table.ts';
 
 /** Cells are objects of about 100 bytes, and one row group's are alive together. */
@@ -50,7 +58,12 @@ export function writeParquet(
     codec: isHuge ? 'UNCOMPRESSED' : 'GZIP',
     // Native gzip is faster than Snappy in JavaScript, and makes files a third smaller.
     compressors: { GZIP: (page) => gzipSync(page, { level: 3 }) },
-    kvMetadata: [{ key: 'lakegate.format', value: '1' }],
+    kvMetadata: [
+      { key: 'lakegate.format', value: '1' },
+      ...contractColumns
+        .filter(holdsHeaders)
+        .map(({ name }) => ({ key: HEADERS_KEY, value: name })),
+    ],
     schema: [
       { name: 'record', num_children: columns.length },
       ...columns.map<SchemaElement>(({ name, type }) => ({

@@ -40,6 +40,7 @@ export function entityOf(
     lg_received: row.received,
     lg_path: row.path,
     lg_ordinal: row.ordinal,
+    ...(row.headers && { lg_headers: JSON.stringify(row.headers) }),
     lg_length: row.json.length,
   };
   for (const [index, chunk] of (row.json.match(CHUNK) ?? []).entries()) {
@@ -96,5 +97,6 @@ export function versionOf(entity: Record<string, unknown>): Version {
 export function rowOf(entity: Record<string, unknown>): Row {
   let json = '';
   for (let index = 0; entity[`lg_json${index}`]; index++) json += entity[`lg_json${index}`];
-  return { ...versionOf(entity), key: entity.lg_key as string, json };
+  const headers = entity.lg_headers ? JSON.parse(entity.lg_headers as string) : undefined;
+  return { ...versionOf(entity), key: entity.lg_key as string, headers, json };
 }

@@ -23,6 +23,8 @@ export interface Version {
 
 export interface Row extends Version {
   readonly key: string;
+  /** Those that were kept with a webhook. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
   /** The record exactly, on one line. */
   readonly json: string;
 }
@@ -50,14 +52,22 @@ export function rowMaker(settings: StreamSettings): (record: LandedRecord) => Ro
   const pointer = settings.newestBy && pointerOfField(settings.newestBy);
   const decoder = new TextDecoder();
   return (record) => {
-    const { json, received, path, ordinal } = record;
+    const { json, received, path, ordinal, headers } = record;
     if (json.length > MAX_RECORD_BYTES) return TOO_LARGE;
     const key = keyOf(record);
     if (key === undefined) return 'The record has no value for its key.';
     if (key.length > MAX_KEY_LENGTH) return `The key is longer than ${MAX_KEY_LENGTH} characters.`;
     const rank = pointer ? rankOf(valueAt(json, pointer)) : undefined;
     if (pointer && !rank) return 'The field that newestBy names holds no number or ISO 8601 time.';
-    return { key, rank, received, path, ordinal, json: decoder.decode(json) };
+    return {
+      key,
+      rank,
+      received,
+      path,
+      ordinal,
+      ...(headers && { headers }),
+      json: decoder.decode(json),
+    };
   };
 }
 

@@ -1,0 +1,51 @@
+import { expect, test } from 'vitest';
+import { configSchema } from '../../src/config/schema.ts';
+import { ingest } from '../../src/ingest/pipeline.ts';
+import { landingAt } from '../../src/journal/event.ts';
+import { openPiece } from '../../src/records/read.ts';
+import { noticeOf } from '../../src/sinks/notices/notice.ts';
+import { entityOf, rowOf } from '../../src/sinks/records/entity.ts';
+import { rowMaker } from '../../src/sinks/records/row.ts';
+import { scope } from '../ingest/rig.ts';
+import { query } from '../query/duckdb.ts';
+import { compact, land } from '../query/support.ts';
+import { erase, fresh } from '../retention/support.ts';
+import { STREAM } from '../support/batches.ts';
+
+const webhook = { preset: 'shopify', secrets: ['SHOPIFY'] };
+const { sources } = configSchema.parse({ sources: { [STREAM.split('/')[0]]: { webhook } } });
+
+function from(runtime, shop: string) {
+  const delivery = { id: shop, headers: { shop }, body: Buffer.from('{"id":1}') };
+  return ingest(runtime, { ...delivery, stream: STREAM, sender: 'webhook' }, scope);
+}
+
+test('a row keeps its shop while its file grows and is erased from', async () => {
+  const before = fresh();
+  const runtime = { ...before, config: { ...before.config, sources } };
+  await land(before, 'earlier', '{}');
+  await compact(before);
+  expect(await query(runtime.lake, 'SELECT * FROM t')).not.toHaveProperty('0._headers');
+  for (const shop of ['north', 'south', 'west']) {
+    await from(runtime, shop);
+    await compact(runtime);
+  }
+  await erase(runtime, 'west');
+  expect(
+    await query(runtime.lake, "SELECT _id, _headers ->> 'shop' AS shop FROM t ORDER BY 1")
+  ).toEqual([
+    { _id: 'earlier', shop: null },
+    { _id: 'north', shop: 'north' },
+    { _id: 'south', shop: 'south' },
+  ]);
+});
+
+test("a notice and a sink's row name the shop", async () => {
+  const runtime = fresh();
+  const event = await landingAt(runtime.lake, (await from(runtime, 'north')).path);
+  const headers = { shop: 'north' };
+  expect(JSON.parse(noticeOf(STREAM, event, 'name').body).data.headers).toEqual(headers);
+  const { records } = await (await openPiece(runtime.lake, event)).read();
+  const { body } = entityOf(rowMaker({})(records[0]), 'partition', 'key');
+  expect([body.lg_headers, rowOf(body).headers]).toEqual(['{"shop":"north"}', headers]);
+});
