@@ -3,7 +3,7 @@ import { countdown } from '../batches/log.ts';
 import { createJson, readJson } from '../lake/json-blob.ts';
 import type { Lake, ListOptions, Page } from '../lake/lake.ts';
 import { type Run, shown } from './run.ts';
-import { type ActiveRun, folderOf, readState } from './state.ts';
+import { type ActiveRun, folderOf, readState, STATE_FORMAT } from './state.ts';
 
 export type Shelf = 'runs' | 'dead-letters';
 
@@ -18,7 +18,7 @@ function pathOf(name: string, shelf: Shelf, id: string): string {
 }
 
 export async function shelve(lake: Lake, shelf: Shelf, run: ActiveRun): Promise<void> {
-  const logged = { format: 1, ...shown(run), inputs: run.inputs };
+  const logged = { format: run.inputs ? STATE_FORMAT : 1, ...shown(run), inputs: run.inputs };
   await createJson(lake, pathOf(run.pull, shelf, run.id), logged);
 }
 
@@ -33,7 +33,7 @@ export async function readShelved(
   id: string
 ): Promise<LoggedRun | undefined> {
   if (!RUN_ID.test(id)) return undefined;
-  return (await readJson<LoggedRun>(lake, pathOf(name, shelf, id)))?.value;
+  return (await readJson<LoggedRun>(lake, pathOf(name, shelf, id), STATE_FORMAT))?.value;
 }
 
 export async function readRun(lake: Lake, name: string, id: string): Promise<Run | undefined> {
@@ -53,7 +53,7 @@ export async function listRuns(
   const { items, cursor } = await lake.list(`${folderOf(name)}${shelf}/`, options);
   const logged = await pMap(
     items,
-    async ({ path }) => (await readJson<Run>(lake, path))?.value ?? pMapSkip,
+    async ({ path }) => (await readJson<Run>(lake, path, STATE_FORMAT))?.value ?? pMapSkip,
     { concurrency: 6 }
   );
   const runs = run && !logged.some(({ id }) => id === run.id) ? [run, ...logged] : logged;

@@ -1,18 +1,19 @@
 import { LakegateError } from '../errors/error.ts';
 import { loggable } from '../errors/loggable.ts';
 import type { Advance, Runtime } from '../ingest/runtime.ts';
+import type { Background } from '../ingest/submission.ts';
 import { fetchSome } from './api/fetch.ts';
-import { landPieces } from './api/pieces.ts';
 import { isFtp } from './secure-url.ts';
 import { pullNamed } from './settings.ts';
 import { digestOfSettings } from './start.ts';
 import { type ActiveRun, changeState, type PullState, readState } from './state.ts';
 import { awaitBatches, close } from './steps/close.ts';
+import { landSome } from './steps/land.ts';
 import { setBack } from './steps/setback.ts';
 import { Pause } from './steps/step.ts';
 
 /** Takes a run one step: fetch (as often as it takes), land, await its batches, close. */
-export const advance: Advance = async (runtime, job) => {
+export const advance: Advance = async (runtime, job, background) => {
   const [name = '', id] = job.split(' ');
   const state = await readState(runtime.lake, name);
   const stored = state.run;
@@ -21,12 +22,14 @@ export const advance: Advance = async (runtime, job) => {
   const waitMs = Date.parse(stored.waitsUntil ?? '') - +runtime.now();
   if (waitMs > 0) return { done: false, waitMs };
 
-  const run = await afterStep(runtime, state, { ...stored, waitsUntil: undefined });
+  const before = { ...stored, waitsUntil: undefined };
+  const { landed = state.landed, ...run } = await afterStep(runtime, state, before, background);
   const next = { ...run, step: stored.step + 1, updated: runtime.now().toISOString() };
   let isFirst = false;
   await changeState(runtime.lake, name, (now) => {
     isFirst = now.run?.id === id && now.run?.step === stored.step;
-    return isFirst ? { ...now, run: next, cursor: next.cursor ?? now.cursor } : undefined;
+    if (!isFirst) return undefined;
+    return { ...now, run: next, cursor: next.cursor ?? now.cursor, landed: landed ?? undefined };
   });
   // Of two runners, the one that comes second leaves the run to the other.
   return { done: !isFirst };
@@ -36,18 +39,19 @@ export const advance: Advance = async (runtime, job) => {
 async function afterStep(
   runtime: Runtime,
   state: PullState,
-  before: ActiveRun
+  before: ActiveRun,
+  background: Background
 ): Promise<ActiveRun> {
   const draft = structuredClone(before);
   try {
-    await takeStep(runtime, state, draft);
+    await takeStep(runtime, state, draft, background);
     return draft;
   } catch (thrown) {
     if (thrown instanceof Pause) {
       return { ...draft, waitsUntil: new Date(thrown.until).toISOString() };
     }
     const isExpected = thrown instanceof LakegateError;
-    if (isExpected && /^(lake_|overloaded$)/.test(thrown.code)) throw thrown;
+    if (isExpected && /^(lake_|overloaded$|state_unreadable$)/.test(thrown.code)) throw thrown;
     if (!isExpected) console.log(JSON.stringify({ pull: before.pull, ...loggable(thrown) }));
     const error = isExpected
       ? thrown
@@ -59,13 +63,20 @@ async function afterStep(
   }
 }
 
-async function takeStep(runtime: Runtime, state: PullState, run: ActiveRun): Promise<void> {
+async function takeStep(
+  runtime: Runtime,
+  state: PullState,
+  run: ActiveRun,
+  background: Background
+): Promise<void> {
   if (run.phase === 'await') return awaitBatches(runtime, run);
-  if (run.phase === 'land') return landPieces(runtime, run);
   const pull = pullNamed(runtime.config, run.pull);
   if (pull === undefined || digestOfSettings(pull) !== run.settings) {
     throw new LakegateError('pull_changed', 'The settings changed during the run. Run it again.');
   }
-  const take = isFtp(pull.url) ? (await import('./ftp/poll.ts')).poll : fetchSome;
-  await runtime.memory.during((reserve) => take({ runtime, pull, state, run, reserve }));
+  const overHttp = run.phase === 'land' ? landSome : fetchSome;
+  const take = isFtp(pull.url) ? (await import('./ftp/poll.ts')).poll : overHttp;
+  await runtime.memory.during((reserve) =>
+    take({ runtime, pull, state, run, reserve, background })
+  );
 }

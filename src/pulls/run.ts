@@ -30,9 +30,12 @@ export const runSchema = z.object({
     records: z.int(),
     files: z.int(),
     bytes: z.int(),
-    skipped: z.int().describe('Records taken before or out of range; files that are not ready'),
+    skipped: z
+      .int()
+      .describe('Records that have landed before or are out of range; files that are not ready'),
   }),
   batches: z.array(z.string()),
+  held: z.array(z.string()).optional().describe('Its batches that were held when the run ended'),
   rows: z.object({ accepted: z.int(), rejected: z.int() }).describe('Of the batches that ended'),
   notes: z.array(z.string()).optional(),
   waitsUntil: z.string().optional().describe('For a quota, a pause, a retry or a growing file'),

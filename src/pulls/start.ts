@@ -8,6 +8,7 @@ import { MINUTE_MS } from '../units.ts';
 import { readShelved } from './history.ts';
 import type { RunRequest } from './run.ts';
 import type { Pull } from './settings.ts';
+import { fetchesAll } from './snapshot.ts';
 import { type ActiveRun, changeState, type PullState } from './state.ts';
 
 export interface Named {
@@ -35,7 +36,7 @@ export async function startOnRequest(
   request: RunRequest,
   keyName: string
 ): Promise<ActiveRun> {
-  const asked = await withDeadLetter(runtime, named.name, request);
+  const asked = await withDeadLetter(runtime, named, request);
   checkRange(named.pull, asked);
   const fresh = { ...newRun(runtime, named, `key:${keyName}`), ...asked };
   const state = await changeState(runtime.lake, named.name, (now) =>
@@ -90,15 +91,17 @@ function newRun(runtime: Runtime, { name, pull }: Named, trigger: string): Activ
 }
 
 async function withDeadLetter(
-  { lake }: Runtime,
-  name: string,
+  { lake, config }: Runtime,
+  { name, pull }: Named,
   request: RunRequest
 ): Promise<RunRequest & Pick<ActiveRun, 'inputs'>> {
   if (request.retry === undefined) return request;
   if (request.from || request.to) throw invalid('A dead letter brings its own range.');
   const letter = await readShelved(lake, name, 'dead-letters', request.retry);
   if (letter === undefined) throw new LakegateError('not_found', 'There is no such dead letter.');
-  return { ...request, from: letter.from, to: letter.to, inputs: letter.inputs };
+  // A run that stands for the whole source must not have the parameters of long ago.
+  const inputs = fetchesAll(config, pull) ? undefined : letter.inputs;
+  return { ...request, from: letter.from, to: letter.to, inputs };
 }
 
 function checkRange({ incremental }: Pull, { from, to }: RunRequest): void {

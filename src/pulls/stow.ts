@@ -1,7 +1,8 @@
 import type { Runtime } from '../ingest/runtime.ts';
 import type { Metadata } from '../lake/lake.ts';
-import type { Stream } from '../lake/stream.ts';
+import { parseStream, type Stream } from '../lake/stream.ts';
 import { redactorOf, unsealed } from '../redaction/index.ts';
+import type { RunStep } from './steps/step.ts';
 
 /** A value that came from the source, such as a cursor. Sealed if the stream has sensitive fields. */
 export type Stowed =
@@ -18,4 +19,26 @@ export function unstow<Value>(runtime: Runtime, stowed: Stowed | undefined): Val
   if (stowed === undefined || 'value' in stowed) return stowed?.value as Value | undefined;
   const plain = unsealed(runtime, { ...stowed, bytes: Buffer.from(stowed.bytes, 'base64') });
   return JSON.parse(new TextDecoder().decode(plain));
+}
+
+/** Writes a blob that holds or tells of the source's data, sealed likewise. */
+export async function storeStowed(
+  { runtime, run }: RunStep,
+  path: string,
+  bytes: Uint8Array,
+  metadata: Metadata = {}
+): Promise<void> {
+  const seal = redactorOf(runtime, parseStream(run.stream))?.seal;
+  await runtime.lake.create(path, seal?.close(bytes) ?? bytes, {
+    contentType: 'application/octet-stream',
+    metadata: { ...metadata, ...seal?.metadata },
+  });
+}
+
+export async function readStowed(
+  { runtime }: RunStep,
+  path: string
+): Promise<{ bytes: Uint8Array; metadata: Metadata } | undefined> {
+  const blob = await runtime.lake.read(path);
+  return blob && { bytes: unsealed(runtime, blob), metadata: blob.metadata };
 }

@@ -1,7 +1,5 @@
-import { Range } from '../../src/pulls/api/incremental.ts';
-import { Mask } from '../../src/pulls/api/mask.ts';
 import { pullsOn, startApi, status } from '../support/pulls.ts';
-import { expecting, MIB, testEdges, times } from './edges.ts';
+import { MIB, testEdges, times } from './edges.ts';
 
 /** A run against a source that gives these answers in turn, and then empty pages. */
 async function pulling(answers: unknown[], settings = {}) {
@@ -32,25 +30,10 @@ async function parameters(size: number) {
   if (error) throw error;
 }
 
-function atTheCursor(count: number) {
-  const records = times(count, (id) => Buffer.from(`{"id":${id},"t":1}`));
-  const rangeFrom = (cursor) => new Range({ param: 'since', field: '/t' }, {}, cursor, undefined);
-  const first = rangeFrom(undefined);
-  for (const record of records) first.take(record);
-  const second = rangeFrom(first.reached);
-  expecting(!records.some((record) => second.take(record)), 'taken again');
-}
-
-function standingAlone(length: number) {
-  const mask = new Mask();
-  mask.add('key', 's'.repeat(length));
-  expecting(mask.hide('s'.repeat(length)) === 's'.repeat(length), 'hidden');
-}
-
 const pages = (count: number) =>
   pulling(
     times(count - 1, (id) => [{ id }]),
-    { paging: 'page', maxPages: 3 }
+    { paging: { type: 'page', recheck: false }, maxPages: 3 }
   );
 
 testEdges([
@@ -61,6 +44,4 @@ testEdges([
   ['retries', 3, 'pull_source_failed', (n) => after(n, 500)],
   ['pauses in a row', 10, 'pull_throttled', (n) => after(n, 429, { 'retry-after': '60' })],
   ['seconds of a pause', 86_400, 'pull_refused', (n) => after(1, 429, { 'retry-after': `${n}` })],
-  ['records at the cursor', 10_000, 'taken again', atTheCursor],
-  ['a secret that could be a word', 11, 'hidden', standingAlone],
 ]);

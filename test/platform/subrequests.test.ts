@@ -125,6 +125,8 @@ it('takes a step of a paced pull in so few subrequests that 200 fit one instance
   // The API is a real server, and its answers would lose every race against a simulated time-out.
   vi.useRealTimers();
   const spent = await scene.isolate()((services) => advance(services, `one ${run.id}`, () => {}));
-  expect((await readState(scene.lake, 'one')).run.counts.pages).toBe(8);
+  // Each page after the first has the one before it read again.
+  const { counts } = (await readState(scene.lake, 'one')).run;
+  expect(counts).toMatchObject({ requests: 9, pages: 5 });
   expect(200 * (spent.subrequests + api.seen.length)).toBeLessThan(SUBREQUESTS);
 });

@@ -91,7 +91,7 @@ test.each([[[]], [status(204)]])('a source with nothing makes no batch', async (
 
 test.each([
   [{ type: 'cursor', next: '/next' }, 3],
-  ['offset', 2],
+  ['offset', 3],
 ])('pages by %j that go round in a circle fail the run', async (paging, requests) => {
   const { url } = await startApi((request) => ({
     items: [{ id: 1 }],

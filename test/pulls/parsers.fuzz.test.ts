@@ -5,7 +5,7 @@ import { LakegateError } from '../../src/errors/error.ts';
 import { compare } from '../../src/pulls/api/incremental.ts';
 import { Mask } from '../../src/pulls/api/mask.ts';
 import { readPage } from '../../src/pulls/api/page.ts';
-import { addressOf, placeAfter } from '../../src/pulls/api/paging.ts';
+import { addressOf, nextAfter } from '../../src/pulls/api/paging.ts';
 import { ndjsonOf } from '../../src/pulls/api/records.ts';
 import { listFiles } from '../../src/pulls/ftp/listing.ts';
 import { fits } from '../../src/pulls/ftp/pattern.ts';
@@ -26,21 +26,26 @@ const edited = (original: string, changes: [number, number, string][]) =>
   }, original);
 
 const FIRST = new URL('https://api.example/items?a=%20+b');
-const stepOf = (pull: object) => ({ pull, run: {}, runtime: {}, reserve: async () => {} });
+const stepOf = (pull: object) => ({
+  pull,
+  run: { counts: { records: 0 } },
+  runtime: {},
+  reserve: async () => {},
+});
 
-function nextAfter(paging: object, json: object, link = '') {
+function urlAfter(paging: object, json: object, link = '') {
   const answer = { url: FIRST, headers: new Headers({ link }) };
   const page = { answer, json: Buffer.from(JSON.stringify(json, null, 2)), records: [] };
-  const place = placeAfter(stepOf({ paging }), {}, page, new Mask());
-  return place && new URL(addressOf(FIRST, paging, place));
+  const next = nextAfter(stepOf({ paging }), 'earlier', page, new Mask());
+  return next && new URL(addressOf(FIRST, paging, next));
 }
 
 test('a Link header gives a URL, the end or a refusal', () => {
   const link = '<https://api.example/1>; rel="prev", </items?page=2,3>; rel="next"; title="a, b"';
-  expect(nextAfter({ type: 'link' }, {}, link)?.href).toBe('https://api.example/items?page=2,3');
+  expect(urlAfter({ type: 'link' }, {}, link)?.href).toBe('https://api.example/items?page=2,3');
   const property = fc.property(edits([...'<>;,="\\ *%:[\xff', "UTF-8''", 'rel']), (changes) => {
     try {
-      nextAfter({ type: 'link' }, {}, edited(link, changes));
+      urlAfter({ type: 'link' }, {}, edited(link, changes));
     } catch (error) {
       expect(error.code).toBe('pull_bad_response');
     }
@@ -50,7 +55,7 @@ test('a Link header gives a URL, the end or a refusal', () => {
 
 test('a cursor goes back as it came, beside the other parameters as they were spelled', () => {
   const property = fc.property(fc.string({ unit: 'binary', minLength: 1 }), (cursor) => {
-    const next = nextAfter({ type: 'cursor', param: 'c', next: '/next' }, { next: cursor });
+    const next = urlAfter({ type: 'cursor', param: 'c', next: '/next' }, { next: cursor });
     expect(next.searchParams.get('c')).toBe(cursor);
     expect(next.href.startsWith(`${FIRST.href}&c=`)).toBe(true);
   });
@@ -70,7 +75,7 @@ test('a damaged page is refused, or gives one line for each record and mends non
     const sent = edited(text, changes);
     const answer = { status: 200, headers: new Headers(), chunks: [Buffer.from(sent)] };
     const page = await readPage(stepOf({ records: '/items' }), answer).catch((error) => error);
-    if (page instanceof Error) return void expect(page.code).toBe('pull_bad_response');
+    if (page instanceof Error) return void expect(page.code).toMatch(/^pull_(bad_r|misconf)/);
     const lines = Buffer.from(ndjsonOf(page.records)).toString().split('\n').slice(0, -1);
     expect(lines).toHaveLength(page.records.length);
     const whole = parsed(sent);

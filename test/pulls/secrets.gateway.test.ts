@@ -1,6 +1,8 @@
-import { gunzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { zipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { Mask } from '../../src/pulls/api/mask.ts';
+import { maskedFile } from '../../src/pulls/api/masked-file.ts';
 import { blobsUnder, pullsOn, SECRET, startApi, status } from '../support/pulls.ts';
 
 const base64 = (text: string) => Buffer.from(text).toString('base64');
@@ -103,4 +105,95 @@ test('a secret that JSON escapes is hidden in a canonical record', () => {
   mask.add('key', secret);
   const hidden = mask.hide(JSON.stringify({ echo: secret }));
   expect(JSON.parse(hidden).echo).toMatch(/^~~secret-key-\d~~$/);
+});
+
+async function echoing(secret: string, answer: unknown, settings: object = { records: '' }) {
+  const { url } = await startApi(() => (answer instanceof Buffer ? new Response(answer) : answer));
+  const pulls = await pullsOn({ orders: { url, auth: bearer, retrySeconds: 0, ...settings } });
+  pulls.runtime.secret = () => secret;
+  const run = await pulls.run('orders');
+  return { run, rows: await pulls.rows(run), stored: await textOf(pulls.lake, '') };
+}
+
+test.each([
+  ['k7-x2q', { echo: 'k7-x2q', text: 'you sent\nk7-x2q.' }],
+  ['hunter2go', { text: 'keyhunter2goend' }],
+  ['zebra', { url: '/?a=1&api_key=zebra', header: 'Bearer zebra', token: 'zebra' }],
+])('the short secret %s does not land', async (secret, record) => {
+  const { run, stored } = await echoing(secret, [record]);
+  expect(run).toMatchObject({ rows: { accepted: 1 }, notes: [expect.stringContaining('echoed')] });
+  expect(stored).not.toContain(secret);
+});
+
+test.each([
+  ['zebra', { animal: 'zebra' }],
+  ['73519', { zip: 73519 }],
+])('data that equals the secret %s is neither changed nor stored', async (secret, record) => {
+  const { run, stored } = await echoing(secret, [record]);
+  expect(run).toMatchObject({ error: { code: 'pull_secret_echoed' }, batches: [] });
+  expect(stored).not.toMatch(new RegExp(`\\b${secret}\\b`));
+  const settings = { records: '', auth: { ...bearer, public: true } };
+  expect((await echoing(secret, [record], settings)).rows).toEqual([record]);
+});
+
+test('a short secret inside a longer word is left alone', async () => {
+  expect((await echoing('zebra', [{ a: 'zebrafish' }])).rows).toEqual([{ a: 'zebrafish' }]);
+});
+
+test.each([
+  ...['', 'a', 'ab'].map((lead) => base64(`${lead}${SECRET}!`)),
+  Buffer.from(SECRET).toString('base64url'),
+  Buffer.from(SECRET).toString('hex'),
+  encodeURIComponent(encodeURIComponent(SECRET)),
+  SECRET.replace('+', '\\u002B'),
+])('the secret is found as %s', (echo) => {
+  const mask = new Mask();
+  mask.add('key', SECRET);
+  expect(mask.hide(echo)).toMatch(/^[\w=]{0,4}~~secret-key-\d+~~[\w=]{0,5}$/);
+  expect(mask.restore(mask.hide(echo))).toBe(echo);
+});
+
+const CSV = Buffer.from(`id,url\n1,/?key=${SECRET}\n2,none\n`);
+
+test('a download in plain text has a mark for the secret', async () => {
+  const { rows, stored } = await echoing(SECRET, CSV, {});
+  expect(rows.map(({ url }) => url)).toEqual(['/?key=~~secret-key-0~~', 'none']);
+  expect(stored).not.toContain('the-source');
+});
+
+test.each([
+  ['gzip', (csv) => Buffer.concat([gzipSync(csv.subarray(0, 20)), gzipSync(csv.subarray(20))])],
+  ['padded gzip', (csv) => Buffer.concat([gzipSync(csv), Buffer.alloc(600)])],
+  ['zip', (csv) => Buffer.from(zipSync({ 'a.csv': csv }))],
+  ['UTF-16', (csv) => Buffer.from(`\ufeff${csv}`, 'utf16le')],
+])('a download in %s is refused if it holds the secret, and only then', async (_, pack) => {
+  const { run } = await echoing(SECRET, pack(CSV), {});
+  expect(run).toMatchObject({ error: { code: 'pull_secret_echoed' }, batches: [] });
+  expect((await echoing('another-long-secret', pack(CSV), {})).rows).toHaveLength(2);
+});
+
+test('a secret is found wherever the chunks of a download are cut', async () => {
+  const mask = new Mask();
+  mask.add('key', 'zebra');
+  const text = Buffer.from('key=zebra,zebras,token=zebra\n'.repeat(9));
+  for (let size = 1; size < 120; size++) {
+    async function* chunks() {
+      for (let at = 0; at < text.length; at += size) yield text.subarray(at, at + size);
+    }
+    const out: Uint8Array[] = [];
+    for await (const chunk of maskedFile(chunks(), text, mask, () => {})) out.push(chunk);
+    expect(String(Buffer.concat(out))).toBe(String(text).replaceAll('=zebra', '=~~secret-key-0~~'));
+  }
+});
+
+test('a new client secret gets a new OAuth token', async () => {
+  const api = await startApi(({ url }) =>
+    url.pathname === '/token' ? { access_token: 'a-long-access-token' } : []
+  );
+  const auth = { type: 'oauth', tokenUrl: `${api.url}/token`, clientId: 'me', secret: 'KEY' };
+  const pulls = await pullsOn({ orders: { url: api.url, records: '', auth } });
+  await pulls.run('orders');
+  pulls.runtime.secret = () => 'the-second-secret';
+  await pulls.run('orders');
+  expect(api.seen.map(({ url }) => url.pathname)).toEqual(['/token', '/', '/token', '/']);
 });

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { lakegate } from '../support/cli.ts';
 import { ADMIN_KEY, startGateway } from '../support/gateway.ts';
-import { endOf, rowsOf, SECRET, startApi, status } from '../support/pulls.ts';
+import { endOf, rowsOf, runIn, SECRET, startApi, status } from '../support/pulls.ts';
 
 const RECORDS = Number(process.env.PULL_RECORDS ?? 3000);
 const PAGE = RECORDS > 10_000 ? 500 : 100;
@@ -59,8 +59,23 @@ test('an API that throttles and fails, and a Worker that is killed: each record 
   if (process.env.PULL_RECORDS) console.log({ requests: times.length, busiest, servedAtKill, run });
 }, 600_000);
 
+test('in workerd, a second run lands only what has changed', async () => {
+  const items = Array.from({ length: 250 }, (_, id) => ({ id, status: 'new' }));
+  const { url } = await startApi(({ url }) =>
+    items.slice(Number(url.searchParams.get('offset'))).slice(0, 100)
+  );
+  const pulls = { orders: { stream: 'shop/orders', url, paging: 'offset' } };
+  const gateway = await startGateway({ config: { pulls } });
+  onTestFinished(gateway.stop);
+  expect((await runIn(gateway, 'orders')).rows.accepted).toBe(250);
+  items[7] = { id: 7, status: 'paid' };
+  expect(await rowsOf(gateway.lake, await runIn(gateway, 'orders'))).toEqual([items[7]]);
+});
+
 test('the schedule starts a pull, and the command runs and lists it', async () => {
-  const { url } = await startApi(({ url }) => (url.pathname === '/' ? [{ id: 1 }] : status(403)));
+  const { url, seen } = await startApi(({ url }) =>
+    url.pathname === '/' ? [{ id: 1 }] : status(403)
+  );
   const pulls = {
     orders: { stream: 'shop/orders', url, schedule: '* * * * *' },
     locked: { stream: 'shop/locked', url: `${url}/locked` },
@@ -76,6 +91,8 @@ test('the schedule starts a pull, and the command runs and lists it', async () =
     trigger: 'schedule',
     rows: { accepted: 1 },
   });
+  // What workerd makes of `cache: 'no-store'`.
+  expect(seen[0]?.headers).toMatchObject({ 'cache-control': 'no-cache', pragma: 'no-cache' });
   const [dry, locked] = await Promise.all([
     pull('run', 'orders', '--dry-run'),
     pull('run', 'locked'),

@@ -4,9 +4,12 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
+import { isLive } from '../../src/batches/batch.ts';
+import { listBatches } from '../../src/batches/log.ts';
 import { configSchema } from '../../src/config/schema.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import { everyItem } from '../../src/lake/pages.ts';
+import { parseStream } from '../../src/lake/stream.ts';
 import { readRun } from '../../src/pulls/history.ts';
 import { advance } from '../../src/pulls/job.ts';
 import type { Run, RunRequest } from '../../src/pulls/run.ts';
@@ -74,6 +77,12 @@ export async function pullsOn(pulls: Record<string, object>, others: object = {}
     run: async (name: string, request?: RunRequest) => complete(await start(name, request)),
     active: async (name: string) => (await readState(lake, name)).run,
     rows: async (run: Run) => rowsOf(lake, run),
+    /** The rows of every batch that is live. */
+    table: async (stream = 'shop/orders') => {
+      const { items } = await listBatches(lake, parseStream(stream), {});
+      const live = items.filter((batch) => isLive(batch) && !batch.duplicateOf).reverse();
+      return rowsOf(lake, { batches: live.map(({ id }) => id) } as Run);
+    },
   };
 }
 

@@ -8,6 +8,9 @@ export const pullCodes = {
   pull_refused: ['rejected', 'The source refused the request, or pointed somewhere unsafe'],
   pull_bad_response: ['rejected', "The source's answer is not the data that the pull expects"],
   pull_paging_loop: ['rejected', "The source's pages do not come to an end"],
+  pull_misconfigured: ['rejected', "A setting of the pull does not fit the source's pages"],
+  pull_source_shifted: ['rejected', "The source's list changes faster than it can be paged"],
+  pull_secret_echoed: ['rejected', "The source's data holds the pull's secret"],
   pull_too_large: ['too_large', 'A page, a folder or a list of parameters is too large'],
   pull_batch_failed: ['rejected', 'What the pull fetched is in the lake, but its batch failed'],
 } as const satisfies CodeTable;

@@ -21,7 +21,7 @@ const grant = z.object({
 });
 
 /** In memory only, one for each OAuth client of the configuration. */
-const tokens = new Map<string, { token: string; renewAt: number }>();
+const tokens = new Map<string, { token: string; renewAt: number; secretDigest: string }>();
 
 const keyOf = (auth: Auth): string => sha256(JSON.stringify(auth));
 
@@ -55,7 +55,9 @@ const basic = (user: string, password: string): string =>
 async function tokenOf(runtime: Runtime, auth: OAuth, secret: string, post: Post): Promise<string> {
   const now = +runtime.now();
   const known = tokens.get(keyOf(auth));
-  if (known && known.renewAt > now) return known.token;
+  // An isolate can outlive a change of the secret.
+  const secretDigest = sha256(secret);
+  if (known?.secretDigest === secretDigest && known.renewAt > now) return known.token;
 
   const { clientId, scope, audience, sendAs = 'basic' } = auth;
   const login = basic(encodeURIComponent(clientId), encodeURIComponent(secret));
@@ -75,6 +77,7 @@ async function tokenOf(runtime: Runtime, auth: OAuth, secret: string, post: Post
   const body = await bodyOf(answer, MAX_GRANT_BYTES).finally(answer.close);
   const { data } = grant.safeParse(await new Response(body).json().catch(() => undefined));
   if (data === undefined) throw badResponse(`${answer.url.host} gave no access token.`);
-  tokens.set(keyOf(auth), { token: data.access_token, renewAt: now + data.expires_in * 900 });
+  const renewAt = now + data.expires_in * 900;
+  tokens.set(keyOf(auth), { token: data.access_token, renewAt, secretDigest });
   return data.access_token;
 }

@@ -27,8 +27,9 @@ export async function exchange(url: URL, init: RequestInit, timeoutMs: number): 
       clearTimeout(timer);
     }
   };
+  // Cloudflare's cache would otherwise answer for any site, and keeps a .csv for two hours.
   const { status, headers, body } = await inTime(
-    () => fetch(url, { ...init, redirect: 'manual', signal: control.signal }),
+    () => fetch(url, { ...init, cache: 'no-store', redirect: 'manual', signal: control.signal }),
     'cannot be reached'
   );
   async function* chunksOf(reader = body?.getReader()): AsyncGenerator<Uint8Array> {

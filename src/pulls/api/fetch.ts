@@ -1,15 +1,19 @@
-import { LakegateError } from '../../errors/error.ts';
+import { hasCode, LakegateError } from '../../errors/error.ts';
+import type { Values } from '../followers/values.ts';
+import { scopeOf } from '../landed/digests.ts';
 import type { Pull } from '../settings.ts';
 import { note, progressed, type Step } from '../steps/step.ts';
 import { type Stowed, stow, unstow } from '../stow.ts';
 import { download } from './download.ts';
 import type { Answer } from './exchange.ts';
 import { type Cursor, Range } from './incremental.ts';
+import { MASKED_NOTE } from './mask.ts';
 import { keepOriginal } from './originals.ts';
-import { HELD_BYTES, readPage } from './page.ts';
-import { addressOf, type Place, placeAfter } from './paging.ts';
+import { decodedOf, HELD_BYTES, readPage } from './page.ts';
+import { Pager, type Place } from './pager.ts';
+import { addressOf, nextAfter, pagingOf } from './paging.ts';
 import { firstUrl, parameterSets } from './parameters.ts';
-import { PIECE_BYTES, storePiece } from './pieces.ts';
+import { PIECE_BYTES, type Stretch, storePiece } from './pieces.ts';
 import { ndjsonOf } from './records.ts';
 import { Source, setQuery } from './source.ts';
 
@@ -20,82 +24,130 @@ export interface Fetching {
   place?: Stowed | undefined;
   reached?: Stowed | undefined;
   pieces: string[];
+  /** How often the run has begun again because the source's list shifted. */
+  restarts?: number | undefined;
 }
 
 /** A step that is cut off asks again for all its pages, so it takes few. */
-const STEP = { pages: 8, ms: 20_000 };
+const STEP = { requests: 8, ms: 20_000 };
 const MAX_PAGES = 100_000;
+const MAX_RESTARTS = 3;
 
-const isDownload = ({ records, paging, incremental, parameters }: Pull): boolean =>
-  records === undefined && !paging && !parameters && incremental?.field === undefined;
+export const isDownload = (pull: Pull): boolean =>
+  pull.records === undefined &&
+  !pagingOf(pull) &&
+  !pull.parameters &&
+  pull.incremental?.field === undefined;
+
+interface Reading {
+  readonly step: Step;
+  readonly source: Source;
+  readonly range: Range | undefined;
+  readonly stretches: Stretch[];
+  pager: Pager;
+}
 
 export async function fetchSome(step: Step): Promise<void> {
   const { runtime, pull, run, state } = step;
   const opened = <Value>(stowed?: Stowed): Value | undefined => unstow<Value>(runtime, stowed);
   const work: Fetching = run.http ?? { sets: 0, pieces: [] };
+  const { restarts = 0 } = work;
   if (!isDownload(pull)) await step.reserve(HELD_BYTES);
   const sets = await parameterSets(step);
   const source = new Source(step);
   const range =
     pull.incremental &&
     new Range(pull.incremental, run, opened<Cursor>(state.cursor), opened<Cursor>(work.reached));
-  const lines: Uint8Array[] = [];
-  const deadline = +runtime.now() + STEP.ms;
-  const hasRoom = (pages: number): boolean =>
-    pages < STEP.pages &&
-    +runtime.now() < deadline &&
-    lines.reduce((size, { length }) => size + length, 0) < PIECE_BYTES;
-  let place = opened<Place>(work.place) ?? {};
+  const pager = await Pager.at(step, opened<Place>(work.place));
+  const reading: Reading = { step, source, range, stretches: [], pager };
   try {
-    for (let pages = 0; work.sets < sets.length && hasRoom(pages); pages++) {
-      checkPageCount(step);
-      const first = setQuery(firstUrl(pull, sets[work.sets] ?? []), range?.query ?? {});
-      const answer = await source.get(addressOf(first, pull.paging, place));
-      const taking = isDownload(pull)
-        ? download(step, answer)
-        : takePage({ step, source, range, lines }, answer, place);
-      const next = await taking.finally(answer.close);
-      progressed(run);
-      place = next || {};
-      if (run.dryRun) work.sets = sets.length;
-      else if (!next) work.sets++;
-    }
-    if (work.sets >= sets.length) run.phase = run.dryRun ? 'close' : 'land';
+    await readSome(reading, work, sets);
+  } catch (error) {
+    if (!hasCode(error, 'pull_source_shifted') || restarts === MAX_RESTARTS) throw error;
+    work.restarts = restarts + 1;
   } finally {
-    if (lines.length > 0) work.pieces.push(await storePiece(step, lines));
-    const reached = range?.reached && stow(runtime, pull.stream, range.reached);
-    run.http = { ...work, place: stow(runtime, pull.stream, place), reached };
+    run.http = (work.restarts ?? 0) > restarts ? restart(step, work) : await store(reading, work);
     await source.pacer.release();
   }
 }
 
-interface Reading {
-  readonly step: Step;
-  readonly source: Source;
-  readonly range: Range | undefined;
-  readonly lines: Uint8Array[];
+async function readSome(reading: Reading, work: Fetching, sets: readonly Values[]): Promise<void> {
+  const { step, source, range, stretches } = reading;
+  const { runtime, pull, run } = step;
+  const deadline = +runtime.now() + STEP.ms;
+  const hasRoom = (requests: number): boolean =>
+    requests < STEP.requests &&
+    +runtime.now() < deadline &&
+    stretches.reduce((size, { lines }) => size + lines.length, 0) < PIECE_BYTES;
+  for (let requests = 0; work.sets < sets.length; requests++) {
+    const { pager } = reading;
+    if (!pager.holdsPage && !hasRoom(requests)) return;
+    if (!pager.isRereading) checkPageCount(step);
+    const values = sets[work.sets] ?? [];
+    const first = setQuery(firstUrl(pull, values), range?.query ?? {});
+    const answer = await source.get(addressOf(first, pagingOf(pull), pager.at));
+    const taking = isDownload(pull)
+      ? download(step, answer, source.mask)
+      : takePage(reading, answer, values);
+    await taking.finally(answer.close);
+    progressed(run);
+    // A second try may well see the list at rest, and then has each record in one version.
+    if (pager.hasShifted && !work.restarts && sets.length === 1) {
+      work.restarts = 1;
+      return;
+    }
+    if (run.dryRun) work.sets = sets.length;
+    else if (pager.isDone || isDownload(pull)) {
+      work.sets++;
+      reading.pager = new Pager(step);
+    }
+  }
+  run.phase = run.dryRun ? 'close' : 'land';
 }
 
-/** All that can fail comes first, so that a page counts whole or not at all. */
-async function takePage(
-  { step, source: { mask }, range, lines }: Reading,
-  answer: Answer,
-  place: Place
-): Promise<Place | undefined> {
-  const { run } = step;
-  const page = await readPage(step, answer);
-  if (!run.dryRun) await keepOriginal(step, page, mask);
-  const next = placeAfter(step, place, page, mask);
+async function store(
+  { step, range, stretches, pager }: Reading,
+  work: Fetching
+): Promise<Fetching> {
+  const { runtime, pull } = step;
+  if (stretches.length > 0) work.pieces.push(await storePiece(step, stretches));
+  const reached = range?.reached && stow(runtime, pull.stream, range.reached);
+  return { ...work, place: stow(runtime, pull.stream, await pager.store()), reached };
+}
 
-  const records = page.records.filter((record) => range?.take(record) ?? true);
-  run.counts.pages++;
+function restart({ run }: Step, { restarts }: Fetching): Fetching {
+  note(run, "The source's list shifted between two pages, so the run began again.");
+  Object.assign(run.counts, { records: 0, skipped: 0 });
+  return { sets: 0, pieces: [], restarts };
+}
+
+/** All that is tried again after it fails comes first, so that a page counts whole or not at all. */
+async function takePage(
+  { step, source: { mask }, range, stretches, pager }: Reading,
+  answer: Answer,
+  values: Values
+): Promise<void> {
+  const { run } = step;
+  const { at, isRereading } = pager;
+  const page = await readPage(step, answer);
+  const isEchoed = mask.echoesIn(decodedOf(page)).length > 0;
+  const sent = isEchoed ? page.records.map((record) => mask.hideInData(record)) : page.records;
+  if (sent.some((record, index) => record !== page.records[index])) note(run, MASKED_NOTE);
+  if (!run.dryRun && !isRereading) await keepOriginal(step, page, mask);
+  const next = nextAfter(step, at, page, mask);
+
+  const taken = pager.accept({ at, next, records: sent });
+  const isKept = !isRereading || (pager.hasShifted && taken.length > 0);
+  if (isRereading && isKept) await keepOriginal(step, page, mask);
+  const records = range?.take(taken, answer.headers) ?? taken;
+  if (isKept) run.counts.pages++;
   run.counts.bytes += page.body.length;
   run.counts.records += records.length;
-  run.counts.skipped += page.records.length - records.length;
-  if (range?.lacksField(records)) note(run, 'No record of a page has incremental.field.');
-  if (run.dryRun) note(run, next ? 'There is a next page.' : 'There is no next page.');
-  else if (records.length > 0) lines.push(mask.hideIn(ndjsonOf(records)));
-  return next;
+  run.counts.skipped += taken.length - records.length;
+  if (run.dryRun) note(run, pager.isDone ? 'There is no next page.' : 'There is a next page.');
+  else if (records.length > 0) {
+    stretches.push({ lines: ndjsonOf(records), scope: scopeOf(values), count: records.length });
+  }
 }
 
 function checkPageCount({ pull: { maxPages = MAX_PAGES }, run }: Step): void {

@@ -51,11 +51,12 @@ export async function withFlawedItems(
   if (encoding !== 'utf-8') await payload.convertToUtf8(encoding);
   const { bytes, limits } = payload;
   await payload.reserve(3 * bytes.length + workingBytes(bytes.length, limits));
+  const isPaged = paging !== undefined && paging.type !== 'none';
   const recordsIn = (json: Uint8Array): Uint8Array[] => {
     const value = valueAt(json, pointer ?? '');
     if (value && kindAt(value) === 'array') return itemsOf(value);
     // A lone record may hold the way to the next page.
-    return value && kindAt(value) === 'object' && pointer !== undefined && !paging ? [value] : [];
+    return value && kindAt(value) === 'object' && pointer !== undefined && !isPaged ? [value] : [];
   };
 
   const sent = compact(bytes.subarray(contentStart(bytes)));
@@ -95,7 +96,7 @@ function spliced(
 }
 
 /** On one line and without layout. What is invalid stays so: `1 2` does not become `12`. */
-function compact(text: Uint8Array): Uint8Array {
+export function compact(text: Uint8Array): Uint8Array {
   const out = new Uint8Array(text.length);
   let length = 0;
   let [isInString, isEscaped, hasGap] = [false, false, false];

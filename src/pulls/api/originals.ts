@@ -2,14 +2,13 @@ import { sha256 } from '../../lake/digest.ts';
 import { redactorOf } from '../../redaction/index.ts';
 import type { Step } from '../steps/step.ts';
 import type { Mask } from './mask.ts';
-import type { Page } from './page.ts';
-import { ndjsonOf } from './records.ts';
+import { decodedOf, type Page } from './page.ts';
 
 /** Keeps a page as it came. One that echoes a secret is kept decoded, with a mark in its place. */
 export async function keepOriginal(step: Step, page: Page, mask: Mask): Promise<void> {
   const { runtime, pull, run } = step;
   if (page.body.length === 0) return;
-  const decoded = page.json.length > 0 ? page.json : ndjsonOf(page.records);
+  const decoded = decodedOf(page);
   const hidden = mask.hideIn(decoded);
   const bytes = hidden === decoded ? page.body : hidden;
   const seal = redactorOf(runtime, pull.stream)?.seal;

@@ -10,7 +10,8 @@ import { badResponse } from '../steps/setback.ts';
 import type { Step } from '../steps/step.ts';
 import { type Answer, answerTooLarge, bodyOf } from './exchange.ts';
 import { type Content, withFlawedItems, withFlawedLines } from './flawed.ts';
-import { itemsOf } from './records.ts';
+import { likelyList, misconfigured } from './likely.ts';
+import { itemsOf, ndjsonOf } from './records.ts';
 
 const LIMITS = { ...WORKER_LIMITS, maxBytes: 8 * MIB, maxOutputBytes: 40 * MIB };
 /** A body on its way in, and the records that the step holds. */
@@ -20,6 +21,9 @@ export interface Page extends Content {
   readonly answer: Answer;
   readonly body: Uint8Array;
 }
+
+export const decodedOf = ({ json, records }: Content): Uint8Array =>
+  json.length > 0 ? json : ndjsonOf(records);
 
 export const isEmpty = ({ status }: Answer): boolean => status === 204 || status === 404;
 
@@ -78,9 +82,14 @@ async function contentOf(step: Step, body: Uint8Array, contentType: string): Pro
   return { json: page.value, records: isLine ? [page.value] : recordsOf(step, page.value) };
 }
 
-function recordsOf({ pull }: Step, json: Uint8Array): Uint8Array[] {
+function recordsOf({ pull, run }: Step, json: Uint8Array): Uint8Array[] {
   const value = valueAt(json, pull.records ?? '');
   if (value === undefined || kindAt(value) === 'null') {
+    const likely = value ? undefined : likelyList(json);
+    if (likely !== undefined && !/errors?$/i.test(likely)) {
+      const message = `The page has nothing at records, "${pull.records}", but a list at "${likely}".`;
+      if (!pull.emptyIfMissing || run.counts.records === 0) throw misconfigured(message);
+    }
     // An error that comes with status 200 looks like this too.
     if (pull.emptyIfMissing) return [];
     throw badResponse(

@@ -1,62 +1,140 @@
 import LinkHeader from 'http-link-header';
-import { textOf, valueAt } from '../../canonical/walk.ts';
+import { kindAt, textOf, valueAt } from '../../canonical/walk.ts';
 import { LakegateError } from '../../errors/error.ts';
 import { sha256 } from '../../lake/digest.ts';
+import type { Pull } from '../settings.ts';
+import { isSnapshot } from '../snapshot.ts';
 import { badResponse } from '../steps/setback.ts';
 import { note, type Step } from '../steps/step.ts';
+import { likelyFlag, misconfigured, signOfMore } from './likely.ts';
 import type { Mask } from './mask.ts';
 import type { Page } from './page.ts';
-import { scalarAt } from './records.ts';
+import { ndjsonOf, scalarAt } from './records.ts';
 import type { Paging } from './settings.ts';
 import { setQuery } from './source.ts';
 
-/** Where a run stands in one list of pages. */
-export interface Place {
-  /** A link, a cursor or a number. Unset on the first page. */
+/** A page in its list. `at` and `next` are links, cursors or numbers; the first page has no `at`. */
+export interface Window {
+  readonly at?: string | undefined;
   readonly next?: string | undefined;
-  /** Digests of the latest links or cursors or, where pages are counted, of their records. */
-  readonly seen?: readonly string[];
+  readonly records: readonly Uint8Array[];
 }
 
 const REMEMBERED_PAGES = 1000;
 
-export function addressOf(first: URL, paging: Paging | undefined, { next }: Place): string {
-  if (paging === undefined || paging.type === 'link') return next ?? first.href;
-  const value = next ?? (paging.type === 'cursor' ? undefined : String(paging.start));
+export const pagingOf = ({ paging }: Pull): Paging | undefined =>
+  paging?.type === 'none' ? undefined : paging;
+
+/** Whether a record that a run misses is lost: the cursor passes it, or its row is removed. */
+export const mustBeWhole = ({ runtime, pull }: Step): boolean =>
+  pull.incremental !== undefined || isSnapshot(runtime.config, pull);
+
+export function addressOf(first: URL, paging: Paging | undefined, at: string | undefined): string {
+  if (paging === undefined || paging.type === 'link') return at ?? first.href;
+  const value = at ?? (paging.type === 'cursor' ? undefined : String(paging.start));
   return setQuery(new URL(first), { [paging.param]: value }).href;
 }
 
 /** Undefined after the last page. An empty page is not the last while it names a next one. */
-export function placeAfter(step: Step, place: Place, page: Page, mask: Mask): Place | undefined {
-  const { paging, incremental } = step.pull;
-  if (paging === undefined) return undefined;
-  const flag = paging.more === undefined ? undefined : valueAt(page.json, paging.more);
-  const more = flag && textOf(flag);
+export function nextAfter(
+  step: Step,
+  at: string | undefined,
+  page: Page,
+  mask: Mask
+): string | undefined {
+  const { pull } = step;
+  if (pull.paging?.type === 'none') return undefined;
+  const more = moreOf(pull, at, page);
   if (more === 'false') return undefined;
-  const named = nextOf(paging, place, page);
+  const named = pull.paging && nextOf(pull.paging, at, page);
   if (named === undefined) {
+    if (at === undefined) refuseEarlyEnd(pull, page);
     if (more === 'true') throw badResponse('The page says that there is more, but not where.');
     return undefined;
   }
   const next = mask.hide(named);
-  // Some APIs end by repeating their cursor. If this one is stuck instead, no cursor may move past.
-  if (next === place.next && more !== 'true' && (page.records.length === 0 || !incremental)) {
-    if (page.records.length > 0) note(step.run, 'The last page named itself as the next.');
-    return undefined;
-  }
-  const isCounted = 'start' in paging;
-  const digest = sha256(isCounted ? Buffer.concat(page.records) : next).slice(0, 12);
-  const { seen = [] } = place;
-  if (seen.includes(digest)) {
-    const message = isCounted
-      ? `The source sent the same page twice. Is its parameter called "${paging.param}"?`
-      : 'The source named a next page that the run has had already.';
-    throw new LakegateError('pull_paging_loop', message);
-  }
-  return { next, seen: [...seen, digest].slice(-REMEMBERED_PAGES) };
+  if (next === at && more === 'true') throw circle();
+  return next;
 }
 
-function nextOf(paging: Paging, place: Place, page: Page): string | undefined {
+/**
+ * Refuses pages that go round in a circle. `seen` has digests of the latest links or cursors or,
+ * where pages are counted, of their records. Gives the new `seen`, or undefined after the last page.
+ */
+export function seenAfter(
+  step: Step,
+  { at, next, records }: Window,
+  seen: readonly string[] = []
+): string[] | undefined {
+  const paging = pagingOf(step.pull);
+  if (paging === undefined || next === undefined) return undefined;
+  const content = sha256(ndjsonOf(records)).slice(0, 12);
+  const isCounted = 'start' in paging;
+  const isRepeat = isCounted
+    ? seen.includes(content)
+    : next === at && records.length > 0 && seen.at(-1) === content;
+  if (isRepeat) {
+    const hint = 'param' in paging ? ` Is its parameter called "${paging.param}"?` : '';
+    throw new LakegateError('pull_paging_loop', `The source sent the same page twice.${hint}`);
+  }
+  // Some APIs end by repeating their cursor. If this one is stuck instead, no record may be lost.
+  if (next === at && (records.length === 0 || !mustBeWhole(step))) {
+    if (records.length > 0) note(step.run, 'The last page named itself as the next.');
+    return undefined;
+  }
+  const way = sha256(next).slice(0, 12);
+  if (isCounted) return [...seen, content].slice(-REMEMBERED_PAGES);
+  if (seen.includes(way)) throw circle();
+  return [...seen, way, content].slice(-2 * REMEMBERED_PAGES);
+}
+
+const circle = (): LakegateError =>
+  new LakegateError(
+    'pull_paging_loop',
+    'The source named a next page that the run has had already.'
+  );
+
+function moreOf(pull: Pull, at: string | undefined, { json }: Page): string | undefined {
+  const pointer = pagingOf(pull)?.more;
+  if (pointer === undefined) return undefined;
+  const flag = valueAt(json, pointer);
+  if (flag) return textOf(flag);
+  const likely = at === undefined ? likelyFlag(json, pointer, pull.records) : undefined;
+  if (likely === undefined) return undefined;
+  throw misconfigured(`The page has nothing at paging.more, "${pointer}". Is it "${likely}"?`);
+}
+
+/** A first page may well be the only one, but not while it shows that there are more. */
+function refuseEarlyEnd(pull: Pull, { json, records, answer }: Page): void {
+  const paging = pagingOf(pull);
+  const next = paging && 'next' in paging ? paging.next : undefined;
+  const named = next === undefined ? undefined : valueAt(json, next);
+  if (records.length === 0 && next === undefined) return;
+  if (named && ['null', 'string'].includes(kindAt(named))) return;
+  const likely = signOfMore(json, { records: pull.records, next }, records.length);
+  if (likely !== undefined) throw unpaged(pull, `"${likely}" in the page`);
+  refuseUnfollowedLink(pull, answer.headers);
+}
+
+export function refuseUnfollowedLink(pull: Pull, headers: Headers): void {
+  const hasNext = /\brel="?[^";,]*\bnext\b/i.test(headers.get('link') ?? '');
+  if (hasNext && pull.paging?.type !== 'none') throw unpaged(pull, 'the Link header');
+}
+
+function unpaged(pull: Pull, sign: string): LakegateError {
+  const paging = pagingOf(pull);
+  const pointer = paging && 'next' in paging ? paging.next : undefined;
+  const fault = pointer
+    ? `paging.next, "${pointer}", finds no link or cursor`
+    : paging
+      ? 'there is no Link header'
+      : 'the pull has no paging';
+  return misconfigured(
+    `By ${sign}, there is a next page, but ${fault}. Correct paging or, for the first page alone, set paging: none.`
+  );
+}
+
+function nextOf(paging: Paging, at: string | undefined, page: Page): string | undefined {
   const { json, records, answer } = page;
   if (paging.type === 'link') {
     const link = paging.next === undefined ? linkOf(answer.headers) : scalarAt(json, paging.next);
@@ -70,7 +148,7 @@ function nextOf(paging: Paging, place: Place, page: Page): string | undefined {
   if (last === undefined) return undefined;
   if (paging.type !== 'cursor') {
     const stride = paging.type === 'page' ? 1 : records.length;
-    return String(Number(place.next ?? paging.start) + stride);
+    return String(Number(at ?? paging.start) + stride);
   }
   const cursor = scalarAt(last, paging.last as string);
   if (cursor === undefined) throw badResponse(`The last record has nothing at "${paging.last}".`);

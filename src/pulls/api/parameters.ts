@@ -2,16 +2,13 @@ import { readBatch } from '../../batches/log.ts';
 import { linesOf } from '../../canonical/bytes.ts';
 import { LakegateError } from '../../errors/error.ts';
 import { createJson, readJson } from '../../lake/json-blob.ts';
+import type { Lake } from '../../lake/lake.ts';
+import { addSkipped, isOfSkipped } from '../followers/skipped.ts';
+import { ValueSets, type Values } from '../followers/values.ts';
 import { PLACEHOLDER, type Pull } from '../settings.ts';
 import { note, type Step } from '../steps/step.ts';
 import { piecePath } from './pieces.ts';
-import { scalarAt } from './records.ts';
 import { setQuery } from './source.ts';
-
-/** In the order of the pull's `parameters`. */
-export type Values = readonly string[];
-
-const MAX_LIST_BYTES = 2 * 2 ** 20;
 
 export function firstUrl(pull: Pull, values: Values): URL {
   const names = Object.keys(pull.parameters ?? {});
@@ -42,41 +39,32 @@ export async function parameterSets(step: Step): Promise<readonly Values[]> {
   return (await createJson(runtime.lake, path, { format: 1, sets })) ? sets : parameterSets(step);
 }
 
-async function collect(step: Step, batches: string[], pointers: string[]): Promise<Values[]> {
-  const sets = new Set<string>();
-  let bytes = 0;
-  let unusable = 0;
-  for await (const part of partsOf(step, batches)) {
-    for (const record of linesOf(part)) {
-      const values = pointers.map((pointer) => scalarAt(record, pointer));
-      const set = JSON.stringify(values);
-      // However they are encoded, dots alone would climb the URL's path.
-      if (values.some((value) => value === undefined || /^\.\.?$/.test(value))) unusable++;
-      else if (!sets.has(set)) {
-        sets.add(set);
-        bytes += Buffer.byteLength(set);
-      }
-    }
-    if (bytes > MAX_LIST_BYTES) {
+async function collect(step: Step, inputs: string[], pointers: string[]): Promise<Values[]> {
+  const { runtime, pull, run } = step;
+  const values = new ValueSets(pointers);
+  for (const input of inputs) {
+    if (isOfSkipped(input)) await addSkipped(runtime.lake, run.pull, input, values);
+    else await addPublished(runtime.lake, input, values);
+    if (values.isTooLarge) {
       throw new LakegateError('pull_too_large', 'The parameters of one run exceed 2 MiB.');
     }
   }
+  const { sets, unusable } = values;
   if (unusable > 0) {
-    const message = `${unusable} records of ${step.pull.after} have no usable value for a parameter.`;
-    if (sets.size === 0) throw new LakegateError('pull_refused', message);
-    note(step.run, message);
+    const message = `${unusable} records of ${pull.after} have no usable value for a parameter.`;
+    if (sets.length === 0) throw new LakegateError('pull_refused', message);
+    note(run, message);
   }
-  return [...sets].map((set) => JSON.parse(set));
+  return sets;
 }
 
-async function* partsOf({ runtime: { lake } }: Step, ids: string[]): AsyncGenerator<Uint8Array> {
-  for (const id of ids) {
-    const batch = await readBatch(lake, id);
-    const publisher = batch?.duplicateOf ? await readBatch(lake, batch.duplicateOf) : batch;
-    for (const path of publisher?.outputs ?? []) {
-      const part = await lake.read(path);
-      if (part === undefined) throw new LakegateError('part_changed', `${path} has been removed.`);
-      yield part.bytes;
-    }
+async function addPublished(lake: Lake, id: string, values: ValueSets): Promise<void> {
+  const batch = await readBatch(lake, id);
+  const publisher = batch?.duplicateOf ? await readBatch(lake, batch.duplicateOf) : batch;
+  for (const path of publisher?.outputs ?? []) {
+    const part = await lake.read(path);
+    if (part === undefined) throw new LakegateError('part_changed', `${path} has been removed.`);
+    for (const row of linesOf(part.bytes)) values.addRow(row);
+    if (values.isTooLarge) return;
   }
 }

@@ -11,27 +11,32 @@ const USE_AUTH = 'The configuration holds no credential. Name a secret under aut
 const hasNoCredential = (values: object): boolean =>
   !Object.keys(values).some((name) => CREDENTIAL.test(name));
 
+const credential = {
+  secret: secretName,
+  public: z.boolean().optional().describe('The value is no secret, so data may hold it'),
+};
+
 export const auth = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('bearer'), secret: secretName }),
+  z.strictObject({ type: z.literal('bearer'), ...credential }),
   z.strictObject({
     type: z.literal('basic'),
     username: z.string().optional().describe('Without one, the secret is sent as the user name'),
-    secret: secretName,
+    ...credential,
   }),
   z.strictObject({
     type: z.literal('header'),
     name: headerName,
     prefix: z.string().optional(),
-    secret: secretName,
+    ...credential,
   }),
-  z.strictObject({ type: z.literal('query'), name: word, secret: secretName }),
+  z.strictObject({ type: z.literal('query'), name: word, ...credential }),
   z.strictObject({
     type: z.literal('oauth'),
     tokenUrl: z
       .string()
       .refine((url) => URL.canParse(url) && isSecure(new URL(url)), 'Expected an https:// URL'),
     clientId: word,
-    secret: secretName,
+    ...credential,
     scope: word.optional(),
     audience: word.optional(),
     sendAs: z.enum(['basic', 'form']).optional(),
@@ -40,10 +45,16 @@ export const auth = z.discriminatedUnion('type', [
 
 const more = pointer.optional().describe('A member of the page that is false on the last one');
 
+const recheck = z
+  .boolean()
+  .optional()
+  .describe('Whether to make sure that the list has not shifted between two pages');
+
 const paging = z.preprocess(
   (value) => (typeof value === 'string' ? { type: value } : value),
   z.discriminatedUnion('type', [
-    z.strictObject({ type: z.literal('link'), next: pointer.optional(), more }),
+    z.strictObject({ type: z.literal('none') }),
+    z.strictObject({ type: z.literal('link'), next: pointer.optional(), more, recheck }),
     z
       .strictObject({
         type: z.literal('cursor'),
@@ -51,6 +62,7 @@ const paging = z.preprocess(
         next: pointer.optional().describe('The next cursor, in the page'),
         last: pointer.optional().describe("The next cursor, in the page's last record"),
         more,
+        recheck,
       })
       .refine(
         ({ next, last }) => (next === undefined) !== (last === undefined),
@@ -63,7 +75,8 @@ const paging = z.preprocess(
 
 function counted<Type extends string>(type: Type, start: number) {
   const first = z.int().min(0).default(start);
-  return z.strictObject({ type: z.literal(type), param: word.default(type), start: first, more });
+  const param = word.default(type);
+  return z.strictObject({ type: z.literal(type), param, start: first, more, recheck });
 }
 
 const incremental = z.strictObject({
@@ -84,11 +97,15 @@ export const httpSettings = z.strictObject({
     .record(z.string().regex(/^\w+$/), pointer)
     .optional()
     .describe('Fills {name} in the URL from each record of the pull that this one comes after'),
+  skipUnchanged: z
+    .boolean()
+    .optional()
+    .describe('With false, every run lands all the records that it gets'),
   emptyIfMissing: z.boolean().optional().describe('A 404, or a page without `records`, is empty'),
   provider: word.optional(),
   maxPages: z.int().min(1).max(1_000_000).optional(),
 });
 
 export type Auth = z.infer<typeof auth>;
-export type Paging = z.infer<typeof paging>;
+export type Paging = Exclude<z.infer<typeof paging>, { type: 'none' }>;
 export type Incremental = z.infer<typeof incremental>;

@@ -1,5 +1,4 @@
 import { LakegateError } from '../../errors/error.ts';
-import { retryAfterSeconds } from '../../errors/retry-after.ts';
 import { isLoopback } from '../../lake/transport.ts';
 import { isSecure } from '../secure-url.ts';
 import { sourceFailed } from '../steps/setback.ts';
@@ -8,6 +7,7 @@ import { credentialsOf, forgetToken } from './credentials.ts';
 import { type Answer, errorOf, exchange } from './exchange.ts';
 import { Mask } from './mask.ts';
 import { Pacer } from './pacer.ts';
+import { pauseSecondsOf } from './quota.ts';
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -17,11 +17,12 @@ const PATIENCE_MS = { first: 3000, further: 240_000 };
 
 /** A pull's API, for the length of one step. */
 export class Source {
-  readonly mask = new Mask();
+  readonly mask: Mask;
   readonly pacer: Pacer;
   readonly #home: URL;
 
   constructor(private readonly step: Step) {
+    this.mask = new Mask(step.pull.auth);
     this.pacer = new Pacer(step.runtime, step.pull);
     this.#home = new URL(step.pull.url);
   }
@@ -82,11 +83,11 @@ export class Source {
   }
 
   async #accepted(answer: Answer): Promise<Answer> {
-    const { status, headers, url } = answer;
+    const { status, url } = answer;
     if (status >= 200 && status < 300) return answer;
     answer.close();
     const now = +this.step.runtime.now();
-    const seconds = retryAfterSeconds(headers, now);
+    const seconds = pauseSecondsOf(answer, now);
     if (seconds === undefined) throw errorOf(answer);
     const pauseMs = seconds * 1000;
     await this.pacer.pauseUntil(now + Math.min(Math.ceil(pauseMs), MAX_PAUSE_MS));

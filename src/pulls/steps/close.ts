@@ -1,22 +1,24 @@
-import { hasEnded } from '../../batches/batch.ts';
+import { hasEnded, isHeld } from '../../batches/batch.ts';
 import { readBatch } from '../../batches/log.ts';
 import type { Runtime } from '../../ingest/runtime.ts';
 import { parseStream } from '../../lake/stream.ts';
-import { removePieces } from '../api/pieces.ts';
+import { removeScratch } from '../api/pieces.ts';
+import { removeSkipped } from '../followers/skipped.ts';
+import { tellFollowers } from '../followers/tell.ts';
 import { removeDeadLetter, shelve } from '../history.ts';
 import { shown } from '../run.ts';
 import { startIfDue } from '../start.ts';
 import { type ActiveRun, changeState } from '../state.ts';
-import { Pause } from './step.ts';
+import { note, Pause } from './step.ts';
 
 const MIN_POLL_MS = 300;
 const MAX_POLL_MS = 30_000;
 
-/** A run has succeeded only when its rows are published. */
+/** A run has succeeded only when its rows are published, or wait for a person's decision. */
 export async function awaitBatches(runtime: Runtime, run: ActiveRun): Promise<void> {
   for (const id of run.batches.slice(run.ended)) {
     const batch = await readBatch(runtime.lake, id);
-    if (batch && !hasEnded(batch)) {
+    if (batch && !hasEnded(batch) && !isHeld(batch)) {
       const now = +runtime.now();
       const age = now - Date.parse(batch.created);
       throw new Pause(now + Math.min(MIN_POLL_MS + age / 4, MAX_POLL_MS));
@@ -25,6 +27,12 @@ export async function awaitBatches(runtime: Runtime, run: ActiveRun): Promise<vo
     if (batch?.state === 'done') {
       run.rows.accepted += batch.rows.accepted;
       run.rows.rejected += batch.rows.rejected;
+    } else if (batch && isHeld(batch)) {
+      run.held = [...(run.held ?? []), id];
+      note(
+        run,
+        `The batch ${id} is held, and has published nothing. Run "lakegate batch show ${id}".`
+      );
     } else {
       const message = `The batch ${id} failed (${batch?.error?.code}). Its file is in the lake: mend the cause, then run "lakegate batch replay ${id}".`;
       run.error ??= { code: 'pull_batch_failed', message };
@@ -38,10 +46,12 @@ export async function close(runtime: Runtime, active: ActiveRun): Promise<void> 
   const { lake } = runtime;
   const { id, pull: name, error, dryRun, updated: finished } = active;
   const run: ActiveRun = { ...active, state: error ? 'failed' : 'done', finished };
-  await removePieces(lake, run);
+  await removeScratch(lake, run);
   if (!dryRun) {
-    await (error ? reportFailure(runtime, run) : tellFollowers(runtime, run));
+    if (error) await reportFailure(runtime, run);
+    await tellFollowers(runtime, run);
     if (run.retry) await removeDeadLetter(lake, name, run.retry);
+    await removeSkipped(lake, run);
   }
   await shelve(lake, 'runs', run);
   await changeState(lake, name, (state) =>
@@ -60,17 +70,4 @@ async function reportFailure({ lake, journal }: Runtime, run: ActiveRun): Promis
   const data = { pull, run: id, code: run.error?.code, counts };
   const event = { kind: 'pull.failed', subject: id, time, data } as const;
   await journal.append(parseStream(run.stream), [event], new Date(time));
-}
-
-async function tellFollowers(runtime: Runtime, run: ActiveRun): Promise<void> {
-  for (const [name, pull] of Object.entries(runtime.config.pulls ?? {})) {
-    if (pull.after !== run.pull) continue;
-    const batches = pull.parameters ? run.batches : [];
-    await changeState(runtime.lake, name, (state) => {
-      if (state.heard && state.heard.run >= run.id) return undefined;
-      const waiting = [...(state.waiting ?? []), ...batches];
-      return { ...state, heard: { run: run.id, batches }, waiting };
-    });
-    await startIfDue(runtime, { name, pull }, runtime.now());
-  }
 }

@@ -1,5 +1,7 @@
 import type { Reserve } from '../../ingest/memory.ts';
 import type { Runtime } from '../../ingest/runtime.ts';
+import type { Background } from '../../ingest/submission.ts';
+import type { Run } from '../run.ts';
 import type { Pull } from '../settings.ts';
 import type { ActiveRun, PullState } from '../state.ts';
 
@@ -10,7 +12,10 @@ export interface Step {
   /** A draft that the step changes. It is stored too when the source fails, or asks for a pause. */
   readonly run: ActiveRun;
   readonly reserve: Reserve;
+  readonly background: Background;
 }
+
+export type RunStep = Pick<Step, 'runtime' | 'run'>;
 
 /** Ends a step early, with nothing wrong. */
 export class Pause extends Error {
@@ -26,7 +31,7 @@ export const senderOf = (run: ActiveRun): string => `pull:${run.pull}`;
 
 const MAX_NOTES = 20;
 
-export function note(run: ActiveRun, text: string): void {
+export function note(run: Run, text: string): void {
   run.notes = [...new Set([...(run.notes ?? []), text])].slice(0, MAX_NOTES);
 }
 

@@ -8,6 +8,7 @@ export function RunState({ run }: { run: Run }): VNode {
   return (
     <>
       <Badge tone={TONES[run.state]}>{run.state}</Badge>
+      {run.held && <Badge tone="warn">batch held</Badge>}
       {run.dryRun && <Badge>dry run</Badge>}
     </>
   );

@@ -1,0 +1,340 @@
+import { randomBytes } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { changeBatch } from '../../src/batches/log.ts';
+import { replayBatch } from '../../src/batches/rejected/replay.ts';
+import { LakegateError } from '../../src/errors/error.ts';
+import { sha256 } from '../../src/lake/digest.ts';
+import type { Run } from '../../src/pulls/run.ts';
+import { changeState } from '../../src/pulls/state.ts';
+import { finish, logOf } from '../support/batches.ts';
+import { blobsUnder, pullsOn, startApi, status } from '../support/pulls.ts';
+
+const range = (length: number) => Array.from({ length }, (_, id) => ({ id }));
+const [A, B, C] = [
+  { id: 1, v: 'a' },
+  { id: 1, v: 'b' },
+  { id: 2, v: 'c' },
+];
+const incremental = { param: 'since', field: '/at' };
+const sensitive = { secret: 'PII', drop: ['/email'] };
+
+async function sourceWith(settings: object = {}, stream: object = {}, others: object = {}) {
+  const source = { records: [] as { id?: unknown; at?: number }[], isDown: false };
+  const api = await startApi(({ url }) => {
+    if (url.pathname !== '/') return [{ path: url.pathname }];
+    const since = url.searchParams.get('since') ?? '';
+    if (source.isDown) return status(400);
+    return source.records.filter(({ at }) => !(Number(at) < Number(since)));
+  });
+  const orders = { url: api.url, records: '', ...settings };
+  const followers = Object.entries(others).map(([name, pull]) => [
+    name,
+    { stream: `shop/${name}`, url: `${api.url}/{id}`, after: 'orders', ...pull },
+  ]);
+  const pulls = await pullsOn(
+    { orders, ...Object.fromEntries(followers) },
+    { streams: { 'shop/orders': stream } }
+  );
+  const runWith = (records: object[], request = {}) => {
+    source.records = records;
+    return pulls.run('orders', request);
+  };
+  const landed = async (records: object[], request = {}) =>
+    pulls.rows(await runWith(records, request));
+  return { ...pulls, api, source, runWith, landed };
+}
+
+test('a record lands once for as long as it stays the same', async () => {
+  const { runWith, landed, table, lake } = await sourceWith({}, { key: 'id' });
+  expect(await landed([A, C])).toEqual([A, C]);
+  expect(await runWith([C, { v: 'a', id: 1 }])).toMatchObject({
+    batches: [],
+    counts: { records: 0, skipped: 2 },
+  });
+  expect(await landed([B, C])).toEqual([B]);
+  expect(await landed([])).toEqual([]);
+  expect(await landed([A, C])).toEqual([A]);
+  expect(await table()).toEqual([A, C, B, A]);
+  expect(Object.keys(await blobsUnder(lake, 'system/pulls/orders/digests/'))).toHaveLength(1);
+});
+
+test('equal records count separately', async () => {
+  const { landed } = await sourceWith();
+  expect(await landed([A, A])).toEqual([A, A]);
+  expect(await landed([A, C, A, A])).toEqual([C, A]);
+  expect(await landed([A, A, A, C])).toEqual([]);
+});
+
+test('with skipUnchanged: false, every run lands all', async () => {
+  const { landed } = await sourceWith({ skipUnchanged: false });
+  expect([await landed([A]), await landed([A])]).toEqual([[A], [A]]);
+});
+
+test('an old dead letter that is run again lands nothing twice', async () => {
+  const { source, runWith, landed } = await sourceWith();
+  source.isDown = true;
+  const failed = await runWith([A]);
+  source.isDown = false;
+  await runWith([A]);
+  expect(await landed([A, C], { retry: failed.id })).toEqual([C]);
+});
+
+test.each([
+  ['withdrawn', { withdrawn: { by: 'test', time: '2026-01-01T00:00:00Z' } }, [A]],
+  ['superseded', { supersededBy: 'another' }, [A]],
+  ['erased', { manifest: undefined, outputs: [] }, [A]],
+])('a record lands again once its batch is %s', async (_, change, again) => {
+  const { runWith, landed, runtime } = await sourceWith();
+  const [first = ''] = (await runWith([A])).batches;
+  await runWith([A, C]);
+  await changeBatch(runtime, first, (batch) => ({ ...batch, ...change }));
+  expect([await landed([A, C]), await landed([A, C])]).toEqual([again, []]);
+});
+
+test('what retention deletes from raw/ is still in the query zone, and does not land again', async () => {
+  const { runWith, landed, lake } = await sourceWith();
+  await runWith([A]);
+  for (const path of Object.keys(await blobsUnder(lake, 'raw/'))) await lake.remove(path);
+  expect(await landed([A])).toEqual([]);
+});
+
+test('the record at the cursor does not come back after an erasure', async () => {
+  const { runWith, landed, runtime } = await sourceWith({ incremental });
+  const [first = ''] = (await runWith([{ at: 1 }])).batches;
+  await changeBatch(runtime, first, (batch) => ({ ...batch, manifest: undefined, outputs: [] }));
+  expect(await landed([{ at: 1 }])).toEqual([]);
+});
+
+test.each(['run', 'replay'])(
+  'after a failed batch, a %s first leaves each record once',
+  async (first) => {
+    const { runWith, runtime, lake, table } = await sourceWith({}, { key: 'none', maxRejected: 0 });
+    const [failed = ''] = (await runWith([A, C])).batches;
+    runtime.config.streams['shop/orders'].key = 'id';
+    const replay = async () =>
+      finish(runtime, (await replayBatch(runtime, await logOf(lake, failed), 'test')).id);
+    if (first === 'replay') await replay();
+    await runWith([A, C]);
+    if (first === 'run')
+      await expect(replay()).rejects.toMatchObject({ code: 'nothing_to_replay' });
+    expect(await table()).toEqual([A, C]);
+  }
+);
+
+test('a rejected row waits for its replay, and fails no later run', async () => {
+  const { runWith } = await sourceWith({}, { key: 'id' });
+  const records = [A, C, { id: null }];
+  const { batches } = await runWith(records);
+  expect(await runWith(records)).toMatchObject({
+    state: 'done',
+    batches: [],
+    notes: [expect.stringContaining(batches[0])],
+  });
+});
+
+test('a backfill, and a run after a change of field, land only what no run has landed', async () => {
+  const { landed, runtime } = await sourceWith({
+    incremental: { ...incremental, format: 'seconds' },
+  });
+  const at = (...times: number[]) => times.map((time) => ({ at: time, seq: time }));
+  for (const last of [2, 3, 4]) await landed(at(2, 3, 4).filter((each) => each.at <= last));
+  expect(await landed(at(1, 2, 3, 4, 5), { from: '1970-01-01' })).toEqual(at(1, 5));
+  expect(await landed(at(1, 2, 3, 4, 5), { from: '1970-01-01' })).toEqual([]);
+  expect(await landed(at(1, 2, 3, 4, 5, 6))).toEqual(at(6));
+  runtime.config.pulls.orders.incremental.field = '/seq';
+  expect(await landed(at(1, 2, 3, 4, 5, 6, 7))).toEqual(at(7));
+});
+
+test('any number of records at the cursor are recognised', async () => {
+  const { runWith } = await sourceWith({ incremental });
+  const records = range(10_001).map(({ id }) => ({ id, at: 1 }));
+  await runWith(records);
+  expect((await runWith(records)).counts).toMatchObject({ records: 0, skipped: 10_001 });
+});
+
+test('with the time as the cursor, what changed during a run does not come twice', async () => {
+  const { landed } = await sourceWith({ incremental: { param: 'after' } });
+  expect([await landed([A]), await landed([A, C])]).toEqual([[A], [C]]);
+});
+
+test('skipped records give parameters as their rows would, and deleted ones give none', async () => {
+  const stream = { mapping: { fields: { number: 'id' } }, key: 'number', sensitive };
+  const pulls = await sourceWith({}, stream, { lines: { parameters: { id: '/number' } } });
+  const asked = async (records: object[]) => {
+    await pulls.runWith(records);
+    pulls.api.seen.length = 0;
+    await pulls.complete((await pulls.active('lines')) as Run);
+    return pulls.api.seen.map(({ url }) => url.pathname).sort();
+  };
+  expect(await asked([{ id: 1 }, { id: 2, email: 'ada@private.example' }])).toEqual(['/1', '/2']);
+  for (const _ of [1, 2]) {
+    expect(await asked([{ id: 2, email: 'ada@private.example' }, { id: 3 }])).toEqual(['/2', '/3']);
+  }
+  expect(await pulls.table('shop/lines')).toHaveLength(3);
+  const inputs = Object.values(await blobsUnder(pulls.lake, 'system/pulls/lines/inputs/'));
+  expect(inputs.map((blob) => JSON.parse(String(blob)).sets)).toEqual([[['2'], ['3']]]);
+});
+
+test('records are compared with the last that came for the same parameters', async () => {
+  const source = { order: 0, line: A };
+  const api = await startApi(({ url }) =>
+    url.pathname === '/' ? [{ id: source.order, at: api.seen.length }] : [source.line]
+  );
+  const pulls = await pullsOn({
+    orders: { url: api.url, incremental },
+    lines: {
+      stream: 'shop/lines',
+      url: `${api.url}/{id}`,
+      after: 'orders',
+      parameters: { id: '/id' },
+    },
+  });
+  const landed: unknown[] = [];
+  for (const [order, line] of [
+    [1, A],
+    [2, A],
+    [1, A],
+    [1, B],
+    [2, A],
+    [1, A],
+  ] as const) {
+    Object.assign(source, { order, line });
+    await pulls.run('orders');
+    landed.push(await pulls.rows(await pulls.complete((await pulls.active('lines')) as Run)));
+  }
+  expect(landed).toEqual([[A], [A], [], [B], [], [A]]);
+});
+
+test('the rows of a failed batch give parameters once it is replayed', async () => {
+  const stream = { key: 'none', maxRejected: 0 };
+  const pulls = await sourceWith({ incremental }, stream, { lines: { parameters: { id: '/id' } } });
+  const [failed = ''] = (await pulls.runWith([{ id: 1, at: 1 }])).batches;
+  const { runtime, lake } = pulls;
+  runtime.config.streams['shop/orders'].key = 'id';
+  await finish(runtime, (await replayBatch(runtime, await logOf(lake, failed), 'test')).id);
+  await pulls.runWith([{ id: 2, at: 2 }]);
+  await pulls.complete((await pulls.active('lines')) as Run);
+  expect(await pulls.table('shop/lines')).toEqual([{ path: '/1' }, { path: '/2' }]);
+});
+
+test.each([
+  [{}, true],
+  [{ sensitive }, false],
+])('on a stream with %j, a digest can be guessed: %s', async (stream, isPlain) => {
+  const { landed, lake } = await sourceWith({}, stream);
+  const record = { email: 'ada@private.example', id: 1 };
+  await landed([record]);
+  const stored = Buffer.concat(Object.values(await blobsUnder(lake, 'system/pulls/')));
+  expect(stored.includes(sha256(JSON.stringify(record)).slice(0, 24), 'hex')).toBe(isPlain);
+  expect(await landed([record])).toEqual([]);
+});
+
+test.each([
+  ['its file', { sensitive }, 'nothing/'],
+  ['its parts', {}, 'landing/'],
+])('where the last run stored no digests, they are read from %s', async (_, stream, deleted) => {
+  const { landed, lake } = await sourceWith({}, stream);
+  const kept = { id: 3, email: 'ada@private.example', list: [1, { a: 'b c' }] };
+  await landed([A, A, kept]);
+  await changeState(lake, 'orders', (state) => ({ ...state, landed: undefined }));
+  for (const path of Object.keys(await blobsUnder(lake, deleted))) await lake.remove(path);
+  expect(await landed([A, C, A, kept])).toEqual([C]);
+});
+
+test('a backfill reads the digests of all runs that stored none', async () => {
+  const { landed, lake } = await sourceWith({ incremental: { ...incremental, format: 'seconds' } });
+  for (const at of [2, 3, 4]) await landed([{ at }]);
+  await changeState(lake, 'orders', (state) => ({ ...state, landed: undefined }));
+  const all = [1, 2, 3, 4, 5].map((at) => ({ at }));
+  expect(await landed(all)).toEqual([{ at: 5 }]);
+  expect(await landed(all, { from: '1970-01-01' })).toEqual([{ at: 1 }]);
+});
+
+test('only what changed lands, whichever write to the lake is the last', async () => {
+  const { source, start, complete, rows, runWith, lake } = await sourceWith();
+  const [create, replace] = [lake.create.bind(lake), lake.replace.bind(lake)];
+  await runWith([A, A]);
+  for (let fatal = 0, left = -1; left < 0; fatal++) {
+    source.records = [A, { id: 100 + fatal }, A];
+    const run = await start('orders');
+    left = fatal;
+    const dying =
+      (write) =>
+      async (path, ...rest) => {
+        const result = await write(path, ...rest);
+        if (/^(landing|system\/pulls)\//.test(path) && left-- === 0)
+          throw new LakegateError('lake_unavailable', 'Killed');
+        return result;
+      };
+    Object.assign(lake, { create: dying(create), replace: dying(replace) });
+    expect(await rows(await complete(run).catch(() => complete(run)))).toEqual([
+      { id: 100 + fatal },
+    ]);
+    Object.assign(lake, { create, replace });
+  }
+});
+
+test('a snapshot skips nothing, and replaces the last only when it is whole', async () => {
+  const { source, runWith, table } = await sourceWith({}, { supersede: true });
+  await runWith([A, C]);
+  expect((await runWith([B, C])).counts).toMatchObject({ records: 2, skipped: 0 });
+  source.isDown = true;
+  await runWith([]);
+  expect(await table()).toEqual([B, C]);
+  source.isDown = false;
+  expect((await runWith([])).state).toBe('done');
+  expect(await table()).toEqual([]);
+});
+
+test('an incremental pull, its backfill and the pull after it never replace', async () => {
+  const pulls = await sourceWith(
+    { incremental: { ...incremental, format: 'seconds' } },
+    { supersede: true },
+    { lines: { stream: 'shop/orders', parameters: { id: '/at' } } }
+  );
+  for (const [at, request] of [[2], [3], [1, { from: '1970-01-01' }]] as const) {
+    await pulls.runWith([{ at }], request);
+    await pulls.complete((await pulls.active('lines')) as Run);
+  }
+  expect(await pulls.table()).toHaveLength(6);
+});
+
+/** A run that has fetched so many pieces, without the requests that this would take. */
+async function withPieces(stream: object, lists: object[][][]) {
+  const { storePiece } = await import('../../src/pulls/api/pieces.ts');
+  const pulls = await sourceWith({}, stream);
+  const runs: Run[] = [];
+  for (const list of lists) {
+    const run = await pulls.start('orders');
+    const lines = list.map((records) =>
+      Buffer.from(records.map((each) => `${JSON.stringify(each)}\n`).join(''))
+    );
+    const pieces = await Promise.all(
+      lines.map((each) =>
+        storePiece({ runtime: pulls.runtime, run }, [
+          { lines: each, scope: '0123456789abcdef', count: 1e6 },
+        ])
+      )
+    );
+    await changeState(pulls.lake, 'orders', (state) => ({
+      ...state,
+      run: { ...run, phase: 'land', http: { sets: 1, pieces } },
+    }));
+    runs.push(await pulls.complete(run));
+  }
+  return { ...pulls, runs };
+}
+
+test('a snapshot that takes several steps is one batch', async () => {
+  const list = range(140).map(({ id }) => [{ id, text: randomBytes(700).toString('hex') }]);
+  const { runs, table } = await withPieces({ supersede: true, sensitive }, [[[A]], list]);
+  expect(runs[1]?.batches).toHaveLength(1);
+  expect(await table()).toEqual(list.flat());
+});
+
+test('records are recognised across the batches of a run, each copy once', async () => {
+  const first = range(130).map((record) => [record, A]);
+  const { runs, rows } = await withPieces({}, [first, [...first.toReversed(), [A, C]]]);
+  expect(runs[0]?.batches).toHaveLength(2);
+  expect(await rows(runs[1] as Run)).toEqual([A, C]);
+});
