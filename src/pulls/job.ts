@@ -69,7 +69,7 @@ async function takeStep(
   run: ActiveRun,
   background: Background
 ): Promise<void> {
-  if (run.phase === 'await') return awaitBatches(runtime, run);
+  if (run.phase === 'await') return awaitBatches(runtime, state, run);
   const pull = pullNamed(runtime.config, run.pull);
   if (pull === undefined || digestOfSettings(pull) !== run.settings) {
     throw new LakegateError('pull_changed', 'The settings changed during the run. Run it again.');

@@ -28,6 +28,8 @@ export interface ActiveRun extends Run {
   ftp?: Polling | undefined;
   /** Whether its records replace those of the last run. Fixed once they are all fetched. */
   replaces?: boolean | undefined;
+  /** Batches of the last run that it has yet to withdraw. */
+  outdated?: string[] | undefined;
   staging?: Staging | undefined;
   landing?: Landing | undefined;
   /** Becomes the pull's `landed` with the step that sets it. Null removes that. */

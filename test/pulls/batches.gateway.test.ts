@@ -66,7 +66,7 @@ test.each([
 
 test.each([
   ['pages add their rows', { records: '' }, undefined, false],
-  ['downloads add their rows', {}, undefined, false],
+  ['downloads add their rows when told to', {}, false, false],
   ['snapshots replace each other', {}, true, true],
   ['stretches of time are no snapshots', { incremental: { param: 'since' } }, true, false],
 ])('in successive runs, %s', async (_, settings, supersede, isReplaced) => {
@@ -77,4 +77,23 @@ test.each([
   const { supersededBy } = await logOf(pulls.lake, first.batches[0] as string);
   expect(second.rows.accepted).toBe(1);
   expect(supersededBy).toBe(isReplaced ? second.batches[0] : undefined);
+});
+
+test('a changed export that repeats most rows is held, and blocks no later run', async () => {
+  const rows = Array.from({ length: 40 }, (_, id) => `${id},new`);
+  const { url, seen } = await startApi(
+    () => new Response(['id,status', ...rows, `99,version ${seen.length}`].join('\n'))
+  );
+  const pulls = await pullsOn({
+    orders: { url: `${url}/export.csv` },
+    lines: { stream: 'shop/lines', url, after: 'orders' },
+  });
+  await pulls.run('orders');
+  await pulls.complete(await pulls.active('lines'));
+  for (const _ of [2, 3]) {
+    const run = await pulls.run('orders');
+    expect(run).toMatchObject({ state: 'done', held: run.batches, rows: { accepted: 0 } });
+    expect(run.batches).toHaveLength(1);
+  }
+  expect([(await pulls.table()).length, await pulls.active('lines')]).toEqual([41, undefined]);
 });

@@ -87,8 +87,9 @@ describe.skipIf(!hasFtpServer)('against pyftpdlib', () => {
     await runIn(gateway, 'poll');
     expect((await runIn(gateway, 'poll')).batches).toEqual([]);
     appendFileSync(path('café 1.CSV'), '2,corrected\n');
-    const [corrected = ''] = (await runIn(gateway, 'poll')).batches;
-    expect((await logOf(gateway.lake, corrected)).supersedes).toEqual(first.batches);
+    const { state, held: [changed = ''] = [] } = await runIn(gateway, 'poll');
+    const { held } = await logOf(gateway.lake, changed);
+    expect([state, held?.resembles]).toEqual(['done', first.batches[0]]);
     expect(plain.downloads).toEqual(['café 1.CSV 0', 'growing.csv 0', 'café 1.CSV 0']);
   });
 

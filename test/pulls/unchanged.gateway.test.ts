@@ -1,9 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { changeBatch } from '../../src/batches/log.ts';
+import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
+import { changeBatch, listBatches } from '../../src/batches/log.ts';
 import { replayBatch } from '../../src/batches/rejected/replay.ts';
+import { configSchema } from '../../src/config/schema.ts';
 import { LakegateError } from '../../src/errors/error.ts';
 import { sha256 } from '../../src/lake/digest.ts';
+import { storePiece } from '../../src/pulls/api/pieces.ts';
 import type { Run } from '../../src/pulls/run.ts';
 import { changeState } from '../../src/pulls/state.ts';
 import { finish, logOf } from '../support/batches.ts';
@@ -80,7 +83,6 @@ test('an old dead letter that is run again lands nothing twice', async () => {
 });
 
 test.each([
-  ['withdrawn', { withdrawn: { by: 'test', time: '2026-01-01T00:00:00Z' } }, [A]],
   ['superseded', { supersededBy: 'another' }, [A]],
   ['erased', { manifest: undefined, outputs: [] }, [A]],
 ])('a record lands again once its batch is %s', async (_, change, again) => {
@@ -89,6 +91,19 @@ test.each([
   await runWith([A, C]);
   await changeBatch(runtime, first, (batch) => ({ ...batch, ...change }));
   expect([await landed([A, C]), await landed([A, C])]).toEqual([again, []]);
+});
+
+test.each([
+  ['withdrawn', [A]],
+  ['restored', []],
+])('after its batch is %s, a record has one live copy', async (action, again) => {
+  const { runWith, landed, table, runtime, lake } = await sourceWith();
+  const [first = ''] = (await runWith([A])).batches;
+  await finish(runtime, (await withdraw(runtime, await logOf(lake, first), { sender: 'test' })).id);
+  if (action === 'restored') {
+    await finish(runtime, (await restore(runtime, await logOf(lake, first), 'test', undefined)).id);
+  }
+  expect([await landed([A]), await table()]).toEqual([again, [A]]);
 });
 
 test('what retention deletes from raw/ is still in the query zone, and does not land again', async () => {
@@ -286,6 +301,27 @@ test('a snapshot skips nothing, and replaces the last only when it is whole', as
   expect(await table()).toEqual([]);
 });
 
+test.each([true, false])(
+  'a first snapshot replaces a run that added (with digests: %s)',
+  async (hasDigests) => {
+    const { runWith, table, runtime, lake } = await sourceWith();
+    await runWith([A]);
+    if (hasDigests) await runWith([A, C]);
+    else await changeState(lake, 'orders', (state) => ({ ...state, landed: undefined }));
+    runtime.config = configSchema.parse({
+      ...runtime.config,
+      streams: { 'shop/orders': { supersede: true } },
+    });
+    await runWith([B, C]);
+    for (const { id } of (await listBatches(lake, 'shop/orders', {})).items)
+      await finish(runtime, id);
+    expect(await table()).toEqual([B, C]);
+    expect(await blobsUnder(lake, 'system/pulls/orders/digests/')).toEqual({});
+    await runWith([A, C]);
+    expect(await table()).toEqual([A, C]);
+  }
+);
+
 test('an incremental pull, its backfill and the pull after it never replace', async () => {
   const pulls = await sourceWith(
     { incremental: { ...incremental, format: 'seconds' } },
@@ -301,7 +337,6 @@ test('an incremental pull, its backfill and the pull after it never replace', as
 
 /** A run that has fetched so many pieces, without the requests that this would take. */
 async function withPieces(stream: object, lists: object[][][]) {
-  const { storePiece } = await import('../../src/pulls/api/pieces.ts');
   const pulls = await sourceWith({}, stream);
   const runs: Run[] = [];
   for (const list of lists) {

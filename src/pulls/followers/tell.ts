@@ -45,7 +45,7 @@ async function settledOf(
   for (const id of pending) {
     const batch = isOfSkipped(id) ? undefined : await lastAttemptOf(lake, id);
     if (batch === undefined || batch.state === 'done') settled.set(id, [batch?.id ?? id]);
-    else if (batch.supersededBy || batch.withdrawn) settled.set(id, []);
+    else if (batch.supersededBy || batch.decision?.action === 'discard') settled.set(id, []);
   }
   return settled;
 }

@@ -1,4 +1,4 @@
-import { hasEnded, isHeld } from '../../batches/batch.ts';
+import { isAtRest, isHeld } from '../../batches/batch.ts';
 import { readBatch } from '../../batches/log.ts';
 import type { Runtime } from '../../ingest/runtime.ts';
 import { parseStream } from '../../lake/stream.ts';
@@ -8,17 +8,23 @@ import { tellFollowers } from '../followers/tell.ts';
 import { removeDeadLetter, shelve } from '../history.ts';
 import { shown } from '../run.ts';
 import { startIfDue } from '../start.ts';
-import { type ActiveRun, changeState } from '../state.ts';
+import { type ActiveRun, changeState, type PullState } from '../state.ts';
+import { releaseSnapshot, replaceAdded } from './replace-added.ts';
 import { note, Pause } from './step.ts';
 
 const MIN_POLL_MS = 300;
 const MAX_POLL_MS = 30_000;
 
 /** A run has succeeded only when its rows are published, or wait for a person's decision. */
-export async function awaitBatches(runtime: Runtime, run: ActiveRun): Promise<void> {
+export async function awaitBatches(
+  runtime: Runtime,
+  state: PullState,
+  run: ActiveRun
+): Promise<void> {
   for (const id of run.batches.slice(run.ended)) {
-    const batch = await readBatch(runtime.lake, id);
-    if (batch && !hasEnded(batch) && !isHeld(batch)) {
+    const logged = await readBatch(runtime.lake, id);
+    const batch = logged && run.replaces ? await releaseSnapshot({ runtime, run }, logged) : logged;
+    if (batch && !isAtRest(batch)) {
       const now = +runtime.now();
       const age = now - Date.parse(batch.created);
       throw new Pause(now + Math.min(MIN_POLL_MS + age / 4, MAX_POLL_MS));
@@ -38,7 +44,7 @@ export async function awaitBatches(runtime: Runtime, run: ActiveRun): Promise<vo
       run.error ??= { code: 'pull_batch_failed', message };
     }
   }
-  run.phase = 'close';
+  if (!run.replaces || (await replaceAdded({ runtime, run }, state))) run.phase = 'close';
 }
 
 /** Reports a run, and makes room for the next. Every part of this can be repeated. */

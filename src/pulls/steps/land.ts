@@ -52,7 +52,7 @@ export async function landSome(step: Step): Promise<void> {
   await step.reserve(LANDING_BYTES);
   if (isDownload(pull)) return finish(step);
   run.replaces ??= isSnapshot(runtime.config, pull);
-  if (run.replaces) return (await landSnapshot(step, pieces)) ? finish(step, null) : undefined;
+  if (run.replaces) return (await landSnapshot(step, pieces)) ? finish(step) : undefined;
   // A source that had nothing says nothing against the records of the last run.
   if (pieces.length === 0 && run.landing === undefined) return finish(step);
 
@@ -191,8 +191,8 @@ async function retire(step: Step, { landed, own }: Landing, comparison: Comparis
   finish(step, { ...landed, recent: [...landed.recent, ...own] });
 }
 
-/** Moves the cursor. With null, the digests of earlier runs no longer tell what has landed. */
-function finish({ runtime, pull, run }: Step, landed?: Landed | null): void {
+/** All is in `landing/`, so the cursor moves. */
+function finish({ runtime, pull, run }: Step, landed?: Landed): void {
   const reached = unstow<Cursor>(runtime, run.http?.reached);
   const cursor = reached && stow(runtime, pull.stream, cursorOf(reached));
   Object.assign(run, { phase: 'await', cursor, landed, http: undefined, landing: undefined });
