@@ -13,7 +13,7 @@ export interface Sent {
   base64?: string;
 }
 
-const PATIENCE_MS = 90_000;
+const PATIENCE_MS = 60_000;
 
 export async function until<Value>(what: string, look: () => Promise<Value>): Promise<Value> {
   for (const ends = Date.now() + PATIENCE_MS; Date.now() < ends; await setTimeout(100)) {
