@@ -52,6 +52,7 @@ const READ_BY_REQUESTS: [RegExp, Sent][] = [
     get(`/unsealed/landing/crm/people/files/${batches.sealed}.people.csv.sealed`),
   ],
   [/^system\/batches\/log\//, get(`/batches/${batches.correction}`)],
+  [/^system\/batches\/rejected\//, get(`/batches/${batches.partial}/rejected`)],
   [/^system\/batches\/missed\//, get('/missed-deliveries?stream=vendor/monthly')],
   [/^system\/uploads\/open\//, post(`/uploads/vendor/uploads/${open.unsent}/renew`)],
   [/^system\/journal\/shop\/orders\/segments\//, get('/inventories/shop/orders?of=journal')],
@@ -91,7 +92,7 @@ const NOT_TRIED = [
   // Marks, of which only the name is read.
   /^system\/(batches\/(open|index|ledger\/.*\/repeats)|erasures|retention\/.*\/acknowledged)\//,
   // Reached only through a record that is tried, and whose format stands for theirs.
-  /^system\/(batches\/rejected|history\/.*\/runs|registry\/texts|pulls\/.*\/pieces)\//,
+  /^system\/(history\/.*\/runs|registry\/texts|pulls\/.*\/pieces)\//,
   // Read only once a journal has 128 further segments.
   /^system\/journal\/.*\/summaries\//,
 ];

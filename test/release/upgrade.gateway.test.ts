@@ -243,13 +243,32 @@ describe('new work', () => {
     expect([zone.length, pricesIn(zone)]).toEqual([8, prices]);
   });
 
-  test("a snapshot replaces the release's last", async () => {
+  test("the next day's snapshot replaces the release's last", async () => {
     const next = await gateway.file(
-      'vendor/customers/customers-2026-12-01.csv',
-      'id\n2\n4\n',
+      'vendor/customers/customers-2026-12-02.csv',
+      'id\n1\n2\n4\n',
       vendor
     );
-    expect(next.supersedes).toEqual([batches.snapshot]);
+    expect(next).toMatchObject({ state: 'done', supersedes: [batches.snapshot] });
+    const rows = [{ id: '1' }, { id: '2' }, { id: '4' }];
+    await expect.poll(() => zoneOf('vendor/customers')).toEqual(rows);
+  });
+
+  test("a file under an old batch's dated name is held", async () => {
+    const late = await gateway.file(
+      'vendor/prices/prices-2026-12-01.csv',
+      'sku,cents\nL,1\n',
+      vendor
+    );
+    expect(late).toMatchObject({ state: 'held', held: { resembles: batches.correction } });
+  });
+
+  test('an old batch is withdrawn, and a superseded one restored', async () => {
+    await gateway.call('POST', `/batches/${batches.sealed}/withdraw`);
+    await gateway.call('POST', `/batches/${batches.corrected}/restore?action=add`);
+    const names = async () => (await zoneOf('crm/people')).flatMap(({ name }) => name ?? []).sort();
+    await expect.poll(names).toEqual(['Ann', 'Bo']);
+    await expect.poll(() => zoneOf('vendor/prices')).toContainEqual({ sku: 'C', cents: 300 });
   });
 
   test('a pull goes on from its cursor', async () => {
