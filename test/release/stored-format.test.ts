@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Spill } from '../../src/diff/rows/spill.ts';
 import { kindOf } from '../../src/errors/codes.ts';
 import { createJson, readJson } from '../../src/lake/json-blob.ts';
 import { memoryLake } from '../support/memory-lake.ts';
@@ -39,4 +40,13 @@ test.each([
   [Buffer.from('{"format":1')],
 ])('%j has no format, and is refused', async (record) => {
   await expect(read(record)).rejects.toMatchObject({ code: 'state_unreadable' });
+});
+
+test("a comparison's working file of a newer format is refused", async () => {
+  const lake = memoryLake();
+  const spill = new Spill(lake, { began: 1, subject: 'a' }, []);
+  await spill.write('page', Buffer.from('rows'));
+  expect(await spill.read('page')).toHaveLength(4);
+  for (const blob of lake.blobs.values()) blob.metadata.format = '2';
+  await expect(spill.read('page')).rejects.toMatchObject({ code: 'state_unreadable' });
 });
