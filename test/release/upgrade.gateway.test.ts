@@ -280,10 +280,11 @@ describe('new work', () => {
     expect(await rowsOf(await gateway.batch(run.batches[0]))).toEqual(orders.slice(2));
   });
 
-  test("a pull's dead letter runs again", async () => {
+  test("a pull's dead letter runs again, and lands no record twice", async () => {
     gateway.partner.catalog.push({ sku: 'C' });
     expect((await gateway.pull('catalog', { retry: runs.dead })).state).toBe('done');
     await gateway.once('/pulls/catalog/dead-letters', ({ items }) => items.length === 0);
+    await expect.poll(() => zoneOf('api/catalog')).toEqual(gateway.partner.catalog);
   });
 
   test.skipIf(!hasFtpServer)('an FTP pull fetches only what is new', async ({ onTestFinished }) => {
