@@ -13,7 +13,7 @@ type Methods = Record<string, (...args: unknown[]) => unknown>;
 interface Env {
   readonly LOADER: WorkerLoader;
   /** This Worker's default entrypoint. */
-  readonly SELF: { load(code: WorkerLoaderWorkerCode): Promise<LoadedWorker & Disposable> };
+  readonly SELF: { load(getCode: GetCode): Promise<LoadedWorker & Disposable> };
 }
 
 class LoadedWorker extends RpcTarget {
@@ -30,8 +30,12 @@ class LoadedWorker extends RpcTarget {
 }
 
 export default class extends WorkerEntrypoint<Env> {
-  load(code: WorkerLoaderWorkerCode): LoadedWorker {
-    return new LoadedWorker(this.env.LOADER.load(code));
+  async load(getCode: GetCode): Promise<LoadedWorker> {
+    const code = await getCode();
+    const worker = this.env.LOADER.load(code);
+    // RPC keeps its result until a full garbage collection, which V8 may put off for a gigabyte.
+    code.modules = {};
+    return new LoadedWorker(worker);
   }
 }
 
@@ -46,7 +50,7 @@ export class Pool extends DurableObject<Env> {
   async run(name: string, getCode: GetCode, method: string, args: unknown[]): Promise<unknown> {
     let worker = this.#workers.get(name);
     if (worker === undefined) {
-      const loaded = await this.env.SELF.load(await getCode());
+      const loaded = await this.env.SELF.load(getCode);
       // Another call may have loaded it meanwhile.
       worker = this.#workers.get(name) ?? loaded;
       if (worker === loaded) this.#workers.set(name, loaded);
