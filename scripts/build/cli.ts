@@ -24,6 +24,8 @@ export async function buildCli(): Promise<void> {
     transform: { target: 'node20.19' },
     // By itself it only warns, and leaves a `require` that fails once the package is installed.
     onLog: (level, log, report) => report(log.code === 'UNRESOLVED_IMPORT' ? 'error' : level, log),
+    // A module that the Worker loads late may be one that a command needs at once.
+    checks: { ineffectiveDynamicImport: false },
     output: {
       dir: FOLDER,
       format: 'cjs',
