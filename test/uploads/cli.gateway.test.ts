@@ -68,7 +68,7 @@ it('prints the counts, and exits by what became of the rows', async () => {
   const rows = '{"n":1}\n'.repeat(999);
   const results = await Promise.all([
     upload(file('good.ndjson', rows), 'shop/counts'),
-    upload(file('flawed.ndjson', `${rows}{"n":}\n`), 'shop/counts'),
+    upload(file('flawed.ndjson', `${rows}{"n":}\n`), 'shop/flawed'),
     upload(file('bad.ndjson', '{"n":}\n'.repeat(999)), 'shop/counts'),
   ]);
   expect(results).toMatchObject([
