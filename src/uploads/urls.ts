@@ -35,7 +35,7 @@ export async function openUpload(
   const delivery = { ...request, id: newBatchId(now), name: checkName(request.name) };
   const path = uploadPath(delivery);
   const { url, expiresAt } = await sign(runtime, stream, path, grant);
-  const holders = holdersOf({}, grant);
+  const holders = grant && holdersOf({}, grant);
   const created = now.toISOString();
   const ticket: Ticket = { format: 1, ...delivery, path, created, expiresAt, holders };
   // The ticket comes first, because it is what ends a batch whose file never comes.
