@@ -29,7 +29,8 @@ export const advance: Advance = async (runtime, job, background) => {
   await changeState(runtime.lake, name, (now) => {
     isFirst = now.run?.id === id && now.run?.step === stored.step;
     if (!isFirst) return undefined;
-    return { ...now, run: next, cursor: next.cursor ?? now.cursor, landed: landed ?? undefined };
+    const { cursor, covered } = next.cursor ? next : now;
+    return { ...now, run: next, cursor, covered, landed: landed ?? undefined };
   });
   // Of two runners, the one that comes second leaves the run to the other.
   return { done: !isFirst };

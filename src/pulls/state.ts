@@ -36,6 +36,7 @@ export interface ActiveRun extends Run {
   landed?: Landed | null | undefined;
   /** Becomes the pull's cursor, and is set once all that was fetched is in `landing/`. */
   cursor?: Stowed | undefined;
+  covered?: string | undefined;
 }
 
 /** One record for each pull, with room for one run: so runs cannot overlap. */
@@ -43,6 +44,8 @@ export interface PullState {
   readonly run?: ActiveRun | undefined;
   readonly lastRun?: Run | undefined;
   readonly cursor?: Stowed | undefined;
+  /** Names the parameters that the cursor holds for. */
+  readonly covered?: string | undefined;
   readonly landed?: Landed | undefined;
   /** The schedule has been served up to this time. */
   readonly scheduled?: string | undefined;

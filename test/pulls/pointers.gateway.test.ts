@@ -13,6 +13,8 @@ async function runOn(page: object, settings: object) {
 
 test.each([
   [{ next_cursor: 'a' }, cursor('/nxt'), '"/next_cursor"'],
+  [{ cursor: 'a' }, cursor('/next'), '"/cursor"'],
+  [{ next_max_id: 7 }, cursor('/max_id'), '"/next_max_id"'],
   [{ meta: { nextPageToken: 'a' } }, cursor('/nextPageToken'), '"/meta/nextPageToken"'],
   [{ paging: { after: 'a' } }, cursor('/pagng/after'), '"/paging/after"'],
   [{ _links: { next: { href: '/2' } } }, link('/_links/next'), '"/_links/next/href"'],
@@ -42,6 +44,7 @@ test.each([
 test.each([
   [{ next: null, next_cursor: 'a' }, link('/next')],
   [{ paging: { cursors: { after: 'a' } } }, link('/paging/next')],
+  [{ nextSyncToken: 'a' }, cursor('/nextPageToken')],
   [{ has_more: false, next_cursor: 'a' }, {}],
   [{ next_billing_date: '2026-03-01', nextSyncToken: 'a', total: 99.5, total_count: 1 }, {}],
   [{ next: '/2' }, { paging: 'none' }],

@@ -64,8 +64,12 @@ test('a list that never holds still fails the run, and names the setting', async
 });
 
 test('whatever joins or leaves the list, each record that stays is taken once', () => {
-  const change = fc.record({ at: fc.nat(200), removed: fc.nat(25), added: fc.nat(25) });
-  const changes = fc.array(fc.option(change, { freq: 2 }), { maxLength: 30, size: 'max' });
+  const changes = fc
+    .constantFrom([25, 25], [12, 0], [0, 25], [1, 0], [0, 1])
+    .chain(([removed, added]) => {
+      const change = fc.record({ at: fc.nat(200), removed: fc.nat(removed), added: fc.nat(added) });
+      return fc.array(fc.option(change, { freq: 2 }), { maxLength: 30, size: 'max' });
+    });
   const sizes = fc.constantFrom(3, 10, 20);
   let finished = 0;
   const property = fc.property(
@@ -73,6 +77,9 @@ test('whatever joins or leaves the list, each record that stays is taken once', 
     sizes,
     changes,
     (type, size, plan) => {
+      const shifts = plan.flatMap((each) => each ?? []);
+      const isOneWay =
+        shifts.every(({ added }) => !added) || shifts.every(({ removed }) => !removed);
       const list = listOf(150).map(({ id }) => id);
       const start = type === 'page' ? 1 : 0;
       const pager = new Pager({ pull: { paging: { type, start, param: type } }, run: {} });
@@ -90,8 +97,8 @@ test('whatever joins or leaves the list, each record that stays is taken once', 
         } catch (error) {
           return void expect(error.code).toBe('pull_source_shifted');
         }
-        // Not between a page and the check of it: a shift that is undone within that time is not seen.
-        const due = pager.holdsPage ? undefined : plan[request];
+        // A shift that is undone between a page and the check of it cannot be seen.
+        const due = pager.holdsPage && !isOneWay ? undefined : plan[request];
         if (due)
           list.splice(
             due.at % list.length,

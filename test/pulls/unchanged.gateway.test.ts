@@ -7,8 +7,9 @@ import { configSchema } from '../../src/config/schema.ts';
 import { LakegateError } from '../../src/errors/error.ts';
 import { sha256 } from '../../src/lake/digest.ts';
 import { storePiece } from '../../src/pulls/api/pieces.ts';
+import { BATCH, readSegment, storeSegment, WORDS } from '../../src/pulls/landed/digests.ts';
 import type { Run } from '../../src/pulls/run.ts';
-import { changeState } from '../../src/pulls/state.ts';
+import { changeState, readState } from '../../src/pulls/state.ts';
 import { finish, logOf } from '../support/batches.ts';
 import { blobsUnder, pullsOn, startApi, status } from '../support/pulls.ts';
 
@@ -220,6 +221,30 @@ test('records are compared with the last that came for the same parameters', asy
   expect(landed).toEqual([[A], [A], [], [B], [], [A]]);
 });
 
+test('the cursor does not pass over the records of parameters that a run did not have', async () => {
+  const source = { orders: [1], lines: { '/1': [{ at: 5 }], '/2': [{ at: 1 }] } };
+  const api = await startApi(({ url }) =>
+    url.pathname === '/'
+      ? source.orders.map((id) => ({ id }))
+      : source.lines[url.pathname].filter(({ at }) => at >= Number(url.searchParams.get('since')))
+  );
+  const lines = { stream: 'shop/lines', url: `${api.url}/{id}`, after: 'orders', incremental };
+  const pulls = await pullsOn({
+    orders: { url: api.url, records: '' },
+    lines: { ...lines, parameters: { id: '/id' } },
+  });
+  const asked: string[] = [];
+  for (const orders of [[1], [2], [1, 2]]) {
+    source.orders = orders;
+    await pulls.run('orders');
+    api.seen.length = 0;
+    await pulls.complete((await pulls.active('lines')) as Run);
+    asked.push(...api.seen.map(({ url }) => url.pathname + url.search));
+  }
+  expect(asked).toEqual(['/1', '/2', '/1', '/2?since=5']);
+  expect(await pulls.table('shop/lines')).toEqual([{ at: 5 }, { at: 1 }]);
+});
+
 test('the rows of a failed batch give parameters once it is replayed', async () => {
   const stream = { key: 'none', maxRejected: 0 };
   const pulls = await sourceWith({ incremental }, stream, { lines: { parameters: { id: '/id' } } });
@@ -372,4 +397,18 @@ test('records are recognised across the batches of a run, each copy once', async
   const { runs, rows } = await withPieces({}, [first, [...first.toReversed(), [A, C]]]);
   expect(runs[0]?.batches).toHaveLength(2);
   expect(await rows(runs[1] as Run)).toEqual([A, C]);
+});
+
+test('copies in more batches than a step reads are each checked', async () => {
+  const { runWith, landed, runtime, lake } = await sourceWith();
+  const records = range(520);
+  const run = await runWith(records);
+  const step = { runtime, run };
+  const { landed: stored } = await readState(lake, 'orders');
+  const { entries } = await readSegment(step, stored.recent[0]);
+  const batches = records.map(({ id }) => (id % 100 === 10 ? `gone-${id}` : run.batches[0]));
+  for (const { id } of records) entries[id * WORDS + BATCH] = id;
+  const recent = [await storeSegment(step, { batches, entries })];
+  await changeState(lake, 'orders', (state) => ({ ...state, landed: { ...stored, recent } }));
+  expect(await landed(records)).toEqual(records.filter(({ id }) => id % 100 === 10));
 });

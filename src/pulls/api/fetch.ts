@@ -1,4 +1,5 @@
 import { hasCode, LakegateError } from '../../errors/error.ts';
+import { coverageOf } from '../followers/covered.ts';
 import type { Values } from '../followers/values.ts';
 import { scopeOf } from '../landed/digests.ts';
 import type { Pull } from '../settings.ts';
@@ -26,6 +27,8 @@ export interface Fetching {
   pieces: string[];
   /** How often the run has begun again because the source's list shifted. */
   restarts?: number | undefined;
+  /** Whether it has asked from the start for parameters that the cursor does not hold for. */
+  wentBack?: boolean | undefined;
 }
 
 /** A step that is cut off asks again for all its pages, so it takes few. */
@@ -74,6 +77,7 @@ export async function fetchSome(step: Step): Promise<void> {
 async function readSome(reading: Reading, work: Fetching, sets: readonly Values[]): Promise<void> {
   const { step, source, range, stretches } = reading;
   const { runtime, pull, run } = step;
+  const isCovered = await coverageOf(step);
   const deadline = +runtime.now() + STEP.ms;
   const hasRoom = (requests: number): boolean =>
     requests < STEP.requests &&
@@ -84,7 +88,8 @@ async function readSome(reading: Reading, work: Fetching, sets: readonly Values[
     if (!pager.holdsPage && !hasRoom(requests)) return;
     if (!pager.isRereading) checkPageCount(step);
     const values = sets[work.sets] ?? [];
-    const first = setQuery(firstUrl(pull, values), range?.query ?? {});
+    const first = setQuery(firstUrl(pull, values), range?.queryOf(isCovered(values)) ?? {});
+    work.wentBack ||= !isCovered(values);
     const answer = await source.get(addressOf(first, pagingOf(pull), pager.at));
     const taking = isDownload(pull)
       ? download(step, answer, source.mask)

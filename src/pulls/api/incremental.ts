@@ -81,7 +81,6 @@ export const cursorOf = ({ kind, value, greatest, edge }: Cursor): Cursor => ({
 
 /** The stretch of a source that one run asks for, and the cursor that it leaves. */
 export class Range {
-  readonly query: Record<string, string | undefined>;
   readonly #end: string | undefined;
   readonly #cursor: Cursor | undefined;
   readonly #edge: ReadonlySet<string>;
@@ -93,16 +92,22 @@ export class Range {
     stored: Cursor | undefined,
     reached: Progress | undefined
   ) {
-    const { param, until, field, start } = settings;
+    const { field } = settings;
     const cursor = cursorFor(settings, stored);
     const end = run.to ?? (field === undefined && !run.from ? run.started : undefined);
     this.#end = end && spell(end, settings);
-    const since = run.from ? spell(run.from, settings) : (cursor?.value ?? start?.toString());
-    this.query = { [param]: since, ...(until && { [until]: this.#end }) };
     this.#cursor = cursor;
     this.#edge = new Set(run.from ? [] : cursor?.edge);
     const settled = greater(cursor?.value, cursor?.greatest);
     this.#progress = { settled, greatest: settled, ...reached };
+  }
+
+  queryOf(isCovered: boolean): Record<string, string | undefined> {
+    const { settings, run } = this;
+    const { param, until, start } = settings;
+    const cursor = isCovered ? this.#cursor?.value : undefined;
+    const since = run.from ? spell(run.from, settings) : (cursor ?? start?.toString());
+    return { [param]: since, ...(until && { [until]: this.#end }) };
   }
 
   /** Undefined in a backfill, and while no record has had the field. */

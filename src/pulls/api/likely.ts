@@ -16,6 +16,9 @@ const WAY = '(link|ur[il]|href|cursor|token|offset|start|marker|key|after|number
 const NEXT = new RegExp(
   `/((odata)?next(page|records)?/?${WAY}?|continuation(token)?|(after|pagination)(cursor|token|url))$`
 );
+/** These count only where the settings expect a link or a cursor. */
+const MAYBE_NEXT =
+  /(?<!cursors)\/(next(?!.*(sync|date|time|at$))\w*|(end|page)?(cursor|after|marker|bookmark|token)|scrollid)$/;
 /** Last pages have these too, so they count only beside a pointer that is nearly the same. */
 const CURSOR = /cursor|after|offset|marker|token|bookmark/;
 const HAS_MORE = /\/(has)?(more(results|items|records|pages)?|next(page)?)$/;
@@ -86,7 +89,9 @@ export function signOfMore(
   if (flag && !saysMore(flag)) return undefined;
   const isMeant = ({ pointer, name }: Member): boolean =>
     next !== undefined &&
-    (pointer.startsWith(`${next}/`) || (CURSOR.test(name) && resembles(next, pointer)));
+    (pointer.startsWith(`${next}/`) ||
+      MAYBE_NEXT.test(name) ||
+      (CURSOR.test(name) && resembles(next, pointer)));
   const way = members.find(
     (each) => (NEXT.test(each.name) || isMeant(each)) && !/^(0|-1|)$/.test(textIn(each) ?? '')
   );

@@ -69,8 +69,9 @@ export async function readPiece(step: RunStep, piece: string): Promise<Piece> {
 
 /** Removes a run's pieces and the digests that it outdated, and what late runners of earlier runs have left. */
 export async function removeScratch(lake: Lake, run: ActiveRun): Promise<void> {
-  const { recent = [], older = [] } = (await readState(lake, run.pull)).landed ?? {};
-  const kept = new Set([...recent, ...older].map(({ name }) => digestsOf(run.pull) + name));
+  const { landed, covered = '' } = await readState(lake, run.pull);
+  const names = [...(landed?.recent ?? []), ...(landed?.older ?? [])].map(({ name }) => name);
+  const kept = new Set([...names, covered].map((name) => digestsOf(run.pull) + name));
   for (const folder of run.ftp ? [] : [piecesOf(run), digestsOf(run.pull)]) {
     const isDue = (path: string): boolean => path < `${folder}${run.id}.~` && !kept.has(path);
     const blobs = everyItem((cursor) => lake.list(folder, { cursor }));

@@ -7,8 +7,10 @@ import { MIB } from '../../units.ts';
 import { landFile } from '../../uploads/land.ts';
 import { isDownload } from '../api/fetch.ts';
 import { type Cursor, cursorFor, cursorOf } from '../api/incremental.ts';
+import { parameterSets } from '../api/parameters.ts';
 import { firstMember, memberOf, readMember, readPiece } from '../api/pieces.ts';
 import { ndjsonOf } from '../api/records.ts';
+import { storeCoverage } from '../followers/covered.ts';
 import { feedSkipped } from '../followers/skipped.ts';
 import { type Comparison, compareSome, type Group } from '../landed/compare.ts';
 import {
@@ -73,11 +75,15 @@ export async function landSome(step: Step): Promise<void> {
   else await retire(step, landing, comparison);
 }
 
-/** A run with no cursor to go on from may meet the records of any earlier run. */
-function goesBack({ runtime, pull, run, state }: Step): boolean {
-  if (pull.incremental === undefined) return false;
-  return !!run.from || !cursorFor(pull.incremental, unstow<Cursor>(runtime, state.cursor));
+/** Whether the run goes on from the pull's cursor. */
+function isContinued({ runtime, pull: { incremental }, run, state }: Step): boolean {
+  if (incremental === undefined || run.from) return false;
+  return cursorFor(incremental, unstow<Cursor>(runtime, state.cursor)) !== undefined;
 }
+
+/** Whether the run may meet the records of any earlier run. */
+const goesBack = (step: Step): boolean =>
+  step.pull.incremental !== undefined && (!isContinued(step) || step.run.http?.wentBack === true);
 
 function begin(step: Step): Landing {
   const { pull, run, state } = step;
@@ -98,11 +104,10 @@ function olderToRebuild(step: Step, { since }: Landed): Rebuilding | undefined {
 
 /** A backfill only adds to what has landed. Any other run takes the copies out of it. */
 function comparisonOf(step: Step, landed: Landed): Comparison {
-  const { pull, run } = step;
+  const { run } = step;
   const lists = goesBack(step) ? [landed.recent, landed.older] : [landed.recent];
   const copies = lists.flatMap((list) => (run.from ? list : list.splice(0)));
-  const isContinued = pull.incremental !== undefined && !goesBack(step);
-  return { copies, isContinued, gone: [], failed: [] };
+  return { copies, isContinued: isContinued(step), gone: [], failed: [] };
 }
 
 async function groupOf(step: Step, waiting: string[]): Promise<Group> {
@@ -188,12 +193,15 @@ async function retire(step: Step, { landed, own }: Landing, comparison: Comparis
   await retireSome(step, comparison, own, landed, reach);
   if (comparison.copies.length > 0) return;
   await supersedeFailed(step, comparison.failed);
-  finish(step, { ...landed, recent: [...landed.recent, ...own] });
+  await finish(step, { ...landed, recent: [...landed.recent, ...own] });
 }
 
 /** All is in `landing/`, so the cursor moves. */
-function finish({ runtime, pull, run }: Step, landed?: Landed): void {
-  const reached = unstow<Cursor>(runtime, run.http?.reached);
-  const cursor = reached && stow(runtime, pull.stream, cursorOf(reached));
-  Object.assign(run, { phase: 'await', cursor, landed, http: undefined, landing: undefined });
+async function finish(step: Step, landed?: Landed): Promise<void> {
+  const { runtime, pull, run } = step;
+  const sets = await parameterSets(step);
+  const reached = sets.length > 0 ? unstow<Cursor>(runtime, run.http?.reached) : undefined;
+  if (reached) run.cursor = stow(runtime, pull.stream, cursorOf(reached));
+  if (reached && pull.parameters) run.covered = await storeCoverage(step, sets);
+  Object.assign(run, { phase: 'await', landed, http: undefined, landing: undefined });
 }
