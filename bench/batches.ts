@@ -18,8 +18,9 @@ import { cpuMs, formatRatio, markdownTable } from './support/measure.ts';
 import { ADMIN_KEY, type Measured, measuredGateway, startInstantLake } from './support/workerd.ts';
 
 const ROWS = process.argv.includes('--large') ? 5_000_000 : 500_000;
+// The large file begins with the small one's rows, and must not be held for that.
 const GATEWAY = {
-  config: { streams: { 'vendor/orders': { contract: { file: 'orders.json' } } } },
+  config: { streams: { 'vendor/orders': { contract: { file: 'orders.json' }, supersede: false } } },
   files: { 'orders.json': JSON.stringify(CONTRACT) },
 };
 
