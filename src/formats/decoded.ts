@@ -17,12 +17,11 @@ interface Canonical {
   readonly value: Uint8Array;
 }
 
-/** The comments of JSON5; in YAML, a tag such as `!Ref`, the zero of `3.10` or a plain `yes`. */
-export type Loss =
-  | 'comments'
-  | 'tags'
-  | `spelling of the number on line ${number}`
-  | `YAML 1.1 meaning of the value on line ${number}`;
+/**
+ * The comments of JSON5. In YAML, a tag such as `!Ref`, or the first lines on which a value's
+ * spelling may be part of its meaning, as with `3.10` or a plain `yes`.
+ */
+export type Loss = 'comments' | 'tags' | { readonly respelledLines: readonly number[] };
 
 /** Lands whole or not at all. */
 export interface DecodedDocument extends Canonical {

@@ -9,6 +9,7 @@ import { quarantinePayload, quarantineRecords } from './quarantine/keep.ts';
 import type { Receipt } from './receipt.ts';
 import { isRefusal } from './refusal.ts';
 import { earlierReceipt, earlierReceiptOfUnread } from './retry/earlier.ts';
+import { isKeyGone } from './retry/fingerprints.ts';
 import { hasSameTags } from './retry/tags.ts';
 import { chooseStoredId } from './stored-id.ts';
 import type { Pipeline, Scope, Submission } from './submission.ts';
@@ -49,23 +50,16 @@ export async function admit(
     const attempt = { pipeline, submission, scope, dryRun };
     return (await earlierReceiptOfUnread(attempt, error)) ?? Promise.reject(error);
   }
-  const { decoded, redactor, hasSensitiveId: isSensitive = false } = prepared;
-  const { extension } = decoded;
-  submission.storedId = redactor
-    ? await chooseStoredId(pipeline, submission, {
-        seal: redactor.seal,
-        isSensitive,
-        extension,
-        dryRun,
-      })
-    : submission.id;
-  const path = rawPath(stream, submission.storedId, extension);
+  const { decoded } = prepared;
+  submission.storedId = await chooseStoredId(pipeline, submission, prepared, dryRun);
+  const path = rawPath(stream, submission.storedId, decoded.extension);
 
   const landedEarlier = async (
-    blob: BlobInfo | undefined,
+    existing: BlobInfo | undefined,
     otherwise: LakegateError
   ): Promise<Receipt> =>
-    (blob && (await earlierReceipt({ pipeline, submission, scope, prepared, dryRun }, blob))) ??
+    (existing &&
+      (await earlierReceipt({ pipeline, submission, scope, prepared, dryRun, existing }))) ??
     Promise.reject(otherwise);
 
   let verdict: Verdict;
@@ -84,8 +78,8 @@ export async function admit(
   if (existing) {
     refuseNewer(path, existing.metadata.form);
     const isSame =
-      existing.metadata.digest === digest && (await hasSameTags(lake, existing, decoded));
-    if (!isSame) return landedEarlier(existing, idConflict(path));
+      existing.metadata.digest === digest && (await hasSameTags(pipeline, existing, decoded));
+    if (!isSame) return landedEarlier(existing, idConflict(pipeline, existing));
   }
 
   const receipt = receiptOf(existing ? 'already_exists' : 'created', landing);
@@ -112,10 +106,9 @@ function receiptOf(
   return { ...receipt, accepted: verdict.records.accepted, ...listed(verdict.records.rejected) };
 }
 
-function idConflict(path: string): LakegateError {
-  return new LakegateError(
-    'id_conflict',
-    'Another value has landed under this id, and it stays. Compare the two before you act: if they are one event, it is in the lake already, and any other id would double it.',
-    { details: { path } }
-  );
+function idConflict(pipeline: Pipeline, { path, metadata }: BlobInfo): LakegateError {
+  const message = isKeyGone(pipeline, metadata)
+    ? 'A payload has landed under this id, and it stays. The secret that would tell whether this is its retry is no longer set: set it again under any name, and replay this one. If it is a retry, any other id would double it.'
+    : 'Another value has landed under this id, and it stays. Compare the two before you act: if they are one event, it is in the lake already, and any other id would double it.';
+  return new LakegateError('id_conflict', message, { details: { path } });
 }

@@ -74,7 +74,7 @@ async function redact(
     probe.seeUnread(decoded.excerpt(decoded.rejected.map(({ line }) => line)).body);
   }
   const redacted = await redactor.decoded(decoded, probe.see);
-  return { decoded: redacted, clearDigest, hasSensitiveId: probe.isSensitive };
+  return { decoded: redacted, clearDigest, hasSensitiveId: probe.isSensitiveFor(payload.body) };
 }
 
 export function heldBytes({ body }: Payload, { stored, value }: Decoding): number {

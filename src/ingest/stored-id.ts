@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import type { Extension } from '../formats/decoded.ts';
 import { createJson } from '../lake/json-blob.ts';
 import type { Metadata } from '../lake/lake.ts';
 import { everyItem } from '../lake/pages.ts';
 import { rawPath } from '../lake/paths.ts';
 import type { Stream } from '../lake/stream.ts';
-import { redactorOf, Seal, secretNames } from '../redaction/index.ts';
+import { looksSensitive, redactorOf, Seal, sealWithKey } from '../redaction/index.ts';
+import type { Prepared } from './prepare.ts';
 import { REJECTED_PART } from './quarantine/rejected-part.ts';
 import type { Pipeline, Submission } from './submission.ts';
 
@@ -18,7 +18,7 @@ const folderOf = (stream: Stream): string => `system/hashed-ids/${stream}/`;
 
 /** Only another value under a hashed id can come unnoticed within this time. */
 const CACHE_MS = 60_000;
-const caches = new WeakMap<Pipeline, LRUCache<Stream, string[]>>();
+const caches = new WeakMap<Pipeline, LRUCache<Stream, Set<string>>>();
 
 /** The suffix of rejected records stays, since erasure finds them by it. */
 export function hashedId(seal: Seal, id: string): string {
@@ -40,31 +40,27 @@ export async function storedIdsOf(
   return [...new Set([id, ...seals.map((seal) => hashedId(seal, id))])];
 }
 
-/** For a stream with sensitive fields: the form that is taken already, or else the one to take. */
+/** The form that is taken already, or else the one to take. */
 export async function chooseStoredId(
   pipeline: Pipeline,
   { stream, id }: Submission,
-  { seal, isSensitive, extension, dryRun }: Choice
+  { decoded, redactor, hasSensitiveId }: Prepared,
+  dryRun: boolean
 ): Promise<string> {
+  // A stream may have had sensitive fields once. Most ids are spared the listing that tells.
+  if (!redactor && !looksSensitive(id)) return id;
   const { lake } = pipeline;
-  const noted = await notedSecrets(pipeline, stream);
-  const own = isSensitive ? hashedId(seal, id) : id;
-  const others = [id, ...sealsOf(pipeline, noted).map((each) => hashedId(each, id))];
-  for (const other of new Set(others)) {
-    if (other !== own && (await lake.head(rawPath(stream, other, extension)))) return other;
+  const noted = await notedKeys(pipeline, stream);
+  const seal = hasSensitiveId ? redactor?.seal : undefined;
+  const own = seal ? hashedId(seal, id) : id;
+  for (const other of [id, ...sealsOf(pipeline, noted).map((each) => hashedId(each, id))]) {
+    if (other !== own && (await lake.head(rawPath(stream, other, decoded.extension)))) return other;
   }
-  if (isSensitive && !dryRun && !noted.includes(seal.name)) {
-    await createJson(lake, `${folderOf(stream)}${seal.name}.json`, { format: 1 });
-    noted.push(seal.name);
+  if (seal && !dryRun && !noted.has(seal.keyId)) {
+    await createJson(lake, `${folderOf(stream)}${seal.keyId}.json`, { format: 1 });
+    noted.add(seal.keyId);
   }
   return own;
-}
-
-interface Choice {
-  readonly seal: Seal;
-  readonly isSensitive: boolean;
-  readonly extension: Extension;
-  readonly dryRun: boolean;
 }
 
 /** The id that the payload in a quarantine or spool entry came with, if the entry has it sealed. */
@@ -73,28 +69,26 @@ export function unsealedId(pipeline: Pipeline, metadata: Metadata): string | und
   return sealed && Seal.on(pipeline, metadata)?.openText(sealed);
 }
 
-function sealsOf(pipeline: Pipeline, names: readonly string[]): Seal[] {
-  if (names.length === 0) return [];
-  const set = secretNames(pipeline);
-  return names.filter((name) => set.includes(name)).map((name) => new Seal(pipeline, name));
+function sealsOf(pipeline: Pipeline, keyIds: ReadonlySet<string>): Seal[] {
+  return [...keyIds].flatMap((keyId) => sealWithKey(pipeline, keyId) ?? []);
 }
 
-async function notedSecrets(pipeline: Pipeline, stream: Stream): Promise<string[]> {
+async function notedKeys(pipeline: Pipeline, stream: Stream): Promise<Set<string>> {
   const cache =
     caches.get(pipeline) ?? new LRUCache({ max: 1000, ttl: CACHE_MS, ttlResolution: 0 });
   caches.set(pipeline, cache);
   const known = cache.get(stream);
   if (known) return known;
-  const names = await listed(pipeline, stream);
-  cache.set(stream, names);
-  return names;
+  const keyIds = await listed(pipeline, stream);
+  cache.set(stream, keyIds);
+  return keyIds;
 }
 
-async function listed({ lake }: Pipeline, stream: Stream): Promise<string[]> {
+async function listed({ lake }: Pipeline, stream: Stream): Promise<Set<string>> {
   const folder = folderOf(stream);
-  const names: string[] = [];
+  const keyIds = new Set<string>();
   for await (const { path } of everyItem((cursor) => lake.list(folder, { cursor }))) {
-    names.push(path.slice(folder.length, -'.json'.length));
+    keyIds.add(path.slice(folder.length, -'.json'.length));
   }
-  return names;
+  return keyIds;
 }

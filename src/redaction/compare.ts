@@ -14,8 +14,6 @@ export interface Allowance {
   readonly secrets: readonly string[];
   /** Today's sensitive fields. One that is dropped may be missing from what is stored. */
   readonly rules: RootOf | undefined;
-  /** The hashes were made with a secret that is gone, so those in sensitive fields pass unchecked. */
-  readonly trustsHashes: boolean;
   /** Top-level members that the sender changes from one attempt to the next. */
   readonly ignored: readonly string[];
 }
@@ -24,13 +22,12 @@ export interface Allowance {
 export function isRedactionOf(
   stored: Uint8Array,
   sent: Uint8Array,
-  { secrets, rules, trustsHashes, ignored }: Allowance
+  { secrets, rules, ignored }: Allowance
 ): boolean {
   let lastSecret: string | undefined;
 
-  function isHashOf(hash: string, from: number, place: Matcher | undefined): boolean {
+  function isHashOf(hash: string, from: number): boolean {
     if (!HASH.test(hash) || kindAt(sent, from) === 'null') return false;
-    if (trustsHashes && place?.action) return true;
     const text = hashInput(sent.subarray(from, endOfValue(sent, from)));
     const givesHash = (secret?: string): boolean => !!secret && hashWith(secret, text) === hash;
     if (!givesHash(lastSecret)) lastSecret = secrets.find(givesHash);
@@ -50,7 +47,7 @@ export function isRedactionOf(
       const value = stored.subarray(at, endOfValue(stored, at));
       const isSame =
         holds(sent, from, endOfValue(sent, from), value) ||
-        (value.length === HASH_BYTES && isHashOf(textOf(value), from, place));
+        (value.length === HASH_BYTES && isHashOf(textOf(value), from));
       return isSame ? at + value.length : undefined;
     }
     let next: number | undefined = nextChild(at + 1);

@@ -6,13 +6,14 @@ import { Seal, type Secrets } from './seal.ts';
 import type { SensitiveSettings } from './settings.ts';
 
 export { discreetError, discreetMessage } from './discreet.ts';
-export { IdProbe, mayHoldId } from './id-probe.ts';
+export { IdProbe, looksSensitive, mayHoldId } from './id-probe.ts';
 export { MAX_REDACTED_RECORDS_BYTES, type Redactor, redactionWorkingBytes } from './redactor.ts';
 export {
+  everySeal,
   FRAME_BYTES,
   SEALED_FRAME_BYTES,
   Seal,
-  secretNames,
+  sealWithKey,
   unsealed,
   unsealedSize,
 } from './seal.ts';

@@ -21,20 +21,28 @@ export const foldedName = (name: string): string =>
     .toLowerCase()
     .replace(/[\s\p{Cf}'"_-]/gu, '');
 
+/** Outside tables, `_id` and `_source` are other members than `id` and `source`. */
+const foldedMember = (name: string): string => (name[0] === '_' ? '_' : '') + foldedName(name);
+
+const UNDERSCORE = 0x5f;
 const LAST_ASCII = 0x7f;
 /** The code of each ASCII character in a folded name, or 0 if it is left out. */
 const FOLDED_ASCII = Uint8Array.from({ length: LAST_ASCII + 1 }, (_, code) =>
   foldedName(String.fromCharCode(code)).charCodeAt(0)
 );
 
-/** Whether the quoted key from `start` to `end` folds to `name`. An ASCII key makes no string. */
+const hasName = (key: string, name: string): boolean =>
+  (name[0] === '_' ? foldedMember(key) : foldedName(key)) === name;
+
+/** `hasName` for the quoted key from `start` to `end`. An ASCII key makes no string. */
 function foldsTo(json: Uint8Array, start: number, end: number, name: string): boolean {
-  let length = 0;
+  let length = name.charCodeAt(0) === UNDERSCORE ? 1 : 0;
+  if (length > 0 && json[start + 1] !== UNDERSCORE) return false;
   for (let at = start + 1; at < end - 1; at++) {
     const byte = json[at] as number;
     const expected = name.charCodeAt(length);
     if (byte > LAST_ASCII || byte === BACKSLASH || expected > LAST_ASCII) {
-      return foldedName(textOf(json.subarray(start, end))) === name;
+      return hasName(textOf(json.subarray(start, end)), name);
     }
     if (FOLDED_ASCII[byte] === 0) continue;
     if (FOLDED_ASCII[byte] !== expected) return false;
@@ -52,8 +60,9 @@ export class Matcher {
   readonly #names: readonly string[];
   readonly #below = new Map<string | undefined, Matcher | undefined>();
 
-  static of(rules: readonly Rule[]): Matcher {
-    const folded = rules.map((rule) => ({ ...rule, tokens: rule.tokens.map(foldedName) }));
+  static of(rules: readonly Rule[], isTable: boolean): Matcher {
+    const fold = isTable ? foldedName : foldedMember;
+    const folded = rules.map((rule) => ({ ...rule, tokens: rule.tokens.map(fold) }));
     return new Matcher(folded.flatMap(withNoLevel), new Map());
   }
 
@@ -63,7 +72,10 @@ export class Matcher {
     this.action = actions.includes('drop') ? 'drop' : actions[0];
     this.rules = rules;
     this.#known = known;
-    this.#names = [...names].filter((name) => name !== '*' && name !== '**');
+    // Longest first, so that `_id` is met before `id`, whose rules it gets too.
+    this.#names = [...names]
+      .filter((name) => name !== '*' && name !== '**')
+      .sort((a, b) => b.length - a.length);
   }
 
   /** The place under the key that runs, with its quotes, from `start` to `end`. */
@@ -73,11 +85,12 @@ export class Matcher {
   }
 
   element(index: number): Matcher | undefined {
-    return this.#stepTo(`${index}`);
+    const name = `${index}`;
+    return this.#step(this.#names.includes(name) ? name : undefined);
   }
 
   child(token: string): Matcher | undefined {
-    return this.#stepTo(foldedName(token));
+    return this.#step(this.#names.find((name) => hasName(token, name)));
   }
 
   /** The place at these tokens, or the sensitive field that it lies in. */
@@ -94,10 +107,6 @@ export class Matcher {
     return !!this.action || other.rules.every(({ tokens }) => own.has(JSON.stringify(tokens)));
   }
 
-  #stepTo(name: string): Matcher | undefined {
-    return this.#step(this.#names.includes(name) ? name : undefined);
-  }
-
   /** `undefined` stands for every name that no rule spells out. */
   #step(name: string | undefined): Matcher | undefined {
     const built = this.#below.get(name);
@@ -105,7 +114,8 @@ export class Matcher {
     const alive = this.rules.flatMap((rule) => {
       const [first, ...tokens] = rule.tokens;
       if (first === '**') return withNoLevel(rule);
-      const isMet = first === '*' || (first !== undefined && first === name);
+      const isMet =
+        first === '*' || (first !== undefined && (name === first || name === `_${first}`));
       return isMet ? withNoLevel({ ...rule, tokens }) : [];
     });
     const below = alive.length > 0 ? this.#matcherOf(alive) : undefined;

@@ -19,7 +19,7 @@ export function withSources(rules: Rule[], fields: MappedFields = {}, isTable: b
     })
     .filter(({ name, from }) => from.length > 1 || spelling(from[0]) !== spelling(name));
   const refilled = new Set(moves.map(({ name }) => spelling(name)));
-  const root = Matcher.of(rules);
+  const root = Matcher.of(rules, isTable);
   const sources = moves
     .filter(({ from }) => from.length > 1 || !refilled.has(spelling(from[0])))
     .flatMap(({ name, from }) => {

@@ -44,9 +44,9 @@ export class Redactor {
     this.seal = new Seal(secrets, settings[0].secret);
     this.hashes = rules.some(({ action }) => action !== 'drop');
     const named = withSources(rules, mapped, false);
-    const inObject = Matcher.of(named);
-    const inArray = Matcher.of(withElements(named));
-    const inRow = Matcher.of(withSources(rules, mapped, true));
+    const inObject = Matcher.of(named, false);
+    const inArray = Matcher.of(withElements(named), false);
+    const inRow = Matcher.of(withSources(rules, mapped, true), true);
     this.#byName = (isArray) => (isArray ? inArray : inObject);
     this.#byColumn = () => inRow;
   }

@@ -23,11 +23,21 @@ export interface Secrets {
   readonly env?: object;
 }
 
-/** Every secret that is set, with those that the configuration no longer names. */
-export function secretNames({ env = {} }: Secrets): string[] {
-  return Object.entries(env)
-    .filter(([, value]) => typeof value === 'string' && value.trim() !== '')
-    .map(([name]) => name);
+const knownSeals = new WeakMap<Secrets, Seal[]>();
+
+/** One for every secret that is set, with those that the configuration no longer names. */
+export function everySeal(secrets: Secrets): readonly Seal[] {
+  const seals =
+    knownSeals.get(secrets) ??
+    Object.entries(secrets.env ?? {})
+      .filter(([, value]) => typeof value === 'string' && value.trim() !== '')
+      .map(([name]) => new Seal(secrets, name));
+  knownSeals.set(secrets, seals);
+  return seals;
+}
+
+export function sealWithKey(secrets: Secrets, keyId: string): Seal | undefined {
+  return everySeal(secrets).find((seal) => seal.keyId === keyId);
 }
 
 /** Encrypts what must be kept as it was sent. */
@@ -40,6 +50,7 @@ export class Seal {
   readonly keyId: string;
   readonly #cipherKey: Uint8Array;
   readonly #nameKey: Uint8Array;
+  readonly #metadataKey: Uint8Array;
 
   /** The seal that a blob with this metadata has, if any. */
   static on(secrets: Secrets, { sealed }: Metadata): Seal | undefined {
@@ -53,18 +64,24 @@ export class Seal {
   constructor(secrets: Secrets, name: string) {
     // HKDF takes the secret as its message, so no hash of a field can be one of these keys.
     const keys = new Uint8Array(
-      hkdfSync('sha256', secrets.secret(name), '', 'lakegate seal 1', 64)
+      hkdfSync('sha256', secrets.secret(name), '', 'lakegate seal 1', 96)
     );
     this.metadata = { sealed: `${FORMAT}:${name}` };
     this.name = name;
     this.#cipherKey = keys.subarray(0, 32);
-    this.#nameKey = keys.subarray(32);
-    this.keyId = this.fingerprint('key id').slice(0, 16);
+    this.#nameKey = keys.subarray(32, 64);
+    this.#metadataKey = keys.subarray(64);
+    this.keyId = this.metadataFingerprint('key id').slice(0, 16);
   }
 
   /** For names. Against a plain SHA-256, a reader who knows the rest could try out the values. */
   fingerprint(content: Uint8Array | string): string {
     return createHmac('sha256', this.#nameKey).update(content).digest('hex');
+  }
+
+  /** Under a key of its own, since a writer can learn the `fingerprint` of any body it sends. */
+  metadataFingerprint(content: string): string {
+    return createHmac('sha256', this.#metadataKey).update(content).digest('hex');
   }
 
   /** A short text, for metadata. */

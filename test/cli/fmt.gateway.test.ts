@@ -201,6 +201,16 @@ describe('--write', () => {
     }
   });
 
+  test('names every line of YAML that stops it, and rewrites what only looks like one', async () => {
+    const { fmt, read } = folderOf({
+      'a.yaml': 'c: 1.50\nname: x\nb: [3.10, yes]\na: 12:30\n',
+      'b.yaml': 'ports: [8080:80]\n',
+    });
+    const { stderr } = await fmt('--write', 'a.yaml', 'b.yaml');
+    expect(stderr).toMatch(/^a\.yaml.* lines 1, 3, 4 .*Quote.*\n$/);
+    expect(read('b.yaml')).toContain("'8080:80'");
+  });
+
   test('keeps what another program has appended meanwhile', () => {
     const { cwd, path, read } = folderOf({ 'a.jsonl': '[ 1 ]\n[2]\n' });
     const replace = () =>

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, createHmac } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { memoryLake } from '../support/memory-lake.ts';
 import {
@@ -54,7 +54,7 @@ const PAYLOADS = {
 const CHANGES = [
   ['a field becomes hashed', {}, hashed],
   ['a field becomes dropped', {}, dropped],
-  ['a field is no longer hashed', hashed, {}],
+  ['another field is hashed instead', hashed, sensitive({ hash: ['/qty'] })],
   ['a hashed field becomes dropped', hashed, dropped],
   ['another field becomes hashed', hashed, sensitive({ hash: ['/email', '/qty'] })],
   ['the secret changes', hashed, sensitive({ hash: ['/email'] }, 'NEXT')],
@@ -67,7 +67,10 @@ const CHANGES = [
     { ...typed, ...sensitive({ hash: ['/email'] }, 'NEXT') },
   ],
 ];
-const UNDROPPED = ['a field is no longer dropped', dropped, {}];
+const REMOVALS = [
+  ['a field is no longer dropped', dropped, {}],
+  ['no field is sensitive any more', hashed, {}],
+];
 
 describe.each(Object.entries(PAYLOADS))('%s', (type, [first, respelled, ...others]) => {
   async function check(before, after, age = (_lake) => {}, differing = others) {
@@ -85,7 +88,7 @@ describe.each(Object.entries(PAYLOADS))('%s', (type, [first, respelled, ...other
     return lake;
   }
 
-  test.each([...CHANGES, UNDROPPED])('a retry is a duplicate after %s', (_, before, after) =>
+  test.each([...CHANGES, ...REMOVALS])('a retry is a duplicate after %s', (_, before, after) =>
     check(before, after)
   );
 
@@ -93,13 +96,17 @@ describe.each(Object.entries(PAYLOADS))('%s', (type, [first, respelled, ...other
     check(before, after, asFirstRelease)
   );
 
-  test('with the old secret gone, what cannot be checked is kept sealed', async () => {
-    const lake = await check(hashed, replacedSecret, undefined, others.slice(0, -1));
-    const receipt = await deploy(lake, replacedSecret).send(type, others.at(-1));
-    expect(receipt).toMatchObject({
-      status: 'already_exists',
-      original: expect.stringMatching(/sealed$/),
+  test('with the old secret gone, a value that may differ is held until it is back', async () => {
+    const lake = memoryLake();
+    await deploy(lake, hashed).send(type, first);
+    expect(await deploy(lake, replacedSecret).send(type, others.at(-1))).toMatchObject({
+      status: 'id_conflict',
+      message: expect.stringMatching(/secret.*under any name/),
+      quarantine: expect.any(String),
     });
+    const { send } = deploy(lake, { ...hashed, env: { PII: ENV.NEXT, FORMER: ENV.PII } });
+    expect((await send(type, first)).status).toBe('already_exists');
+    expect((await send(type, others.at(-1))).status).toBe('id_conflict');
     expect(everythingIn(lake)).not.toContain('@x.io');
   });
 });
@@ -188,7 +195,41 @@ test('a fingerprint tells a reader nothing of a dropped value', async () => {
   expect(new Set(marks).size).toBe(3);
 });
 
+test("a plain stream does not confirm a guess at another stream's hash", async () => {
+  const lake = memoryLake();
+  const { send } = deploy(lake);
+  const hash = createHmac('sha256', ENV.PII).update('ada@x.io').digest('hex');
+  await send(JSON_TYPE, `{"a":"${hash}"}`);
+  expect((await send(JSON_TYPE, '{"a":"ada@x.io"}')).status).toBe('id_conflict');
+});
+
+test("the name of an original does not give a writer another payload's fingerprint", async () => {
+  const lake = memoryLake();
+  const { send } = deploy(lake, dropped);
+  const body = '{\n  "email": "ada@x.io"\n}\n';
+  const { path } = await send(JSON_TYPE, body);
+  const guess = `${path}\nsha256:${createHash('sha256').update(body).digest('hex')}`;
+  const { original } = await send(YAML, guess, 'guess');
+  expect(original).not.toContain(lake.blobs.get(path).metadata.sent_value);
+});
+
 describe('YAML', () => {
+  test('keys the hash of tags, since a password that starts with ! is read as one', async () => {
+    const marks = [];
+    for (const PII of ['x', 'y']) {
+      const lake = memoryLake();
+      const { send } = deploy(lake, { ...sensitive({ drop: ['/password'] }), env: { PII } });
+      const { path } = await send(YAML, 'password: !hunter2\n');
+      marks.push(lake.blobs.get(path).metadata.tags);
+    }
+    expect(marks[0]).not.toBe(marks[1]);
+  });
+
+  test('keeps no original of text that only looks like a number of YAML 1.1', async () => {
+    const { status, original } = await deploy().send(YAML, '- 8080:80\n- 3000:3000\n- 1_2.3.4\n');
+    expect([status, original]).toEqual(['created', undefined]);
+  });
+
   test('keeps the text as sent where the stored form has less', async () => {
     const lake = memoryLake();
     const { send } = deploy(lake);
@@ -215,6 +256,7 @@ describe('YAML', () => {
     const lake = memoryLake();
     const { send } = deploy(lake);
     const { digest } = await send(YAML, 'zip: 1234');
+    expect((await send(YAML, 'zip: 01234')).status).toBe('yaml_ambiguous_scalar');
     asFirstRelease(lake);
     expect(await send(YAML, 'zip: 01234')).toMatchObject({ status: 'already_exists', digest });
     expect((await send(YAML, 'zip: 01235')).status).toBe('yaml_ambiguous_scalar');

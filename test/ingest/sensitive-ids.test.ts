@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
+import { sha256 } from '../../src/lake/digest.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import {
   CSV,
   deploy,
+  ENV,
   everythingIn,
   JSON_TYPE,
   NDJSON,
@@ -24,6 +26,10 @@ test.each([
   [CSV, `E-Mail,n\n${ADA},1\n`, ADA],
   [NDJSON, `${body}\n{"email":`, ADA],
   [NDJSON, `{}\n{"email":"${ADA}"`, ADA],
+  [NDJSON, `{}\n{"email":"${ADA}"`, 'user:Ada@Example.com'],
+  [JSON_TYPE, `{"card":{"${ADA}":1}}`, `user:${ADA}`],
+  [JSON_TYPE, body, sha256(body)],
+  [JSON_TYPE, body, `user.json.${sha256(body).slice(0, 16)}`],
 ])('%s %s under %s is never in the clear, and lands once', async (type, text, id) => {
   const lake = memoryLake();
   const first = await deploy(lake, hashed).send(type, text, id);
@@ -63,15 +69,17 @@ test('a refusal under such an id keeps it out of quarantine', async () => {
 test.each([
   ['the field becomes sensitive', {}, hashed],
   ['the secret changes', hashed, sensitive({ hash: ['/email'] }, 'NEXT')],
+  ['its secret moves to another name', hashed, { ...hashed, env: { PII: 'new', OLD: ENV.PII } }],
+  ['no field is sensitive any more', hashed, {}],
   ['only another field is sensitive', hashed, sensitive({ hash: ['/phone'] })],
 ])('its retry is a duplicate after %s', async (_, before, after) => {
-  const lake = memoryLake();
-  const { path } = await deploy(lake, before).send(JSON_TYPE, body, ADA);
-  expect(await deploy(lake, after).send(JSON_TYPE, body, ADA)).toMatchObject({
-    status: 'already_exists',
-    path,
-  });
-  expect(pathsUnder(lake, 'raw/')).toEqual([path]);
+  for (const id of [ADA, sha256(body), `user.json.${sha256(body).slice(0, 16)}`]) {
+    const lake = memoryLake();
+    const { path } = await deploy(lake, before).send(JSON_TYPE, body, id);
+    const retry = await deploy(lake, after).send(JSON_TYPE, body, id);
+    expect(retry).toMatchObject({ status: 'already_exists', path });
+    expect(pathsUnder(lake, 'raw/')).toEqual([path]);
+  }
 });
 
 test('other ids stay as they are', async () => {
@@ -80,4 +88,21 @@ test('other ids stay as they are', async () => {
   expect(path).toBe('raw/shop/orders/order-1234.json');
   const { quarantine } = await send(JSON_TYPE, `{"email":"${ADA}"`, 'order-7');
   expect(quarantine).toContain('/order-7.');
+});
+
+test.each([
+  ['{"card":{"customer":"Ada"}}', 'customer-42'],
+  ['{"n":1}', sha256('{"n":1}')],
+])('%s keeps its id %s', async (text, id) => {
+  const { path } = await deploy(memoryLake(), hashed).send(JSON_TYPE, text, id);
+  expect(path).toBe(`raw/shop/orders/${id}.json`);
+});
+
+test.each([
+  ['{"card":"555-123-4567"', '5551234567'],
+  ['{"card":"1"', sha256('{"card":"1"')],
+])('the unreadable %s is not quarantined under %s', async (text, id) => {
+  const lake = memoryLake();
+  expect(await deploy(lake, hashed).send(JSON_TYPE, text, id)).toHaveProperty('quarantine');
+  expect(everythingIn(lake)).not.toContain(id);
 });

@@ -17,7 +17,7 @@ const pointer = fc
   .array(fc.constantFrom('a', 'b', '0', '*', '**'), { minLength: 1, maxLength: 3 })
   .map((tokens) => `/${tokens.join('/')}`);
 const json = (each: unknown) => canonicalize(JSON.stringify(each));
-const allowance = { secrets: ['other', secret('PII')], trustsHashes: false, ignored: [] };
+const allowance = { secrets: ['other', secret('PII')], ignored: [] };
 const RUNS = { seed: 1, numRuns: 2000 };
 
 test('a value matches what any sensitive fields make of it', () => {

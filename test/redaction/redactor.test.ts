@@ -25,6 +25,14 @@ describe('redaction', () => {
     );
   });
 
+  test('takes a leading underscore in a pointer at its word, except in a table', () => {
+    const record = Buffer.from('{"_ID":1,"_email":{"a":1,"b":1},"email":{"a":1,"b":1},"id":2}\n');
+    const subject = redactor({ drop: ['/_id', '/email/a', '/_email/b'] });
+    expect(text(subject.records(record, 'ndjson'))).toBe('{"_email":{},"email":{"b":1},"id":2}\n');
+    expect([subject.fieldAround('/_Id'), subject.fieldAround('/id')]).toEqual(['/_Id', undefined]);
+    expect(text(subject.records(Buffer.from('{"id":"2"}\n'), 'csv'))).toBe('{}\n');
+  });
+
   test.each(['email\u200b', '\u200eE\u00admail', "'email'"])('finds the column %j', (name) => {
     const record = Buffer.from(`${JSON.stringify({ [name]: 'ada' })}\n`);
     expect(text(redactor({ drop: ['/email'] }).records(record, 'csv'))).toBe('{}\n');

@@ -16,6 +16,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Decoding } from '../../formats/decode.ts';
+import type { Loss } from '../../formats/decoded.ts';
 import { encodingOf } from '../../formats/text.ts';
 
 /** Why the canonical form cannot take the file's place, if it would lose or garble something. */
@@ -30,12 +31,21 @@ export function reasonToKeep(
     return `it is ${format}, and would become JSON`;
   if (decoding.kind === 'records' && decoding.rejected.length > 0)
     return 'its rejected lines would be lost';
-  if (decoding.kind === 'document' && decoding.loss) return `its ${decoding.loss} would be lost`;
+  if (decoding.kind === 'document' && decoding.loss) return describe(decoding.loss);
   // A version such as 1.10 reads as JSON, and so does a log of one line.
   if (decoding.detected) return `only its first bytes say that it is ${format}, and not --type`;
   // The next run with the same options would read the UTF-8 in the old character set.
   const changesCharset = encodingOf(body, charset) !== encodingOf(body, undefined);
   return changesCharset ? 'its character set would change' : undefined;
+}
+
+function describe(loss: Loss): string {
+  if (typeof loss === 'string') return `its ${loss} would be lost`;
+  const lines = loss.respelledLines;
+  return (
+    `values on ${lines.length > 1 ? 'lines' : 'line'} ${lines.join(', ')} would be spelled another way, ` +
+    'as 3.10 becomes 3.1 and yes becomes text. Quote those that are text, and write the others as 3.1 or true'
+  );
 }
 
 /** Puts `content` in the place of `original` in one step, so that a crash leaves one or the other. */

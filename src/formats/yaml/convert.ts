@@ -51,7 +51,6 @@ export function convert(from: ParsedNode, conversion: Conversion): Node {
     addAbove(node, `# ${spellTag(from.tag)}`);
     extraOf(node).tag = from.tag;
     conversion.source.hasTags = true;
-    conversion.source.loss ??= 'tags';
   }
   return node;
 }

@@ -23,9 +23,9 @@ const FITS_TAG = new Map<string, (text: string) => boolean>([
   [`${CORE_TAG}float`, (text) => DECIMAL.test(text) || NOT_FINITE.test(text)],
 ]);
 
-/** Booleans, octals, binaries, sexagesimals and grouped digits that only YAML 1.1 knows. */
+/** Booleans, octals, binaries, sexagesimals and grouped digits that only YAML 1.1 knows. Not `8080:80`. */
 const READ_OTHERWISE_BY_1_1 =
-  /^(?:yes|no|on|off|[-+]?(?:0\d+|0b[01_]+|0o[0-7]+|\d+(?:_|:\d)[\d_:.]*|\d*\.\d+_[\d_]*))$/i;
+  /^(?:yes|no|on|off|[-+]?(?:0\d+|0b[01_]+|0o[0-7]+|(?:\d+_[\d_]*|\d[\d_]*(?::[0-5]?\d)+)(?:\.[\d_]*)?|\d*\.\d+_[\d_]*))$/i;
 
 /** The canonical JSON of a plain scalar under the core schema; undefined for a string. */
 export function literalOf(text: string, source: Source, offset: number): string | undefined {
@@ -41,9 +41,7 @@ export function literalOf(text: string, source: Source, offset: number): string 
   }
   const number = numberOf(text, source, offset);
   // A version such as 3.10 or a hash such as 47e8123 is more than its value.
-  if (number !== undefined && spellLiteral(number) !== text) {
-    source.loss ??= `spelling of the number on line ${source.lineOf(offset)}`;
-  }
+  if (number !== undefined && spellLiteral(number) !== text) source.noteRespelled(offset);
   return number;
 }
 
@@ -90,8 +88,7 @@ export function refuseAmbiguous(text: string, source: Source, offset: number): v
 
 /** The stored form quotes `yes`, which a reader of YAML 1.1 would no longer take for true. */
 export function noteIfAmbiguous(text: string, source: Source, offset: number): void {
-  if (source.loss || !READ_OTHERWISE_BY_1_1.test(text)) return;
-  source.loss = `YAML 1.1 meaning of the value on line ${source.lineOf(offset)}`;
+  if (READ_OTHERWISE_BY_1_1.test(text)) source.noteRespelled(offset);
 }
 
 const decoder = new TextDecoder();

@@ -3,6 +3,8 @@ import { LakegateError } from '../../errors/error.ts';
 import type { Loss } from '../decoded.ts';
 import { MAX_DEPTH, maxExpandedNodes, WORKER_YAML_LIMITS, type YamlLimits } from './limits.ts';
 
+const MAX_NOTED_VALUES = 50;
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: YAML forbids exactly these
 const CONTROL = /[\x00-\x08\x0b\x0c\x0e-\x1f]/;
 
@@ -10,10 +12,9 @@ const CONTROL = /[\x00-\x08\x0b\x0c\x0e-\x1f]/;
 export class Source {
   readonly text: string;
   readonly limits: YamlLimits;
-  /** The first thing met that the stored form cannot give back, and that may have had a meaning. */
-  loss: Loss | undefined;
   hasTags = false;
   allowsLeadingZeros = false;
+  readonly #respelled: number[] = [];
   #nodesLeft = 0;
   #documents = 0;
 
@@ -33,7 +34,7 @@ export class Source {
   }
 
   error(code: ErrorCode, message: string, offset: number): LakegateError {
-    const line = this.lineOf(offset);
+    const [line = 1] = this.linesOf([offset]);
     const before = this.text.slice(this.lineStart(offset), offset);
     const column = before.replace(/[\udc00-\udfff]/g, '').length + 1;
     // The position ends the first sentence, as in the errors of JSON.
@@ -68,12 +69,20 @@ export class Source {
     return this.error('yaml_too_deep', `The YAML is nested over ${MAX_DEPTH} levels deep`, offset);
   }
 
-  lineStart(offset: number): number {
-    return offset === 0 ? 0 : this.text.lastIndexOf('\n', offset - 1) + 1;
+  /** For a value that the stored form spells another way, and whose spelling may have a meaning. */
+  noteRespelled(offset: number): void {
+    if (this.#respelled.length < MAX_NOTED_VALUES) this.#respelled.push(offset);
   }
 
-  lineOf(offset: number): number {
-    return this.linesOf([offset])[0] as number;
+  /** What the stored form cannot give back. */
+  get loss(): Loss | undefined {
+    if (this.hasTags) return 'tags';
+    const lines = this.linesOf(this.#respelled.toSorted((a, b) => a - b));
+    return lines.length > 0 ? { respelledLines: [...new Set(lines)] } : undefined;
+  }
+
+  lineStart(offset: number): number {
+    return offset === 0 ? 0 : this.text.lastIndexOf('\n', offset - 1) + 1;
   }
 
   /** The line of each offset. They must ascend. */

@@ -21,12 +21,12 @@ export interface Attempt {
   /** Absent when it could not be decoded. */
   readonly prepared?: Prepared;
   readonly dryRun: boolean;
+  /** What has landed under its id. */
+  readonly existing: BlobInfo;
 }
 
-export async function storedValue(
-  attempt: Attempt,
-  existing: BlobInfo
-): Promise<Uint8Array | undefined> {
+export async function storedValue(attempt: Attempt): Promise<Uint8Array | undefined> {
+  const { existing } = attempt;
   const body = (await read(attempt, existing))?.bytes;
   const contentType = existing.path.endsWith('.yaml')
     ? 'application/yaml; charset=utf-8'
@@ -46,12 +46,12 @@ export async function read(
   return blob === 'archived' ? undefined : blob;
 }
 
-/** With its sensitive fields, and as leniently as it can once have been read. */
+/** With its sensitive fields, and as leniently as the existing payload was read. */
 export async function decodeAgain(
   attempt: Attempt,
   payload: Payload
 ): Promise<Decoding | undefined> {
-  const { pipeline, submission, scope, prepared } = attempt;
+  const { pipeline, submission, scope, prepared, existing } = attempt;
   const { body, contentType, contentEncoding } = payload;
   if (body.length > MAX_COMPARED_BYTES) return undefined;
   try {
@@ -63,7 +63,8 @@ export async function decodeAgain(
       schema: prepared?.contract?.schema,
       findSchema: scope.findSchema ?? pipeline.findSchema,
       reserve: (bytes) => reserveMore(attempt, bytes),
-      allowsLeadingZeros: true,
+      // Only the first release took them, and its YAML has no `tags`.
+      allowsLeadingZeros: existing.metadata.tags === undefined,
     });
   } catch (error) {
     if (isRefusal(error) || hasCode(error, 'empty_body')) return undefined;

@@ -1,26 +1,27 @@
 import type { Decoding } from '../../formats/decode.ts';
 import { digestOf, sha256 } from '../../lake/digest.ts';
-import type { Metadata } from '../../lake/lake.ts';
-import { Seal, secretNames } from '../../redaction/index.ts';
+import type { BlobInfo, Metadata } from '../../lake/lake.ts';
+import { type Seal, sealWithKey } from '../../redaction/index.ts';
 import type { Prepared } from '../prepare.ts';
 import type { Pipeline } from '../submission.ts';
 
 // A digest is that of what landed, which the contract, the CSV settings and the sensitive fields
 // can all change. Where they may have, the metadata also has fingerprints of what was sent.
 
+/** As `tags`, tells YAML without any from that of the first release, which did not record them. */
 export const NO_TAGS = 'none';
 
 /** Keyed, so that no reader can try guesses on it, and with the path, so that no two are equal. */
-export function fingerprint(seal: Seal | undefined, path: string, hash: string): string {
+function fingerprint(seal: Seal | undefined, path: string, hash: string): string {
   const content = `${path}\n${hash}`;
-  return (seal?.fingerprint(content) ?? sha256(content)).slice(0, 32);
+  return (seal?.metadataFingerprint(content) ?? sha256(content)).slice(0, 32);
 }
 
 export const isAllRead = (decoded: Decoding): boolean =>
   decoded.kind === 'document' || decoded.rejected.length === 0;
 
-export const tagsOf = (decoded: Decoding): string =>
-  (decoded.kind === 'document' && decoded.tags) || NO_TAGS;
+export const tagsOf = (decoded: Decoding): string | undefined =>
+  decoded.kind === 'document' ? decoded.tags : undefined;
 
 /** Nothing for JSON that lands as it was sent. */
 export function addFingerprints(
@@ -32,7 +33,9 @@ export function addFingerprints(
 ): void {
   const seal = redactor?.seal;
   const { format } = decoded;
-  if (format === 'yaml') metadata.tags = tagsOf(decoded);
+  const tags = tagsOf(decoded);
+  // An unquoted password that starts with `!` is read as a tag.
+  if (format === 'yaml') metadata.tags = tags ? fingerprint(seal, path, tags) : NO_TAGS;
   if (seal) metadata.sent_key = seal.keyId;
   if (rejected > 0) metadata.rejected = String(rejected);
   if (rejected > 0 || format === 'csv' || format === 'tsv') {
@@ -43,15 +46,19 @@ export function addFingerprints(
   }
 }
 
-/** The seal that keyed a payload's fingerprints, if one did. `lost` when its secret is no longer set. */
-export function sealOfFingerprints(
+/** Whether a stored payload has the fingerprint of this hash. False when its secret is gone. */
+export function hasFingerprint(
   pipeline: Pipeline,
-  { sent_key: keyId }: Metadata
-): Seal | 'lost' | undefined {
-  if (keyId === undefined) return undefined;
-  return everySeal(pipeline).find((seal) => seal.keyId === keyId) ?? 'lost';
+  { path, metadata }: BlobInfo,
+  name: 'sent_bytes' | 'sent_value' | 'tags',
+  hash: string
+): boolean {
+  if (metadata[name] === undefined || isKeyGone(pipeline, metadata)) return false;
+  const seal = metadata.sent_key ? sealWithKey(pipeline, metadata.sent_key) : undefined;
+  return metadata[name] === fingerprint(seal, path, hash);
 }
 
-export function everySeal(pipeline: Pipeline): Seal[] {
-  return secretNames(pipeline).map((name) => new Seal(pipeline, name));
+/** Whether the secret that keyed a payload's fingerprints is no longer set. */
+export function isKeyGone(pipeline: Pipeline, { sent_key: keyId }: Metadata): boolean {
+  return keyId !== undefined && sealWithKey(pipeline, keyId) === undefined;
 }

@@ -4,9 +4,9 @@ import { digestOf, sha256 } from '../../lake/digest.ts';
 import type { BlobInfo } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
 import { nameOf } from '../../lake/paths.ts';
-import { unsealed } from '../../redaction/index.ts';
+import { everySeal, unsealed } from '../../redaction/index.ts';
 import { type Attempt, decodeAgain, MAX_COMPARED_BYTES, read } from './attempt.ts';
-import { everySeal, isAllRead, tagsOf } from './fingerprints.ts';
+import { isAllRead, tagsOf } from './fingerprints.ts';
 
 /** What a payload lands as, by the format that ends its original's name. */
 const EXTENSIONS: Readonly<Record<string, string>> = {
@@ -24,10 +24,11 @@ export function namesOfBody({ pipeline, submission: { body } }: Attempt): string
 /** Whether a payload that was accepted under this id had these bytes, or reads today as this value. */
 export async function isInOriginals(
   attempt: Attempt,
-  { metadata: { id = '' }, modified, path }: BlobInfo,
   value?: { decoded: Decoding; digest: string }
 ): Promise<boolean> {
-  const { pipeline, submission } = attempt;
+  const { pipeline, submission, existing } = attempt;
+  const { metadata, modified, path } = existing;
+  const { id = '' } = metadata;
   const { lake } = pipeline;
   const prefix = `landing/${submission.stream}/originals/${nameOf(id)}.`;
   let names: string[] | undefined;

@@ -1,18 +1,23 @@
 import type { Decoding } from '../../formats/decode.ts';
 import { ifArchived } from '../../lake/blob-archived.ts';
-import type { BlobInfo, Lake } from '../../lake/lake.ts';
-import { tagsOf } from './fingerprints.ts';
+import type { BlobInfo } from '../../lake/lake.ts';
+import type { Pipeline } from '../submission.ts';
+import { hasFingerprint, NO_TAGS, tagsOf } from './fingerprints.ts';
 
 /** `!Ref x` and `!GetAtt x` have one digest, and are not the same. */
 export async function hasSameTags(
-  lake: Lake,
-  { path, metadata }: BlobInfo,
+  pipeline: Pipeline,
+  existing: BlobInfo,
   decoded: Decoding
 ): Promise<boolean> {
   if (decoded.format !== 'yaml') return true;
-  if (metadata.tags !== undefined) return metadata.tags === tagsOf(decoded);
+  const { path, metadata } = existing;
+  if (metadata.tags !== undefined) {
+    const tags = tagsOf(decoded);
+    return tags ? hasFingerprint(pipeline, existing, 'tags', tags) : metadata.tags === NO_TAGS;
+  }
   // The first release recorded them only as the comments that they become.
-  const blob = await lake.read(path).catch(ifArchived);
+  const blob = await pipeline.lake.read(path).catch(ifArchived);
   if (blob === undefined || blob === 'archived') return true;
   return tagComments(blob.bytes) === tagComments(decoded.stored);
 }
