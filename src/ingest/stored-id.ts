@@ -16,7 +16,10 @@ import type { Pipeline, Submission } from './submission.ts';
 
 const folderOf = (stream: Stream): string => `system/hashed-ids/${stream}/`;
 
-/** Only another value under a hashed id can come unnoticed within this time. */
+/** Ends the note of a secret whose hashes are only in quarantine, where no write need look. */
+const UNREAD = '.unread';
+
+/** For ids that are not sensitive today. A sensitive one does not rely on the cache. */
 const CACHE_MS = 60_000;
 const caches = new WeakMap<Pipeline, LRUCache<Stream, Set<string>>>();
 
@@ -33,10 +36,8 @@ export async function storedIdsOf(
   id: string
 ): Promise<string[]> {
   const current = redactorOf(pipeline, stream)?.seal;
-  const seals = [
-    ...(current ? [current] : []),
-    ...sealsOf(pipeline, await listed(pipeline, stream)),
-  ];
+  const keyIds = [...(await listed(pipeline, stream))].map((name) => name.replace(UNREAD, ''));
+  const seals = [...(current ? [current] : []), ...sealsOf(pipeline, keyIds)];
   return [...new Set([id, ...seals.map((seal) => hashedId(seal, id))])];
 }
 
@@ -50,8 +51,9 @@ export async function chooseStoredId(
   // A stream may have had sensitive fields once. Most ids are spared the listing that tells.
   if (!redactor && !looksSensitive(id)) return id;
   const { lake } = pipeline;
-  const noted = await notedKeys(pipeline, stream);
   const seal = hasSensitiveId ? redactor?.seal : undefined;
+  // While a change of secret is deployed, another isolate may just have used the other one.
+  const noted = await notedKeys(pipeline, stream, { isFresh: seal !== undefined });
   const own = seal ? hashedId(seal, id) : id;
   for (const other of [id, ...sealsOf(pipeline, noted).map((each) => hashedId(each, id))]) {
     if (other !== own && (await lake.head(rawPath(stream, other, decoded.extension)))) return other;
@@ -63,22 +65,36 @@ export async function chooseStoredId(
   return own;
 }
 
+/** For a payload that could not be read, and so has not told whether its id is sensitive. */
+export async function hashUnreadId(
+  { lake }: Pipeline,
+  { stream, id }: Submission,
+  seal: Seal
+): Promise<string> {
+  await createJson(lake, `${folderOf(stream)}${seal.keyId}${UNREAD}.json`, { format: 1 });
+  return hashedId(seal, id);
+}
+
 /** The id that the payload in a quarantine or spool entry came with, if the entry has it sealed. */
 export function unsealedId(pipeline: Pipeline, metadata: Metadata): string | undefined {
   const { sealed_id: sealed } = metadata;
   return sealed && Seal.on(pipeline, metadata)?.openText(sealed);
 }
 
-function sealsOf(pipeline: Pipeline, keyIds: ReadonlySet<string>): Seal[] {
+function sealsOf(pipeline: Pipeline, keyIds: Iterable<string>): Seal[] {
   return [...keyIds].flatMap((keyId) => sealWithKey(pipeline, keyId) ?? []);
 }
 
-async function notedKeys(pipeline: Pipeline, stream: Stream): Promise<Set<string>> {
+async function notedKeys(
+  pipeline: Pipeline,
+  stream: Stream,
+  { isFresh }: { isFresh: boolean }
+): Promise<Set<string>> {
   const cache =
     caches.get(pipeline) ?? new LRUCache({ max: 1000, ttl: CACHE_MS, ttlResolution: 0 });
   caches.set(pipeline, cache);
   const known = cache.get(stream);
-  if (known) return known;
+  if (known && !isFresh) return known;
   const keyIds = await listed(pipeline, stream);
   cache.set(stream, keyIds);
   return keyIds;

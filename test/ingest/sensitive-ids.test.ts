@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { storedIdsOf } from '../../src/ingest/stored-id.ts';
 import { sha256 } from '../../src/lake/digest.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import {
@@ -105,4 +106,32 @@ test.each([
   const lake = memoryLake();
   expect(await deploy(lake, hashed).send(JSON_TYPE, text, id)).toHaveProperty('quarantine');
   expect(everythingIn(lake)).not.toContain(id);
+});
+
+test('isolates on either side of a change of secret land it once', async () => {
+  const lake = memoryLake();
+  const isolates = [hashed, sensitive({ hash: ['/email'] }, 'NEXT')].map((each) =>
+    deploy(lake, each)
+  );
+  for (const { send } of isolates) await send(JSON_TYPE, '{}', 'warm');
+  for (const email of [ADA, 'bob@example.com']) {
+    const statuses = [];
+    for (const { send } of isolates.reverse()) {
+      statuses.push((await send(JSON_TYPE, JSON.stringify({ email }), email)).status);
+    }
+    expect(statuses).toEqual(['created', 'already_exists']);
+  }
+});
+
+test('an unreadable payload is found by its id after a change of secret', async () => {
+  const lake = memoryLake();
+  const { send } = deploy(lake, hashed);
+  const { quarantine } = await send(JSON_TYPE, body.slice(0, -1), ADA);
+  const { pipeline } = deploy(lake, sensitive({ hash: ['/email'] }, 'NEXT'));
+  const ids = await storedIdsOf(pipeline, 'shop/orders', ADA);
+  expect(ids).toContain(lake.blobs.get(quarantine).metadata.id);
+  await send(JSON_TYPE, body, 'warm');
+  lake.requests.length = 0;
+  await send(JSON_TYPE, body, 'two');
+  expect(lake.requests).toEqual(['raw/shop/orders/two.json']);
 });

@@ -6,7 +6,7 @@ import { everyItem } from '../../lake/pages.ts';
 import { nameOf } from '../../lake/paths.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { mayHoldId, redactorOf, sealOfSource } from '../../redaction/index.ts';
-import { hashedId } from '../stored-id.ts';
+import { hashUnreadId } from '../stored-id.ts';
 import type { Pipeline, Submission } from '../submission.ts';
 import type { Rejection } from '../verdict.ts';
 import { metadataOf, type Reason } from './entry.ts';
@@ -60,10 +60,9 @@ async function keep(
   const seal = lacks?.includes('type')
     ? sealOfSource(pipeline, stream.split('/')[0] as string)
     : redactorOf(pipeline, stream)?.seal;
-  // A payload that could not be read has not told whether its id is sensitive.
   submission.storedId ??=
     seal && !lacks?.includes('id') && mayHoldId(body, sentId, contentEncoding)
-      ? hashedId(seal, sentId)
+      ? await hashUnreadId(pipeline, submission, seal)
       : sentId;
   const id = submission.storedId;
   const sealedId = seal && id !== sentId && { sealed_id: seal.closeText(sentId) };
