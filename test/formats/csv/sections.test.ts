@@ -44,6 +44,9 @@ describe('rows of units', () => {
     'Zeit,Pegel,Abfluss',
     'date,float,int',
     ',-,-',
+    '--,--,--',
+    ',A,C',
+    ',max,min',
   ])('%j may be data, so the setting must tell', (row) => {
     const text = row.startsWith('Gauge') ? `site,level,flow\n${row}Weir,1,2\n` : file(row);
     expect(refusalOf(text)).toMatch(/ambiguous_layout: Line 2 .*csv\.unitRows to 1/);
@@ -54,6 +57,8 @@ describe('rows of units', () => {
   test.each(
     cases({
       'units beside a number': 'item,unit,qty\nFlour,kg,2\nMilk,l,1\n',
+      'pairs of currencies': 'from,to\nUSD,EUR\nEUR,GBP\n',
+      'squares of a grid': 'from,to\nA1,B2\nC3,A2\n',
       'a column of units': 'item,unit\nFlour,kg\nMilk,l\n',
       'a size among numbers': 'name,size\nAl,L\nBo,38\n',
       'missing values': 'name,age,height\nAl,n/a,unknown\nBo,3,99\n',
@@ -228,6 +233,7 @@ describe('a file without a header', () => {
       addresses: 'Al,al@example.com\nBo,bo@example.com\n',
       'one state in every row': 'Al,active\nBo,active\nCy,active\n',
       years: 'Al,1984\nBo,1990\n',
+      'numbered record types': '1,20260501,ACME\n5,A,3\n9,1,3\n',
       'one row with figures': '2026-05-01,Cafe,-3.00\n',
     })
   )('is refused for its %s', (_, text) => {
@@ -251,6 +257,9 @@ describe('a file without a header', () => {
     'address1,address2\nHigh St,Flat 2\n',
     'land,2025\nFR,3\n',
     'sha1,A1c\n',
+    'col1,col2\nval1,val2\n',
+    'file,SHA256\na.txt,AB12CD\n',
+    'type,status\ntype,ok\ntype,bad\n',
   ])('is not seen in %j', (text) => expect(read(text).rejected).toEqual([]));
 });
 
@@ -305,6 +314,33 @@ describe('a file of several tables', () => {
           .toEqual(Array(count).fill('Shop'));
       }
     }
+  });
+
+  test.each([
+    '\nAccount,Main,\nHolder,Al,\n',
+    ',,\nSummary,,\nPaid in,,3\nPaid out,,4\n',
+    '\n,Goods,12.00\n,VAT,2.40\n',
+    `\n${times(12, (n) => `Fee ${n},,1.00`)}`,
+    '\nOpening balance,,10.00\nClosing balance,,22.00\n',
+    'Total debits,,12.00\nTotal credits,,0.00\nNet,,12.00\n',
+    '\nSource: our books,,\n',
+  ])('never lands %j from below a table without dates', (summary) => {
+    for (const count of [1, 2, 300]) {
+      const text = `Ref,Payee,Amount\n${times(count, (n) => `A${n},Shop,5.00`)}${summary}`;
+      const isRefused = refusalOf(text).startsWith('csv_several_tables');
+      const { records, rejected } = read(text, isRefused ? { otherTables: 'skip' } : {});
+      expect(records.map(({ Payee }) => Payee)).toEqual(Array(count).fill('Shop'));
+      expect(rejected.length > 0).toBe(!isRefused);
+    }
+  });
+
+  test.each([
+    'Al,Rome,3\nBo,Oslo,\n\nCy,Bern,\nDi,Linz,\n',
+    'Al,Rome,3\n\nBo,Oslo,4\n\nCy,Bern,\nDi,Linz,\n',
+    'Al,Rome,3\nBo,Oslo,4\nCy,Bern,\nDi,,5\n',
+    'Al,Rome,3\nBo,Oslo,4\nCy,Bern,5\n\nDi,Linz,\n',
+  ])('is not seen in the gaps of %j', (rows) => {
+    expect(read(`name,city,age\n${rows}`)).toMatchObject({ lines: { length: 4 }, rejected: [] });
   });
 
   test('is refused for a table far below, and read as the settings say', () => {

@@ -11,6 +11,8 @@ import { DETAIL_TYPE, HEADER_TYPE, type Shape, TRAILER_TYPE } from './shape.ts';
 const NEVER_A_NAME =
   /^\s*(?:[^\s@]+@[^\s@.]+\.[^\s@]+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\s*$/i;
 const YEAR = /^\s*(?:19|20)\d\d\s*$/;
+const USUAL_NAME =
+  /^\s*(?:(?:\w+[ _])?(?:id|name|code|type)|key|value|date|file|path|title|status|description|email|url)\s*$/i;
 
 /** What to ask where the row that was found as the header may be a record. */
 export function headlessDoubt(
@@ -24,17 +26,30 @@ export function headlessDoubt(
   const { cells, line } = header;
   const typed = headerRecordDoubt(header, rows[0]);
   if (typed) return typed;
+  // An extract may number its record types, as in `1,20260314,ACME`.
+  if (/^\d\d?$/.test(cells[0] ?? '') && cells.some(isDate)) return notAHeader(header);
   // A word above numbers or dates is a name.
   if (cells.some((cell, at) => kinds[at] !== 'text' && kinds[at] && /^\D+$/.test(cell)))
     return undefined;
   const expected = columns ? new KnownNames(columns) : known;
   if (expected.countIn(cells) > 0 || known.countIn(cells) > 0) return undefined;
-  const isLikeData = rows.length === 0 && !holdsNames(header);
-  if (isLikeData || cells.some((cell, column) => isOneOf(cell, column, rows)))
-    return notAHeader(header);
+  if (looksLikeData(header, rows)) return notAHeader(header);
   if (expected.size === 0 || kinds.some((kind) => kind !== 'text')) return undefined;
   const namer = columns ? 'csv.columns' : 'the contract, the mapping or the key';
   return `Line ${line} has none of the names in ${namer}, so it may be data. ${NO_HEADER_REMEDY}`;
+}
+
+function looksLikeData(header: SampleRow, rows: readonly SampleRow[]): boolean {
+  const { cells } = header;
+  if (cells.some((cell) => NEVER_A_NAME.test(cell))) return true;
+  if (rows.length === 0 && !holdsNames(header)) return true;
+  if (isNumbered(cells) || cells.some((cell) => USUAL_NAME.test(cell))) return false;
+  return cells.some((cell, column) => isOneOf(cell, column, rows));
+}
+
+/** Whether two neighbours are counted, as `col1,col2` are. */
+function isNumbered(cells: readonly string[]): boolean {
+  return cells.some((cell, at) => /^\D+1$/.test(cell) && cells[at + 1] === `${cell.slice(0, -1)}2`);
 }
 
 /** `H,20260314,ACME` above rows of another type describes the file, and names no column. */
@@ -52,7 +67,6 @@ function headerRecordDoubt(first?: SampleRow, second?: SampleRow): string | unde
 
 /** Whether a cell is of a kind with those below it: the same word, or a code of the same pattern. */
 function isOneOf(cell: string, column: number, rows: readonly SampleRow[]): boolean {
-  if (NEVER_A_NAME.test(cell)) return true;
   const below = rows.map(({ cells }) => cells[column] ?? '').filter((other) => other !== '');
   if (below.length === 0) return false;
   if (YEAR.test(cell)) return below.every((other) => YEAR.test(other));

@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { isDate, isFigure } from '../cells/looks.ts';
 import { isBlank } from '../dialect.ts';
-import type { SampleRow } from './sample.ts';
+import { filledCells, type SampleRow } from './sample.ts';
 
 /** What the first rows of a table hold, by which a footer or another table stands out later. */
 export const shapeSchema = z.object({
   kinds: z.array(z.enum(['date', 'number', 'text'])),
+  /** By column: whether each row above the first empty one has a value there. */
+  isFilled: z.array(z.boolean()),
   /** Whether each row starts with a record type such as `D`, as in a mainframe's extract. */
   hasRecordTypes: z.boolean(),
   /** Whether an empty row follows each row, so that one sets nothing off. */
@@ -40,9 +42,22 @@ export function shapeOf(
   const isDetail = DETAIL_TYPE.test(type) && (nextType === type || TRAILER_TYPE.test(nextType));
   return {
     kinds: kindsOf(first, width),
+    isFilled: filledColumns(rows, width),
     hasRecordTypes: isDetail || (HEADER_TYPE.test(header[0] ?? '') && TRAILER_TYPE.test(type)),
     isDoubleSpaced,
   };
+}
+
+function filledColumns(rows: readonly SampleRow[], width: number): boolean[] {
+  const isFilled = new Array<boolean>(width).fill(true);
+  // Last lines of one cell may be notes.
+  const last = rows.findLastIndex((row) => filledCells(row).length > 1);
+  for (let index = 0; index <= last; index++) {
+    const { cells, afterBlank } = rows[index] as SampleRow;
+    if (index > 0 && afterBlank) break;
+    for (let column = 0; column < width; column++) if (!cells[column]) isFilled[column] = false;
+  }
+  return isFilled;
 }
 
 /** A column's first cell decides, if half of its cells agree: the last may be a footer already. */
@@ -62,6 +77,14 @@ export function kindsOf(rows: readonly SampleRow[], width: number): ColumnKind[]
     kinds.push(kind !== undefined && lead >= 0 ? kind : 'text');
   }
   return kinds;
+}
+
+/** Whether a row holds no more than a label and a value, and lacks what the first rows all have. */
+export function isLabelAndValue(shape: Shape | undefined, cells: readonly string[]): boolean {
+  if (shape?.isFilled.length !== cells.length || cells.length < 3) return false;
+  const [label, ...values] = cells.filter((cell) => !isBlank(cell));
+  if (label === undefined || isFigure(label) || values.length > 1) return false;
+  return cells.some((cell, column) => isBlank(cell) && shape.isFilled[column]);
 }
 
 /** The first column of numbers or dates, where a word hints at another header. -1 for none. */

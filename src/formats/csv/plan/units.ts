@@ -8,11 +8,13 @@ import { kindsOf } from './shape.ts';
 const SYMBOL =
   '(?:[pnuµμmcdhkMG]?(?:m|g|s|A|V|W|Wh|VA|Ah|J|N|Pa|Hz|bar|[lL]|mol|S|Ω|[oO]hm|B)|°? ?[CFK]|°|%|‰|' +
   'h|d|t|in|ft|mi|lbs?|oz|gal|psi|atm|mb|mmHg|inHg|pp[mbt]|rpm|bpm|mph|kph|kn|dB[Am]?|lu?x|rad|' +
-  'Nm|pH|NTU|PSU|RH|pcs|[$€£]|USD|EUR|GBP|CHF)(?:\\^?-?[123]|[²³])?';
+  'Nm|pH|NTU|PSU|RH|pcs|[$€£]|USD|EUR|GBP|CHF)(?:\\^?-[123]|(?:\\^|(?<=[a-z]))[23]|[²³])?';
 const SYMBOLS = new RegExp(`^(?:1/)?${SYMBOL}(?:[ /*·.](?:${SYMBOL}|min|hr)){0,3}$`);
 /** Units in words, the patterns of dates, and how a logger has processed its readings. */
 const UNIT_WORD =
   /^(?:units?:?|deg(?:rees?)?[ _]?(?:[cfk]|north|east)?|celsius|kelvin|percent|volts?|amps?|watts?|met(?:er|re)s?|sec(?:ond)?s?|min(?:ute)?s?|hours?|hrs?|days?|years?|knots|utc|ts|rn|avg|smp|max|tot|std|(?:(?:yy|yyyy|mm|dd|hh|ss)[-/.: T]?){2,6})$/i;
+/** Units that are as likely a grade, a size or a setting. */
+const EVERYDAY_WORD = /^(?:[a-z]|m(?:ax|in)|avg|in|days?|hours?|years?)$/i;
 const BRACKETED = /^(?:\[([^[\]"]{0,24})\]|\(([^()]{0,24})\))$/;
 /** As database consoles draw below the names. */
 const RULE = /^(?:-{2,}|={2,})$/;
@@ -50,7 +52,10 @@ function judgeExpected({ cells }: SampleRow): Verdict {
 
 function judge(row: SampleRow, rows: readonly SampleRow[], width: number): Verdict {
   if (row.cells.length > width || row.cells.some(isFigure)) return 'data';
-  if (width > 1 && filledCells(row).every((cell) => RULE.test(cell.trim()))) return 'units';
+  const marks = filledCells(row).map((cell) => cell.trim());
+  // Two dashes also stand for a missing value.
+  if (width > 1 && marks.every((cell) => RULE.test(cell)))
+    return marks.some(({ length }) => length > 2) ? 'units' : 'either';
   const below = rows.slice(rows.indexOf(row) + 1).filter(({ cells }) => cells.length === width);
   const start = below.slice(0, MAX_UNIT_ROWS).findIndex(({ cells }) => cells.some(isFigure));
   const data = start < 0 ? [] : below.slice(start).filter(({ cells }) => cells.some(isFigure));
@@ -78,7 +83,8 @@ function judge(row: SampleRow, rows: readonly SampleRow[], width: number): Verdi
   const isTelling = units.length > 1 || units.some(({ cell }) => !/^[a-z]$/i.test(cell));
   const words = filled.filter(({ cell }) => !isUnit(cell) && !BRACKETED.test(cell));
   const isNamed = words.some(({ column }) => kinds[column] === 'text');
-  if (isTelling && !isNamed && words.length <= units.length) return 'units';
+  const isPlain = row !== rows[0] || filled.some(({ cell }) => !EVERYDAY_WORD.test(cell));
+  if (isTelling && isPlain && !isNamed && words.length <= units.length) return 'units';
   if (isTelling || (!isNamed && overFigures.length > 0 && words.length === 0)) return 'either';
   // A second row of names, or of types, has a word above each column of figures.
   const figureColumns = kinds.filter((kind) => kind !== 'text').length;
@@ -93,7 +99,9 @@ function judgeAlone(filled: readonly { cell: string }[]): Verdict {
   const units = cells.filter(isUnit);
   if (cells.some((cell) => !isUnit(cell) && !BRACKETED.test(cell))) return 'data';
   if (units.some((cell) => BRACKETED.test(cell) && cell.length > 3)) return 'units';
-  return units.some((cell) => cell.length > 1) && cells.length > 1 ? 'either' : 'data';
+  // Letters and currencies are common values of a table of text.
+  const isTelling = units.some((cell) => !/^(?:.|USD|EUR|GBP|CHF)$/.test(cell));
+  return isTelling && cells.length > 1 ? 'either' : 'data';
 }
 
 function isUnit(cell: string): boolean {

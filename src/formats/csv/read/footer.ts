@@ -3,7 +3,7 @@ import { CARRIAGE_RETURN, LINE_FEED, QUOTE, SPACE } from '../../../canonical/asc
 import { isFigure, isPlaceholder } from '../cells/looks.ts';
 import { isBlank, rowSplitter } from '../dialect.ts';
 import type { CsvPlan } from '../plan/plan.ts';
-import { TRAILER_TYPE } from '../plan/shape.ts';
+import { isLabelAndValue, TRAILER_TYPE } from '../plan/shape.ts';
 import type { Problem } from '../problem.ts';
 import { isIgnored } from '../rows.ts';
 import { isTotalsRow } from './totals.ts';
@@ -24,12 +24,17 @@ const LABEL = new RegExp(
     '(?:report )?(?:generated|exported|printed)(?::| (?:on|at|by)\\b)',
     'page \\d+ of \\d',
     'no (?:transactions|records|rows|data|results)(?: found| for | in |\\.?\\s*$)',
-    '(?:closing|ending) balance\\b',
+    '(?:opening|beginning|closing|ending) balance\\b',
   ].join('|')})`,
   'i'
 );
 /** Words that are labels only where the other rows have a number. */
 const LABEL_AMONG_NUMBERS = /^\s*(?:end|count|rows|records|average|mean|checksum|T)\s*:?\s*$/i;
+/** Words that are labels only in a row of one amount and gaps. */
+const LABEL_OF_AMOUNT =
+  /^\s*(?:total (?:amount|(?:debit|credit|deposit|withdrawal|payment|charge|fee)s?|(?:paid )?(?:in|out)|due)|(?:\p{L}+ )?balance|\p{L}*saldo|net(?: change| amount)?|(?:amount|balance) due)\s*:?\s*$/iu;
+/** Unlike a name, a note starts with a sign, has a colon, or runs to five words. */
+const NOTE = /^\s*[*©]|\p{L}: |^\s*(?:\S+\s+){4}\S/u;
 
 export const FOOTER: Problem = {
   code: 'csv_trailer_row',
@@ -51,8 +56,12 @@ export function isFooterRow({ shape, width }: CsvPlan, cells: readonly string[])
   const kind = shape?.kinds[column] ?? 'text';
   const isTyped = column === 0 && shape?.hasRecordTypes === true && TRAILER_TYPE.test(label);
   const isLabel = LABEL.test(label);
-  if (!isTyped && !isLabel && (kind === 'text' || column > 0)) return false;
   const rest = cells.slice(column + 1).filter((cell) => !isBlank(cell));
+  if (cells.length === width && width > 2) {
+    if (rest.length === 1 && isFigure(rest[0]) && LABEL_OF_AMOUNT.test(label)) return true;
+    if (rest.length === 0 && NOTE.test(label) && isLabelAndValue(shape, cells)) return true;
+  }
+  if (!isTyped && !isLabel && (kind === 'text' || column > 0)) return false;
   if (cells.length !== width) return isLabel || isTyped;
   if (isLabel && kind !== 'text') return true;
   if (!rest.every(isFigure)) return false;
@@ -74,7 +83,7 @@ export function tailStart(plan: CsvPlan, bytes: Buffer, from: number): number {
 
 /** Where the lines begin, at the end of a file, below which there is no row of data. */
 export function footerStart(plan: CsvPlan, bytes: Buffer, from: number): number {
-  const { dialect, width } = plan;
+  const { dialect, width, shape } = plan;
   let [start, footer] = [bytes.length, bytes.length];
   for (let count = 0; count < TAIL.lines; count++) {
     const line = filledLineBefore(plan, bytes, from, start);
@@ -84,7 +93,7 @@ export function footerStart(plan: CsvPlan, bytes: Buffer, from: number): number 
     if (isIgnored(dialect, text, 0)) continue;
     const { cells } = rowSplitter(dialect)(text);
     if (isFooterRow(plan, cells)) footer = start;
-    else if (cells.length === width && !isTotalsRow(cells)) break;
+    else if (cells.length === width && !isTotalsRow(cells) && !isLabelAndValue(shape, cells)) break;
   }
   return footer;
 }

@@ -4,7 +4,7 @@ import { isBlank } from '../dialect.ts';
 import { areSame } from '../plan/columns.ts';
 import type { CsvPlan } from '../plan/plan.ts';
 import { filledCells } from '../plan/sample.ts';
-import { firstFigureColumn } from '../plan/shape.ts';
+import { firstFigureColumn, isLabelAndValue } from '../plan/shape.ts';
 import { type Place, type Row, rowAt } from '../rows.ts';
 import { footerStart, isFooterRow, tailStart } from './footer.ts';
 import { headsOtherTable, isOutOfShape, mayBeHeader } from './other-table.ts';
@@ -17,6 +17,8 @@ export interface Section {
   rows: number;
   /** How many empty rows came last. */
   gap: number;
+  /** Whether empty rows have parted the table's own rows, so that one says less. */
+  hasGroups?: boolean | undefined;
   /** What came last, if it was not a row of the table. */
   after?: 'header' | 'trailer' | 'other table' | undefined;
 }
@@ -64,6 +66,7 @@ export class Sections {
       return 'skip';
     }
     const role = this.roleOfFilled(row, place);
+    if (role === 'row' && this.isSetOff && state.rows > 0) state.hasGroups = true;
     if (role !== 'wait') state.gap = 0;
     if (role !== 'row') return role;
     state.after = undefined;
@@ -117,7 +120,7 @@ export class Sections {
     const { plan, isSetOff } = this;
     const isTitle = (row: Row): boolean => plan.width > 1 && filledCells(row).length === 1;
     const mayBeTitle = isTitle(first) && (isSetOff || first.cells.length === 1);
-    const mayBeList = isSetOff && isOutOfShape(plan, first);
+    const mayBeList = isSetOff && this.isListItem(first);
     if (!mayBeTitle && !mayBeList && !mayBeHeader(first)) return 'row';
     const rows = this.rowsFrom(first, place);
     if (rows === undefined) return 'wait';
@@ -127,8 +130,9 @@ export class Sections {
     const next = rows[index + 1]?.row;
     const isHeader = mayBeHeader(row) && headsOtherTable(plan, this.header, row, next, isSetOff);
     // A list of labels and values may have no header.
-    const isList = isSetOff && place.offset < this.footerStart && isOutOfShape(plan, next);
-    if (!isHeader && !(isList && (mayBeHeader(row) || isOutOfShape(plan, row)))) return 'row';
+    const isList = isSetOff && this.isListItem(next) && (mayBeHeader(row) || this.isListItem(row));
+    const isFooter = place.offset >= this.footerStart && isFooterRow(plan, next?.cells ?? []);
+    if (!isHeader && (!isList || isFooter)) return 'row';
     if (plan.otherTables === 'skip') {
       this.state.after = 'other table';
       return 'skip';
@@ -139,6 +143,13 @@ export class Sections {
       `Line ${line} looks like the start of another table. Set csv.headerLine to the header of ` +
       'the table to read and csv.otherTables to skip, or set csv.otherTables to keep if the line is data';
     throw new LakegateError('csv_several_tables', message, { line });
+  }
+
+  /** Whether a row may belong to a list of labels and values, padded to the table's width. */
+  private isListItem(row: Row | undefined): boolean {
+    if (row === undefined) return false;
+    const { plan, state } = this;
+    return isOutOfShape(plan, row) || (!state.hasGroups && isLabelAndValue(plan.shape, row.cells));
   }
 
   /** This row and the next few that are not empty. Undefined if some are still to come. */
