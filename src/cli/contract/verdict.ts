@@ -7,7 +7,6 @@ import { loadLanguage } from '../../contracts/registry/languages.ts';
 import { problemsAt, versionsCovered } from '../../contracts/registry/levels.ts';
 import type { Level } from '../../contracts/registry/log/changes.ts';
 import { compileInProcess } from '../../contracts/validation/in-process.ts';
-import { ignoredIn } from '../../contracts/validation/schema/mistakes.ts';
 import type { Dialect } from '../../formats/schema-text.ts';
 import { inSchemaFile } from '../project/schema-files.ts';
 import type { RemoteRegistry } from './registry.ts';
@@ -54,8 +53,7 @@ export async function verdictOn(entry: Entry, registry: RemoteRegistry): Promise
     registry.lookUp(entry),
   ]);
   const { compatibilityLevel: level, compatibilityPolicy: policy = 'STRICT' } = rules;
-  const ignored = candidate.type === 'JSON' ? ignoredIn(candidate) : [];
-  const verdict = { file, subject, level, latest: history[0], problems: [], ...noting(ignored) };
+  const verdict = { file, subject, level, latest: history[0], problems: [] };
   const language = await loadLanguage(candidate.type, compileInProcess);
   const mistakes = (await language.mistakesIn?.(candidate)) ?? [];
   if (known) {
@@ -63,7 +61,6 @@ export async function verdictOn(entry: Entry, registry: RemoteRegistry): Promise
     const isOutdated = dialect === 1 && (await language.dependsOnDialect?.(candidate));
     const notes = [
       ...mistakes,
-      ...ignored,
       ...(isOutdated ? [OLD_DIALECT] : []),
       ...(entry.streams && version !== history[0] ? [NOT_LATEST] : []),
     ];
@@ -73,7 +70,7 @@ export async function verdictOn(entry: Entry, registry: RemoteRegistry): Promise
       id,
       version,
       ...(isOutdated && { dialect }),
-      ...noting(notes),
+      ...(notes.length > 0 && { notes }),
     };
   }
   await inSchemaFile(file, () => refuseMistakes(mistakes));
@@ -87,6 +84,3 @@ export async function verdictOn(entry: Entry, registry: RemoteRegistry): Promise
   }
   return { ...verdict, status: 'compatible' };
 }
-
-const noting = (notes: readonly string[]): Pick<Verdict, 'notes'> =>
-  notes.length > 0 ? { notes } : {};

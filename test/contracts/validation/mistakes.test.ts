@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { readSchemaFile } from '../../../src/cli/project/schema-files.ts';
 import { formats } from '../../../src/contracts/validation/runtime/formats.ts';
 import { KEYWORD_NAMES } from '../../../src/contracts/validation/schema/drafts.ts';
-import { ignoredIn, mistakesIn } from '../../../src/contracts/validation/schema/mistakes.ts';
+import { mistakesIn } from '../../../src/contracts/validation/schema/mistakes.ts';
 import { corpusFiles, hasCorpus } from '../../support/corpus.ts';
 import { schemaOf } from './support.ts';
 
@@ -84,22 +84,33 @@ test('a keyword of a later draft, and a nullable that is no flag, are mistakes',
   expect(mistakes({ nullable: 'yes' })).toEqual(['At #, "nullable" must be true or false.']);
 });
 
-test('a declared draft that ignores a keyword beside $ref is pointed out, and is no mistake', () => {
-  const schema = { $ref: '#/definitions/a', minimum: 1, definitions: { a: {} } };
-  expect(mistakes({ $schema: DRAFT_7, ...schema })).toEqual([]);
-  expect(ignoredIn(schemaOf({ $schema: DRAFT_7, ...schema }))).toHaveLength(1);
-  expect(ignoredIn(schemaOf(schema))).toEqual([]);
+test.each([4, 6, 7])('a keyword that draft %i ignores beside $ref is a mistake', (draft) => {
+  const $schema = `http://json-schema.org/draft-0${draft}/schema#`;
+  const beside = (siblings: object) => ({
+    properties: { qty: { $ref: '#/definitions/a', ...siblings } },
+    definitions: { a: { type: 'integer' } },
+  });
+  const remark = `"minimum" checks nothing beside "$ref" in draft ${draft}. Write "allOf"`;
+  expect(mistakes({ $schema, ...beside({ minimum: 1 }) })).toEqual([
+    expect.stringContaining(`At #/properties/qty, ${remark}`),
+  ]);
+  const components = { b: { $ref: '#/components/a', minimum: 1 }, a: {} };
+  expect(mistakes({ $schema, $ref: '#/components/b', components })).toHaveLength(1);
+  const other = { $schema, ...beside({ type: 'string' }) };
+  expect(mistakes({ $ref: 'other.json' }, { 'other.json': other })).toHaveLength(1);
+  expect(mistakes({ $schema, ...beside({ type: 'integer', title: 'Qty' }) })).toEqual([]);
+  expect(mistakes(beside({ minimum: 1 }))).toEqual([]);
 });
 
 test('data, extensions and what other tools write are no mistakes', () => {
   const data = { properties: { requried: {} }, const: typo, default: typo, examples: [typo] };
   const extensions = `x-owner x-type x-nullable @type id $id $comment $anchor title description example
     name note tags unit when dtype href discriminator readOnly writeOnly deprecated enumNames tsType tsAdditionalProperties
-    javaType connect.type errorMessage propertyOrder contentEncoding markdownDescription xml`;
+    javaType connect.type errorMessage propertyOrder contentEncoding markdownDescription xml multiple retired`;
   const annotations = Object.fromEntries(extensions.split(/\s+/).map((name) => [name, 'a']));
   expect(mistakes({ ...data, ...annotations, type: 'object', 'x-more': typo })).toEqual([]);
   const others = `uuid1 uuid4 uuid7 guid ulid cuid float double decimal binary password base64 bytes
-    int uint int128 sint64 ipv4network ipvanyaddress name-email time-delta path phone urn x-date`;
+    int uint int128 sint64 ipv4network ipvanyaddress name-email time-delta path phone urn x-date rate duration-ms`;
   expect(others.split(/\s+/).flatMap((format) => mistakes({ format }))).toEqual([]);
   const pydantic = new URL('fixtures/pydantic-order.schema.json', import.meta.url);
   expect(mistakes(readFileSync(pydantic, 'utf8'))).toEqual([]);

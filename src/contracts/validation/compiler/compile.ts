@@ -41,7 +41,11 @@ export function compileSchema(schema: SchemaText, cache: SourceCache = new Map()
     const verify = (root: unknown, draft: Draft, title = 'The target of a "$ref"'): void =>
       verifyAgainstMetaSchema(root, draft, title, numbers.texts);
     for (const { root, draft, name } of documents) verify(root, draft, titleOf(name));
-    return generate(flatten(documents, verify), numbers.texts, cache);
+    return generate(
+      flatten(documents, ({ schema: part, resource }) => verify(part, resource.draft)),
+      numbers.texts,
+      cache
+    );
   } catch (cause) {
     if (!(cause instanceof RangeError)) throw cause;
     throw new LakegateError('invalid_schema', 'The schema nests too deeply to compile', { cause });

@@ -2,7 +2,7 @@ import type { Dialect, JsonSchema, SchemaText } from '../../../formats/schema-te
 import { isObject } from '../runtime/keywords/keyword.ts';
 import { fragmentOf } from './addresses.ts';
 import { readDocuments, type SchemaDocument } from './documents.ts';
-import { type Draft, type Keywords, shapeOf } from './drafts.ts';
+import { type Keywords, shapeOf } from './drafts.ts';
 import { DEFINITIONS, type FlatKeywords, type FlatSchema, mapValues } from './flat-schema.ts';
 import { conjoin, modernize } from './modernize.ts';
 import { orNull } from './nullable.ts';
@@ -15,7 +15,7 @@ const MAX_SUBSCHEMAS = 50_000;
 type Scope = ReadonlyMap<string, Place>;
 
 /** Is shown each schema that a `$ref` finds outside the keywords of its document. */
-type Inspect = (schema: unknown, draft: Draft) => void;
+type Inspect = (place: Place) => void;
 
 /**
  * Turns documents of any draft into one list of definitions, the first of which is the schema.
@@ -67,9 +67,7 @@ class Flattener {
     const scope = enter(place.resource, outer);
     const key = [place, ...scope.values()].map(({ schema }) => this.#serial(schema)).join();
     if (!this.#indexes.has(key)) {
-      if (this.#resources.isUncharted(place.schema)) {
-        this.#inspect?.(place.schema, place.resource.draft);
-      }
+      if (this.#resources.isUncharted(place.schema)) this.#inspect?.(place);
       this.#indexes.set(key, this.#targets.push([place, scope]) - 1);
     }
     return `${DEFINITIONS}${this.#indexes.get(key)}`;

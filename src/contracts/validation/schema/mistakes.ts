@@ -4,7 +4,6 @@ import { isObject } from '../runtime/keywords/keyword.ts';
 import { readDocuments } from './documents.ts';
 import {
   type Draft,
-  declaredDraft,
   draftName,
   firstDraftOf,
   type Keywords,
@@ -13,33 +12,18 @@ import {
 } from './drafts.ts';
 import { flatten } from './flatten.ts';
 import { formatNames, keywordNames } from './near-misses.ts';
+import { type Place, type Resource, Resources } from './resources.ts';
 
 const MAX_LISTED = 5;
 const MAX_QUOTED_LENGTH = 60;
 
-type Remarks = (schema: Keywords, draft: Draft, declaresDraft: boolean) => Iterable<string>;
-
 /**
  * What a schema means to check and does not, since JSON Schema ignores any name that it does not
- * know. The schema must have compiled.
+ * know, and its older drafts all that stands beside `$ref`. The schema must have compiled.
  */
 export function mistakesIn(schema: SchemaText): string[] {
-  return remarksOn(schema, ownMistakes);
-}
-
-/** Keywords beside `$ref` that a declared draft switches off. That is valid, and may be meant. */
-export function ignoredIn(schema: SchemaText): string[] {
-  return remarksOn(schema, function* (keywords, draft, declaresDraft) {
-    if (typeof keywords.$ref !== 'string' || draft > 7 || !declaresDraft) return;
-    const name = Object.keys(keywords).find(
-      (each) => shapeOf(each, draft) && !/^(definitions|\$defs)$/.test(each)
-    );
-    if (name) yield `draft ${draft} ignores "${name}" beside "$ref". To enforce both, use "allOf".`;
-  });
-}
-
-function remarksOn(schema: SchemaText, remarksOf: Remarks): string[] {
   const documents = readDocuments(schema);
+  const resources = new Resources(documents);
   const found: string[] = [];
   const seen = new Set<unknown>();
   const placeOf = (value: Keywords): string =>
@@ -47,17 +31,22 @@ function remarksOn(schema: SchemaText, remarksOf: Remarks): string[] {
       const path = pathTo(value, root);
       return path ? `${name}#${path.map(pointerTo).join('')}` : [];
     })[0] ?? '#';
-  const inspect = (value: unknown, outer: Draft, isDeclared = false): void => {
+  const inspect = (place: Place): void => {
+    const { schema: value, resource } = place;
     if (!isObject(value) || seen.has(value) || found.length >= MAX_LISTED) return;
     seen.add(value);
-    const own = '$id' in value || 'id' in value ? declaredDraft(value) : undefined;
-    const [draft, declaresDraft] = own ? [own, true] : [outer, isDeclared];
-    for (const remark of remarksOf(value, draft, declaresDraft)) {
-      if (found.push(`At ${placeOf(value)}, ${remark}`) >= MAX_LISTED) return;
+    const mistakes = [
+      ...ownMistakes(value, resource.draft),
+      ...ignoredSiblings(value, resource, resources),
+    ];
+    for (const mistake of mistakes.slice(0, MAX_LISTED - found.length)) {
+      found.push(`At ${placeOf(value)}, ${mistake}`);
     }
-    for (const subschema of subschemasOf(value, draft)) inspect(subschema, draft, declaresDraft);
+    for (const subschema of subschemasOf(value, resource.draft)) {
+      inspect(resources.placeOf(subschema, resource));
+    }
   };
-  for (const { root, draft } of documents) inspect(root, draft, declaredDraft(root) !== undefined);
+  for (const { root } of documents) inspect(resources.placeOf(root, resources.root.resource));
   // A `$ref` may lead to a schema under no keyword, as in OpenAPI's `components`.
   flatten(documents, inspect);
   return found;
@@ -78,6 +67,23 @@ function* ownMistakes(schema: Keywords, draft: Draft): Generator<string> {
   const meant = typeof format === 'string' && formatNames.meantBy(format);
   if (meant) yield `${quoted(format)} is no format, and checks nothing. Did you mean "${meant}"?`;
   if (typeof nullable !== 'boolean') yield '"nullable" must be true or false.';
+}
+
+/** Generators repeat the target's `type` beside `$ref`, and nothing is lost by ignoring that. */
+function ignoredSiblings(schema: Keywords, resource: Resource, resources: Resources): string[] {
+  const { draft, declaresDraft } = resource;
+  if (typeof schema.$ref !== 'string' || draft > 7 || !declaresDraft) return [];
+  const names = Object.keys(schema).filter(
+    (name) => shapeOf(name, draft) && name !== 'definitions' && name !== '$defs'
+  );
+  if (names.length === 0) return [];
+  const target = resources.resolve(schema.$ref, resource).schema as Keywords;
+  return names
+    .filter((name) => JSON.stringify(schema[name]) !== JSON.stringify(target[name]))
+    .map(
+      (name) =>
+        `"${name}" checks nothing beside "$ref" in draft ${draft}. Write "allOf": [{"$ref": …}] to enforce both, or remove it.`
+    );
 }
 
 /** `dtype` beside `type`, or `when` with no `if`, is somebody's annotation. */

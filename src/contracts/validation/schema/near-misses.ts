@@ -81,11 +81,11 @@ export const keywordNames = new Vocabulary(
     required: 'mandatory requiredproperties requiredfields',
     multipleOf: 'divisibleby',
   }),
-  /^(?:[xX]-|[@_])|^(?:\$defs|href|container|cost|fillable|callable)$/
+  /^(?:[xX]-|[@_])|^(?:\$defs|href|container|cost|fillable|callable|multiple|retired|acquired)$/
 );
 
 export const formatNames = new Vocabulary(
   [...formats.keys(), ...[8, 16, 32, 64].flatMap((bits) => [`int${bits}`, `uint${bits}`])],
   synonyms({ email: 'emailaddress', ipv4: 'ip4', ipv6: 'ip6' }),
-  /^(?:[xX]-|(?:uuid-?v?[1-8]|[cg]uid|ulid|mime|bytes|sint(?:32|64)|u?int(?:24|40|48|56|96|128|160|256)?)$)/
+  /^(?:[xX]-|(?:uuid-?v?[1-8]|[cg]uid|ulid|mime|rate|duration-m?s|bytes|sint(?:32|64)|u?int(?:24|40|48|56|96|128|160|256)?)$)/
 );
