@@ -308,7 +308,8 @@ describe('infer', () => {
       'content-type': 'application/x-ndjson',
     });
     const { stdout } = await run('infer --stream erp/stock');
-    const [text, amount] = ['string', 'number'].map((type) => ({ type: [type, 'null'] }));
+    const text = { type: ['string', 'null'] };
+    const amount = { type: ['number', 'null'], format: 'x-plain-number' };
     expect(JSON.parse(stdout).properties).toEqual({
       Bin: text,
       Code: text,

@@ -36,6 +36,6 @@ export async function infer(
   process.stdout.write(json ? `${JSON.stringify(summary)}\n` : canonicalize(text));
   const advice = options.strict
     ? 'It makes a rule of all that they share. Review it before you push it.'
-    : 'It checks only types. Add "required", formats and bounds before you push it, or see --strict.';
+    : 'It checks little more than types. Add "required", formats and bounds before you push it, or see --strict.';
   console.error(`Drafted from ${draft.count} record(s) in ${count} payload(s). ${advice}`);
 }

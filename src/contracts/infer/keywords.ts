@@ -1,3 +1,5 @@
+import { PLAIN_NUMBER_FORMAT } from '../../formats/csv/cells/convert.ts';
+import { namesMoment, namesWholeNumber } from './names.ts';
 import type { Profile } from './profile.ts';
 
 export type Keywords = Record<string, unknown>;
@@ -22,16 +24,23 @@ export function recordSchema(
   columns: ReadonlyMap<string, Profile> | undefined,
   options: InferOptions
 ): Keywords {
-  const members = columns && new Map([...columns].map(([name, column]) => [name, [column]]));
-  return {
-    ...valueKeywords([record], options, false),
-    ...(members ? propertyKeywords(members, [record], options) : objectKeywords([record], options)),
-  };
+  const own = valueKeywords([record], options, '', false);
+  if (columns === undefined) return { ...own, ...objectKeywords([record], options) };
+  const members = new Map([...columns].map(([name, column]) => [name, [column]]));
+  return { ...own, ...propertyKeywords(members, [record], options, columnSchema) };
 }
 
-function schemaOf(profiles: readonly Profile[], options: InferOptions): Keywords {
+/** That cells are numbers is a guess, so a later `00420` is rejected and does not land as 420. */
+function columnSchema(profiles: readonly Profile[], options: InferOptions, name: string): Keywords {
+  const schema = schemaOf(profiles, options, name);
+  const types = [schema.type].flat().filter((type) => type !== 'null');
+  const isNumeric = types.length === 1 && (types[0] === 'number' || types[0] === 'integer');
+  return isNumeric ? { ...schema, format: PLAIN_NUMBER_FORMAT } : schema;
+}
+
+function schemaOf(profiles: readonly Profile[], options: InferOptions, name = ''): Keywords {
   return {
-    ...valueKeywords(profiles, options, !options.strict),
+    ...valueKeywords(profiles, options, name, !options.strict),
     ...objectKeywords(profiles, options),
   };
 }
@@ -39,21 +48,24 @@ function schemaOf(profiles: readonly Profile[], options: InferOptions): Keywords
 function valueKeywords(
   profiles: readonly Profile[],
   options: InferOptions,
+  name: string,
   mayBeNull: boolean
 ): Keywords {
   const seen = new Set(profiles.flatMap(({ types }) => [...types]));
   // Null alone says nothing of what the value is when there is one.
   if ([...seen].every((type) => type === 'null')) return {};
   if (mayBeNull) seen.add('null');
-  if ((seen.has('number') || !options.strict) && seen.delete('integer')) seen.add('number');
+  const isWhole = !seen.has('number') && (options.strict || namesWholeNumber(name));
+  if (!isWhole && seen.delete('integer')) seen.add('number');
   const types = TYPE_ORDER.filter((type) => seen.has(type));
-  const format = profiles[0]?.formats.find((name) =>
-    profiles.every(({ formats }) => formats.includes(name))
+  const format = profiles[0]?.formats.find((each) =>
+    profiles.every(({ formats }) => formats.includes(each))
   );
+  const keepsFormat = options.strict || (format === 'date-time' && namesMoment(name));
   const items = profiles.flatMap((profile) => profile.items ?? []);
   return {
     type: types.length === 1 ? types[0] : types,
-    ...(options.strict && seen.has('string') && format && { format }),
+    ...(keepsFormat && seen.has('string') && format && { format }),
     ...(items.length > 0 && { items: schemaOf(items, options) }),
   };
 }
@@ -73,7 +85,8 @@ function objectKeywords(profiles: readonly Profile[], options: InferOptions): Ke
 function propertyKeywords(
   members: Members,
   owners: readonly Profile[],
-  options: InferOptions
+  options: InferOptions,
+  memberSchema: typeof columnSchema = schemaOf
 ): Keywords {
   const total = (some: readonly Profile[], of: 'count' | 'objects'): number =>
     some.reduce((sum, profile) => sum + profile[of], 0);
@@ -82,7 +95,7 @@ function propertyKeywords(
   const required = sorted.filter(([, values]) => total(values, 'count') === objects);
   return {
     properties: Object.fromEntries(
-      sorted.map(([name, values]) => [name, schemaOf(values, options)])
+      sorted.map(([name, values]) => [name, memberSchema(values, options, name)])
     ),
     ...(options.strict && required.length > 0 && { required: required.map(([name]) => name) }),
     ...(options.closed && { additionalProperties: false }),

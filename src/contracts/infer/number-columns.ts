@@ -1,13 +1,11 @@
 import { cellConverter } from '../../formats/csv/cells/convert.ts';
+import { namesCode } from './names.ts';
 import { evidenceIn, type Table } from './table.ts';
 
 /** Digits with marks, or `1.2E-5`. Not `12E345` or `555 0100`, which may be codes. */
 const PLAIN_NUMBER = /^-?\d(?:[\d.,]*\d)?(?:(?<=[.,]\d+)e\d{1,3}|e[-+]\d{1,3})?$/i;
 /** A padded code, or a dotted one such as an address. */
 const CODE = /^-?0\d|^\d+(?:\.\d+){2,}$/;
-/** A sample of such a column may happen to lack the `02134` or `3.10` that a number would alter. */
-const CODE_NAME =
-  /(?:^|[^a-z])(?:zip|zipcode|post(?:al)?.?code|plz|(?:tele)?phone|tel|mobile|fax|sku|ean|upc|gtin|isbn|barcode|version)(?:.?(?:code|number|no|nr)|.?\d+)?$/;
 
 /** Reads a cell: the JSON of its number, `null` for a gap, or `undefined` if it must stay text. */
 export type ReadCell = (column: string, cell: string) => string | undefined;
@@ -17,8 +15,7 @@ export function numberReader(records: Uint8Array, { notation, fixed }: Table): R
   const convert = cellConverter({ types: ['number'], empty: 'null' }, notation);
   const readers = new Map<string, (cell: string) => string | undefined>();
   const readerOf = (column: string): ((cell: string) => string | undefined) => {
-    const words = column.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
-    if (fixed.has(column) || CODE_NAME.test(words)) return () => undefined;
+    if (fixed.has(column) || namesCode(column)) return () => undefined;
     const evidence = evidenceIn(records, column);
     return (cell) => {
       const json = convert(cell, evidence);

@@ -76,6 +76,23 @@ it('keeps a column as text if any file needs that', async () => {
   expect(rows.map((row) => JSON.parse(row).item)).toEqual(['7', '007']);
 });
 
+it.each([false, true])(
+  'rejects a later code in a column of numbers (strict: %s)',
+  async (strict) => {
+    const draft = new SchemaDraft();
+    draft.add((await read('item,qty\n420,3\n')).value, table);
+    const { schema } = await loadRegistered(schemaOf(draft.schema({ strict })), compileInProcess);
+    const later = 'item,qty\n00420,1\n+4930,1\n0,-2\n';
+    const { value, rejected } = await read(later, schema);
+    expect(String(Buffer.from(value))).toBe('{"item":0,"qty":-2}\n');
+    const problem = { code: 'csv_ambiguous_cell', message: expect.stringContaining('a string') };
+    expect(rejected).toMatchObject([problem, problem]);
+    // Whoever writes the type by hand has said that the cells are numbers.
+    const byHand = await read(later, { properties: { item: { type: 'integer' } } });
+    expect(byHand.rejected).toEqual([]);
+  }
+);
+
 it('drafts a schema under which the reader takes every row of the sample', async () => {
   const cell = fc.constantFrom(
     ...['', ' ', 'N/A', '0', '7', '-3', ' 4', '007', '1.5', '2,5', '1.234', '1,234', '0.125'],

@@ -33,6 +33,23 @@ it('refuses another type, and nothing that the sample merely happens to lack', a
   expect(await accepts(bad)).not.toContain(true);
 });
 
+it('keeps whole numbers and timestamps where the name agrees with the sample', () => {
+  const at = '2025-03-04T05:06:07Z';
+  const sample = { userId: 1, paid: 1, line_count: 2, rate_id: 1.5, created_at: at, note: at };
+  const [integer, number, string] = ['integer', 'number', 'string'].map((type) => ({
+    type: [type, 'null'],
+  }));
+  expect(infer([JSON.stringify({ ...sample, date: '2024-09-30' })]).properties).toEqual({
+    userId: integer,
+    line_count: integer,
+    paid: number,
+    rate_id: number,
+    created_at: { ...string, format: 'date-time' },
+    note: string,
+    date: string,
+  });
+});
+
 it('if strict, requires what every payload has, and allows null where one had it', () => {
   expect(
     infer(['{"id":1,"note":null,"tags":[]}', '{"id":2,"note":"a","tags":["b"],"paid":true}'], {

@@ -23,7 +23,12 @@ export interface ColumnType {
   readonly types: readonly CellType[];
   /** What an empty cell becomes: `""`, `null`, or no member at all. */
   readonly empty: 'text' | 'null' | 'omit';
+  /** Set where the numbers may turn out to be codes, which must not lose their first signs. */
+  readonly rejectsCodes?: true | undefined;
 }
+
+/** The `format` by which a contract asks for `rejectsCodes`. */
+export const PLAIN_NUMBER_FORMAT = 'x-plain-number';
 
 export const TEXT_COLUMN: ColumnType = { types: ['string'], empty: 'text' };
 
@@ -40,16 +45,25 @@ const CODE = /^(?:\+|\(|0\d)/;
 
 const invalid = (reason: string): Problem => ({ code: 'csv_invalid_cell', reason });
 
-export function cellConverter({ types, empty }: ColumnType, notation: Notation = {}): ConvertCell {
+const MAY_BE_CODE: Problem = {
+  code: 'csv_ambiguous_cell',
+  reason:
+    'starts with a zero or a plus sign that a number would lose. Make it a string in the ' +
+    `contract or, if it is a number, remove its format ${PLAIN_NUMBER_FORMAT}`,
+};
+
+export function cellConverter(type: ColumnType, notation: Notation = {}): ConvertCell {
+  const { types, empty, rejectsCodes } = type;
   const { nullValues } = notation;
   const missing = empty === 'null' ? 'null' : undefined;
   const allowsText = types.includes('string');
-  const readers = types.filter((type) => type !== 'string').map((type) => READERS[type]);
+  const readers = types.filter((each) => each !== 'string').map((each) => READERS[each]);
   return (raw, evidence = {}) => {
     const cell = raw.trim();
     if (nullValues?.includes(cell)) return empty === 'text' ? 'null' : missing;
     if (raw === '') return empty === 'text' ? '""' : missing;
     if (cell === '' && !allowsText) return missing;
+    if (rejectsCodes && !allowsText && /^(?:\+|0\d)/.test(cell)) return MAY_BE_CODE;
     let problem: Problem | undefined;
     for (const read of allowsText && CODE.test(cell) ? [] : readers) {
       const value = read(cell, notation, evidence);

@@ -1,19 +1,28 @@
 import { tokensOf } from '../../../canonical/pointer.ts';
 import type { JsonSchema } from '../../schema-text.ts';
-import { type CellType, type ColumnType, cellTypes, TEXT_COLUMN } from './convert.ts';
+import {
+  type CellType,
+  type ColumnType,
+  cellTypes,
+  PLAIN_NUMBER_FORMAT,
+  TEXT_COLUMN,
+} from './convert.ts';
 
 type Keywords = Exclude<JsonSchema, boolean>;
 
+/** `padded` is a number that is written like a code, such as `007`. */
+type Kind = CellType | 'null' | 'empty' | 'padded';
+
 /** What a schema lets a cell be. Undefined stands for anything. */
-type Allowed = ReadonlySet<CellType | 'null' | 'empty'> | undefined;
+type Allowed = ReadonlySet<Kind> | undefined;
 
 type Visit<T> = (schema: Keywords) => T;
 
 const TEXT = ['string', 'empty', 'date', 'date-time'] as const;
-const BY_TYPE: Readonly<Record<string, readonly (CellType | 'null' | 'empty')[]>> = {
+const BY_TYPE: Readonly<Record<string, readonly Kind[]>> = {
   string: TEXT,
-  number: ['number', 'integer'],
-  integer: ['integer'],
+  number: ['number', 'integer', 'padded'],
+  integer: ['integer', 'padded'],
   boolean: ['boolean'],
   object: ['json'],
   array: ['json'],
@@ -47,7 +56,12 @@ function columnTypeOf(allowed: Allowed): ColumnType {
       !(type === 'integer' && allowed.has('number'))
   );
   const empty = allowed.has('null') ? 'null' : allowed.has('empty') ? 'text' : 'omit';
-  return { types: types.length > 0 ? types : ['string'], empty };
+  const rejectsCodes = allowed.has('integer') && !allowed.has('padded');
+  return {
+    types: types.length > 0 ? types : ['string'],
+    empty,
+    ...(rejectsCodes && { rejectsCodes }),
+  };
 }
 
 function propertiesOf(root: Keywords): Map<string, Allowed> {
@@ -87,12 +101,13 @@ function ownLimits(schema: Keywords): Allowed[] {
   if (type) limits.push(new Set([type].flat().flatMap((name) => BY_TYPE[String(name)] ?? [])));
   const values = 'const' in schema ? [schema.const] : schema.enum;
   if (Array.isArray(values)) limits.push(new Set(values.flatMap(typesOfValue)));
-  if (format === 'date' || format === 'date-time') limits.push(new Set([...NOT_TEXT, format]));
-  else if (format || pattern || minLength) limits.push(new Set([...NOT_TEXT, 'string']));
+  const text = format === 'date' || format === 'date-time' ? format : 'string';
+  if (format === PLAIN_NUMBER_FORMAT) limits.push(new Set([...NOT_TEXT, ...TEXT]));
+  else if (format || pattern || minLength) limits.push(new Set([...NOT_TEXT, 'padded', text]));
   return limits;
 }
 
-function typesOfValue(value: unknown): readonly (CellType | 'null' | 'empty')[] {
+function typesOfValue(value: unknown): readonly Kind[] {
   if (typeof value === 'string') return value ? ['string', 'date', 'date-time'] : TEXT;
   return BY_TYPE[value === null ? 'null' : typeof value] ?? [];
 }

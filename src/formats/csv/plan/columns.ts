@@ -77,8 +77,7 @@ function nameColumns(
       throw new LakegateError('csv_invalid_header', message, { line });
     }
     places.set(name, index);
-    const { types, empty } = expected.types.get(name) ?? (given ? TEXT_COLUMN : UNNAMED);
-    return { name, types, empty };
+    return { ...(expected.types.get(name) ?? (given ? TEXT_COLUMN : UNNAMED)), name };
   });
 }
 
