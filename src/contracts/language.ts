@@ -39,6 +39,7 @@ export interface SchemaLanguage {
 /** For a schema that is to become a contract. One that is a contract already stays usable. */
 export function refuseMistakes(mistakes: readonly string[] = []): void {
   if (mistakes.length === 0) return;
-  const advice = 'To keep a keyword or a format of your own, start its name with "x-".';
-  throw new LakegateError('invalid_schema', [...mistakes, advice].join(' '));
+  const isMisspelt = mistakes.some((mistake) => mistake.includes('Did you mean'));
+  const advice = ' To keep a keyword or a format of your own, start its name with "x-".';
+  throw new LakegateError('invalid_schema', mistakes.join(' ') + (isMisspelt ? advice : ''));
 }

@@ -15,6 +15,8 @@ type Members = ReadonlyMap<string, readonly Profile[]>;
 
 const TYPE_ORDER = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
 const MAX_PROPERTIES = 1000;
+/** Fewer may all have a time zone by chance. */
+const MIN_TIMESTAMPS = 5;
 /** Numbers, dates, UUIDs and hashes are data, and no names of fields. */
 const DATA_KEY = /^(\d[\d.:TZ+-]*|[\da-f-]{16,})$/i;
 
@@ -61,7 +63,8 @@ function valueKeywords(
   const format = profiles[0]?.formats.find((each) =>
     profiles.every(({ formats }) => formats.includes(each))
   );
-  const keepsFormat = options.strict || (format === 'date-time' && namesMoment(name));
+  const isMoment = format === 'date-time' && namesMoment(name);
+  const keepsFormat = options.strict || (isMoment && total(profiles, 'count') >= MIN_TIMESTAMPS);
   const items = profiles.flatMap((profile) => profile.items ?? []);
   return {
     type: types.length === 1 ? types[0] : types,
@@ -88,8 +91,6 @@ function propertyKeywords(
   options: InferOptions,
   memberSchema: typeof columnSchema = schemaOf
 ): Keywords {
-  const total = (some: readonly Profile[], of: 'count' | 'objects'): number =>
-    some.reduce((sum, profile) => sum + profile[of], 0);
   const objects = total(owners, 'objects');
   const sorted = [...members].sort(([a], [b]) => (a < b ? -1 : 1));
   const required = sorted.filter(([, values]) => total(values, 'count') === objects);
@@ -101,3 +102,6 @@ function propertyKeywords(
     ...(options.closed && { additionalProperties: false }),
   };
 }
+
+const total = (some: readonly Profile[], of: 'count' | 'objects'): number =>
+  some.reduce((sum, profile) => sum + profile[of], 0);

@@ -85,8 +85,12 @@ it.each([false, true])(
     const later = 'item,qty\n00420,1\n+4930,1\n0,-2\n';
     const { value, rejected } = await read(later, schema);
     expect(String(Buffer.from(value))).toBe('{"item":0,"qty":-2}\n');
-    const problem = { code: 'csv_ambiguous_cell', message: expect.stringContaining('a string') };
+    const problem = { code: 'csv_ambiguous_cell', message: expect.stringContaining('Add string') };
     expect(rejected).toMatchObject([problem, problem]);
+    const item = { type: ['number', 'string'], format: 'x-plain-number' };
+    expect(String(Buffer.from((await read(later, { properties: { item } })).value))).toContain(
+      '"00420"'
+    );
     // Whoever writes the type by hand has said that the cells are numbers.
     const byHand = await read(later, { properties: { item: { type: 'integer' } } });
     expect(byHand.rejected).toEqual([]);

@@ -39,7 +39,9 @@ it('keeps whole numbers and timestamps where the name agrees with the sample', (
   const [integer, number, string] = ['integer', 'number', 'string'].map((type) => ({
     type: [type, 'null'],
   }));
-  expect(infer([JSON.stringify({ ...sample, date: '2024-09-30' })]).properties).toEqual({
+  const text = JSON.stringify({ ...sample, date: '2024-09-30' });
+  expect(JSON.stringify(infer([text]))).not.toContain('format');
+  expect(infer(Array(5).fill(text)).properties).toEqual({
     userId: integer,
     line_count: integer,
     paid: number,

@@ -48,7 +48,7 @@ const invalid = (reason: string): Problem => ({ code: 'csv_invalid_cell', reason
 const MAY_BE_CODE: Problem = {
   code: 'csv_ambiguous_cell',
   reason:
-    'starts with a zero or a plus sign that a number would lose. Make it a string in the ' +
+    'starts with a zero or a plus sign that a number would lose. Add string to its types in the ' +
     `contract or, if it is a number, remove its format ${PLAIN_NUMBER_FORMAT}`,
 };
 
