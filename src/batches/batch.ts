@@ -63,6 +63,12 @@ export const batchSchema = z.object({
   supersededBy: z.string().optional(),
   withdrawn: act.optional().describe('Set if a withdrawal is what superseded it'),
   withdraws: z.string().optional().describe('Set on a withdrawal, which has no file and no rows'),
+  revives: z
+    .string()
+    .optional()
+    .describe(
+      'The batch that publishes the superseded rows anew, for another delivery of that file'
+    ),
   restores: z.string().optional().describe('The superseded batch whose file this one reads anew'),
   restoredBy: z.string().optional(),
   replayOf: z

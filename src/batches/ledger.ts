@@ -59,16 +59,16 @@ export function write(lake: Lake, { path, value, etag }: Entry): Promise<boolean
 /** The last files whose names have this form in common, oldest first. */
 export async function filesNamed(
   lake: Lake,
-  file: LoggedBatch,
+  stream: Stream,
   form: string
 ): Promise<Found<{ files: readonly Filed[] }>> {
-  const path = `${folderOf(file.stream)}files/${sha256(form)}.json`;
+  const path = `${folderOf(stream)}files/${sha256(form)}.json`;
   const { value, entry } = await look<{ files: Filed[] }>(lake, path);
-  return { files: value?.files ?? (await filedInFormat1(lake, file)), entry };
+  return { files: value?.files ?? [], entry };
 }
 
 /** Log format 1 kept the series of each exact name, by sender or, with `supersede`, for all. */
-async function filedInFormat1(lake: Lake, file: LoggedBatch): Promise<Filed[]> {
+export async function filedInFormat1(lake: Lake, file: LoggedBatch): Promise<Filed[]> {
   const { stream, name, sender, keyId = sender } = file;
   const records = await Promise.all(
     [keyId, ''].map((owner) =>
@@ -109,18 +109,29 @@ export async function publisherOf(
   return { batch: batch?.supersededBy ? undefined : batch, entry };
 }
 
+const turnOf = (lake: Lake, stream: Stream): Promise<Found<{ value?: Turn }>> =>
+  look(lake, `${folderOf(stream)}turn.json`);
+
+const isTurnOf = ({ id, decision }: LoggedBatch, turn: Turn | undefined): boolean =>
+  turn?.batch === id && (turn.isDecided || !decision);
+
+export async function hasTurn(lake: Lake, batch: LoggedBatch): Promise<boolean> {
+  return isTurnOf(batch, (await turnOf(lake, batch.stream)).value);
+}
+
 /**
  * A stream's batches publish one at a time, and a turn lasts until its batch is closed. Gives the
  * last batches that published a file, newest first, or undefined if this one must wait.
  */
 export async function takeTurn(
   runtime: Runtime,
-  { stream, id, decision }: LoggedBatch
+  batch: LoggedBatch
 ): Promise<readonly string[] | undefined> {
   const { lake } = runtime;
-  const { value, entry } = await look<Turn>(lake, `${folderOf(stream)}turn.json`);
-  const isOwn = value?.batch === id && (value.isDecided || !decision);
-  if (isOwn && value.before) return value.before;
+  const { stream, id, decision } = batch;
+  const { value, entry } = await turnOf(lake, stream);
+  const isOwn = isTurnOf(batch, value);
+  if (isOwn && value?.before) return value.before;
   const holder = value && !isOwn ? await readBatch(lake, value.batch) : undefined;
   const endedWithHold = holder?.decision && !value?.isDecided;
   if (holder && !holder.isClosed && !endedWithHold) {

@@ -33,7 +33,15 @@ export function notesOn(batch: Batch): string[] {
     error: batch.error && `${batch.error.message} (${batch.error.code})`,
   };
   const lines = Object.entries(notes).flatMap(([name, note]) => (note ? `${name}: ${note}` : []));
-  return [...lines, ...adviceOnHold(batch)];
+  return [...lines, ...adviceOnRevival(batch), ...adviceOnHold(batch)];
+}
+
+export function adviceOnRevival({ revives, supersedes }: Batch): string[] {
+  if (!revives || !supersedes) return [];
+  return [
+    'The superseded rows stay, since their file also came in another delivery. To remove them:',
+    `  lakegate batch withdraw ${revives}`,
+  ];
 }
 
 /** Why the batch is held, and the commands that end that. */

@@ -11,7 +11,10 @@ test.each([
   ['a_20270103_061500.csv', '2027-01-03T06:15:00', true],
   ['a_20270103061500.csv', '2027-01-03T06:15:00', true],
   ['a-2027-01-03T06-15-00.123Z.csv', '2027-01-03T06:15:00', true],
-  ['a 01.03.2027.csv', '2027-03-01T00:00:00', true],
+  ['a 01.11.2026.csv', '2026-11-01T00:00:00', true],
+  ['a 12.01.2026.csv', '2026-12-01T00:00:00', true],
+  ['a 05.03.2026.csv', '2026-03-05T00:00:00', true],
+  ['a-2027-01-03T06:15:00-03:30.csv', '2027-01-03T09:45:00', true],
   ['a 01-03-2027.csv', '2027-01-03T00:00:00', true],
   ['a 03-01-2027.csv', '2027-01-03T00:00:00', true],
   ['a_31122026.csv', '2026-12-31T00:00:00', true],
@@ -31,7 +34,7 @@ test.each([
   ['part-000123.csv', undefined, false],
 ])('%s has the date %s; sure: %s', (name, date, isSure) => {
   const parsed = parse(name);
-  expect([parsed.date, parsed.hasSureDate]).toEqual([date && Date.parse(`${date}Z`), isSure]);
+  expect([parsed.date?.time, parsed.hasSureDate]).toEqual([date && Date.parse(`${date}Z`), isSure]);
 });
 
 test('four digits after a date may be a store, so they stay in the undated name', () => {

@@ -162,6 +162,7 @@ describe('a second file', () => {
       const first = await run(runtime, 'a.csv', 'code,name,city\nZ9,Zoe,Bern\n');
       const batch = await run(runtime, 'a.csv', body);
       expect(batch.held).toMatchObject({ reason: 'unknown_columns', resembles: first.id });
+      expect(batch.held?.message).toContain(`make it replace batch ${first.id}`);
       const mended = runtimeOn(runtime.lake, {
         csv: { headerLine: 0, columns: ['code', 'name', 'city'] },
       });

@@ -1,4 +1,4 @@
-import { datesIn, type NameDate } from './name-dates.ts';
+import { datesIn, type NameDate, timesOf } from './name-dates.ts';
 
 /** A file's name, in forms that ever more names have in common. None minds case or compression. */
 export interface FileName {
@@ -12,7 +12,7 @@ export interface FileName {
   /** Without any of those. */
   readonly stem: string;
   /** Its last date, sure or doubtful. */
-  readonly date: number | undefined;
+  readonly date: NameDate | undefined;
   readonly hasSureDate: boolean;
   readonly saysCorrected: boolean;
 }
@@ -49,10 +49,23 @@ export function parseFileName(name: string, received: string): FileName {
     looselyUndated,
     original: [stem, ...digits].join(DATE),
     stem,
-    date: dates.at(-1)?.time,
+    date: dates.at(-1),
     hasSureDate: sure.length > 0,
     saysCorrected: exact.search(CORRECTED) >= 0,
   };
+}
+
+/** False unless both have a date. */
+export function hasLaterDate({ date }: FileName, { date: other }: FileName): boolean {
+  if (!date || !other) return false;
+  const [time, otherTime] = timesOf(date, other);
+  return time > otherTime;
+}
+
+/** Whether `name` is `other` with nothing new but words such as `corrected`, and further dates. */
+export function extendsName(name: FileName, other: FileName): boolean {
+  const dates = name.original.split(DATE);
+  return name.stem === other.stem && other.original.split(DATE).every((it) => dates.includes(it));
 }
 
 function masked(name: string, dates: readonly NameDate[], until: 'end' | 'sureEnd'): string {

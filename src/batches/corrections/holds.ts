@@ -6,6 +6,7 @@ import { type Hold, isLive } from '../batch.ts';
 import type { LoggedBatch } from '../log.ts';
 import { cronOf, type DueSettings } from '../settings.ts';
 import { type EarlierFile, type EarlierFiles, filedAs } from './earlier.ts';
+import { extendsName, hasLaterDate } from './file-name.ts';
 import { haveSameIds, shareAColumn, sharedRows } from './likeness.ts';
 
 /** Long enough for a night's file to be mended by noon, and shorter than two deliveries a day. */
@@ -32,8 +33,8 @@ const MESSAGES: Record<Hold['reason'], (batch?: string) => string> = {
     `The name differs from that of batch ${batch} only in digits that may be a date or another number, and the rows differ too. ${REPLACE_OR_KEEP} With true, spell dates as 2027-01-31.`,
   other_date: (batch) =>
     `With supersede: true this file would replace batch ${batch}, which has another date and other rows, and which an earlier release would have kept. ${REPLACE_OR_KEEP}`,
-  unknown_columns: () =>
-    "The header shares no column name with the stream's recent files, so the file may have none. If so, set csv.headerLine to 0 and name csv.columns, then add the batch. Setting csv.headerLine decides for good.",
+  unknown_columns: (batch) =>
+    `The header shares no column name with the stream's recent files, so the file may have none. If so, set csv.headerLine to 0 and name csv.columns, then ${batch ? `make it replace batch ${batch}, as it would have` : 'add the batch'}. Setting csv.headerLine decides for good.`,
 };
 
 export function hold(reason: Hold['reason'], resembles: LoggedBatch | undefined): Hold {
@@ -71,17 +72,24 @@ export async function holdAsCorrection(suspect: Suspect): Promise<Hold | undefin
     other !== undefined && other.series !== series && other.outputs.length > 0;
 
   for (const namesake of namesakesOf(own, earlier.named)) {
-    const other = await earlier.currentOf(namesake);
+    const current = await earlier.currentOf(namesake);
+    // A duplicate has no rows to replace, as when a replacement key has sent the file again.
+    const other = current && ((await earlier.namesakeRepeatedBy(current)) ?? current);
     const reason = isRival(other) && reasonAgainst(suspect, namesake, other);
-    if (reason) return hold(reason, other);
+    if (!reason) continue;
+    // Otherwise a decision to replace would put yesterday's correction in place of today's snapshot.
+    const isOvertaken = areInOrderOfDate(namesake, filedAs(other));
+    return hold(reason, isOvertaken ? await earlier.batchOf(namesake) : other);
   }
-  if (settings.key) return undefined;
+  // Shared rows alone stop no keyed or dated feed, but with such a word in the name they are not alone.
+  const saysToCorrect = ({ parsed }: EarlierFile): boolean =>
+    own.parsed.saysCorrected && !parsed.saysCorrected;
   const other = earlier.recent.find(
     (batch) =>
       isLive(batch) &&
       isRival(batch) &&
-      !areInOrderOfDate(own, filedAs(batch)) &&
-      sharedRows(content.sample, batch.sample) >= SHARED_ROWS.otherName
+      sharedRows(content.sample, batch.sample) >= SHARED_ROWS.otherName &&
+      (saysToCorrect(filedAs(batch)) || !(settings.key || areInOrderOfDate(own, filedAs(batch))))
   );
   return other && hold('shared_rows', other);
 }
@@ -91,9 +99,14 @@ function namesakesOf(
   { sender, parsed }: EarlierFile,
   files: readonly EarlierFile[]
 ): EarlierFile[] {
-  const isUndatedFix = parsed.saysCorrected && parsed.date === undefined;
-  const form = isUndatedFix ? 'stem' : 'original';
-  const alike = files.filter((other) => other.parsed[form] === parsed[form]);
+  const isOwnFeed = files.some((other) => other.parsed.undated === parsed.undated);
+  // A correction may leave the date out, or add its own.
+  const isCorrected = ({ parsed: other }: EarlierFile): boolean =>
+    parsed.date ? !isOwnFeed && extendsName(parsed, other) : parsed.stem === other.stem;
+  const alike = files.filter(
+    (other) =>
+      other.parsed.original === parsed.original || (parsed.saysCorrected && isCorrected(other))
+  );
   const found = [alike.findLast((other) => other.sender === sender), alike.at(-1)];
   return [...new Set(found)].filter((file) => file !== undefined);
 }
@@ -132,7 +145,7 @@ const inOrderOfArrival = (a: EarlierFile, b: EarlierFile): [EarlierFile, Earlier
 /** Then they are two days' files of a feed, whatever they share. */
 function areInOrderOfDate(a: EarlierFile, b: EarlierFile): boolean {
   const [first, second] = inOrderOfArrival(a, b);
-  return (second.parsed.date ?? Number.NaN) > (first.parsed.date ?? Number.NaN);
+  return hasLaterDate(second.parsed, first.parsed);
 }
 
 /** Half of the shortest time between two deliveries. */

@@ -3,7 +3,7 @@
 import type { Lake } from '../../lake/lake.ts';
 import { DAY_MS } from '../../units.ts';
 import { type LoggedBatch, readBatch } from '../log.ts';
-import { parseFileName } from './file-name.ts';
+import { type FileName, hasLaterDate, parseFileName } from './file-name.ts';
 
 /** A date that is further ahead is a typing error, and would outrank every file until then. */
 const MAX_AHEAD_MS = 35 * DAY_MS;
@@ -30,19 +30,40 @@ export async function lineageOf(lake: Lake, batch: LoggedBatch): Promise<Lineage
   }
 }
 
+/** Goes on from a root that is a retry, since a correction may name any batch of a delivery. */
+export async function pastRetries(lake: Lake, lineage: Lineage): Promise<Lineage> {
+  const { batches, root, series } = lineage;
+  const first = root.duplicateOf && (await readBatch(lake, root.duplicateOf));
+  if (!first || first.series !== root.series || batches.some(({ id }) => id === first.id)) {
+    return lineage;
+  }
+  const rest = await lineageOf(lake, first);
+  return pastRetries(lake, { batches: [...batches, ...rest.batches], root: rest.root, series });
+}
+
 /**
  * Orders deliveries by the dates in their names and then by their arrival, and the versions of one
  * delivery by theirs. So a correction of yesterday's snapshot never replaces today's.
  */
 export function isOlder(a: Lineage, b: Lineage): boolean {
-  const [dateA, dateB] = [dateOf(a.root), dateOf(b.root)];
-  if (dateA !== undefined && dateB !== undefined && dateA !== dateB) return dateA < dateB;
+  const [nameA, nameB] = [datedNameOf(a), datedNameOf(b)];
+  if (nameA && nameB && hasLaterDate(nameA, nameB)) return false;
+  if (nameA && nameB && hasLaterDate(nameB, nameA)) return true;
   return arrivalOf(a) < arrivalOf(b);
 }
 
-function dateOf({ name, received = '' }: LoggedBatch): number | undefined {
-  const { date } = parseFileName(name, received);
-  return date !== undefined && date < Date.parse(received) + MAX_AHEAD_MS ? date : undefined;
+/** The root's, unless a later snapshot of the same feed was made to replace it. */
+function datedNameOf({ batches }: Lineage): FileName | undefined {
+  const names = batches.map(({ name, received = '' }) => {
+    const parsed = parseFileName(name, received);
+    const isDated = parsed.date && parsed.date.time < Date.parse(received) + MAX_AHEAD_MS;
+    return isDated ? parsed : undefined;
+  });
+  return names.reduceRight((latest, name) =>
+    latest && name?.looselyUndated === latest.looselyUndated && hasLaterDate(name, latest)
+      ? name
+      : latest
+  );
 }
 
 function arrivalOf(lineage: Lineage): string {

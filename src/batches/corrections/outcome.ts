@@ -10,9 +10,9 @@ import {
   seriesRecordOf,
 } from '../ledger.ts';
 import { type LoggedBatch, readBatch } from '../log.ts';
-import { EarlierFiles } from './earlier.ts';
+import { EarlierFiles, isOfFormat1 } from './earlier.ts';
 import { hasUnknownColumns, hold, holdAsCorrection } from './holds.ts';
-import { isOlder, type Lineage, lineageOf, sentOf } from './lineage.ts';
+import { isOlder, type Lineage, lineageOf, pastRetries, sentOf } from './lineage.ts';
 import { type Revival, revivalOf } from './revival.ts';
 import { seriesBySetting, seriesOfRetry } from './series.ts';
 
@@ -41,7 +41,7 @@ export async function outcomeOfWithdrawal(runtime: Runtime, batch: LoggedBatch):
   const record = await seriesRecordOf(runtime.lake, stream, series);
   if (record.value?.published !== withdraws) return { supersedes: [], entries: [] };
   const entries = [record.entry({ latest: { id, received: created } })];
-  return { entries, ...(await removalOf(runtime, withdraws)) };
+  return { ...(await removalOf(runtime, withdraws)), entries };
 }
 
 /** `recent` are the batches that published the stream's last files. */
@@ -67,7 +67,7 @@ export async function outcomeOfFile(
     const unused = { series, supersedes: [], entries: [] };
     if (duplicateOf) return { ...unused, duplicateOf };
     // If it was to revive these bytes, another series may still need them.
-    const revival = batch.replayOf ? await revivalOf(runtime, stream, digest) : undefined;
+    const revival = batch.replayOf ? (await revivalOf(runtime, batch)).revival : undefined;
     return { ...unused, supersededBy: newer, revival };
   }
 
@@ -82,12 +82,9 @@ export async function outcomeOfFile(
   if (!standing) {
     entries.push({ path: repeatsOf(stream, digest) + series, value: {}, etag: undefined });
   }
-  return {
-    series,
-    duplicateOf,
-    entries,
-    ...(await removalOf(runtime, stays ? undefined : published)),
-  };
+  const correction = batch.corrects && !batch.restores ? batch : undefined;
+  const removal = await removalOf(runtime, stays ? undefined : published, correction);
+  return { ...removal, series, duplicateOf, entries: [...entries, ...removal.entries] };
 }
 
 /** The file's series, and the writes that file it under its name. Or else why it must wait. */
@@ -115,7 +112,10 @@ async function placeOf(
     (original && (await seriesOfRetry(arrival)));
   if (mayHold && typeof joined === 'object') return joined;
   const series = typeof joined === 'string' ? joined : file.id;
-  const place = { series, entries: lineage.series ? [] : earlier.entriesFor(batch.id) };
+  // A delivery is filed once, and log format 1 has filed none.
+  const isFiled = lineage.series && !isOfFormat1(file);
+  const entries = isFiled ? [] : earlier.entriesFor(file.series ? file.id : batch.id);
+  const place = { series, entries };
   if (!mayHold) return place;
 
   const { published } = (await seriesRecordOf(lake, batch.stream, series)).value ?? {};
@@ -133,23 +133,28 @@ async function newerThan(
   { latest, published }: SeriesRecord
 ): Promise<string | undefined> {
   // A retry of a file does not make a correction of that file an old one.
-  const id = (sentOf(lineage).corrects && published) || latest.id;
+  const { corrects } = sentOf(lineage);
+  const id = (corrects && published) || latest.id;
   const other = await readBatch(lake, id);
   if (other === undefined || other.withdraws) return undefined;
-  return isOlder(lineage, await lineageOf(lake, other)) ? id : undefined;
+  const others = await lineageOf(lake, other);
+  const isOld = corrects
+    ? isOlder(await pastRetries(lake, lineage), await pastRetries(lake, others))
+    : isOlder(lineage, others);
+  return isOld ? id : undefined;
 }
 
 /** A batch goes with those that published its rejected rows. A duplicate of it may then be read. */
 async function removalOf(
   runtime: Runtime,
-  id: string | undefined
-): Promise<Pick<Outcome, 'supersedes' | 'revival'>> {
+  id: string | undefined,
+  correction?: LoggedBatch
+): Promise<Outcome> {
   const first = id === undefined ? undefined : await readBatch(runtime.lake, id);
   const supersedes: string[] = [];
   for (let batch = first; batch?.state === 'done'; ) {
     supersedes.push(batch.id);
     batch = batch.replayedBy ? await readBatch(runtime.lake, batch.replayedBy) : undefined;
   }
-  const revival = first && (await revivalOf(runtime, first.stream, first.file?.digest as string));
-  return { supersedes, revival };
+  return { supersedes, entries: [], ...(first && (await revivalOf(runtime, first, correction))) };
 }

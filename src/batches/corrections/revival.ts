@@ -2,30 +2,45 @@
 
 import type { Runtime } from '../../ingest/runtime.ts';
 import { everyItem } from '../../lake/pages.ts';
-import type { Stream } from '../../lake/stream.ts';
 import { newBatchId } from '../batch.ts';
-import { repeatsOf, seriesRecordOf } from '../ledger.ts';
+import { type Entry, repeatsOf, seriesRecordOf } from '../ledger.ts';
 import { changeBatch, type LoggedBatch, readBatch } from '../log.ts';
 import { startChild } from '../rejected/replay.ts';
+import { areAlike } from './earlier.ts';
 
 export interface Revival {
   readonly duplicate: string;
   readonly child: string;
 }
 
-/** For the first series that still stands on these bytes. The others then lean on that one. */
+/**
+ * For the first series that still stands on the bytes of `gone`. The others then lean on that one.
+ * `correction` takes the place of its own key's duplicates of a like name, which `entries` records.
+ */
 export async function revivalOf(
   { lake, now }: Runtime,
-  stream: Stream,
-  digest: string
-): Promise<Revival | undefined> {
-  const folder = repeatsOf(stream, digest);
+  gone: LoggedBatch,
+  correction?: LoggedBatch
+): Promise<{ revival?: Revival; entries: Entry[] }> {
+  const digest = gone.file?.digest as string;
+  const folder = repeatsOf(gone.stream, digest);
+  const entries: Entry[] = [];
   for await (const { path } of everyItem((cursor) => lake.list(folder, { cursor, limit: 20 }))) {
-    const { value } = await seriesRecordOf(lake, stream, path.slice(folder.length));
+    const { value, entry } = await seriesRecordOf(lake, gone.stream, path.slice(folder.length));
     const latest = value && !value.published ? await readBatch(lake, value.latest.id) : undefined;
-    if (latest?.file?.digest === digest) return { duplicate: latest.id, child: newBatchId(now()) };
+    if (latest?.file?.digest !== digest) continue;
+    if (!correction || !isCorrectedWith(latest, gone, correction)) {
+      return { revival: { duplicate: latest.id, child: newBatchId(now()) }, entries };
+    }
+    entries.push(entry({ latest: { id: correction.id, received: correction.received } }));
   }
-  return undefined;
+  return { entries };
+}
+
+/** As when a key that replaced another has sent that one's file again, and then a correction. */
+function isCorrectedWith(duplicate: LoggedBatch, gone: LoggedBatch, by: LoggedBatch): boolean {
+  const isOfNewKey = duplicate.keyId === by.keyId && duplicate.keyId !== gone.keyId;
+  return isOfNewKey && duplicate.sender === by.sender && areAlike(duplicate, gone);
 }
 
 export async function revive(runtime: Runtime, { duplicate, child }: Revival): Promise<void> {

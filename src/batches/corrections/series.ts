@@ -3,7 +3,8 @@
 import { type Hold, isLive } from '../batch.ts';
 import type { LoggedBatch } from '../log.ts';
 import type { BatchSettings } from '../settings.ts';
-import { type EarlierFile, type EarlierFiles, filedAs } from './earlier.ts';
+import { areAlike, type EarlierFile, type EarlierFiles, filedAs, isOfFormat1 } from './earlier.ts';
+import { hasLaterDate } from './file-name.ts';
 import { hold } from './holds.ts';
 import { sharedRows } from './likeness.ts';
 
@@ -30,12 +31,28 @@ export async function seriesBySetting(
   const dated = lastWithSame('undated');
   const last = dated ?? lastWithSame('looselyUndated');
   const batch = last && (await earlier.batchOf(last));
-  // Under log format 1 this setting kept the files of other dates, and a stream may rely on that.
-  if (!batch || (dated && batch.format > 1)) return batch?.series;
+  if (!batch) return undefined;
   const current = await earlier.currentOf(batch);
-
-  if (!current || sharedRows(content.sample, current.sample) >= 0.5) return batch.series;
+  if (!current) return dated && batch.series;
+  if (dated && !(await mayKeepOtherDates(earlier, dated, current))) return batch.series;
+  if (sharedRows(content.sample, current.sample) >= 0.5) return batch.series;
   return hold(dated ? 'other_date' : 'doubtful_date', current);
+}
+
+/**
+ * Under log format 1 `supersede: true` kept the files of other dates. A feed of that time may rely
+ * on it, until one of its files has replaced another date's.
+ */
+async function mayKeepOtherDates(
+  earlier: EarlierFiles,
+  { parsed }: EarlierFile,
+  current: LoggedBatch
+): Promise<boolean> {
+  const isOfFeed = (batch: LoggedBatch): boolean =>
+    filedAs(batch).parsed.undated === parsed.undated;
+  if (!earlier.recent.some((batch) => isOfFormat1(batch) && isOfFeed(batch))) return false;
+  const first = await earlier.batchOf({ id: current.series as string });
+  return !first || !hasLaterDate(filedAs(current).parsed, filedAs(first).parsed);
 }
 
 /**
@@ -48,13 +65,13 @@ export async function seriesOfRetry({
   earlier,
 }: Arrival): Promise<string | undefined> {
   const { sender, parsed } = filedAs(file);
-  const isAlike = (other: EarlierFile): boolean =>
-    other.sender === sender && other.parsed.original === parsed.original;
-  const candidates = [earlier.named.findLast(isAlike), ...[filedAs(content)].filter(isAlike)];
-  for (const candidate of candidates) {
-    const batch = candidate && (await earlier.batchOf(candidate));
-    const isSame = batch?.keyId === file.keyId && batch?.file?.digest === content.file?.digest;
-    if (isSame && isLive(batch)) return batch?.series;
-  }
-  return undefined;
+  const last = earlier.named.findLast(
+    (other) => other.sender === sender && other.parsed.original === parsed.original
+  );
+  // A replay or a restoration has the key that sent its file, but the name of whoever asked for it.
+  const isOwn = areAlike(content, file) && (content.sender === sender || content.replayOf);
+  return [last && (await earlier.batchOf(last)), isOwn ? content : undefined].find(
+    (batch) =>
+      isLive(batch) && batch?.keyId === file.keyId && batch?.file?.digest === content.file?.digest
+  )?.series;
 }

@@ -3,6 +3,7 @@
 
 import { LakegateError } from '../../errors/error.ts';
 import type { Runtime } from '../../ingest/runtime.ts';
+import type { Lake } from '../../lake/lake.ts';
 import { isAtRest, isHeld, newBatchId, refuseIfAny } from '../batch.ts';
 import { changeBatch, type LoggedBatch, readBatch, startBatch } from '../log.ts';
 import { replayBatch, startChild } from '../rejected/replay.ts';
@@ -49,13 +50,13 @@ export async function restore(
     const { restoredBy, replayOf } = batch;
     const child = restoredBy && (await lastReading(runtime, restoredBy));
     if (child && child.state === 'failed') return replayBatch(runtime, child, sender);
-    if (child && !child.supersededBy) return child;
+    if (child && !(await isGone(lake, child))) return child;
     if (child) {
       batch = child;
       continue;
     }
     refuseIfAny('nothing_to_restore', batch, [
-      [!batch.supersededBy, 'is neither superseded nor withdrawn'],
+      [!(await isGone(lake, batch)), 'is neither superseded nor withdrawn'],
       [batch.state === 'failed', 'has failed, and its records have come again since'],
       [!batch.series, `has the rejected rows of batch ${replayOf}, and returns with that one`],
       [!(await lake.head(batch.file?.path ?? '')), 'no longer has its file. Send that again'],
@@ -78,6 +79,12 @@ export async function restore(
     const corrects = action === 'replace' ? current?.id : undefined;
     return startChild(runtime, batch, id, sender, { restores: batch.id, decision, corrects });
   }
+}
+
+/** A duplicate is never marked as superseded: it has gone once its series has other bytes, or none. */
+async function isGone(lake: Lake, batch: LoggedBatch): Promise<boolean> {
+  if (!batch.duplicateOf) return batch.supersededBy !== undefined;
+  return (await currentIn(lake, batch))?.file?.digest !== batch.file?.digest;
 }
 
 /** The batch or, if it failed, the last replay of it. */

@@ -53,9 +53,9 @@ export function startChild(
   restoring?: Pick<LoggedBatch, 'restores' | 'decision' | 'corrects'>
 ): Promise<LoggedBatch> {
   // The time received is the file's, so that a replay never supersedes a later file.
-  const { stream, name, file, received, adds } = parent;
+  const { stream, name, file, received, adds, keyId } = parent;
   const hasRows = parent.state === 'done' && !parent.duplicateOf && !restoring;
   const onlyRejected = hasRows ? parent.rejectedFiles : undefined;
-  const facts = { id, stream, name, sender, file, received, adds, onlyRejected };
+  const facts = { id, stream, name, sender, keyId, file, received, adds, onlyRejected };
   return startBatch(runtime, { ...facts, ...restoring, replayOf: parent.id });
 }

@@ -41,6 +41,7 @@ export async function publish(step: Step, work: Publishing): Promise<Change> {
     progress: undefined,
     duplicateOf: outcome.duplicateOf,
     supersededBy: outcome.supersededBy,
+    revives: outcome.revival?.child,
     supersedes: outcome.supersedes.length > 0 ? [...outcome.supersedes] : undefined,
   };
 }

@@ -1,6 +1,6 @@
 import { isAtRest } from '../batch.ts';
 import { outcomeOfFile, outcomeOfReplay, outcomeOfWithdrawal } from '../corrections/outcome.ts';
-import { takeTurn } from '../ledger.ts';
+import { hasTurn, takeTurn } from '../ledger.ts';
 import { readBatch } from '../log.ts';
 import { type Change, hasLapsed, type Settling, type Step } from './work.ts';
 
@@ -8,7 +8,8 @@ import { type Change, hasLapsed, type Settling, type Step } from './work.ts';
 export async function settle(step: Step, work: Settling): Promise<Change | undefined> {
   const { runtime, batch } = step;
   const corrected = batch.corrects && (await readBatch(runtime.lake, batch.corrects));
-  if (corrected && !isAtRest(corrected)) return undefined;
+  // A held batch that is decided on needs the turn, so whoever has it must not wait for that batch.
+  if (corrected && !isAtRest(corrected) && !(await hasTurn(runtime.lake, batch))) return undefined;
   const recent = await takeTurn(runtime, batch);
   if (recent === undefined) return undefined;
   if (batch.withdraws) {

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { type Batch, hasEnded, isHeld } from '../../batches/batch.ts';
 import { parseStream } from '../../lake/stream.ts';
-import { adviceOnHold } from '../batch-text.ts';
+import { adviceOnHold, adviceOnRevival } from '../batch-text.ts';
 import { EXIT_ERROR, EXIT_FOUND, EXIT_HELD } from '../exit.ts';
 import { Gateway, type GatewayOptions } from '../gateway.ts';
 import { show } from '../terminal.ts';
@@ -47,5 +47,6 @@ function summaryOf(batch: Batch): string[] {
     ...(duplicateOf ? [`The same file was published by batch ${duplicateOf}.`] : []),
     ...(supersededBy ? [`Its rows do not count: batch ${supersededBy} supersedes it.`] : []),
     ...supersedes.map((earlier) => `It supersedes batch ${earlier}.`),
+    ...adviceOnRevival(batch),
   ];
 }

@@ -128,6 +128,7 @@ function Details({ batch, reload }: { batch: Batch; reload(): void }): VNode {
               <a href={linkTo('rows', { from: batch.supersedes[0], to: id })}>Compare the rows</a>
             ),
             [batch.withdrawn ? 'Withdrawn by' : 'Superseded by']: linkToBatch(batch.supersededBy),
+            'Another delivery keeps those rows': linkToBatch(batch.supersedes && batch.revives),
             'Restored by': linkToBatch(batch.restoredBy),
             [batch.restores ? 'Restores' : 'Replay of']: linkToBatch(batch.replayOf),
             'Replayed by': linkToBatch(batch.replayedBy),
