@@ -16,7 +16,7 @@ export class RateLimiter {
 
   constructor(
     readonly defaultLimit: number,
-    private readonly shared?: SharedCounter
+    private readonly sharedCounter?: () => SharedCounter | undefined
   ) {}
 
   /** Counts one request, or throws `rate_limited`. */
@@ -29,9 +29,10 @@ export class RateLimiter {
       throw limited(`its limit of ${rateLimit} requests a minute`, seconds);
     }
     this.#buckets.set(id, { tokens: tokens - 1, at: now });
-    if (this.shared === undefined) return;
+    const shared = this.sharedCounter?.();
+    if (shared === undefined) return;
     // A counter that fails is no reason to refuse data.
-    const outcome = await this.shared.limit({ key: id }).catch(() => undefined);
+    const outcome = await shared.limit({ key: id }).catch(() => undefined);
     if (outcome?.success === false) throw limited("the gateway's limit", BINDING_RETRY_SECONDS);
   }
 }

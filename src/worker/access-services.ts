@@ -19,6 +19,6 @@ export function accessServices(lake: Lake, config: Config, env: Env): AccessServ
   return {
     authenticator: new Authenticator(secretOf(env, 'LAKEGATE_ADMIN_KEY'), log),
     keys: new Keys(log, rateLimit),
-    rateLimiter: new RateLimiter(rateLimit, env.RATE_LIMITER as SharedCounter | undefined),
+    rateLimiter: new RateLimiter(rateLimit, () => env.RATE_LIMITER as SharedCounter | undefined),
   };
 }

@@ -12,7 +12,7 @@ export type ContractServices = Pick<Pipeline, 'contracts' | 'findSchema'> & {
 };
 
 export function contractServices(lake: Lake, deployment: Deployment, env: Env): ContractServices {
-  const compile = isolatedCompile(env.LOADER);
+  const compile = isolatedCompile(env);
   const registry = new Registry(lake, compile);
   return {
     registry,

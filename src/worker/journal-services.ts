@@ -10,13 +10,12 @@ export type JournalServices = Pick<Pipeline, 'hints'> & { readonly journal: Jour
 
 /** With no EVENTS queue, the sweep alone fills the journal. */
 export function journalServices(lake: Lake, config: Config, env: Env): JournalServices {
-  const { EVENTS } = env;
   return {
     journal: new Journal(
       lake,
       () => new Date(),
       (stream) => wakeSinks(env, config, stream)
     ),
-    hints: EVENTS && new Hints((message) => EVENTS.send(message)),
+    hints: env.EVENTS && new Hints(async (message) => env.EVENTS?.send(message)),
   };
 }

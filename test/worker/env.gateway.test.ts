@@ -8,12 +8,13 @@ import { startProxy } from '../support/proxy.ts';
 import { eventually } from '../uploads/support.ts';
 
 // Miniflare starts a new isolate for a new secret. Cloudflare need not, so this does as it may:
-// each entry point gets a fresh `env`, with whatever was last posted to /change.
+// each entry point gets a fresh `env`, with a fresh binding and whatever was last posted to /change.
 const beside = `
 let changes = {};
 for (const [name, handle] of Object.entries(worker.handler)) {
   worker.handler[name] = async (event, env, context) => {
-    if (!event.url?.endsWith('/change')) return handle(event, { ...env, ...changes }, context);
+    const fresh = { ...env, EVENTS: { send: (message) => env.EVENTS.send(message) }, ...changes };
+    if (!event.url?.endsWith('/change')) return handle(event, fresh, context);
     changes = await event.json();
     return Response.json({});
   };
@@ -72,13 +73,24 @@ test('webhooks are verified, and payloads sealed, with the present secrets', asy
   }
 });
 
-test('an unchanged env keeps what the isolate has read', async () => {
+test('with unchanged secrets, it keeps what the isolate has read', async () => {
   await change({});
   const { headers } = await createKey(gateway, ['*'], ['read']);
   proxy.requests.length = 0;
   for (let count = 0; count < 3; count++)
     await gateway.json('GET', '/keys/self', undefined, headers);
   expect(proxy.requests.filter(({ path }) => path.startsWith('system/keys/'))).toEqual([]);
+});
+
+test('the hints and counts that wait at a change of secrets are still sent', async () => {
+  await change({ HOOK: 'before' });
+  await gateway.ingest('waiting/a', 'a', '{}');
+  await change({ HOOK: 'after' });
+  await eventually(async () => {
+    const { body } = await gateway.json('GET', '/metrics?stream=waiting/a');
+    expect(body.series[0]?.points).toMatchObject([{ created: 1 }]);
+    expect(await pathsIn(gateway.lake, 'system/journal/waiting/a/')).not.toEqual([]);
+  });
 });
 
 test('requests, the queue, the schedule and jobs all turn to a new SAS', async () => {

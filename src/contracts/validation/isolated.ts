@@ -3,9 +3,9 @@ import type { Compile } from '../contract.ts';
 import type { ContractWorker } from './isolate-entry.ts';
 
 /** Compiles and runs each schema in a Worker of its own, which has no network and no bindings. */
-export function isolatedCompile(loader: WorkerLoader | undefined): Compile {
+export function isolatedCompile(env: { readonly LOADER?: WorkerLoader }): Compile {
   return async (schema) => {
-    if (loader === undefined) {
+    if (env.LOADER === undefined) {
       throw new LakegateError(
         'contract_unavailable',
         'Schemas from the registry need the Worker Loader binding LOADER in wrangler.toml.'
@@ -18,7 +18,9 @@ export function isolatedCompile(loader: WorkerLoader | undefined): Compile {
     // A stub belongs to the request that made it, so each call asks for its own.
     const call = async <Result>(method: (worker: ContractWorker) => Result): Promise<Result> => {
       try {
-        return await method(loader.get(name, code).getEntrypoint() as unknown as ContractWorker);
+        return await method(
+          env.LOADER?.get(name, code).getEntrypoint() as unknown as ContractWorker
+        );
       } catch (cause) {
         const message = "The schema's Worker did not start or did not answer.";
         throw new LakegateError('contract_unavailable', message, { cause });

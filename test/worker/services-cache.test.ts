@@ -1,0 +1,26 @@
+import { expect, test, vi } from 'vitest';
+import { cachedByEnv } from '../../src/worker/services-cache.ts';
+
+test('new binding objects reach the services without a build', () => {
+  const servicesOf = cachedByEnv((env) => ({ env }));
+  const first = servicesOf({ KEY: 'a', EVENTS: {} });
+  const EVENTS = {};
+  expect(servicesOf({ KEY: 'a', EVENTS })).toBe(first);
+  expect(first.env.EVENTS).toBe(EVENTS);
+  for (const env of [{ KEY: 'b', EVENTS }, { KEY: 'a' }, { KEY: 'a', SPOOL: {} }, { EVENTS }]) {
+    expect(servicesOf(env)).not.toBe(first);
+  }
+  expect(first.env).toEqual({ KEY: 'a', EVENTS });
+});
+
+test('services of replaced secrets are kept only while they are used', ({ onTestFinished }) => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const servicesOf = cachedByEnv(() => ({}));
+  const old = servicesOf({ KEY: 'a' });
+  servicesOf({ KEY: 'b' });
+  expect(servicesOf({ KEY: 'a' })).toBe(old);
+  vi.advanceTimersByTime(60_000);
+  servicesOf({ KEY: 'b' });
+  expect(servicesOf({ KEY: 'a' })).not.toBe(old);
+});
