@@ -99,6 +99,14 @@ export class AzureLake implements Lake {
     return withRetries(this.credential, (attempt) => listDirectories(attempt, prefix, options));
   }
 
+  /** ADLS does not move this time when files come and go. Undefined where there is no directory. */
+  directoryModified(path: string): Promise<Date | undefined> {
+    return withRetries(this.credential, async (attempt) => {
+      const blob = await getBlob(attempt, 'HEAD', path);
+      return blob && isFolder(blob.info) ? blob.info.modified : undefined;
+    });
+  }
+
   remove(path: string): Promise<void> {
     return withRetries(this.credential, (attempt) => deleteBlob(attempt, path));
   }

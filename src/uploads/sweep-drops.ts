@@ -3,7 +3,7 @@ import type { BlobInfo } from '../lake/lake.ts';
 import { checkPath, DROP } from '../lake/paths.ts';
 import { streamOf } from '../lake/stream.ts';
 import { batchIdOf, claimVersion, hasSettled } from './claim.ts';
-import { removeEmptyDirectories, type WithDirectories } from './empty-directories.ts';
+import { keepIfReused, removeEmptyDirectories, type WithDirectories } from './empty-directories.ts';
 import { nextPage, visitEach } from './sweep.ts';
 
 /** What WinSCP, rsync, rclone, browsers, Office, Hadoop and Spark call a file that is not ready. */
@@ -25,6 +25,7 @@ export async function sweepDrops(runtime: WithDirectories, time: Date): Promise<
     if (!hasSettled(runtime, { stream }, blob, time)) return;
     const name = rest.join('/').normalize('NFC');
     await claimVersion(runtime, { id: batchIdOf(blob), stream, name, sender: 'drop folder' }, blob);
+    await keepIfReused(runtime.lake, blob);
   });
   if (isSparse) await removeEmptyDirectories(runtime.lake, time);
 }

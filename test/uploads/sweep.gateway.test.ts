@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
 import { createJson, readJson } from '../../src/lake/json-blob.ts';
-import { removeEmptyDirectories } from '../../src/uploads/empty-directories.ts';
+import { keepIfReused, removeEmptyDirectories } from '../../src/uploads/empty-directories.ts';
 import { nextPage } from '../../src/uploads/sweep.ts';
 import { sweepDrops } from '../../src/uploads/sweep-drops.ts';
 import { runtimeOn } from '../support/batches.ts';
-import { freshLake, lakeAt } from '../support/lake.ts';
+import { freshLake, lakeAt, pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { startProxy } from '../support/proxy.ts';
 
@@ -48,7 +48,8 @@ it('one sweep finds a file behind 3,000 empty directories', async ({ onTestFinis
   for (let n = 0; n < 3000; n++) proxy.adls.makeDirectory(`${ORDERS}/2026-01-01/${n}`);
   await createJson(lake, `${ORDERS}/z.json`, {});
   const runtime = runtimeOn(lake);
-  const later = new Date(Math.max(Date.now(), +daysOn(8)) + 120_000);
+  await removeEmptyDirectories(lake, daysOn(0));
+  const later = new Date(Math.max(Date.now(), +daysOn(43)) + 120_000);
   await sweepDrops(runtime, later);
   expect(runtime.started).toHaveLength(1);
   // The lake's first page may be an empty one.
@@ -66,6 +67,9 @@ it("removes the directories of past deliveries, and none of a partner's own", as
     store_20240117: {},
     '2026': {},
     '2026/1': {},
+    '2026/1/store-1': {},
+    '2026-01': {},
+    '2026-01/week1': {},
     north: { Acl },
     'named-2026-01-01': { Acl },
     'owned-2026-01-01': { Owner: '1001' },
@@ -88,7 +92,30 @@ it("removes the directories of past deliveries, and none of a partner's own", as
     for (let turn = 0; turn < 9; turn++) await removeEmptyDirectories(lake, time);
     return left().sort();
   };
-  expect(await sweep(daysOn(6))).toEqual(Object.keys({ ...stay, ...go }).sort());
-  expect(await sweep(daysOn(8))).toEqual(Object.keys(stay).sort());
+  await sweep(daysOn(0));
+  expect(await sweep(daysOn(41))).toEqual(Object.keys({ ...stay, ...go }).sort());
+  expect(await sweep(daysOn(43))).toEqual(Object.keys(stay).sort());
   expect(proxy.adls.directories).toContain('landing/_drop/acme/2026-01-01');
+});
+
+it('keeps a directory that a partner comes back to, whatever its name', async ({
+  onTestFinished,
+}) => {
+  const { proxy, lake, left } = await withDirectories(onTestFinished);
+  const uuid = '0f8fad5b-d9cb-469f-a165-70867728950';
+  const reused = [`${uuid}e`, 'joined-2026-01-01'];
+  for (const name of [...reused, `${uuid}f`, 'inbox']) {
+    proxy.adls.makeDirectory(`${ORDERS}/${name}`);
+  }
+  const sweep = async (day: number) => {
+    for (let turn = 0; turn < 9; turn++) await removeEmptyDirectories(lake, daysOn(day));
+    return left().sort();
+  };
+  // They are old, but nobody has watched them yet.
+  expect(await sweep(100)).toHaveLength(4);
+  for (const [name, day] of [...[...reused, 'inbox'].map((name) => [name, 130]), [`${uuid}f`, 1]]) {
+    await keepIfReused(lake, { path: `${ORDERS}/${name}/a.csv`, modified: daysOn(day) });
+  }
+  expect(await sweep(136)).toEqual([...reused, 'inbox'].sort());
+  expect(await pathsIn(lake, ORDERS)).toEqual(reused.map((name) => `${ORDERS}/${name}/.keep`));
 });
