@@ -4,12 +4,12 @@ import { sha256 } from '../lake/digest.ts';
 import type { Page } from '../lake/lake.ts';
 import type { Decision } from '../lake/log/log.ts';
 import { callerOf } from './authenticator.ts';
-import { ADMIN, type Caller, type Grant } from './caller.ts';
+import { ADMIN, type Caller } from './caller.ts';
 import type { IssuedKey, Key, NewKey, RevokedKey } from './requests.ts';
 import { newSecret } from './secret.ts';
-import type { Lineage } from './store/history.ts';
+import type { Ends, Holder, Lineage } from './store/history.ts';
 import type { KeyLog } from './store/log.ts';
-import type { KeyChange, KeyState, StoredKey } from './store/state.ts';
+import { type KeyChange, type KeyState, type StoredKey, timeOf } from './store/state.ts';
 
 // Every isolate holds all keys in memory.
 export const MAX_KEYS = 20_000;
@@ -17,21 +17,7 @@ const MAX_PATTERNS = 50_000;
 
 type Unissued = Omit<StoredKey, 'hash'>;
 
-const timeOf = (expiresAt?: string): number =>
-  expiresAt === undefined ? Number.POSITIVE_INFINITY : Date.parse(expiresAt);
-
 const isoOf = (time: number | string): string => new Date(time).toISOString();
-
-/** A key, and the secret that it was used with. */
-export type Holder = Pick<Grant, 'id'> & Partial<Pick<Grant, 'hash'>>;
-
-/** In milliseconds, and infinite for what has no end. */
-export interface Ends {
-  /** By revocation or expiry. */
-  readonly key: number;
-  /** By rotation. */
-  readonly secret: number;
-}
 
 /** What an admin does with keys. One that is wider than the caller does not exist for the caller. */
 export class Keys {
@@ -126,18 +112,14 @@ export class Keys {
     }
   }
 
-  /** When a key, and one secret of it, stopped working or will. It misses no change made so far. */
-  async endsOf({ id, hash }: Holder): Promise<Ends> {
+  /** When a key, and a secret of it that worked at `since`, stopped working or will. */
+  async endsOf(holder: Holder, since: number): Promise<Ends> {
     const state = await this.log.latest();
-    const key = state.byId.get(id);
-    if (key === undefined) {
-      const revoked = await this.log.history.revocationOf(id, state.sequence);
-      return { key: revoked, secret: revoked };
+    const key = state.byId.get(holder.id);
+    if (key && (holder.hash ?? key.hash) === key.hash) {
+      return { key: timeOf(key.expiresAt), secret: timeOf(key.expiresAt) };
     }
-    const { previous, rotatedAt } = key;
-    const replaced = previous && previous.hash === hash ? previous.expiresAt : rotatedAt;
-    const isCurrent = hash === undefined || hash === key.hash;
-    return { key: timeOf(key.expiresAt), secret: timeOf(isCurrent ? undefined : replaced) };
+    return this.log.history.endsOf(holder, since, state.sequence);
   }
 
   /** In one change, decided on the latest state, so that none of them can leave a successor. */

@@ -4,7 +4,7 @@ import { RIGHTS } from './caller.ts';
 import { rateLimit } from './settings.ts';
 
 const MAX_PATTERN_LENGTH = 193;
-const MAX_OVERLAP_SECONDS = 30 * 24 * 3600;
+export const MAX_OVERLAP_SECONDS = 30 * 24 * 3600;
 
 /** What blob metadata and logs call senders that have no stored key. */
 const RESERVED_NAME = /^(admin|anonymous)$|^(webhook|pull|upload):/i;

@@ -1,7 +1,8 @@
 // Azure cannot recall one SAS, so what a URL writes after its key has ended is refused here.
 
 import type { Grant } from '../access/caller.ts';
-import type { Ends, Holder, Keys } from '../access/keys.ts';
+import type { Keys } from '../access/keys.ts';
+import type { Ends, Holder } from '../access/store/history.ts';
 import { LakegateError } from '../errors/error.ts';
 import type { Runtime } from '../ingest/runtime.ts';
 import type { Ticket } from './ticket.ts';
@@ -19,7 +20,8 @@ export function holdersOf(
 
 /** The earliest of its holders' ends, since the blob does not tell whose URL wrote it. */
 export async function endsOf({ keys }: WithKeys, ticket: Ticket): Promise<Ends> {
-  const all = await Promise.all(holdersOf(ticket).map((holder) => keys.endsOf(holder)));
+  const since = Date.parse(ticket.created);
+  const all = await Promise.all(holdersOf(ticket).map((holder) => keys.endsOf(holder, since)));
   return {
     key: Math.min(...all.map(({ key }) => key)),
     secret: Math.min(...all.map(({ secret }) => secret)),

@@ -1,4 +1,4 @@
-import type { Holder } from '../access/keys.ts';
+import type { Holder } from '../access/store/history.ts';
 import type { Delivery } from '../batches/intake.ts';
 import { LakegateError } from '../errors/error.ts';
 import { readJson, replaceJson } from '../lake/json-blob.ts';

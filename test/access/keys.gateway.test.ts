@@ -114,7 +114,9 @@ test('the command creates, lists, rotates and revokes', async () => {
   const { stdout } = await keys(`revoke ${admin.id}`);
   expect(stdout).toMatch(new RegExp(`still work:\n  ${made.id}  till.*\n.* --cascade`));
   expect((await keys(`issued ${admin.id}`)).stdout).toContain(made.id);
-  expect((await gateway.json('DELETE', `/keys/${made.id}?cascde=true`)).status).toBe(400);
+  const other = JSON.parse((await keys('create other --streams t/* --rights read --json')).stdout);
+  expect((await gateway.json('DELETE', `/keys/${other.id}?_=1`)).body.cascade).toBe(false);
+  expect(await statusOf(other.key)).toBe(401);
   expect(await statusOf(made.key)).toBe(200);
   expect((await keys(`revoke ${admin.id} --cascade`)).stdout).toContain(`Revoked ${made.id}`);
   expect(await statusOf(made.key)).toBe(401);

@@ -101,3 +101,29 @@ it('after a rotation, waits for the word of the new secret', async () => {
   expect((await upload.call('complete', bearer(key))).status).toBe(202);
   expect(String(await keptBytes(gateway, upload.batch))).toBe(FILE);
 });
+
+it.each(['revoked', 'rotated'])(
+  'takes nothing that a replaced secret wrote, when the key is then %s',
+  async (then) => {
+    const upload = await open(`twice/${then}`);
+    const rotate = () => gateway.json('POST', `/keys/${upload.key.id}/rotate`, {});
+    await rotate();
+    await setTimeout(1000);
+    await putBlob(upload.url, FILE);
+    await (then === 'revoked' ? upload.revoke() : rotate());
+    await WAYS.event(upload);
+    await WAYS.sweep();
+    expect(await pathsIn(gateway.lake, 'system/uploads/copies/')).toEqual([]);
+    expect((await readBatch(gateway.lake, upload.batch)).awaitsFile).toBe(true);
+  }
+);
+
+it('keeps a file that was written during an overlap, when the key is then revoked', async () => {
+  const upload = await open('overlap/a');
+  await gateway.json('POST', `/keys/${upload.key.id}/rotate`, { overlapSeconds: 600 });
+  await setTimeout(1000);
+  await putBlob(upload.url, FILE);
+  await upload.revoke();
+  await WAYS.event(upload);
+  expect(String(await keptBytes(gateway, upload.batch))).toBe(FILE);
+});

@@ -1,7 +1,10 @@
 import pMap from 'p-map';
 import type { Lake } from '../../lake/lake.ts';
 import { LogFiles } from '../../lake/log/files.ts';
-import { type KeyChange, location, type StoredKey } from './state.ts';
+import { HOUR_MS } from '../../units.ts';
+import type { Grant } from '../caller.ts';
+import { MAX_OVERLAP_SECONDS } from '../requests.ts';
+import { type KeyChange, location, type StoredKey, timeOf } from './state.ts';
 
 const AT_ONCE = 6;
 /** Going back, so many entries are read before they are looked at. */
@@ -11,9 +14,21 @@ const files = new LogFiles(location);
 
 interface Entry {
   readonly sequence: number;
+  readonly at: string;
   /** The id of the key that made the change, or `admin`. */
   readonly by: string;
   readonly change: KeyChange;
+}
+
+/** A key, and the secret that it was used with. */
+export type Holder = Pick<Grant, 'id'> & Partial<Pick<Grant, 'hash'>>;
+
+/** In milliseconds, and infinite for what has no end. */
+export interface Ends {
+  /** By revocation or expiry. */
+  readonly key: number;
+  /** By rotation. */
+  readonly secret: number;
 }
 
 /** The keys whose secret the holder of one key has seen, or could have had made. */
@@ -65,14 +80,30 @@ export class KeyHistory {
     return undefined;
   }
 
-  /** By the lake's clock, which also dates uploads. 0 for a key that the log does not know. */
-  async revocationOf(id: string, newest: number): Promise<number> {
-    for await (const { sequence, change } of this.#backFrom(newest)) {
-      if (change.kind === 'put') continue;
-      if (change.kind === 'revoke' ? change.id !== id : !change.ids.includes(id)) continue;
-      return (await this.lake.head(files.entryPath(sequence)))?.modified.getTime() ?? 0;
+  /**
+   * For a holder that was valid at `since`. A revocation's time is the lake's, which also dates
+   * uploads. A key that the log does not know has always been over.
+   */
+  async endsOf({ id, hash }: Holder, since: number, newest: number): Promise<Ends> {
+    let key: number | undefined;
+    let secret = Number.POSITIVE_INFINITY;
+    for await (const { sequence, at, change } of this.#backFrom(newest)) {
+      // An earlier rotation would have ended the secret before `since`.
+      if (Date.parse(at) < since - MAX_OVERLAP_SECONDS * 1000 - HOUR_MS) break;
+      if (change.kind !== 'put') {
+        if (change.kind === 'revoke' ? change.id !== id : !change.ids.includes(id)) continue;
+        key = (await this.lake.head(files.entryPath(sequence)))?.modified.getTime() ?? 0;
+        if (hash === undefined) break;
+      } else if (change.key.id === id) {
+        const { expiresAt, previous, rotatedAt } = change.key;
+        key ??= timeOf(expiresAt);
+        if (change.key.hash === hash) break;
+        const hadOverlap = previous !== undefined && previous.hash === hash;
+        secret = Math.min(secret, timeOf(hadOverlap ? previous.expiresAt : rotatedAt));
+        if (hadOverlap) break;
+      }
     }
-    return 0;
+    return { key: key ?? 0, secret: Math.min(key ?? 0, secret) };
   }
 
   async *#backFrom(newest: number): AsyncGenerator<Entry> {

@@ -22,6 +22,10 @@ export interface StoredKey {
   readonly previous?: { readonly hash: string; readonly expiresAt: string } | undefined;
 }
 
+/** In milliseconds, and infinite for an end that is not set. */
+export const timeOf = (expiresAt?: string): number =>
+  expiresAt === undefined ? Number.POSITIVE_INFINITY : Date.parse(expiresAt);
+
 export type KeyChange =
   | { kind: 'put'; key: StoredKey }
   | { kind: 'revoke'; id: string }

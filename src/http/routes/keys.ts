@@ -120,8 +120,7 @@ export const keyRoutes: readonly Route[] = [
     path: '/keys/{id}',
     summary: 'Revoke a key, everywhere within 15 seconds',
     access: 'admin',
-    // Strict, so that a misspelt `cascade` does not leave keys working.
-    query: z.strictObject({
+    query: z.object({
       cascade: z
         .enum(['true', 'false'])
         .optional()
