@@ -15,15 +15,22 @@ export async function* everyItem<Item>(
 }
 
 /** Starts over if the lake refuses a cursor that was stored, as it may after a move or a restore. */
+export function resumeFrom<Listed>(
+  cursor: string | undefined,
+  list: (cursor: string | undefined) => Promise<Listed>
+): Promise<Listed> {
+  return list(cursor).catch((thrown) => {
+    if (!cursor || !hasCode(thrown, 'invalid_request')) throw thrown;
+    return list(undefined);
+  });
+}
+
 export function resumeListing(
   lake: Lake,
   prefix: string,
   options: ListOptions
 ): Promise<Page<BlobInfo>> {
-  return lake.list(prefix, options).catch((thrown) => {
-    if (!hasCode(thrown, 'invalid_request')) throw thrown;
-    return lake.list(prefix, { limit: options.limit });
-  });
+  return resumeFrom(options.cursor, (cursor) => lake.list(prefix, { ...options, cursor }));
 }
 
 /** The streams that have a folder under this prefix. Other tools may have made others there. */

@@ -1,8 +1,8 @@
 import pMap from 'p-map';
-import { hasCode } from '../errors/error.ts';
 import { loggable } from '../errors/loggable.ts';
 import { readJson, writeJson } from '../lake/json-blob.ts';
 import type { BlobInfo, Lake } from '../lake/lake.ts';
+import { resumeFrom } from '../lake/pages.ts';
 
 /** Each item may start a batch, and all of a minute's tasks share their CPU time. */
 const ITEMS_A_RUN = 200;
@@ -19,11 +19,7 @@ export async function resumeSweep<Listed extends { readonly cursor: string | und
   const path = `system/uploads/sweeps/${name}.json`;
   const stored = await readJson<{ cursor?: string }>(lake, path);
   const from = stored?.value.cursor;
-  // The lake may refuse a stored cursor after a move or a restore.
-  const result = await list(from).catch((thrown) => {
-    if (!from || !hasCode(thrown, 'invalid_request')) throw thrown;
-    return list(undefined);
-  });
+  const result = await resumeFrom(from, list);
   const { cursor } = result;
   if (cursor !== from) await writeJson(lake, path, { format: 1, cursor }, stored?.etag);
   return result;
