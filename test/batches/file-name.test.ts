@@ -53,6 +53,7 @@ test.each([
   ['sales-2027-01-03_corrected.csv', true],
   ['CORRECTION2_sales-2027-01-03.csv', true],
   ['salesFixed-2027-01-03.csv', true],
+  ['corrections/sales-2027-01-03.csv', true],
   ['sales_re-sent_2027-01-03.csv', true],
 ])('%s is a version of sales-2027-01-03.csv; it says that it corrects: %s', (name, corrects) => {
   const { original, saysCorrected } = parse(name);

@@ -6,6 +6,7 @@ import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
 import { replayBatch } from '../../src/batches/rejected/replay.ts';
 import { readJson, writeJson } from '../../src/lake/json-blob.ts';
 import { nameOf } from '../../src/lake/paths.ts';
+import { HOUR_MS } from '../../src/units.ts';
 import {
   csvRows,
   deliver,
@@ -66,6 +67,21 @@ test.each([
   expect((await send(second, content)).held?.resembles).toBe(id);
 });
 
+test.each([
+  ['one row mended', csvRows(1, 500).replace('\n7,x', '\n7,y'), false],
+  ['every row mended', csvRows(1, 500, 'y'), false],
+  ['the late rows too', csvRows(1, 503), true],
+])(
+  'a correction with %s resembles the file, and not its late rows',
+  async (_, content, hasLate) => {
+    const { send, choose } = fresh();
+    const first = await send(DATED, csvRows(1, 500));
+    const late = await choose(await send(DATED, csvRows(501, 3)), 'add');
+    const { held } = await send('sales-2027-01-03_corrected.csv', content);
+    expect([held?.resembles, held?.message.includes(late.id)]).toEqual([first.id, hasLate]);
+  }
+);
+
 test('a feed with such a word in every name flows once one file is added', async () => {
   const { send, choose } = fresh();
   await send('assets.csv', file('a'));
@@ -88,8 +104,22 @@ test('a snapshot that was made to replace an earlier one keeps its own date', as
   const { send, choose, standing } = fresh({ supersede: true });
   await send('c_270103.csv', csvRows(1, 9, 'a'));
   await choose(await send('c_270105.csv', csvRows(1, 9, 'b')), 'replace');
-  await send('c_270104.csv', `${csvRows(1, 9, 'b')}10,c\n`);
+  await send('c_270103.csv', csvRows(1, 9, 'c'));
   expect(await standing()).toBe('b');
+});
+
+test.each([
+  ['store_20240117.csv', 'store_20240118.csv', 24, 'held'],
+  ['s_20270108_1001.csv', 's_20270108_1002.csv', 0.1, 'held'],
+  ['s_20270108_1001.csv', 's_20270108_1400.csv', 0.1, 'held'],
+  ['c_20270108_1000.csv', 'c_20270108_1100.csv', 1, 'done'],
+  ['c_270108.csv', 'c_270109.csv', 24, 'done'],
+])('with the rows of %s, %s after %d hours is %s', async (first, second, hours, state) => {
+  const { runtime, send } = fresh({ supersede: true });
+  await send(first, csvRows(1, 20));
+  runtime.clock.ahead += hours * HOUR_MS;
+  expect((await send(second, csvRows(2, 20))).state).toBe(state);
+  expect(await liveRecords(runtime)).toHaveLength(20);
 });
 
 test("a store does not take over the series of another's withdrawn file", async () => {

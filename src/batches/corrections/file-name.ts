@@ -21,7 +21,7 @@ const words = (choices: string): RegExp =>
   new RegExp(`(?<!\\p{L})(?:${choices})(?:[-_ ]?\\d{1,2})?(?![\\p{L}\\d])`, 'gu');
 
 const CORRECTED = words(
-  'corr|correct(?:ed|ion)?|fix(?:ed)?|revis(?:ed|ion)|amend(?:ed|ment)|restated|replace(?:d|ment)|' +
+  'corr|correct(?:ed|ions?)?|fix(?:ed)?|revis(?:ed|ion)|amend(?:ed|ment)|restated|replace(?:d|ment)|' +
     're-?(?:sen[dt]|run|issued?|upload(?:ed)?|export(?:ed)?|submit(?:ted)?)|' +
     'korr(?:ektur|igiert)?|berichtigt|corrig(?:ée?|ido)|corregido|corretto|gecorrigeerd'
 );
@@ -81,6 +81,6 @@ function withoutVersion(name: string): string {
     .replace(/\(\d+\)/g, ' ')
     .replace(CORRECTED, ' ')
     .replace(ANOTHER_VERSION, ' ')
-    .replace(/[-_. ()[\]]+/g, ' ')
+    .replace(/[-_./ ()[\]]+/g, ' ')
     .trim();
 }

@@ -6,13 +6,14 @@ import { type Hold, isLive } from '../batch.ts';
 import type { LoggedBatch } from '../log.ts';
 import { cronOf, type DueSettings } from '../settings.ts';
 import { type EarlierFile, type EarlierFiles, filedAs } from './earlier.ts';
-import { extendsName, hasLaterDate } from './file-name.ts';
+import { extendsName, type FileName, hasLaterDate } from './file-name.ts';
 import { haveSameIds, shareAColumn, sharedRows } from './likeness.ts';
 
 /** Long enough for a night's file to be mended by noon, and shorter than two deliveries a day. */
 const USUAL_WINDOW_MS = 10 * HOUR_MS;
 /** Files of one name need less in common than others. */
 const SHARED_ROWS = { sameName: 0.1, otherName: 0.5 };
+const NAMESAKES_COMPARED = 4;
 
 const ADD_OR_REPLACE =
   "To decide for good, set the stream's supersede: false adds every file, same-name replaces the last of the same name, and true also one of an earlier date.";
@@ -30,15 +31,23 @@ const MESSAGES: Record<Hold['reason'], (batch?: string) => string> = {
   same_ids: (batch) =>
     `Batch ${batch} came under the same name with the same ids, so this file may correct it. ${ADD_OR_REPLACE}`,
   doubtful_date: (batch) =>
-    `The name differs from that of batch ${batch} only in digits that may be a date or another number, and the rows differ too. ${REPLACE_OR_KEEP} With true, spell dates as 2027-01-31.`,
+    `The name differs from that of batch ${batch} only in digits that may be a date or another number. ${REPLACE_OR_KEEP} With true, spell dates as 2027-01-31.`,
   other_date: (batch) =>
     `With supersede: true this file would replace batch ${batch}, which has another date and other rows, and which an earlier release would have kept. ${REPLACE_OR_KEEP}`,
   unknown_columns: (batch) =>
     `The header shares no column name with the stream's recent files, so the file may have none. If so, set csv.headerLine to 0 and name csv.columns, then ${batch ? `make it replace batch ${batch}, as it would have` : 'add the batch'}. Setting csv.headerLine decides for good.`,
 };
 
-export function hold(reason: Hold['reason'], resembles: LoggedBatch | undefined): Hold {
-  return { reason, message: MESSAGES[reason](resembles?.id), resembles: resembles?.id };
+/** `sharing` are the batches that have rows of the file. Replacing removes only one of them. */
+export function hold(
+  reason: Hold['reason'],
+  resembles: LoggedBatch | undefined,
+  sharing: readonly LoggedBatch[] = []
+): Hold {
+  const others = sharing.map(({ id }) => id).filter((id) => id !== resembles?.id);
+  const rest = ` Its rows are also in ${others.join(', ')}, which replacing would leave.`;
+  const message = MESSAGES[reason](resembles?.id) + (others.length > 0 ? rest : '');
+  return { reason, message, resembles: resembles?.id };
 }
 
 /** Whether a CSV file's first row may have been taken for its header. */
@@ -64,51 +73,75 @@ export interface Suspect {
 
 /** For a file that replaces nothing: the hold, if it looks like a correction. */
 export async function holdAsCorrection(suspect: Suspect): Promise<Hold | undefined> {
-  const { file, content, series, earlier, settings } = suspect;
+  const { content, earlier, settings } = suspect;
   if (settings.supersede === false || content.rows.accepted === 0) return undefined;
-  const own = filedAs(file);
-  // An erased or empty batch has no rows to double.
-  const isRival = (other: LoggedBatch | undefined): other is LoggedBatch =>
-    other !== undefined && other.series !== series && other.outputs.length > 0;
-
-  for (const namesake of namesakesOf(own, earlier.named)) {
-    const current = await earlier.currentOf(namesake);
-    // A duplicate has no rows to replace, as when a replacement key has sent the file again.
-    const other = current && ((await earlier.namesakeRepeatedBy(current)) ?? current);
-    const reason = isRival(other) && reasonAgainst(suspect, namesake, other);
+  const own = filedAs(suspect.file);
+  const sharing = sharingRows(suspect);
+  const alike = namesakesOf(own, earlier.named);
+  // The last from its sender, and from anyone, since keys get replaced.
+  for (const namesake of new Set([
+    alike.findLast((it) => it.sender === own.sender),
+    alike.at(-1),
+  ])) {
+    const other = namesake && (await rivalFor(suspect, namesake));
+    const reason = other && reasonAgainst(suspect, namesake, other);
     if (!reason) continue;
     // Otherwise a decision to replace would put yesterday's correction in place of today's snapshot.
-    const isOvertaken = areInOrderOfDate(namesake, filedAs(other));
-    return hold(reason, isOvertaken ? await earlier.batchOf(namesake) : other);
+    if (areInOrderOfDate(namesake, filedAs(other))) {
+      return hold(reason, await earlier.batchOf(namesake));
+    }
+    // The last of a name may be a few late rows, and the file that is corrected an earlier one.
+    const files = alike.filter((it) => it.sender === namesake.sender).slice(-NAMESAKES_COMPARED);
+    const rivals = await Promise.all(files.reverse().map((it) => rivalFor(suspect, it)));
+    return hold(reason, likeliestOf(content, [other, ...rivals]), sharing);
   }
-  // Shared rows alone stop no keyed or dated feed, but with such a word in the name they are not alone.
-  const saysToCorrect = ({ parsed }: EarlierFile): boolean =>
-    own.parsed.saysCorrected && !parsed.saysCorrected;
-  const other = earlier.recent.find(
-    (batch) =>
-      isLive(batch) &&
-      isRival(batch) &&
-      sharedRows(content.sample, batch.sample) >= SHARED_ROWS.otherName &&
-      (saysToCorrect(filedAs(batch)) || !(settings.key || areInOrderOfDate(own, filedAs(batch))))
-  );
-  return other && hold('shared_rows', other);
+  return sharing[0] && hold('shared_rows', likeliestOf(content, sharing), sharing);
 }
 
-/** The last file of this name from its sender, and from anyone, since keys get replaced. */
-function namesakesOf(
-  { sender, parsed }: EarlierFile,
-  files: readonly EarlierFile[]
-): EarlierFile[] {
+/** An erased or empty batch has no rows to double. */
+const isRival = ({ series }: Suspect, other: LoggedBatch): boolean =>
+  other.series !== series && other.outputs.length > 0;
+
+async function rivalFor(suspect: Suspect, file: EarlierFile): Promise<LoggedBatch | undefined> {
+  const current = await suspect.earlier.currentOf(file);
+  // A duplicate has no rows to replace, as when a replacement key has sent the file again.
+  const other = current && ((await suspect.earlier.namesakeRepeatedBy(current)) ?? current);
+  return other && isRival(suspect, other) ? other : undefined;
+}
+
+/** The recent batches, of any name, whose rows count against the file. */
+function sharingRows(suspect: Suspect): LoggedBatch[] {
+  const { file, content, earlier, settings } = suspect;
+  const own = filedAs(file);
+  return earlier.recent.filter((batch) => {
+    if (!isLive(batch) || !isRival(suspect, batch)) return false;
+    if (sharedRows(content.sample, batch.sample) < SHARED_ROWS.otherName) return false;
+    const other = filedAs(batch);
+    if (own.parsed.saysCorrected && !other.parsed.saysCorrected) return true;
+    return !settings.key && !areInOrderOfDate(own, other);
+  });
+}
+
+/** The batch that has the most of the file's rows or ids, or else the first. */
+function likeliestOf(
+  { sample, rows }: LoggedBatch,
+  batches: readonly (LoggedBatch | undefined)[]
+): LoggedBatch | undefined {
+  const likeness = (other: LoggedBatch): number =>
+    (sharedRows(sample, other.sample) + Number(haveSameIds(sample, other.sample))) *
+    Math.min(rows.accepted, other.rows.accepted);
+  return batches.filter((it) => it !== undefined).sort((a, b) => likeness(b) - likeness(a))[0];
+}
+
+function namesakesOf({ parsed }: EarlierFile, files: readonly EarlierFile[]): EarlierFile[] {
   const isOwnFeed = files.some((other) => other.parsed.undated === parsed.undated);
   // A correction may leave the date out, or add its own.
-  const isCorrected = ({ parsed: other }: EarlierFile): boolean =>
+  const isCorrected = (other: FileName): boolean =>
     parsed.date ? !isOwnFeed && extendsName(parsed, other) : parsed.stem === other.stem;
-  const alike = files.filter(
-    (other) =>
-      other.parsed.original === parsed.original || (parsed.saysCorrected && isCorrected(other))
+  return files.filter(
+    ({ parsed: other }) =>
+      other.original === parsed.original || (parsed.saysCorrected && isCorrected(other))
   );
-  const found = [alike.findLast((other) => other.sender === sender), alike.at(-1)];
-  return [...new Set(found)].filter((file) => file !== undefined);
 }
 
 function reasonAgainst(

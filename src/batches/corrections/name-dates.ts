@@ -8,6 +8,8 @@ export interface NameDate {
   readonly end: number;
   /** Where a time of day begins that may be some other number, as in `_1200`. */
   readonly sureEnd: number;
+  /** Whether it is near enough to the delivery to be the date of a running feed. */
+  readonly isNear: boolean;
   /** The likelier reading. */
   readonly time: number;
   /** With the day first, and with the month first. They differ only as in `03-01-2027`. */
@@ -79,7 +81,7 @@ export function datesIn(name: string, received: number): NameDate[] {
       if (certainty === 'at best' && !isNear) continue;
       const isSure = certainty === 'always' || (certainty === 'near' && isNear);
       const dateEnd = (!isClockSure(parts) && match.indices?.groups?.lead?.[0]) || end;
-      dates.push({ start, end, sureEnd: isSure ? dateEnd : start, time, readings });
+      dates.push({ start, end, sureEnd: isSure ? dateEnd : start, isNear, time, readings });
     }
   }
   return dates.sort((a, b) => a.start - b.start);

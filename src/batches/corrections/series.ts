@@ -1,5 +1,6 @@
 // Which series a file joins when nobody has named a batch for it. Joining one removes its rows.
 
+import { MINUTE_MS } from '../../units.ts';
 import { type Hold, isLive } from '../batch.ts';
 import type { LoggedBatch } from '../log.ts';
 import type { BatchSettings } from '../settings.ts';
@@ -7,6 +8,10 @@ import { areAlike, type EarlierFile, type EarlierFiles, filedAs, isOfFormat1 } f
 import { hasLaterDate } from './file-name.ts';
 import { hold } from './holds.ts';
 import { sharedRows } from './likeness.ts';
+import { timesOf } from './name-dates.ts';
+
+/** Names that are closer, as `_1001` and `_1002`, are rather numbered than timed. */
+const SHORTEST_PERIOD_MS = 5 * MINUTE_MS;
 
 interface Arrival {
   /** The delivery whose name counts. */
@@ -35,8 +40,19 @@ export async function seriesBySetting(
   const current = await earlier.currentOf(batch);
   if (!current) return dated && batch.series;
   if (dated && !(await mayKeepOtherDates(earlier, dated, current))) return batch.series;
-  if (sharedRows(content.sample, current.sample) >= 0.5) return batch.series;
+  // A duplicate is never held, and in a series of its own it would keep rows that are to go.
+  const mayJoin = dated || isLive(content) || keepTime(filedAs(current), filedAs(file));
+  if (mayJoin && sharedRows(content.sample, current.sample) >= 0.5) return batch.series;
   return hold(dated ? 'other_date' : 'doubtful_date', current);
+}
+
+/** Whether the files came about as far apart as their names say. Those of two stores do not. */
+function keepTime(first: EarlierFile, second: EarlierFile): boolean {
+  const [a, b] = [first.parsed.date, second.parsed.date];
+  if (!a || !b?.isNear) return false;
+  const [from, to] = timesOf(a, b);
+  const waited = Date.parse(second.received) - Date.parse(first.received);
+  return to - from >= SHORTEST_PERIOD_MS && waited >= (to - from) / 2;
 }
 
 /**
