@@ -11,7 +11,8 @@ import {
 } from '../ledger.ts';
 import { type LoggedBatch, readBatch } from '../log.ts';
 import { EarlierFiles, isOfFormat1 } from './earlier.ts';
-import { hasUnknownColumns, hold, holdAsCorrection } from './holds.ts';
+import { hold } from './hold-messages.ts';
+import { hasUnknownColumns, holdAsCorrection } from './holds.ts';
 import { isOlder, type Lineage, lineageOf, pastRetries, sentOf } from './lineage.ts';
 import { type Revival, revivalOf } from './revival.ts';
 import { seriesBySetting, seriesOfRetry } from './series.ts';

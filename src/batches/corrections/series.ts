@@ -6,7 +6,7 @@ import type { LoggedBatch } from '../log.ts';
 import type { BatchSettings } from '../settings.ts';
 import { areAlike, type EarlierFile, type EarlierFiles, filedAs, isOfFormat1 } from './earlier.ts';
 import { hasLaterDate } from './file-name.ts';
-import { hold } from './holds.ts';
+import { hold } from './hold-messages.ts';
 import { sharedRows } from './likeness.ts';
 import { timesOf } from './name-dates.ts';
 
