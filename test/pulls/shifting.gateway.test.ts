@@ -40,7 +40,7 @@ test('a quiet source is asked once for each page by offset, and twice by number'
   expect(runs.map(({ counts }) => [counts.requests, counts.records])).toEqual([
     [7, 100],
     [11, 100],
-    [5, 100],
+    [9, 100],
   ]);
 });
 

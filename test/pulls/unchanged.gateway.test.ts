@@ -1,13 +1,20 @@
 import { randomBytes } from 'node:crypto';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
 import { changeBatch, listBatches } from '../../src/batches/log.ts';
 import { replayBatch } from '../../src/batches/rejected/replay.ts';
 import { configSchema } from '../../src/config/schema.ts';
 import { LakegateError } from '../../src/errors/error.ts';
 import { sha256 } from '../../src/lake/digest.ts';
-import { storePiece } from '../../src/pulls/api/pieces.ts';
-import { BATCH, readSegment, storeSegment, WORDS } from '../../src/pulls/landed/digests.ts';
+import { memberOf, storePiece } from '../../src/pulls/api/pieces.ts';
+import { ndjsonOf } from '../../src/pulls/api/records.ts';
+import {
+  BATCH,
+  entriesOf,
+  readSegment,
+  storeSegment,
+  WORDS,
+} from '../../src/pulls/landed/digests.ts';
 import type { Run } from '../../src/pulls/run.ts';
 import { changeState, readState } from '../../src/pulls/state.ts';
 import { finish, logOf } from '../support/batches.ts';
@@ -137,6 +144,23 @@ test.each(['run', 'replay'])(
   }
 );
 
+test.each([{}, { sensitive }])(
+  'with %j, a failed batch of which a run has some again replays only the rest',
+  async (stream) => {
+    const pulls = await sourceWith({}, { key: 'none', maxRejected: 0, ...stream });
+    const { runWith, runtime, lake, table } = pulls;
+    const gone = { id: 3, v: 'gone' };
+    const [failed = ''] = (await runWith([gone, C, A])).batches;
+    runtime.config.streams['shop/orders'].key = 'id';
+    await runWith([B, C]);
+    expect(await table()).toEqual([B, C]);
+    const replay = await replayBatch(runtime, await logOf(lake, failed), 'test');
+    await finish(runtime, replay.id);
+    expect(await pulls.rows({ batches: [replay.id] })).toEqual([gone, A]);
+    expect((await runWith([B, C])).batches).toEqual([]);
+  }
+);
+
 test('a rejected row waits for its replay, and fails no later run', async () => {
   const { runWith } = await sourceWith({}, { key: 'id' });
   const records = [A, C, { id: null }];
@@ -245,6 +269,25 @@ test('the cursor does not pass over the records of parameters that a run did not
   expect(await pulls.table('shop/lines')).toEqual([{ at: 5 }, { at: 1 }]);
 });
 
+test('a pull with parameters knows what runs without digests have landed', async () => {
+  let order = 0;
+  const api = await startApi(({ url }) =>
+    url.pathname === '/' ? [{ id: order }] : [{ at: 1, of: url.pathname }]
+  );
+  const lines = { stream: 'shop/lines', url: `${api.url}/{id}`, after: 'orders', incremental };
+  const pulls = await pullsOn({
+    orders: { url: api.url, records: '' },
+    lines: { ...lines, parameters: { id: '/id' } },
+  });
+  for (order of [1, 2, 3, 4, 1, 3, 2]) {
+    await pulls.run('orders');
+    await pulls.complete((await pulls.active('lines')) as Run);
+    if (order === 3 && (await pulls.table('shop/lines')).length === 3)
+      await changeState(pulls.lake, 'lines', (state) => ({ ...state, landed: undefined }));
+  }
+  expect((await pulls.table('shop/lines')).map(({ of }) => of)).toEqual(['/1', '/2', '/3', '/4']);
+});
+
 test('the rows of a failed batch give parameters once it is replayed', async () => {
   const stream = { key: 'none', maxRejected: 0 };
   const pulls = await sourceWith({ incremental }, stream, { lines: { parameters: { id: '/id' } } });
@@ -337,10 +380,14 @@ test.each([true, false])(
       ...runtime.config,
       streams: { 'shop/orders': { supersede: true } },
     });
-    await runWith([B, C]);
+    const append = vi.spyOn(runtime.journal, 'append');
+    await runWith([A, B, C]);
+    expect(append.mock.calls.flatMap(([, events]) => events.map(({ kind }) => kind))).not.toContain(
+      'batch.held'
+    );
     for (const { id } of (await listBatches(lake, 'shop/orders', {})).items)
       await finish(runtime, id);
-    expect(await table()).toEqual([B, C]);
+    expect(await table()).toEqual([A, B, C]);
     expect(await blobsUnder(lake, 'system/pulls/orders/digests/')).toEqual({});
     await runWith([A, C]);
     expect(await table()).toEqual([A, C]);
@@ -397,6 +444,37 @@ test('records are recognised across the batches of a run, each copy once', async
   const { runs, rows } = await withPieces({}, [first, [...first.toReversed(), [A, C]]]);
   expect(runs[0]?.batches).toHaveLength(2);
   expect(await rows(runs[1] as Run)).toEqual([A, C]);
+});
+
+test('a list that keeps its order is compared in reads that grow with its length', async () => {
+  const GROUPS = 12;
+  const { start, complete, runWith, rows, runtime, lake } = await sourceWith();
+  const [batch] = (await runWith([A])).batches;
+  const run = await start('orders');
+  const step = { runtime, run };
+  const scope = '0123456789abcdef';
+  const [recent, pieces, changed] = [[], [], []];
+  for (const { id: group } of range(GROUPS)) {
+    const lines = range(2 ** 15).map(({ id }) => Buffer.from(`{"id":"${group}-${id}"}`));
+    recent.push(await storeSegment(step, { batches: [batch], entries: entriesOf(lines, scope) }));
+    changed.push({ id: group });
+    lines[0] = Buffer.from(`{"id":${group}}`);
+    const full = await storePiece(step, [{ lines: ndjsonOf(lines), scope, count: lines.length }]);
+    pieces.push(full, ...Array(127).fill('none'));
+  }
+  await changeState(lake, 'orders', (state) => ({
+    ...{ ...state, landed: { ...state.landed, recent } },
+    run: { ...run, phase: 'land', http: { sets: 1, pieces } },
+  }));
+  const read = lake.read.bind(lake);
+  const empty = { bytes: memberOf(new Uint8Array()), metadata: {} };
+  let readings = 0;
+  lake.read = async (path, ...rest) => {
+    if (recent.some(({ name }) => path.endsWith(name))) readings++;
+    return path.endsWith('.none') ? empty : read(path, ...rest);
+  };
+  expect(await rows(await complete(run))).toEqual(changed);
+  expect(readings).toBeLessThanOrEqual(3 * GROUPS);
 });
 
 test('copies in more batches than a step reads are each checked', async () => {

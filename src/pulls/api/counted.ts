@@ -7,12 +7,13 @@ import { LakegateError } from '../../errors/error.ts';
 import { sha256 } from '../../lake/digest.ts';
 import type { Step } from '../steps/step.ts';
 import { compact } from './flawed.ts';
-import { mustBeWhole, pagingOf, type Window } from './paging.ts';
+import { likelyIds } from './likely.ts';
+import { pagingOf, type Window } from './paging.ts';
 import { scalarAt } from './records.ts';
 
 const OVERLAP = 2;
 /** A smaller page would be mostly overlap. */
-const LEAST_OVERLAPPED = 10;
+const LEAST_OVERLAPPED = 2 * OVERLAP + 1;
 const KNOWN_RECORDS = 5000;
 const KNOWN_PAGES = 3;
 const TRAIL_PAGES = 50;
@@ -20,6 +21,8 @@ const MAX_IDLE_REQUESTS = 100;
 const IDS = ['/id', '/Id', '/ID', '/_id', '/uuid'];
 const POSITION =
   /^(\$?skip|(next_?)?(page|offset)(_?(no|num|number))?|start_?(at|index)?|page\[(number|offset)\])$/i;
+/** The first page is not followed by a greater number, unless that is an id or a time. */
+const COUNT = /^\d{1,5}$/;
 
 /** The latest page whose records are all taken. */
 interface Last extends Omit<Window, 'records'> {
@@ -59,19 +62,20 @@ export function isRechecked(step: Step, next: string): boolean {
   if (paging === undefined || paging.recheck !== undefined) return paging?.recheck === true;
   if ('start' in paging) return true;
   const query = paging.type === 'link' ? URL.parse(next)?.searchParams : [[paging.param, next]];
-  const isCounted = [...(query ?? [])].some(
-    ([name = '', value = '']) => POSITION.test(name) && /^\d+$/.test(value)
+  return [...(query ?? [])].some(
+    ([name = '', value = '']) => POSITION.test(name) && COUNT.test(value)
   );
-  return isCounted && mustBeWhole(step);
 }
 
 const digestOf = (record: Uint8Array): string => sha256(compact(record)).slice(0, 14);
 
 function distinctIdsOf(records: readonly Uint8Array[]): string[] | undefined {
   const [first] = records;
-  const pointer = first && IDS.find((each) => scalarAt(first, each) !== undefined);
-  const ids = pointer ? records.flatMap((record) => scalarAt(record, pointer) ?? []) : [];
-  return pointer && new Set(ids).size === records.length ? ids : undefined;
+  if (first === undefined) return undefined;
+  const own = IDS.find((each) => scalarAt(first, each) !== undefined);
+  const pointers = own ? [own] : likelyIds(first);
+  const ids = records.map((record) => pointers.map((each) => scalarAt(record, each)).join('\n'));
+  return pointers.length > 0 && new Set(ids).size === records.length ? ids : undefined;
 }
 
 /** By ids where there are some, since records may hold a time or a URL that is never the same. */
@@ -116,6 +120,13 @@ export class CountedList {
     return this.isByOffset && !this.state.isAligned && this.state.last.end !== undefined;
   }
 
+  /** Asks for whole pages from now on. False if it did so already. */
+  align(): boolean {
+    if (this.isRereading || !this.#overlaps) return false;
+    this.state.isAligned = true;
+    return true;
+  }
+
   accept(window: Window): Outcome {
     const outcome = this.isRereading ? this.#reread(window) : this.#advance(window);
     this.state.idle = outcome.records.length > 0 ? 0 : this.state.idle + 1;
@@ -125,9 +136,8 @@ export class CountedList {
 
   #advance(window: Window): Outcome {
     if (!this.#overlaps) this.ahead = window;
-    else if (fingerprintOf(window.records.slice(0, OVERLAP)) !== this.state.last.end) {
-      this.state.isAligned = true;
-    } else {
+    else if (fingerprintOf(window.records.slice(0, OVERLAP)) !== this.state.last.end) this.align();
+    else {
       const outcome = this.#follow(window, window.records.slice(OVERLAP));
       return { ...outcome, isDone: outcome.isDone || window.records.length === OVERLAP };
     }

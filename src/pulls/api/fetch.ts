@@ -3,6 +3,7 @@ import { coverageOf } from '../followers/covered.ts';
 import type { Values } from '../followers/values.ts';
 import { scopeOf } from '../landed/digests.ts';
 import type { Pull } from '../settings.ts';
+import { isSnapshot } from '../snapshot.ts';
 import { note, progressed, type Step } from '../steps/step.ts';
 import { type Stowed, stow, unstow } from '../stow.ts';
 import { download } from './download.ts';
@@ -35,6 +36,7 @@ export interface Fetching {
 const STEP = { requests: 8, ms: 20_000 };
 const MAX_PAGES = 100_000;
 const MAX_RESTARTS = 3;
+const CHEAP_PAGES = 10;
 
 export const isDownload = (pull: Pull): boolean =>
   pull.records === undefined &&
@@ -90,14 +92,17 @@ async function readSome(reading: Reading, work: Fetching, sets: readonly Values[
     const values = sets[work.sets] ?? [];
     const first = setQuery(firstUrl(pull, values), range?.queryOf(isCovered(values)) ?? {});
     work.wentBack ||= !isCovered(values);
-    const answer = await source.get(addressOf(first, pagingOf(pull), pager.at));
+    const answer = await source.get(addressOf(first, pagingOf(pull), pager.at)).catch((error) => {
+      // Some sources refuse an offset that is no multiple of their page size.
+      if (!hasCode(error, 'pull_refused') || !pager.align()) throw error;
+    });
+    if (!answer) continue;
     const taking = isDownload(pull)
       ? download(step, answer, source.mask)
       : takePage(reading, answer, values);
     await taking.finally(answer.close);
     progressed(run);
-    // A second try may well see the list at rest, and then has each record in one version.
-    if (pager.hasShifted && !work.restarts && sets.length === 1) {
+    if (pager.hasShifted && !work.restarts && sets.length === 1 && isWorthRestarting(step)) {
       work.restarts = 1;
       return;
     }
@@ -109,6 +114,10 @@ async function readSome(reading: Reading, work: Fetching, sets: readonly Values[
   }
   run.phase = run.dryRun ? 'close' : 'land';
 }
+
+/** A second try may see the list at rest, and so each record in one version, as a snapshot should. */
+const isWorthRestarting = ({ runtime, pull, run }: Step): boolean =>
+  run.counts.pages <= CHEAP_PAGES || isSnapshot(runtime.config, pull);
 
 async function store(
   { step, range, stretches, pager }: Reading,
@@ -122,7 +131,7 @@ async function store(
 
 function restart({ run }: Step, { restarts }: Fetching): Fetching {
   note(run, "The source's list shifted between two pages, so the run began again.");
-  Object.assign(run.counts, { records: 0, skipped: 0 });
+  Object.assign(run.counts, { pages: 0, records: 0, skipped: 0 });
   return { sets: 0, pieces: [], restarts };
 }
 

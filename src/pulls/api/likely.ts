@@ -9,6 +9,7 @@ import { scalarAt } from './records.ts';
 
 const MAX_DEPTH = 4;
 const MAX_MEMBERS = 1000;
+const MAX_IDS = 8;
 /** A page may hold records where members are expected, and no message may quote those. */
 const SETTING_LIKE = /^[A-Za-z_@$][\w@$.-]{0,39}$/;
 
@@ -26,6 +27,9 @@ const IS_LAST = /\/(islast(page)?|lastpage|endofstream)$/;
 const TOTAL = /\/(total(count|results|items|records|elements|size|entries)|odatacount)$/;
 const PAGES = /\/(totalpages|pagecount|numpages|lastpage)$/;
 const WINDOW = /\/(limit|offset|skip|page|perpage|pagesize|startat|maxresults)$/;
+const RECORDS = /^$|\/(items|data|results?|records|rows|values?|entries|elements|hits|list)$/;
+const ASIDES = /\/(links?|warnings|messages)$|errors?$/;
+const ID = /[/_-]([gu]?u?id|key|sku|slug)$|[a-z/](Id|ID|Key)$/;
 const CHANGE_TIME = /updated|modified|changed/;
 
 interface Member {
@@ -123,11 +127,24 @@ export function likelyFlag(json: Uint8Array, more: string, records = ''): string
   return flags.find(isMeant)?.pointer;
 }
 
-export function likelyList(json: Uint8Array): string | undefined {
+/** An empty page may hold other lists, such as its columns. With `mayBeEmpty`, those do not count. */
+export function likelyList(
+  json: Uint8Array,
+  records: string,
+  mayBeEmpty = false
+): string | undefined {
   const root = { pointer: '', name: '', value: json };
-  return [root, ...membersOf(json)].find(
-    (each) => isList(each) && !/\/(links?|warnings|messages)$/.test(each.name)
-  )?.pointer;
+  const isMeant = ({ pointer, name }: Member): boolean =>
+    mayBeEmpty ? RECORDS.test(name) || resembles(records, pointer) : !ASIDES.test(name);
+  return [root, ...membersOf(json)].find((each) => isList(each) && isMeant(each))?.pointer;
+}
+
+/** The members that may, together, tell a record from the others. */
+export function likelyIds(record: Uint8Array): string[] {
+  const ids = membersOf(record).filter(
+    (each) => ID.test(each.pointer) && textIn(each) !== undefined
+  );
+  return ids.slice(0, MAX_IDS).map(({ pointer }) => pointer);
 }
 
 export function likelyField(record: Uint8Array, field: string): string | undefined {

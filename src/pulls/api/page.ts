@@ -85,8 +85,8 @@ async function contentOf(step: Step, body: Uint8Array, contentType: string): Pro
 function recordsOf({ pull, run }: Step, json: Uint8Array): Uint8Array[] {
   const value = valueAt(json, pull.records ?? '');
   if (value === undefined || kindAt(value) === 'null') {
-    const likely = value ? undefined : likelyList(json);
-    if (likely !== undefined && !/errors?$/i.test(likely)) {
+    const likely = value ? undefined : likelyList(json, pull.records ?? '', pull.emptyIfMissing);
+    if (likely !== undefined) {
       const message = `The page has nothing at records, "${pull.records}", but a list at "${likely}".`;
       if (!pull.emptyIfMissing || run.counts.records === 0) throw misconfigured(message);
     }

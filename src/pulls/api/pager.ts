@@ -48,11 +48,14 @@ export class Pager {
     return this.#counted?.state.hasShifted ?? false;
   }
 
+  align(): boolean {
+    return this.#counted?.align() ?? false;
+  }
+
   accept(window: Window): readonly Uint8Array[] {
     const { step } = this;
-    const { records, followed, isDone } = this.#counted?.accept(window) ?? {
-      ...{ records: window.records, followed: window, isDone: false },
-    };
+    const whole = { records: window.records, followed: window, isDone: false };
+    const { records, followed, isDone } = this.#counted?.accept(window) ?? whole;
     if (followed) this.#seen = seenAfter(step, followed, this.#seen);
     this.isDone = isDone || (followed !== undefined && this.#seen === undefined);
     this.#next = window.next;

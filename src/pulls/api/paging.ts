@@ -26,7 +26,7 @@ export const pagingOf = ({ paging }: Pull): Paging | undefined =>
   paging?.type === 'none' ? undefined : paging;
 
 /** Whether a record that a run misses is lost: the cursor passes it, or its row is removed. */
-export const mustBeWhole = ({ runtime, pull }: Step): boolean =>
+const mustBeWhole = ({ runtime, pull }: Step): boolean =>
   pull.incremental !== undefined || isSnapshot(runtime.config, pull);
 
 export function addressOf(first: URL, paging: Paging | undefined, at: string | undefined): string {
@@ -68,7 +68,7 @@ export function seenAfter(
 ): string[] | undefined {
   const paging = pagingOf(step.pull);
   if (paging === undefined || next === undefined) return undefined;
-  const content = sha256(ndjsonOf(records)).slice(0, 12);
+  const content = `${records.length} ${sha256(ndjsonOf(records)).slice(0, 12)}`;
   const isCounted = 'start' in paging;
   const isRepeat = isCounted
     ? seen.includes(content)
@@ -77,8 +77,9 @@ export function seenAfter(
     const hint = 'param' in paging ? ` Is its parameter called "${paging.param}"?` : '';
     throw new LakegateError('pull_paging_loop', `The source sent the same page twice.${hint}`);
   }
-  // Some APIs end by repeating their cursor. If this one is stuck instead, no record may be lost.
-  if (next === at && (records.length === 0 || !mustBeWhole(step))) {
+  // Some APIs end by repeating their cursor. After a full page, it may be stuck instead.
+  const isShort = records.length === 0 || records.length < Number.parseInt(seen.at(-1) ?? '', 10);
+  if (next === at && (isShort || !mustBeWhole(step))) {
     if (records.length > 0) note(step.run, 'The last page named itself as the next.');
     return undefined;
   }

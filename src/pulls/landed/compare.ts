@@ -3,8 +3,8 @@ import { isLive } from '../../batches/batch.ts';
 import { lastAttemptOf } from '../attempts.ts';
 import { note, type RunStep } from '../steps/step.ts';
 import {
+  append,
   BATCH,
-  countOf,
   filtered,
   readSegment,
   SEGMENT_ENTRIES,
@@ -16,6 +16,7 @@ import {
 import { Unmatched } from './match.ts';
 
 const STEP = { segments: 32, entries: 8 * SEGMENT_ENTRIES, batches: 500 };
+export const ALL_COMPARED = Number.MAX_SAFE_INTEGER;
 
 /** A run's comparison with what has landed. */
 export interface Comparison {
@@ -25,7 +26,9 @@ export interface Comparison {
   readonly isContinued: boolean;
   /** Batches whose copies do not count, and those of them that failed. */
   readonly gone: string[];
-  failed: string[];
+  readonly failed: string[];
+  /** The segment in which the latest group's copies were found. */
+  front: number;
 }
 
 /** The fetched records that are to make one batch. */
@@ -35,9 +38,15 @@ export interface Group {
   /** How many segments of copies it has been compared with, and how far the next one's batches are read. */
   compared: number;
   checked: number;
+  /** While it is compared only with what follows the front: how many segments may yet have no copy. */
+  patience?: number | undefined;
 }
 
-/** Gives each fetched record the batch of an equal copy, and takes that copy out. One copy, one record. */
+/**
+ * Gives each fetched record the batch of an equal copy, and takes that copy out. One copy, one record.
+ * Lists mostly keep their order, so a first pass looks only where the last group's copies ended.
+ * That leaves few copies for the second, in which every group is compared with all that are left.
+ */
 export async function compareSome(
   step: RunStep,
   comparison: Comparison,
@@ -47,11 +56,12 @@ export async function compareSome(
   const fetched = await readSegment(step, group.digests);
   const left = { ...STEP };
   let hasMatched = false;
-  while (group.compared < copies.length && Math.min(...Object.values(left)) > 0) {
+  const hasMore = (): boolean => group.compared < copies.length && group.patience !== 0;
+  while (hasMore() && Math.min(...Object.values(left)) > 0) {
     const stored = copies[group.compared] as StoredSegment;
     const unmatched = new Unmatched(fetched, !stored.lacksScope);
     if (unmatched.size === 0) {
-      group.compared = copies.length;
+      Object.assign(group, { compared: ALL_COMPARED, patience: undefined });
       break;
     }
     const segment = await readSegment(step, stored);
@@ -71,10 +81,21 @@ export async function compareSome(
       const batch = segment.batches[segment.entries[at + BATCH] as number] as string;
       return !unmatched.find(segment.entries, at, gone.has(batch) ? undefined : batch);
     });
-    hasMatched ||= rest !== segment;
-    if (countOf(rest) === 0) copies.splice(group.compared, 1);
-    else if (rest === segment) group.compared++;
-    else copies[group.compared++] = { ...stored, ...(await storeSegment(step, rest)) };
+    if (rest === segment) {
+      group.compared++;
+      if (group.patience) group.patience--;
+      continue;
+    }
+    hasMatched = true;
+    const passed = copies.splice(0, group.compared + 1).slice(0, -1);
+    await append(step, passed, rest, stored.lacksScope === true);
+    copies.unshift(...passed);
+    group.compared = passed.length;
+    comparison.front = Math.max(0, passed.length - 1);
+    if (group.patience) group.patience = 1;
+  }
+  if (group.patience !== undefined && !hasMore()) {
+    Object.assign(group, { compared: 0, patience: undefined });
   }
   if (hasMatched) group.digests = await storeSegment(step, fetched);
 }

@@ -132,13 +132,18 @@ export async function readSegment(step: RunStep, { name }: StoredSegment): Promi
 export async function append(
   step: RunStep,
   list: StoredSegment[],
-  added: StoredSegment | Segment
+  added: StoredSegment | Segment,
+  lacksScope = 'name' in added && added.lacksScope === true
 ): Promise<void> {
   const count = 'name' in added ? added.count : countOf(added);
   if (count === 0) return;
+  const store = async (segment: Segment): Promise<StoredSegment> => ({
+    ...(await storeSegment(step, segment)),
+    lacksScope: lacksScope || undefined,
+  });
   const last = list.at(-1);
-  if (last && !last.lacksScope && last.count + count <= JOINED_ENTRIES) {
+  if (last && !last.lacksScope === !lacksScope && last.count + count <= JOINED_ENTRIES) {
     const segment = 'name' in added ? await readSegment(step, added) : added;
-    list.splice(-1, 1, await storeSegment(step, joined([await readSegment(step, last), segment])));
-  } else list.push('name' in added ? added : await storeSegment(step, added));
+    list.splice(-1, 1, await store(joined([await readSegment(step, last), segment])));
+  } else list.push('name' in added ? added : await store(added));
 }

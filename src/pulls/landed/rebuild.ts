@@ -3,23 +3,12 @@
 import { type LoggedBatch, readBatch } from '../../batches/log.ts';
 import { sourceAt } from '../../batches/source/index.ts';
 import { LandedFile } from '../../batches/source/landed-file.ts';
-import { LINE_FEED } from '../../canonical/ascii.ts';
 import { linesOf } from '../../canonical/bytes.ts';
-import { hasCode } from '../../errors/error.ts';
-import { BlobArchived } from '../../lake/blob-archived.ts';
 import { MIB } from '../../units.ts';
 import { listRuns } from '../history.ts';
 import type { RunStep } from '../steps/step.ts';
-import {
-  append,
-  entriesOf,
-  joined,
-  type Landed,
-  SEGMENT_ENTRIES,
-  scopeOf,
-  storeSegment,
-  WORDS,
-} from './digests.ts';
+import { append, entriesOf, joined, type Landed, SEGMENT_ENTRIES, scopeOf } from './digests.ts';
+import { linesIn, recordsFileOf, unlessGone } from './files.ts';
 
 const STEP = { runs: 50, entries: SEGMENT_ENTRIES / 2, bytes: 32 * MIB };
 
@@ -54,10 +43,7 @@ export async function rebuildSome(
     ? await readOn(step, work, batch)
     : { entries: [], isLast: true };
   const segment = joined(entries.map((each) => ({ batches: [id], entries: each })));
-  const list = landed[work.into];
-  if (!work.lacksScope) await append(step, list, segment);
-  else if (entries.length > 0)
-    list.push({ ...(await storeSegment(step, segment)), lacksScope: true });
+  await append(step, landed[work.into], segment, work.lacksScope);
   if (isLast)
     Object.assign(work, { batches: work.batches.slice(1), offset: undefined, part: undefined });
   return false;
@@ -83,16 +69,9 @@ async function findBatches(
 
 /** A part has its records as mapped and redacted, so it only serves where the file is gone. */
 async function readOn(step: RunStep, work: Rebuilding, batch: LoggedBatch): Promise<Stretch> {
-  const unlessGone = (error: unknown): Promise<undefined> =>
-    error instanceof BlobArchived ||
-    hasCode(error, 'landed_file_changed') ||
-    hasCode(error, 'cannot_unseal')
-      ? Promise.resolve(undefined)
-      : Promise.reject(error);
-  const isOfRecords =
-    batch.name.endsWith('.ndjson.gz') && batch.file?.contentType === 'application/x-ndjson';
-  if (isOfRecords && batch.file && work.part === undefined) {
-    const stretch = await readFile(step, work, batch.file.path).catch(unlessGone);
+  const file = recordsFileOf(batch);
+  if (file !== undefined && work.part === undefined) {
+    const stretch = await readFile(step, work, file).catch(unlessGone);
     if (stretch) return stretch;
   }
   const { part = 0 } = work;
@@ -110,19 +89,11 @@ async function readFile({ runtime }: RunStep, work: Rebuilding, path: string): P
   try {
     const source = sourceAt(file, { kind: 'gzip', offset: work.offset ?? 0 });
     const entries: Uint32Array[] = [];
-    let [held, count, size] = [[] as Uint8Array[], 0, 0];
-    for (let chunk = await source.next(); chunk; chunk = await source.next()) {
-      const end = chunk.lastIndexOf(LINE_FEED) + 1;
-      if (end > 0) {
-        const found = entriesOf(
-          linesOf(Buffer.concat([...held, chunk.subarray(0, end)])),
-          scopeOf([])
-        );
-        entries.push(found);
-        [held, count] = [[], count + found.length / WORDS];
-      }
-      held.push(new Uint8Array(chunk.subarray(end)));
-      size += chunk.length;
+    let [count, size] = [0, 0];
+    for await (const lines of linesIn(source)) {
+      entries.push(entriesOf(lines, scopeOf([])));
+      count += lines.length;
+      size += lines.reduce((sum, { length }) => sum + length, 0);
       const place = count >= STEP.entries || size >= STEP.bytes ? source.place : undefined;
       if (place?.kind !== 'gzip' || place.member) continue;
       work.offset = place.offset;

@@ -1,9 +1,7 @@
 // Once a run has landed, the copies that it did not meet are no longer those of the last run. So a
 // record that goes from A to B and back lands as A again.
 
-import { changeBatch } from '../../batches/log.ts';
-import { lastAttemptOf } from '../attempts.ts';
-import { note, type RunStep } from '../steps/step.ts';
+import type { RunStep } from '../steps/step.ts';
 import type { Comparison } from './compare.ts';
 import {
   append,
@@ -22,6 +20,8 @@ export interface Reach {
   readonly isByScope: boolean;
   /** A backfill may meet them again. */
   readonly keepsOlder: boolean;
+  /** Whether copies stay whose parameters are not known. */
+  readonly keepsScopeless: boolean;
 }
 
 /** As many of its bits as a number holds. */
@@ -34,7 +34,7 @@ export async function retireSome(
   comparison: Comparison,
   own: readonly StoredSegment[],
   landed: Landed,
-  { isByScope, keepsOlder }: Reach
+  { isByScope, keepsOlder, keepsScopeless }: Reach
 ): Promise<void> {
   const scopes = new Set<number>();
   for (const stored of isByScope ? own : []) {
@@ -42,36 +42,13 @@ export async function retireSome(
     for (let at = 0; at < entries.length; at += WORDS) scopes.add(scopeAt(entries, at));
   }
   for (const stored of comparison.copies.splice(0, SEGMENTS_A_STEP)) {
-    const segment =
-      isByScope || comparison.failed.length > 0 ? await readSegment(step, stored) : undefined;
-    const partial = comparison.failed.filter((id) => segment?.batches.includes(id));
-    for (const id of partial) {
-      note(
-        step.run,
-        `Some records of the failed batch ${id} have landed again. Its replay would double them.`
-      );
-    }
-    comparison.failed = comparison.failed.filter((id) => !partial.includes(id));
-    if (stored.lacksScope) continue;
-    if (isByScope && segment) {
+    if (isByScope && !stored.lacksScope) {
+      const segment = await readSegment(step, stored);
       const isMet = (at: number): boolean => scopes.has(scopeAt(segment.entries, at));
       const rest = filtered(segment, (at) => !isMet(at));
       await append(step, landed.recent, rest === segment ? stored : rest);
       if (keepsOlder) await append(step, landed.older, filtered(segment, isMet));
-    } else if (keepsOlder) await append(step, landed.older, stored);
-  }
-}
-
-/** Failed batches whose records have all landed again must not be replayed. */
-export async function supersedeFailed(
-  { runtime, run }: RunStep,
-  ids: readonly string[]
-): Promise<void> {
-  const supersededBy = run.batches.at(-1);
-  for (const id of supersededBy ? ids : []) {
-    const last = await lastAttemptOf(runtime.lake, id);
-    await changeBatch(runtime, last?.id ?? id, (batch) =>
-      batch?.state === 'failed' && !batch.supersededBy ? { ...batch, supersededBy } : undefined
-    );
+    } else if (keepsOlder && (keepsScopeless || !stored.lacksScope))
+      await append(step, landed.older, stored);
   }
 }

@@ -9,7 +9,7 @@ import { removeDeadLetter, shelve } from '../history.ts';
 import { shown } from '../run.ts';
 import { startIfDue } from '../start.ts';
 import { type ActiveRun, changeState, type PullState } from '../state.ts';
-import { releaseSnapshot, replaceAdded } from './replace-added.ts';
+import { replaceAdded } from './replace-added.ts';
 import { note, Pause } from './step.ts';
 
 const MIN_POLL_MS = 300;
@@ -22,8 +22,7 @@ export async function awaitBatches(
   run: ActiveRun
 ): Promise<void> {
   for (const id of run.batches.slice(run.ended)) {
-    const logged = await readBatch(runtime.lake, id);
-    const batch = logged && run.replaces ? await releaseSnapshot({ runtime, run }, logged) : logged;
+    const batch = await readBatch(runtime.lake, id);
     if (batch && !isAtRest(batch)) {
       const now = +runtime.now();
       const age = now - Date.parse(batch.created);

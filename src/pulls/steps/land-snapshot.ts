@@ -10,6 +10,8 @@ import { landFile } from '../../uploads/land.ts';
 import { fileTooLarge, limitsOf } from '../../uploads/limits.ts';
 import { keptPath } from '../../uploads/paths.ts';
 import { firstMember, readMember } from '../api/pieces.ts';
+import { RECORDS_TYPE } from '../landed/files.ts';
+import { announceReplacement } from './replace-added.ts';
 import { nextBatchId, type Step, senderOf } from './step.ts';
 
 const PIECES_A_STEP = 128;
@@ -48,13 +50,14 @@ export async function landSnapshot(step: Step, pieces: string[]): Promise<boolea
   );
   if (pieces.length > 0) return false;
 
-  const file = { path, size: staging.size, contentType: 'application/x-ndjson' };
+  const file = { path, size: staging.size, contentType: RECORDS_TYPE };
   await runtime.lake
     .commitBlocks(path, staging.blocks, keptOptions(delivery, file, seal))
     .catch((error) => {
       if (!(error instanceof BlocksLost)) throw error;
       throw new LakegateError('parts_lost', 'The lake lost parts of the file. Run the pull again.');
     });
+  await announceReplacement(step, delivery);
   await receiveBatch(runtime, { ...delivery, ...file });
   run.batches.push(id);
   run.staging = undefined;

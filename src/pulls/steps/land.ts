@@ -12,7 +12,7 @@ import { firstMember, memberOf, readMember, readPiece } from '../api/pieces.ts';
 import { ndjsonOf } from '../api/records.ts';
 import { storeCoverage } from '../followers/covered.ts';
 import { feedSkipped } from '../followers/skipped.ts';
-import { type Comparison, compareSome, type Group } from '../landed/compare.ts';
+import { ALL_COMPARED, type Comparison, compareSome, type Group } from '../landed/compare.ts';
 import {
   append,
   BATCH,
@@ -27,8 +27,10 @@ import {
   storeSegment,
   WORDS,
 } from '../landed/digests.ts';
+import { settleFailed } from '../landed/failed.ts';
+import { RECORDS_TYPE } from '../landed/files.ts';
 import { type Rebuilding, rebuildSome } from '../landed/rebuild.ts';
-import { retireSome, supersedeFailed } from '../landed/retire.ts';
+import { retireSome } from '../landed/retire.ts';
 import { fetchesAll, isSnapshot } from '../snapshot.ts';
 import { stow, unstow } from '../stow.ts';
 import { landSnapshot } from './land-snapshot.ts';
@@ -43,7 +45,8 @@ export interface Landing {
   readonly landed: Landed;
   rebuilding?: Rebuilding | undefined;
   comparison?: Comparison | undefined;
-  group?: Group | undefined;
+  /** Those that are digested and have not landed. */
+  readonly groups: Group[];
   /** The digests of the groups that have landed. */
   readonly own: StoredSegment[];
 }
@@ -67,11 +70,14 @@ export async function landSome(step: Step): Promise<void> {
     if (landing.rebuilding) return;
   }
   landing.comparison ??= comparisonOf(step, landing.landed);
-  const { comparison, group } = landing;
-  if (group && group.compared < comparison.copies.length)
-    await compareSome(step, comparison, group);
-  else if (group) await landGroup(step, landing, group);
-  else if (pieces.length > 0) landing.group = await groupOf(step, pieces);
+  const { comparison, groups } = landing;
+  const [first, last] = [groups[0], groups.at(-1)];
+  if (last?.patience) await compareSome(step, comparison, last);
+  else if (pieces.length > 0) groups.push(await groupOf(step, landing, pieces));
+  else if (first && first.compared < comparison.copies.length)
+    await compareSome(step, comparison, first);
+  else if (first) await landFirst(step, landing);
+  else if (comparison.failed.length > 0) await settleFailed(step, comparison);
   else await retire(step, landing, comparison);
 }
 
@@ -89,17 +95,22 @@ function begin(step: Step): Landing {
   const { pull, run, state } = step;
   if (state.landed?.stream === run.stream) {
     const landed = structuredClone(state.landed);
-    return { landed, rebuilding: olderToRebuild(step, landed), own: [] };
+    return { landed, rebuilding: olderToRebuild(step, landed), groups: [], own: [] };
   }
   const rebuilding: Rebuilding = { into: 'recent', lacksScope: !!pull.parameters, batches: [] };
   const landed = { stream: run.stream, recent: [], older: [] };
-  return { landed, rebuilding: pull.skipUnchanged === false ? undefined : rebuilding, own: [] };
+  const isSkipping = pull.skipUnchanged !== false;
+  return { landed, rebuilding: isSkipping ? rebuilding : undefined, groups: [], own: [] };
 }
+
+/** Records that carry their time of change are not equal by chance to those of other parameters. */
+const areTimed = ({ pull }: Step): boolean => pull.incremental?.field !== undefined;
 
 function olderToRebuild(step: Step, { since }: Landed): Rebuilding | undefined {
   const { parameters, skipUnchanged } = step.pull;
-  const isNeeded = since !== undefined && goesBack(step) && !parameters && skipUnchanged !== false;
-  return isNeeded ? { into: 'older', lacksScope: false, batches: [] } : undefined;
+  if (since === undefined || !goesBack(step) || skipUnchanged === false) return undefined;
+  if (parameters && !areTimed(step)) return undefined;
+  return { into: 'older', lacksScope: !!parameters, batches: [] };
 }
 
 /** A backfill only adds to what has landed. Any other run takes the copies out of it. */
@@ -107,12 +118,17 @@ function comparisonOf(step: Step, landed: Landed): Comparison {
   const { run } = step;
   const lists = goesBack(step) ? [landed.recent, landed.older] : [landed.recent];
   const copies = lists.flatMap((list) => (run.from ? list : list.splice(0)));
-  return { copies, isContinued: isContinued(step), gone: [], failed: [] };
+  return { copies, isContinued: isContinued(step), gone: [], failed: [], front: 0 };
 }
 
-async function groupOf(step: Step, waiting: string[]): Promise<Group> {
+async function groupOf(
+  step: Step,
+  { groups, comparison }: Landing,
+  waiting: string[]
+): Promise<Group> {
   const pieces: string[] = [];
-  const batches = [nextBatchId(step.run)];
+  // Its batch has no id until it lands.
+  const batches = [''];
   const parts: Uint32Array[] = [];
   for (
     let count = 0;
@@ -125,13 +141,20 @@ async function groupOf(step: Step, waiting: string[]): Promise<Group> {
     for (const [scope, length] of scopes) parts.push(entriesOf(records.splice(0, length), scope));
   }
   const digests = await storeSegment(step, joined(parts.map((entries) => ({ batches, entries }))));
-  const compared = step.pull.skipUnchanged === false ? Number.MAX_SAFE_INTEGER : 0;
-  return { pieces, digests, compared, checked: 0 };
+  const group = { pieces, digests, compared: 0, checked: 0 };
+  if (step.pull.skipUnchanged === false) return { ...group, compared: ALL_COMPARED };
+  const isOnly = groups.length === 0 && waiting.length === 0;
+  if (isOnly || !comparison?.copies.length) return group;
+  // Its copies may begin in the segment at the front, or after it.
+  return { ...group, compared: comparison.front, patience: 2 };
 }
 
-async function landGroup(step: Step, landing: Landing, group: Group): Promise<void> {
+async function landFirst(step: Step, landing: Landing): Promise<void> {
   const { runtime, run } = step;
+  const group = landing.groups.shift() as Group;
   const fetched = await readSegment(step, group.digests);
+  const id = nextBatchId(run);
+  fetched.batches[0] = id;
   // Without its digests, nothing is known to have landed.
   const isNew = (index: number): boolean => !fetched.entries[index * WORDS + BATCH];
   const fresh = filtered(fetched, (at) => isNew(at / WORDS));
@@ -142,7 +165,6 @@ async function landGroup(step: Step, landing: Landing, group: Group): Promise<vo
       recordsOf(step, group, (index) => !isNew(index))
     );
   if (skipped < group.digests.count) {
-    const id = nextBatchId(run);
     async function* members(): AsyncGenerator<Uint8Array> {
       yield firstMember(id);
       if (skipped === 0)
@@ -157,20 +179,16 @@ async function landGroup(step: Step, landing: Landing, group: Group): Promise<vo
       name: `${run.pull}-${id}.ndjson.gz`,
       sender: senderOf(run),
     };
-    await landFile(
-      runtime,
-      { ...file, contentType: 'application/x-ndjson', adds: 'always' },
-      members()
-    );
+    await landFile(runtime, { ...file, contentType: RECORDS_TYPE, adds: 'always' }, members());
     run.batches.push(id);
   }
   run.counts.records -= skipped;
   run.counts.skipped += skipped;
-  await append(step, landing.own, run.from ? fresh : group.digests);
-  landing.group = undefined;
-  // Should the run fail from here on, the next must know of this batch.
-  const unmet = run.from ? [] : (landing.comparison?.copies ?? []);
-  run.landed = { ...landing.landed, recent: [...landing.landed.recent, ...unmet, ...landing.own] };
+  await append(step, landing.own, run.from ? fresh : fetched);
+  // Should the run fail from here on, the next must know of this batch and of every copy.
+  const waiting = landing.groups.map(({ digests }) => digests);
+  const copies = run.from ? [] : [...(landing.comparison?.copies ?? []), ...waiting];
+  run.landed = { ...landing.landed, recent: [...landing.landed.recent, ...copies, ...landing.own] };
 }
 
 async function* recordsOf(
@@ -188,11 +206,11 @@ async function* recordsOf(
 async function retire(step: Step, { landed, own }: Landing, comparison: Comparison): Promise<void> {
   const { runtime, pull, run } = step;
   const isByScope = !!pull.parameters && !fetchesAll(runtime.config, pull);
-  // A backfill retires nothing, and looks only for what is left of failed batches.
-  const reach = { isByScope: isByScope && !run.from, keepsOlder: !!pull.incremental && !run.from };
-  await retireSome(step, comparison, own, landed, reach);
-  if (comparison.copies.length > 0) return;
-  await supersedeFailed(step, comparison.failed);
+  const reach = { isByScope, keepsOlder: !!pull.incremental, keepsScopeless: areTimed(step) };
+  if (!run.from) {
+    await retireSome(step, comparison, own, landed, reach);
+    if (comparison.copies.length > 0) return;
+  }
   await finish(step, { ...landed, recent: [...landed.recent, ...own] });
 }
 

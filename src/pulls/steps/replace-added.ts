@@ -2,26 +2,28 @@
 // rows, under other names, so the batches that hold that run's records are withdrawn.
 
 import { isLive } from '../../batches/batch.ts';
-import { decide } from '../../batches/corrections/decide.ts';
 import { withdraw } from '../../batches/corrections/withdraw.ts';
-import { type LoggedBatch, readBatch } from '../../batches/log.ts';
+import { type Delivery, expectBatch } from '../../batches/intake.ts';
+import { changeBatch, readBatch } from '../../batches/log.ts';
 import { lastAttemptOf } from '../attempts.ts';
 import { listRuns } from '../history.ts';
 import { joined, readSegment } from '../landed/digests.ts';
 import type { PullState } from '../state.ts';
-import { note, type RunStep, senderOf } from './step.ts';
+import { note, type RunStep, type Step, senderOf } from './step.ts';
 
 const WITHDRAWALS_A_STEP = 50;
 
-/** That it shares rows with the pull's own batches is no reason to hold a snapshot. */
-export async function releaseSnapshot(
-  { runtime, run }: RunStep,
-  batch: LoggedBatch
-): Promise<LoggedBatch> {
-  const resembles = batch.held?.reason === 'shared_rows' ? batch.held.resembles : undefined;
-  const other = resembles === undefined ? undefined : await readBatch(runtime.lake, resembles);
-  if (other?.sender !== senderOf(run)) return batch;
-  return decide(runtime, batch, { action: 'add', by: senderOf(run) });
+/** Decides beforehand, or the batch would be held for the rows that it shares with those. */
+export async function announceReplacement(step: Step, delivery: Delivery): Promise<void> {
+  const { runtime, run, state } = step;
+  run.outdated ??= await batchesOfLastRun(step, state);
+  const last = await readBatch(runtime.lake, run.outdated.at(-1) ?? '');
+  if (last === undefined || last.name === delivery.name) return;
+  await expectBatch(runtime, delivery);
+  const decision = { action: 'replace', by: delivery.sender, time: run.started } as const;
+  await changeBatch(runtime, delivery.id, (batch) =>
+    batch?.awaitsFile ? { ...batch, decision } : undefined
+  );
 }
 
 /** True once all are on their way out. */
