@@ -42,7 +42,8 @@ const SPELLINGS = (
   [
     [`${YEAR}${GAP}(?<month>\\d\\d?)${GAP}(?<day>\\d\\d?)${CLOCK}`, 'always'],
     [`(?<first>\\d\\d?)(?<gap>${GAP})(?<next>\\d\\d?)${GAP}${YEAR}${CLOCK}`, 'always'],
-    [`(?<day>\\d\\d?)${GAP}?${WORD}${GAP}?${YEAR}${CLOCK}`, 'always'],
+    // In `store12_Dec2026`, the number belongs to the word before it.
+    [`(?!(?<=\\p{L})\\d+${GAP})(?<day>\\d\\d?)${GAP}?${WORD}${GAP}?${YEAR}${CLOCK}`, 'always'],
     [`${WORD}${GAP}?(?<day>\\d\\d?),?${GAP}${YEAR}${CLOCK}`, 'always'],
     [`${YEAR}${GAP}?${WORD}${GAP}?(?<day>\\d\\d?)${CLOCK}`, 'always'],
     [`${YEAR}(?<month>\\d\\d)(?<day>\\d\\d)${CLOCK}`, 'near'],
