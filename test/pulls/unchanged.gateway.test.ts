@@ -69,6 +69,27 @@ test('a record lands once for as long as it stays the same', async () => {
   expect(Object.keys(await blobsUnder(lake, 'system/pulls/orders/digests/'))).toHaveLength(1);
 });
 
+test('a JSON list needs no setting to be compared, also with one that landed as a file', async () => {
+  const stream = { key: 'id', supersede: false, sensitive };
+  const { landed, runWith, runtime } = await sourceWith({ records: undefined }, stream);
+  const redacted = { id: 3, email: 'ada@private.example' };
+  for (const _ of ['first', 'duplicate'])
+    expect((await runWith([A, redacted])).counts.files).toBe(1);
+  runtime.config.streams['shop/orders'].supersede = undefined;
+  expect([await landed([A, redacted, C]), await landed([B, redacted, C])]).toEqual([[C], [B]]);
+});
+
+test('a JSON list that outgrows a page is a file, which the next list is compared with', async () => {
+  const { landed, runWith } = await sourceWith({ records: undefined }, { key: 'id' });
+  await landed([A]);
+  const large = range(45).map(({ id }) => ({ id: id + 10, text: 'x'.repeat(100_000) }));
+  expect(await runWith([B, C, ...large])).toMatchObject({
+    counts: { files: 1 },
+    rows: { accepted: 47 },
+  });
+  expect(await landed([A, C])).toEqual([A]);
+});
+
 test('equal records count separately', async () => {
   const { landed } = await sourceWith();
   expect(await landed([A, A])).toEqual([A, A]);

@@ -8,7 +8,7 @@ export interface Answer {
   readonly url: URL;
   readonly status: number;
   readonly headers: Headers;
-  readonly chunks: AsyncGenerator<Uint8Array>;
+  chunks: AsyncGenerator<Uint8Array>;
   /** Ends the exchange, however much has been read. */
   close(): void;
 }
@@ -41,6 +41,29 @@ export async function exchange(url: URL, init: RequestInit, timeoutMs: number): 
     }
   }
   return { url, status, headers, chunks: chunksOf(), close: () => control.abort() };
+}
+
+/** At least so many bytes from the start of an answer, or all. Its `chunks` still give them. */
+export async function peek(answer: Answer, size: number): Promise<Uint8Array> {
+  const { chunks } = answer;
+  const read: Uint8Array[] = [];
+  for (let length = 0; length < size; ) {
+    const { done, value } = await chunks.next();
+    if (done) break;
+    read.push(value);
+    length += value.length;
+  }
+  const head = Buffer.concat(read);
+  answer.chunks = prepended(head, chunks);
+  return head;
+}
+
+async function* prepended(
+  head: Uint8Array,
+  chunks: AsyncGenerator<Uint8Array>
+): AsyncGenerator<Uint8Array> {
+  yield head;
+  yield* chunks;
 }
 
 export async function bodyOf(answer: Answer, maxBytes: number): Promise<Uint8Array> {

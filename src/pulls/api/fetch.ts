@@ -6,7 +6,7 @@ import type { Pull } from '../settings.ts';
 import { isSnapshot } from '../snapshot.ts';
 import { note, progressed, type Step } from '../steps/step.ts';
 import { type Stowed, stow, unstow } from '../stow.ts';
-import { download } from './download.ts';
+import { download, isPage } from './download.ts';
 import type { Answer } from './exchange.ts';
 import { type Cursor, Range } from './incremental.ts';
 import { MASKED_NOTE } from './mask.ts';
@@ -97,10 +97,7 @@ async function readSome(reading: Reading, work: Fetching, sets: readonly Values[
       if (!hasCode(error, 'pull_refused') || !pager.align()) throw error;
     });
     if (!answer) continue;
-    const taking = isDownload(pull)
-      ? download(step, answer, source.mask)
-      : takePage(reading, answer, values);
-    await taking.finally(answer.close);
+    await takeAnswer(reading, answer, values).finally(answer.close);
     progressed(run);
     if (pager.hasShifted && !work.restarts && sets.length === 1 && isWorthRestarting(step)) {
       work.restarts = 1;
@@ -133,6 +130,12 @@ function restart({ run }: Step, { restarts }: Fetching): Fetching {
   note(run, "The source's list shifted between two pages, so the run began again.");
   Object.assign(run.counts, { pages: 0, records: 0, skipped: 0 });
   return { sets: 0, pieces: [], restarts };
+}
+
+async function takeAnswer(reading: Reading, answer: Answer, values: Values): Promise<void> {
+  const { step, source } = reading;
+  const isFile = isDownload(step.pull) && !(await isPage(step, answer));
+  return isFile ? download(step, answer, source.mask) : takePage(reading, answer, values);
 }
 
 /** All that is tried again after it fails comes first, so that a page counts whole or not at all. */

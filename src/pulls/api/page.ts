@@ -13,6 +13,8 @@ import { type Content, withFlawedItems, withFlawedLines } from './flawed.ts';
 import { likelyList, misconfigured } from './likely.ts';
 import { itemsOf, ndjsonOf } from './records.ts';
 
+/** The most of a download that is read as a page. A larger one streams, which takes less memory. */
+export const LIST_BYTES = 4 * MIB;
 const LIMITS = { ...WORKER_LIMITS, maxBytes: 8 * MIB, maxOutputBytes: 40 * MIB };
 /** A body on its way in, and the records that the step holds. */
 export const HELD_BYTES = 28 * MIB;
@@ -26,6 +28,14 @@ export const decodedOf = ({ json, records }: Content): Uint8Array =>
   json.length > 0 ? json : ndjsonOf(records);
 
 export const isEmpty = ({ status }: Answer): boolean => status === 204 || status === 404;
+
+const LINES_TYPE = /ndjson|jsonl/i;
+
+/** Whether a body begins as a JSON array of records, or as the NDJSON that it is said to be. */
+export function isList(head: Uint8Array, contentType: string | null | undefined): boolean {
+  const text = new TextDecoder().decode(head.subarray(0, 1024));
+  return /^\s*\[\s*[{\]]/.test(text) || (LINES_TYPE.test(contentType ?? '') && /^\s*\{/.test(text));
+}
 
 export function refuseWebPage(head: Uint8Array): void {
   const text = new TextDecoder().decode(head.subarray(0, 1024));
@@ -51,6 +61,21 @@ export async function readPage(step: Step, answer: Answer): Promise<Page> {
   }
 }
 
+/** The records of a list that has landed as a file. Undefined if that is no such list. */
+export async function recordsInList(
+  step: Step,
+  body: Uint8Array,
+  contentType = ''
+): Promise<Uint8Array[] | undefined> {
+  if (!isList(body, contentType) || step.pull.records) return undefined;
+  try {
+    return [...(await contentOf(step, body, contentType)).records];
+  } catch (error) {
+    if (!isOfPage(error)) throw error;
+    return undefined;
+  }
+}
+
 const isOfPage = (error: unknown): error is LakegateError =>
   error instanceof LakegateError && !/^(pull_|overloaded$)/.test(error.code);
 
@@ -59,7 +84,7 @@ async function contentOf(step: Step, body: Uint8Array, contentType: string): Pro
   const reserve = (bytes: number): Promise<void> => step.reserve(HELD_BYTES + bytes);
   await reserve(workingBytes(body.length, LIMITS));
   const charset = declaredCharset(contentType);
-  const isLine = /ndjson|jsonl/i.test(contentType);
+  const isLine = LINES_TYPE.test(contentType);
   const { findSchema } = step.runtime;
   const read = (format?: 'ndjson'): Promise<Decoding> =>
     decode(body, { settings: { charset, format }, findSchema, reserve, limits: LIMITS });

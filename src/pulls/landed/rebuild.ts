@@ -4,9 +4,11 @@ import { type LoggedBatch, readBatch } from '../../batches/log.ts';
 import { sourceAt } from '../../batches/source/index.ts';
 import { LandedFile } from '../../batches/source/landed-file.ts';
 import { linesOf } from '../../canonical/bytes.ts';
+import { unsealed } from '../../redaction/index.ts';
 import { MIB } from '../../units.ts';
+import { LIST_BYTES, recordsInList } from '../api/page.ts';
 import { listRuns } from '../history.ts';
-import type { RunStep } from '../steps/step.ts';
+import type { RunStep, Step } from '../steps/step.ts';
 import { append, entriesOf, joined, type Landed, SEGMENT_ENTRIES, scopeOf } from './digests.ts';
 import { linesIn, recordsFileOf, unlessGone } from './files.ts';
 
@@ -30,19 +32,18 @@ interface Stretch {
 }
 
 /** True once it is complete. */
-export async function rebuildSome(
-  step: RunStep,
-  work: Rebuilding,
-  landed: Landed
-): Promise<boolean> {
+export async function rebuildSome(step: Step, work: Rebuilding, landed: Landed): Promise<boolean> {
   if (work.batches.length === 0 && work.page !== null) await findBatches(step, work, landed);
   const [id] = work.batches;
   if (id === undefined) return work.page === null;
-  const batch = await readBatch(step.runtime.lake, id);
+  const logged = await readBatch(step.runtime.lake, id);
+  const batch = logged?.duplicateOf
+    ? await readBatch(step.runtime.lake, logged.duplicateOf)
+    : logged;
   const { entries, isLast } = batch
     ? await readOn(step, work, batch)
     : { entries: [], isLast: true };
-  const segment = joined(entries.map((each) => ({ batches: [id], entries: each })));
+  const segment = joined(entries.map((each) => ({ batches: [batch?.id ?? id], entries: each })));
   await append(step, landed[work.into], segment, work.lacksScope);
   if (isLast)
     Object.assign(work, { batches: work.batches.slice(1), offset: undefined, part: undefined });
@@ -68,10 +69,11 @@ async function findBatches(
 }
 
 /** A part has its records as mapped and redacted, so it only serves where the file is gone. */
-async function readOn(step: RunStep, work: Rebuilding, batch: LoggedBatch): Promise<Stretch> {
-  const file = recordsFileOf(batch);
-  if (file !== undefined && work.part === undefined) {
-    const stretch = await readFile(step, work, file).catch(unlessGone);
+async function readOn(step: Step, work: Rebuilding, batch: LoggedBatch): Promise<Stretch> {
+  if (work.part === undefined) {
+    const file = recordsFileOf(batch);
+    const reading = file === undefined ? readDownload(step, batch) : readFile(step, work, file);
+    const stretch = await reading.catch(unlessGone);
     if (stretch) return stretch;
   }
   const { part = 0 } = work;
@@ -81,6 +83,14 @@ async function readOn(step: RunStep, work: Rebuilding, batch: LoggedBatch): Prom
   work.part = part + 1;
   const entries = blob ? [entriesOf(linesOf(blob.bytes), scopeOf([]))] : [];
   return { entries, isLast: work.part >= batch.outputs.length };
+}
+
+async function readDownload(step: Step, { file }: LoggedBatch): Promise<Stretch | undefined> {
+  const blob =
+    file && file.size <= LIST_BYTES ? await step.runtime.lake.read(file.path) : undefined;
+  const records =
+    blob && (await recordsInList(step, unsealed(step.runtime, blob), file?.contentType));
+  return records && { entries: [entriesOf(records, scopeOf([]))], isLast: true };
 }
 
 /** Stops between two members, where a line ends and the inflater holds nothing. */

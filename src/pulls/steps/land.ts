@@ -55,8 +55,7 @@ export async function landSome(step: Step): Promise<void> {
   const { runtime, pull, run } = step;
   const pieces = run.http?.pieces ?? [];
   await step.reserve(LANDING_BYTES);
-  if (isDownload(pull)) return finish(step);
-  run.replaces ??= isSnapshot(runtime.config, pull);
+  run.replaces ??= !isDownload(pull) && isSnapshot(runtime.config, pull);
   if (run.replaces) return (await landSnapshot(step, pieces)) ? finish(step) : undefined;
   // A source that had nothing says nothing against the records of the last run.
   if (pieces.length === 0 && run.landing === undefined) return finish(step);
