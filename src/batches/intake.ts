@@ -21,6 +21,8 @@ export interface Delivery {
    * With `always` it is published even if an earlier file had the same bytes.
    */
   readonly adds?: 'always' | 'unlessDuplicate' | undefined;
+  /** Set for all that a URL has, fetched again: a row that it repeats is no new version of its key. */
+  readonly isRefetched?: boolean | undefined;
 }
 
 interface ReceivedFile extends Delivery {
@@ -82,8 +84,8 @@ export async function failBatch(
 
 /** Leaves out whatever else the argument holds. */
 export function deliveryIn(delivery: Delivery): Delivery {
-  const { id, stream, name, sender, keyId, corrects, adds } = delivery;
-  return { id, stream, name, sender, keyId, corrects, adds };
+  const { id, stream, name, sender, keyId, corrects, adds, isRefetched } = delivery;
+  return { id, stream, name, sender, keyId, corrects, adds, isRefetched };
 }
 
 function awaited(delivery: Delivery, now: Date): Batch {

@@ -21,6 +21,7 @@ interface Bookkeeping {
   readonly keyId?: string | undefined;
   /** As the way in said: see `Delivery`. */
   readonly adds?: 'always' | 'unlessDuplicate' | undefined;
+  readonly isRefetched?: boolean | undefined;
   /** The hashes of the file's first stretches, while it has no digest. */
   readonly hashed?: readonly string[] | undefined;
   readonly sample?: Sample | undefined;

@@ -79,21 +79,27 @@ test.each([
   expect(supersededBy).toBe(isReplaced ? second.batches[0] : undefined);
 });
 
-test('a changed export that repeats most rows is held, and blocks no later run', async () => {
-  const rows = Array.from({ length: 40 }, (_, id) => `${id},new`);
-  const { url, seen } = await startApi(
-    () => new Response(['id,status', ...rows, `99,version ${seen.length}`].join('\n'))
-  );
-  const pulls = await pullsOn({
-    orders: { url: `${url}/export.csv` },
-    lines: { stream: 'shop/lines', url, after: 'orders' },
-  });
-  await pulls.run('orders');
-  await pulls.complete(await pulls.active('lines'));
-  for (const _ of [2, 3]) {
-    const run = await pulls.run('orders');
-    expect(run).toMatchObject({ state: 'done', held: run.batches, rows: { accepted: 0 } });
-    expect(run.batches).toHaveLength(1);
+test.each([undefined, 'id'])(
+  'a changed export is held, and blocks no later run; key: %s',
+  async (key) => {
+    const rows = Array.from({ length: 40 }, (_, id) => `${id},new`);
+    const { url, seen } = await startApi(
+      () => new Response(['id,status', ...rows, `99,version ${seen.length}`].join('\n'))
+    );
+    const pulls = await pullsOn(
+      {
+        orders: { url: `${url}/export.csv` },
+        lines: { stream: 'shop/lines', url, after: 'orders' },
+      },
+      { streams: { 'shop/orders': { key } } }
+    );
+    await pulls.run('orders');
+    await pulls.complete(await pulls.active('lines'));
+    for (const _ of [2, 3]) {
+      const run = await pulls.run('orders');
+      expect(run).toMatchObject({ state: 'done', held: run.batches, rows: { accepted: 0 } });
+      expect(run.batches).toHaveLength(1);
+    }
+    expect([(await pulls.table()).length, await pulls.active('lines')]).toEqual([41, undefined]);
   }
-  expect([(await pulls.table()).length, await pulls.active('lines')]).toEqual([41, undefined]);
-});
+);

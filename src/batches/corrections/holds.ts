@@ -126,9 +126,11 @@ function reasonAgainst(
   // Under `supersede` each name is a whole table, so a second version of one would double it.
   if (settings.supersede && isRenamed && isOwn && !isOwnFeed) return 'named_as_correction';
   if (own.parsed.hasSureDate && isOwn && !isOwnFeed) return 'same_name';
-  if (settings.key && !own.parsed.hasSureDate) return undefined;
 
-  if (sharedRows(content.sample, other.sample) >= SHARED_ROWS.sameName) return 'shared_rows';
+  const sharesRows = sharedRows(content.sample, other.sample) >= SHARED_ROWS.sameName;
+  const takesVersions = settings.key && !own.parsed.hasSureDate;
+  if (sharesRows && (!takesVersions || file.isRefetched)) return 'shared_rows';
+  if (takesVersions) return undefined;
   // Partners that share a stream may call their files alike, and number their rows alike.
   const isPartner = !isOwn && earlier.named.some(({ sender }) => sender === own.sender);
   const gap = Date.parse(second.received) - Date.parse(first.received);

@@ -40,10 +40,10 @@ export async function download(
   const extension = /(\.[a-z]\w{1,6}){1,2}$/i.exec(new URL(pull.url).pathname)?.[0] ?? '';
   // A whole export keeps its name, so that it replaces the last or is held. A stretch of time adds.
   const name = `${run.pull}${pull.incremental ? `-${id}` : ''}${extension}`;
-  const adds = pull.incremental && ('unlessDuplicate' as const);
+  const nature = pull.incremental ? ({ adds: 'unlessDuplicate' } as const) : { isRefetched: true };
   const contentType =
     (!container && mask.hide(answer.headers.get('content-type') ?? '')) || undefined;
-  const file = { id, stream: pull.stream, name, sender: senderOf(run), contentType, adds };
+  const file = { id, stream: pull.stream, name, sender: senderOf(run), contentType, ...nature };
   const masked = maskedFile(answer.chunks, head, mask, () => note(run, MASKED_NOTE));
   const batch = await landFile(runtime, file, masked);
   run.batches.push(id);
