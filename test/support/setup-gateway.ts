@@ -10,7 +10,7 @@ declare module 'vitest' {
 }
 
 export async function setup(project: TestProject) {
-  const azurite = startSteadyAzurite();
+  const azurite = startSteadyAzurite({ isIndexed: true });
   await buildPackage();
   project.provide('azurite', await azurite.ready);
   return () => azurite.child.stop();
