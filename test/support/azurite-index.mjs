@@ -1,4 +1,4 @@
-// Loaded into a long run's Azurite. Azurite narrows each look-up by account first, which
+// Loaded into the tests' Azurite. Azurite narrows each look-up by account first, which
 // passes over every blob, so a request's cost grows with the lake. This has its database narrow by
 // name first. Azurite's own query then runs on what is left, and gives the same answer.
 import { createRequire } from 'node:module';
