@@ -7,7 +7,9 @@ import {
   receiveBatch,
 } from '../batches/intake.ts';
 import { LakegateError } from '../errors/error.ts';
+import type { Reserve } from '../ingest/memory.ts';
 import type { Runtime } from '../ingest/runtime.ts';
+import type { Metadata } from '../lake/lake.ts';
 import { redactorOf } from '../redaction/index.ts';
 import { BLOCK_BYTES, blocksOf } from './blocks.ts';
 import { keptOptions } from './kept.ts';
@@ -27,11 +29,13 @@ export interface IncomingFile extends Omit<Delivery, 'id'> {
 /**
  * Streams bytes into `landing/` in flat memory, and starts their batch. When `chunks` throws, no
  * file and no batch is left. A chunk may be overwritten once the next is asked for.
+ * A caller that holds a claim on memory passes it: a second claim could wait on the first in vain.
  */
 export async function landFile(
   runtime: Runtime,
   incoming: IncomingFile,
-  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  claim?: Reserve
 ): Promise<Batch> {
   const { lake, config } = runtime;
   const { stream, contentType, id = newBatchId(runtime.now()) } = incoming;
@@ -42,7 +46,7 @@ export async function landFile(
   const path = keptPath(delivery, seal !== undefined);
 
   let { received } = incoming;
-  const stored = await runtime.memory.during(async (reserve) => {
+  const store = async (reserve: Reserve): Promise<Metadata> => {
     // One block fills while another, and the runtime's copy of it, is on its way.
     const memory = Math.min(incoming.size ?? BLOCK_BYTES, BLOCK_BYTES) * (seal ? 4 : 3);
     await reserve(memory);
@@ -69,7 +73,8 @@ export async function landFile(
       ? lake.create(path, onlyBlock, options)
       : lake.commitBlocks(path, await Promise.all(staged), options));
     return creation.created ? options.metadata : creation.existing.metadata;
-  });
+  };
+  const stored = await (claim ? store(claim) : runtime.memory.during(store));
   const file = { path, contentType, size: Number(stored.size), digest: stored.digest };
   return receiveBatch(runtime, { ...delivery, ...file, received });
 }

@@ -40,7 +40,8 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
 export async function markInUse(folder: string): Promise<{ name: string; remove: () => void }> {
   const sockets = socketsIn(folder);
   mkdirSync(sockets, { recursive: true });
-  const name = randomBytes(8).toString('hex');
+  // Node would take a name that reads as a number, such as 1234e567, for a port.
+  const name = `s${randomBytes(8).toString('hex')}`;
   const server = createServer((socket) => socket.destroy()).unref();
   const listen = (address: string): Server => inFolder(sockets, () => server.listen(address));
   await once(listen(name), 'listening').catch(async () => {

@@ -22,7 +22,7 @@ export async function isPage(step: Step, answer: Answer): Promise<boolean> {
 
 /** Streams a whole answer into `landing/` as one file, whose batch finds its format. */
 export async function download(
-  { runtime, pull, run }: Step,
+  { runtime, pull, run, reserve }: Step,
   answer: Answer,
   mask: Mask
 ): Promise<void> {
@@ -45,7 +45,7 @@ export async function download(
     (!container && mask.hide(answer.headers.get('content-type') ?? '')) || undefined;
   const file = { id, stream: pull.stream, name, sender: senderOf(run), contentType, ...nature };
   const masked = maskedFile(answer.chunks, head, mask, () => note(run, MASKED_NOTE));
-  const batch = await landFile(runtime, file, masked);
+  const batch = await landFile(runtime, file, masked, reserve);
   run.batches.push(id);
   run.counts.files++;
   // The file has records that the digests of earlier runs do not know.

@@ -97,7 +97,7 @@ async function storeRest(
     await changeBatch(runtime, id, (now) =>
       now ? undefined : { ...facts, rows: NO_ROWS, outputs: [] }
     );
-    await landFile(runtime, { ...delivery, contentType: RECORDS_TYPE }, members());
+    await landFile(runtime, { ...delivery, contentType: RECORDS_TYPE }, members(), step.reserve);
   } finally {
     file.close();
   }

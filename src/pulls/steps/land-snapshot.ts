@@ -37,7 +37,12 @@ export async function landSnapshot(step: Step, pieces: string[]): Promise<boolea
   if (pieces.length === 0) {
     // With no parameters to ask for, the source has not said that it is empty.
     if (pull.parameters && run.inputs?.length === 0) return true;
-    await landFile(runtime, { ...delivery, contentType: 'application/json' }, [Buffer.from('[]')]);
+    await landFile(
+      runtime,
+      { ...delivery, contentType: 'application/json' },
+      [Buffer.from('[]')],
+      step.reserve
+    );
     run.batches.push(id);
     return true;
   }

@@ -37,8 +37,8 @@ import { landSnapshot } from './land-snapshot.ts';
 import { nextBatchId, type RunStep, type Step, senderOf } from './step.ts';
 
 const PIECES_PER_BATCH = 128;
-/** Two segments, a sealed copy, what is left of one, and a piece. */
-const LANDING_BYTES = 44 * MIB;
+/** Two segments, a sealed copy, what is left of one, a piece, and the blocks of the file. */
+const LANDING_BYTES = 60 * MIB;
 
 export interface Landing {
   /** What had landed before the run, and what it leaves as it retires that. */
@@ -178,7 +178,12 @@ async function landFirst(step: Step, landing: Landing): Promise<void> {
       name: `${run.pull}-${id}.ndjson.gz`,
       sender: senderOf(run),
     };
-    await landFile(runtime, { ...file, contentType: RECORDS_TYPE, adds: 'always' }, members());
+    await landFile(
+      runtime,
+      { ...file, contentType: RECORDS_TYPE, adds: 'always' },
+      members(),
+      step.reserve
+    );
     run.batches.push(id);
   }
   run.counts.records -= skipped;
