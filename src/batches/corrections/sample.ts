@@ -80,22 +80,24 @@ export class Sampler {
 
 const isIdName = (name: string): boolean => ID_NAME.test(name.replace(/(?<=[a-z])(?=[A-Z])/g, '_'));
 
-/** Every byte of a batch passes here, so it hashes four at a time. The hash is part of the log. */
+/** Every byte of a batch passes here, so it hashes eight at a time. The hash is part of the log. */
 function keepSmallestHashes(records: Uint8Array, smallest: number[]): void {
-  const words = new DataView(records.buffer, records.byteOffset, records.length);
-  const lastWord = records.length - 4;
-  for (let at = 0; at < records.length; at++) {
-    let hash = 0;
-    for (; at <= lastWord; at += 4) {
-      const word = words.getInt32(at, true);
+  const { length } = records;
+  const words = new DataView(records.buffer, records.byteOffset, length);
+  for (let at = 0; at < length; at++) {
+    let even = 0;
+    let odd = 0;
+    for (; at + 8 <= length; at += 8) {
+      const first = words.getInt32(at, true);
+      const second = words.getInt32(at + 4, true);
       // No byte of canonical JSON is below a space but the line feed.
-      if ((word - 0x20202020) & ~word & 0x80808080) break;
-      hash = mix(hash, word);
+      const belowSpace = ((first - 0x20202020) & ~first) | ((second - 0x20202020) & ~second);
+      if (belowSpace & 0x80808080) break;
+      even = mix(even, first);
+      odd = mix(odd, second);
     }
-    for (; at < records.length && records[at] !== LINE_FEED; at++) {
-      hash = mix(hash, records[at] as number);
-    }
-    hash = mix(hash, 0) >>> 0;
+    for (; at < length && records[at] !== LINE_FEED; at++) even = mix(even, records[at] as number);
+    const hash = mix(mix(even, 0), odd) >>> 0;
     if (hash < (smallest[SMALLEST_HASHES - 1] ?? 2 ** 32)) insert(hash, smallest);
   }
 }

@@ -11,7 +11,7 @@ import { keptPath } from '../../uploads/paths.ts';
 import { firstMember, memberOf } from '../api/pieces.ts';
 import { ndjsonOf } from '../api/records.ts';
 import { lastAttemptOf } from '../attempts.ts';
-import { note, type RunStep, senderOf } from '../steps/step.ts';
+import { note, type RunStep, type Step, senderOf } from '../steps/step.ts';
 import type { Comparison } from './compare.ts';
 import {
   BATCH,
@@ -28,7 +28,7 @@ import { linesIn, RECORDS_TYPE, recordsFileOf, unlessGone } from './files.ts';
 import { Unmatched } from './match.ts';
 
 /** Settles the last of the failed batches whose records the run has met. */
-export async function settleFailed(step: RunStep, comparison: Comparison): Promise<void> {
+export async function settleFailed(step: Step, comparison: Comparison): Promise<void> {
   const { runtime, run } = step;
   const restId = `${run.id}-rest-${comparison.failed.length}`;
   const id = comparison.failed.pop() as string;
@@ -64,7 +64,7 @@ async function unmetOf(step: RunStep, { copies }: Comparison, id: string): Promi
 }
 
 async function storeRest(
-  { runtime, run }: RunStep,
+  { runtime, run, reserve }: Step,
   failed: LoggedBatch,
   id: string,
   rest: Segment
@@ -97,7 +97,7 @@ async function storeRest(
     await changeBatch(runtime, id, (now) =>
       now ? undefined : { ...facts, rows: NO_ROWS, outputs: [] }
     );
-    await landFile(runtime, { ...delivery, contentType: RECORDS_TYPE }, members(), step.reserve);
+    await landFile(runtime, { ...delivery, contentType: RECORDS_TYPE }, members(), reserve);
   } finally {
     file.close();
   }
