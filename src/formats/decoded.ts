@@ -3,6 +3,9 @@ import type { ErrorCode } from '../errors/codes.ts';
 export type FormatName =
   'json' | 'json5' | 'yaml' | 'ndjson' | 'csv' | 'tsv' | 'avro' | 'confluent';
 
+export const isTabular = (format: FormatName | undefined): format is 'csv' | 'tsv' =>
+  format === 'csv' || format === 'tsv';
+
 export type Extension = 'json' | 'yaml' | 'ndjson';
 
 /** A payload in canonical form, whatever format it came in. */

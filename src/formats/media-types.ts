@@ -1,4 +1,4 @@
-import { LakegateError } from '../errors/error.ts';
+import { hasCode, LakegateError } from '../errors/error.ts';
 import type { FormatName } from './decoded.ts';
 
 interface Names {
@@ -91,6 +91,19 @@ export function declaredFormat(contentType = '', setting?: FormatName): FormatNa
     if (!format && !setting && !SAYS_NOTHING.test(type)) throw unsupportedType(type);
   }
   return !format || (setting && relatives[format]?.includes(setting)) ? setting : format;
+}
+
+/** The same for a file. Tools guess its type from its name, so an unknown one says nothing. */
+export function declaredFileFormat(
+  contentType?: string,
+  setting?: FormatName
+): FormatName | undefined {
+  try {
+    return declaredFormat(contentType, setting);
+  } catch (error) {
+    if (hasCode(error, 'unsupported_media_type')) return undefined;
+    throw error;
+  }
 }
 
 export function declaredCharset(contentType = ''): string | undefined {

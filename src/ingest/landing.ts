@@ -2,7 +2,7 @@ import type { Extension, FormatName } from '../formats/decoded.ts';
 import { landingOf } from '../journal/event.ts';
 import { sha256 } from '../lake/digest.ts';
 import type { BlobInfo, Lake } from '../lake/lake.ts';
-import { nameOf } from '../lake/paths.ts';
+import { nameOf, originalsFolder } from '../lake/paths.ts';
 import type { Prepared } from './prepare.ts';
 import { addFingerprints } from './retry/fingerprints.ts';
 import type { Background, Pipeline, Submission } from './submission.ts';
@@ -83,7 +83,7 @@ export async function keepOriginal(
 ): Promise<string> {
   const seal = redactor?.seal;
   const fingerprint = (seal?.fingerprint(body) ?? sha256(body)).slice(0, 32);
-  const path = `landing/${stream}/originals/${nameOf(id)}.${fingerprint}.${format}${seal ? '.sealed' : ''}`;
+  const path = `${originalsFolder(stream)}${nameOf(id)}.${fingerprint}.${format}${seal ? '.sealed' : ''}`;
   await lake.create(path, seal?.close(body) ?? body, {
     contentType: 'application/octet-stream',
     metadata: { id, content_type: contentType.slice(0, 256), ...seal?.metadata },

@@ -15,8 +15,6 @@ import { chooseStoredId } from './stored-id.ts';
 import type { Pipeline, Scope, Submission } from './submission.ts';
 import { judge, listed, type Verdict } from './verdict.ts';
 
-export { isRefusal };
-
 /**
  * Lands a payload once. When it resolves, every record is in the lake or in quarantine. A payload
  * that is refused is in quarantine too, and the error's `quarantine` detail says where.

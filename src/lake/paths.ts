@@ -41,6 +41,8 @@ export function rawPath(stream: Stream, id: string, extension: string): string {
   return `raw/${stream}/${nameOf(id)}.${extension}`;
 }
 
+export const originalsFolder = (stream: Stream): string => `landing/${stream}/originals/`;
+
 const LEGAL_PATH = /^(?:[^\p{Cc}\p{Cs}\\/]+(?<!\.)(?:\/(?!$)|$)){1,61}$/u;
 
 /** Refuses what ADLS would refuse, and what a URL would resolve to another blob. */

@@ -1,6 +1,11 @@
 import { canonicalize, WORKER_LIMITS } from '../canonical/index.ts';
 import { tokensOf } from '../canonical/pointer.ts';
-import type { Decoded, DecodedDocument, FormatName } from '../formats/decoded.ts';
+import {
+  type Decoded,
+  type DecodedDocument,
+  type FormatName,
+  isTabular,
+} from '../formats/decoded.ts';
 import { MIB } from '../units.ts';
 import { discreetMessage } from './discreet.ts';
 import { type Action, Matcher } from './matcher.ts';
@@ -60,7 +65,7 @@ export class Redactor {
   }
 
   rulesFor(format: FormatName): RootOf {
-    return format === 'csv' || format === 'tsv' ? this.#byColumn : this.#byName;
+    return isTabular(format) ? this.#byColumn : this.#byName;
   }
 
   /** A canonical document in, a canonical document out. */

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { BlobInfo, Lake } from '../lake/lake.ts';
 import { everyItem } from '../lake/pages.ts';
-import { nameOf } from '../lake/paths.ts';
+import { nameOf, originalsFolder } from '../lake/paths.ts';
 import type { Stream } from '../lake/stream.ts';
 import type { Doomed } from './shapes.ts';
 
@@ -20,7 +20,7 @@ export async function blobsOfId(lake: Lake, folder: string, id: string): Promise
 }
 
 export const originalsOf = (lake: Lake, stream: Stream, id: string): Promise<BlobInfo[]> =>
-  blobsOfId(lake, `landing/${stream}/originals/`, id);
+  blobsOfId(lake, originalsFolder(stream), id);
 
 export function doomed({ path, size, etag, metadata }: BlobInfo): Doomed {
   const { digest, received, rows } = metadata;

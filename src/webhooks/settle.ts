@@ -1,7 +1,8 @@
 import { workingBytes } from '../canonical/index.ts';
 import { hasCode, type LakegateError } from '../errors/error.ts';
-import { admit, isRefusal } from '../ingest/pipeline.ts';
+import { admit } from '../ingest/pipeline.ts';
 import { quarantinePayload } from '../ingest/quarantine/keep.ts';
+import { isRefusal } from '../ingest/refusal.ts';
 import type { Pipeline, Scope } from '../ingest/submission.ts';
 import type { Delivery } from './delivery.ts';
 import { identify, submissionOf } from './identify.ts';

@@ -1,9 +1,13 @@
-import { hasCode, LakegateError } from '../../errors/error.ts';
+import { LakegateError } from '../../errors/error.ts';
 import { CSV_HEAD_BYTES } from '../../formats/csv/plan/plan.ts';
-import type { FormatName } from '../../formats/decoded.ts';
+import { type FormatName, isTabular } from '../../formats/decoded.ts';
 import { detectBinary, detectJson } from '../../formats/detect.ts';
 import { detectText } from '../../formats/detect-text.ts';
-import { declaredCharset, declaredFormat, formatOfFileName } from '../../formats/media-types.ts';
+import {
+  declaredCharset,
+  declaredFileFormat,
+  formatOfFileName,
+} from '../../formats/media-types.ts';
 import type { JsonSchema } from '../../formats/schema-text.ts';
 import {
   contentStart,
@@ -32,7 +36,8 @@ const HEAD_BYTES = CSV_HEAD_BYTES;
 export async function firstCheckpoint(file: LandedFile, described: Described): Promise<Checkpoint> {
   const { contentType, settings } = described;
   const { place: bytes, head: first } = await startOf(file);
-  const declared = detectBinary(first) === 'avro' ? 'avro' : formatDeclaredBy(described);
+  const declared =
+    detectBinary(first) === 'avro' ? 'avro' : declaredFileFormat(contentType, settings.format);
   const charset = declaredCharset(contentType) ?? settings.charset;
   const encoding = declared === 'avro' ? 'utf-8' : encodingOf(first, charset);
   const place: Place =
@@ -44,16 +49,6 @@ export async function firstCheckpoint(file: LandedFile, described: Described): P
   const named = formatOfFileName(bytes.kind === 'zip' ? bytes.entry.name : described.name);
   const format = declared ?? named ?? detectJson(head) ?? detectText(head);
   return { place, given: 0, held: '', ...(await firstRow(format, head, described)) };
-}
-
-/** Tools guess a file's type from its name, so one that is unknown here says nothing. */
-function formatDeclaredBy({ contentType, settings }: Described): FormatName | undefined {
-  try {
-    return declaredFormat(contentType, settings.format);
-  } catch (error) {
-    if (hasCode(error, 'unsupported_media_type')) return undefined;
-    throw error;
-  }
 }
 
 async function firstRow(
@@ -70,7 +65,7 @@ async function firstRow(
     };
   }
   refuseUnmarkedUtf16(head.toString('utf8', 0, 16));
-  if (format === 'csv' || format === 'tsv') {
+  if (isTabular(format)) {
     const plan = planMappedCsv(head, format, settings, schema);
     return { start: plan.dataStart, cursor: { kind: 'csv', plan, line: plan.dataLine } };
   }

@@ -5,17 +5,15 @@ import type { Config } from '../../config/schema.ts';
 import { settingsOf } from '../../config/stream-settings.ts';
 import type { Table } from '../../contracts/infer/table.ts';
 import { type DecodeContext, decode } from '../../formats/decode.ts';
-import type { FormatName } from '../../formats/decoded.ts';
-import { declaredFormat, formatOfFileName } from '../../formats/media-types.ts';
+import { type FormatName, isTabular } from '../../formats/decoded.ts';
+import { declaredFileFormat, formatOfFileName } from '../../formats/media-types.ts';
+import { originalsFolder } from '../../lake/paths.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Gateway } from '../gateway.ts';
 
 /** Of a file that only its bytes can tell the format of. */
 const MAX_INSPECTED_BYTES = 32 * 2 ** 20;
 const ORIGINAL_TABLE = /^[\da-f]{32}\.[ct]sv(\.sealed)?$/;
-
-export const isTabular = (format: FormatName | undefined): boolean =>
-  format === 'csv' || format === 'tsv';
 
 /** Tells which stored records came as CSV. In `raw/` they look like NDJSON that holds only text. */
 export class Origins {
@@ -41,7 +39,7 @@ export class Origins {
   }
 
   async #hasTableOriginal(path: string, stream: Stream): Promise<boolean> {
-    const prefix = `landing/${stream}/originals/${posix.basename(path, '.ndjson')}.`;
+    const prefix = `${originalsFolder(stream)}${posix.basename(path, '.ndjson')}.`;
     for await (const original of this.gateway.items<{ path: string }>('/objects', { prefix })) {
       if (ORIGINAL_TABLE.test(original.path.slice(prefix.length))) return true;
     }
@@ -53,20 +51,11 @@ export class Origins {
     try {
       const manifest = await this.gateway.object(`${folder}/_manifest.json`);
       const { name, file } = JSON.parse(String(manifest)) as Manifest;
-      const named = statedFormat(file.contentType, setting) ?? formatOfFileName(name);
+      const named = declaredFileFormat(file.contentType, setting) ?? formatOfFileName(name);
       if (named || file.size > MAX_INSPECTED_BYTES) return isTabular(named);
       return isTabular((await decode(await this.gateway.object(file.path), this.context)).format);
     } catch {
       return false;
     }
-  }
-}
-
-/** A batch overlooks a content type that it does not know, such as a browser's for CSV. */
-function statedFormat(type?: string, setting?: FormatName): FormatName | undefined {
-  try {
-    return declaredFormat(type, setting);
-  } catch {
-    return undefined;
   }
 }

@@ -5,10 +5,11 @@ import type { Config } from '../../config/schema.ts';
 import type { Table } from '../../contracts/infer/table.ts';
 import { LakegateError } from '../../errors/error.ts';
 import { type DecodeContext, decode } from '../../formats/decode.ts';
+import { isTabular } from '../../formats/decoded.ts';
 import { literalPrefix, matchesStream, type Stream } from '../../lake/stream.ts';
 import { contextsFor, type FmtOptions } from '../fmt/options.ts';
 import type { Gateway } from '../gateway.ts';
-import { isTabular, Origins } from './origin.ts';
+import { Origins } from './origin.ts';
 
 /** A payload as canonical records, each ended by a line feed. */
 export interface Payload {

@@ -1,6 +1,7 @@
+import { linesOf } from '../../canonical/bytes.ts';
 import { canonicalizeLines } from '../../canonical/index.ts';
 import { eachChild, endOfValue, kindAt, textOf } from '../../canonical/walk.ts';
-import { evidenceIn, linesOf, type Table } from '../../contracts/infer/table.ts';
+import { evidenceIn, type Table } from '../../contracts/infer/table.ts';
 import { cellConverter } from '../../formats/csv/cells/convert.ts';
 import type { Evidence } from '../../formats/csv/cells/evidence.ts';
 import { columnTypesOf } from '../../formats/csv/cells/schema-types.ts';
@@ -45,7 +46,7 @@ export function retyped(records: Uint8Array, table: Table, schema: JsonSchema): 
     return [JSON.stringify(name), retype];
   };
 
-  const rows = Array.from(linesOf(records), (row) => {
+  const rows = linesOf(records).map((row) => {
     const members: string[] = [];
     let parsed: object | undefined;
     eachChild(row, 0, (start, keyEnd, valueStart) => {

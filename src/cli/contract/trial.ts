@@ -1,4 +1,5 @@
 import type { Violation } from '../../contracts/contract.ts';
+import { loadRegistered } from '../../contracts/loading.ts';
 import { compileInProcess } from '../../contracts/validation/in-process.ts';
 import type { SchemaText } from '../../formats/schema-text.ts';
 import type { Sample } from './payloads.ts';
@@ -24,8 +25,6 @@ export interface Trial {
 const MAX_VIOLATIONS = 10;
 
 export async function tryOn(schema: SchemaText, { payloads, isPartial }: Sample): Promise<Trial> {
-  // The registry's code loads it on demand, and a bundle cannot also hold it from the start.
-  const { loadRegistered } = await import('../../contracts/loading.ts');
   const { validator, schema: json } = await loadRegistered(schema, compileInProcess);
   const failed: FailedPayload[] = [];
   let tried = 0;

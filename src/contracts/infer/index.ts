@@ -1,10 +1,11 @@
+import { linesOf } from '../../canonical/bytes.ts';
 import { ExactNumbers } from '../validation/runtime/exact-numbers.ts';
 import { isObject } from '../validation/runtime/keywords/keyword.ts';
 import { META_SCHEMA_URIS } from '../validation/schema/drafts.ts';
 import { type InferOptions, type Keywords, recordSchema } from './keywords.ts';
 import { numberReader, type ReadCell } from './number-columns.ts';
 import { Profile } from './profile.ts';
-import { linesOf, type Table } from './table.ts';
+import type { Table } from './table.ts';
 
 export type { InferOptions } from './keywords.ts';
 

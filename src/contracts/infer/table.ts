@@ -1,29 +1,25 @@
 import { LINE_FEED } from '../../canonical/ascii.ts';
+import { linesOf } from '../../canonical/bytes.ts';
 import { pointerTo } from '../../canonical/pointer.ts';
 import { textOf, valueAt } from '../../canonical/walk.ts';
 import { dateEvidence } from '../../formats/csv/cells/date.ts';
-import type { Evidence } from '../../formats/csv/cells/evidence.ts';
+import {
+  ENOUGH_PROOFS,
+  EVIDENCE_ROWS,
+  type Evidence,
+  sole,
+} from '../../formats/csv/cells/evidence.ts';
 import { numberEvidence } from '../../formats/csv/cells/number.ts';
 import type { Notation } from '../../formats/csv/settings.ts';
 
 // No more than the CSV reader looks at, so what is proved here is proved there.
-const EVIDENCE_ROWS = 1000;
 const EVIDENCE_BYTES = 2 ** 19;
-const ENOUGH_PROOFS = 50;
 
 /** Says that records were the rows of a CSV file, whose text a contract would have typed. */
 export interface Table {
   readonly notation: Notation;
   /** Members to which the stream's mapping gives a type, whatever the contract says. */
   readonly fixed: ReadonlySet<string>;
-}
-
-export function* linesOf(ndjson: Uint8Array): Generator<Uint8Array> {
-  for (let start = 0; start < ndjson.length; ) {
-    const end = ndjson.indexOf(LINE_FEED, start) + 1 || ndjson.length;
-    yield ndjson.subarray(start, end);
-    start = end;
-  }
 }
 
 /** What the first rows prove of a column's spelling. It is worked out when a cell needs it. */
@@ -48,7 +44,7 @@ export function evidenceIn(records: Uint8Array, column: string): Evidence {
 
 function firstCells(records: Uint8Array, column: string): string[] {
   const head = records.subarray(0, records.lastIndexOf(LINE_FEED, EVIDENCE_BYTES) + 1);
-  return [...linesOf(head)].slice(0, EVIDENCE_ROWS).flatMap((row) => {
+  return linesOf(head, EVIDENCE_ROWS).flatMap((row) => {
     const value = valueAt(row, pointerTo(column));
     return value ? textOf(value).trim() : [];
   });
@@ -60,6 +56,3 @@ function provedBy(cells: readonly string[]): Evidence {
   const decimal = sole(marks.map((mark) => mark.decimal));
   return { decimal, groups: decimal && marks.some((mark) => mark.groups), order: sole(orders) };
 }
-
-const sole = <Value>(values: readonly Value[]): Value | undefined =>
-  new Set(values).size === 1 ? values[0] : undefined;

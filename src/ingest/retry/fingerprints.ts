@@ -1,4 +1,5 @@
 import type { Decoding } from '../../formats/decode.ts';
+import { isTabular } from '../../formats/decoded.ts';
 import { digestOf, sha256 } from '../../lake/digest.ts';
 import type { BlobInfo, Metadata } from '../../lake/lake.ts';
 import { type Seal, sealWithKey } from '../../redaction/index.ts';
@@ -38,7 +39,7 @@ export function addFingerprints(
   if (format === 'yaml') metadata.tags = tags ? fingerprint(seal, path, tags) : NO_TAGS;
   if (seal) metadata.sent_key = seal.keyId;
   if (rejected > 0) metadata.rejected = String(rejected);
-  if (rejected > 0 || format === 'csv' || format === 'tsv') {
+  if (rejected > 0 || isTabular(format)) {
     metadata.sent_bytes = fingerprint(seal, path, sha256(body));
   }
   if ((rejected > 0 || seal) && isAllRead(decoded)) {

@@ -3,7 +3,7 @@ import type { Decoding } from '../../formats/decode.ts';
 import { digestOf, sha256 } from '../../lake/digest.ts';
 import type { BlobInfo } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
-import { nameOf } from '../../lake/paths.ts';
+import { nameOf, originalsFolder } from '../../lake/paths.ts';
 import { everySeal, unsealed } from '../../redaction/index.ts';
 import { type Attempt, decodeAgain, MAX_COMPARED_BYTES, read } from './attempt.ts';
 import { isAllRead, tagsOf } from './fingerprints.ts';
@@ -30,7 +30,7 @@ export async function isInOriginals(
   const { metadata, modified, path } = existing;
   const { id = '' } = metadata;
   const { lake } = pipeline;
-  const prefix = `landing/${submission.stream}/originals/${nameOf(id)}.`;
+  const prefix = `${originalsFolder(submission.stream)}${nameOf(id)}.`;
   let names: string[] | undefined;
   let first: BlobInfo | undefined;
   for await (const blob of everyItem((cursor) => lake.list(prefix, { cursor }))) {

@@ -24,9 +24,7 @@ export async function* linesIn(source: Source<unknown>): AsyncGenerator<Uint8Arr
 
 export function unlessGone(error: unknown): undefined {
   const isGone =
-    error instanceof BlobArchived ||
-    hasCode(error, 'landed_file_changed') ||
-    hasCode(error, 'cannot_unseal');
+    error instanceof BlobArchived || hasCode(error, 'landed_file_changed', 'cannot_unseal');
   if (!isGone) throw error;
   return undefined;
 }

@@ -8,3 +8,10 @@ export interface Evidence {
   readonly groups?: boolean | undefined;
   readonly order?: DayOrder | undefined;
 }
+
+export const EVIDENCE_ROWS = 1000;
+export const ENOUGH_PROOFS = 50;
+
+/** Cells that contradict each other prove nothing. */
+export const sole = <T>(values: readonly T[]): T | undefined =>
+  values.every((value) => value === values[0]) ? values[0] : undefined;

@@ -1,13 +1,18 @@
 import type { CellType } from '../cells/convert.ts';
 import { dateEvidence } from '../cells/date.ts';
-import type { DayOrder, DecimalMark, Evidence } from '../cells/evidence.ts';
+import {
+  type DayOrder,
+  type DecimalMark,
+  ENOUGH_PROOFS,
+  EVIDENCE_ROWS,
+  type Evidence,
+  sole,
+} from '../cells/evidence.ts';
 import { numberEvidence } from '../cells/number.ts';
 import type { CsvColumn } from './columns.ts';
 import type { Layout } from './layout.ts';
 import { type Head, headAfter, type SampleRow, sampleRows } from './sample.ts';
 
-const EVIDENCE_ROWS = 1000;
-const ENOUGH_PROOFS = 50;
 const ROWS_AT_A_TIME = 50;
 
 /** The first rows of a file, read only as far as a question needs. Most files raise none. */
@@ -25,7 +30,6 @@ export class Witnesses {
     this.rows = [...layout.rows];
   }
 
-  /** Cells that contradict each other prove nothing. */
   orderOf(column: number): DayOrder | undefined {
     return sole(this.proofs(column, ['date', 'date-time'], dateEvidence));
   }
@@ -67,9 +71,6 @@ export class Witnesses {
     return more[0];
   }
 }
-
-const sole = <T>(values: readonly T[]): T | undefined =>
-  values.every((value) => value === values[0]) ? values[0] : undefined;
 
 /** Asks the witnesses when first read. */
 export class LazyEvidence implements Evidence {
