@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest';
-import { LakegateError } from '../../src/errors/error.ts';
 import { listRuns } from '../../src/pulls/history.ts';
 import type { Run } from '../../src/pulls/run.ts';
 import { tick } from '../../src/pulls/tick.ts';
-import { blobsUnder, pullsOn, startApi, status } from '../support/pulls.ts';
+import { blobsUnder, failWrite, pullsOn, startApi, status } from '../support/pulls.ts';
 
 const day = (n: number) => `2026-03-0${n}T00:00:00Z`;
 
@@ -88,27 +87,17 @@ test('runs do not overlap, and two runners of one run take each record once', as
 
 test('each record lands once, whichever write to the lake is the last', async () => {
   const { source, start, complete, rows, lake } = await feed();
-  const [create, replace] = [lake.create.bind(lake), lake.replace.bind(lake)];
-  for (let fatal = 0, left = -1; left < 0; fatal++) {
+  for (let fatal = 0, hasFailed = true; hasFailed; fatal++) {
     const records = [0, 1].map((n) => ({
       id: 2 * fatal + n,
       at: `2026-04-01T00:00:${10 + fatal}Z`,
     }));
     source.records = records;
     const run = await start('orders');
-    left = fatal;
-    const dying =
-      (write) =>
-      async (path, ...rest) => {
-        const result = await write(path, ...rest);
-        if (/^(landing|system\/pulls)\//.test(path) && left-- === 0) {
-          throw new LakegateError('lake_unavailable', 'Killed');
-        }
-        return result;
-      };
-    Object.assign(lake, { create: dying(create), replace: dying(replace) });
+    const fault = failWrite(lake, fatal);
     expect(await rows(await complete(run).catch(() => complete(run)))).toEqual(records);
-    Object.assign(lake, { create, replace });
+    fault.restore();
+    hasFailed = fault.hasFailed();
   }
 });
 

@@ -4,7 +4,6 @@ import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
 import { changeBatch, listBatches } from '../../src/batches/log.ts';
 import { replayBatch } from '../../src/batches/rejected/replay.ts';
 import { configSchema } from '../../src/config/schema.ts';
-import { LakegateError } from '../../src/errors/error.ts';
 import { sha256 } from '../../src/lake/digest.ts';
 import { memberOf, storePiece } from '../../src/pulls/api/pieces.ts';
 import { ndjsonOf } from '../../src/pulls/api/records.ts';
@@ -18,7 +17,7 @@ import {
 import type { Run } from '../../src/pulls/run.ts';
 import { changeState, readState } from '../../src/pulls/state.ts';
 import { finish, logOf } from '../support/batches.ts';
-import { blobsUnder, pullsOn, startApi, status } from '../support/pulls.ts';
+import { blobsUnder, failWrite, pullsOn, startApi, status } from '../support/pulls.ts';
 
 const range = (length: number) => Array.from({ length }, (_, id) => ({ id }));
 const [A, B, C] = [
@@ -356,25 +355,16 @@ test('a backfill reads the digests of all runs that stored none', async () => {
 
 test('only what changed lands, whichever write to the lake is the last', async () => {
   const { source, start, complete, rows, runWith, lake } = await sourceWith();
-  const [create, replace] = [lake.create.bind(lake), lake.replace.bind(lake)];
   await runWith([A, A]);
-  for (let fatal = 0, left = -1; left < 0; fatal++) {
+  for (let fatal = 0, hasFailed = true; hasFailed; fatal++) {
     source.records = [A, { id: 100 + fatal }, A];
     const run = await start('orders');
-    left = fatal;
-    const dying =
-      (write) =>
-      async (path, ...rest) => {
-        const result = await write(path, ...rest);
-        if (/^(landing|system\/pulls)\//.test(path) && left-- === 0)
-          throw new LakegateError('lake_unavailable', 'Killed');
-        return result;
-      };
-    Object.assign(lake, { create: dying(create), replace: dying(replace) });
+    const fault = failWrite(lake, fatal);
     expect(await rows(await complete(run).catch(() => complete(run)))).toEqual([
       { id: 100 + fatal },
     ]);
-    Object.assign(lake, { create, replace });
+    fault.restore();
+    hasFailed = fault.hasFailed();
   }
 });
 

@@ -7,6 +7,7 @@ import { onTestFinished } from 'vitest';
 import { isLive } from '../../src/batches/batch.ts';
 import { listBatches } from '../../src/batches/log.ts';
 import { configSchema } from '../../src/config/schema.ts';
+import { LakegateError } from '../../src/errors/error.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import { everyItem } from '../../src/lake/pages.ts';
 import { parseStream } from '../../src/lake/stream.ts';
@@ -83,6 +84,26 @@ export async function pullsOn(pulls: Record<string, object>, others: object = {}
       const live = items.filter((batch) => isLive(batch) && !batch.duplicateOf).reverse();
       return rowsOf(lake, { batches: live.map(({ id }) => id) } as Run);
     },
+  };
+}
+
+/** Fails one write of a pull after it is stored, once `spared` others have passed. */
+export function failWrite(lake: Lake, spared: number) {
+  const [create, replace] = [lake.create.bind(lake), lake.replace.bind(lake)];
+  let left = spared;
+  const dying =
+    (write) =>
+    async (path, ...rest) => {
+      const result = await write(path, ...rest);
+      if (/^(landing|system\/pulls)\//.test(path) && left-- === 0) {
+        throw new LakegateError('lake_unavailable', 'Killed');
+      }
+      return result;
+    };
+  Object.assign(lake, { create: dying(create), replace: dying(replace) });
+  return {
+    hasFailed: () => left < 0,
+    restore: () => void Object.assign(lake, { create, replace }),
   };
 }
 
