@@ -1,6 +1,6 @@
 import { cloudflareTest } from '@cloudflare/vitest-pool-workers';
 import { defineConfig } from 'vitest/config';
-import { COMPATIBILITY_DATE, COMPATIBILITY_FLAGS } from './src/cli/project/runtime.ts';
+import { COMPATIBILITY_DATE, COMPATIBILITY_FLAGS } from './src/apps/cli/project/runtime.ts';
 
 // The tests need no network: Miniflare and wrangler would otherwise call Cloudflare.
 process.env.CLOUDFLARE_CF_FETCH_ENABLED = 'false';

@@ -5,12 +5,12 @@ import { createReadStream, mkdtempSync, readFileSync, rmSync, statSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import type { Batch } from '../src/batches/batch.ts';
-import { readBatch } from '../src/batches/log.ts';
 import { AzureLake } from '../src/lake/azure-lake.ts';
 import { fixedCredential } from '../src/lake/credential.ts';
 import { parseSasUrl } from '../src/lake/credentials/urls.ts';
 import type { Lake } from '../src/lake/lake.ts';
+import type { Batch } from '../src/sources/batches/batch.ts';
+import { readBatch } from '../src/sources/batches/log.ts';
 import { MemoryMeter } from '../test/support/memory.ts';
 import { CONTRACT, writeFiles } from './batches/file.ts';
 import { withDuckDb, withNodeScript } from './batches/peers.ts';

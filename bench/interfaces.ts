@@ -1,5 +1,5 @@
 import { buildPackage } from '../scripts/build/package.ts';
-import { containerSasUrl, startAzurite } from '../src/cli/dev/azurite.ts';
+import { containerSasUrl, startAzurite } from '../src/apps/cli/dev/azurite.ts';
 import { commandTable } from './interfaces/commands.ts';
 import { routeTable } from './interfaces/routes.ts';
 

@@ -1,13 +1,13 @@
-import { Authenticator } from '../src/access/authenticator.ts';
-import type { Grant } from '../src/access/caller.ts';
-import { MAX_KEYS } from '../src/access/keys.ts';
-import { RateLimiter } from '../src/access/rate-limiter.ts';
-import { newSecret } from '../src/access/secret.ts';
-import { KeyLog } from '../src/access/store/log.ts';
-import { location, type StoredKey } from '../src/access/store/state.ts';
 import { sha256 } from '../src/lake/digest.ts';
 import type { Lake } from '../src/lake/lake.ts';
 import { FORMAT, LogFiles } from '../src/lake/log/files.ts';
+import { Authenticator } from '../src/operations/access/authenticator.ts';
+import type { Grant } from '../src/operations/access/caller.ts';
+import { MAX_KEYS } from '../src/operations/access/keys.ts';
+import { RateLimiter } from '../src/operations/access/rate-limiter.ts';
+import { newSecret } from '../src/operations/access/secret.ts';
+import { KeyLog } from '../src/operations/access/store/log.ts';
+import { location, type StoredKey } from '../src/operations/access/store/state.ts';
 import { formatSize, markdownTable, measure } from './support/measure.ts';
 
 // CPU time to check a key, with a lake that answers at once.

@@ -1,5 +1,5 @@
 import { buildPackage } from '../scripts/build/package.ts';
-import { containerSasUrl, startAzurite } from '../src/cli/dev/azurite.ts';
+import { containerSasUrl, startAzurite } from '../src/apps/cli/dev/azurite.ts';
 import { peaksOf, SHAPES, type Shape } from '../test/records/long-work.ts';
 import { markdownTable } from './support/measure.ts';
 

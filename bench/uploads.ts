@@ -2,13 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
 import { BlockBlobClient } from '@azure/storage-blob';
 import { buildPackage } from '../scripts/build/package.ts';
-import { readBatch } from '../src/batches/log.ts';
-import { containerSasUrl, startAzurite } from '../src/cli/dev/azurite.ts';
+import { containerSasUrl, startAzurite } from '../src/apps/cli/dev/azurite.ts';
 import { AzureLake } from '../src/lake/azure-lake.ts';
 import { fixedCredential } from '../src/lake/credential.ts';
 import { parseSasUrl } from '../src/lake/credentials/urls.ts';
 import type { Lake } from '../src/lake/lake.ts';
-import type { UploadUrl } from '../src/uploads/urls.ts';
+import { readBatch } from '../src/sources/batches/log.ts';
+import type { UploadUrl } from '../src/sources/uploads/urls.ts';
 import { formatSize, formatSpeed, markdownTable } from './support/measure.ts';
 import { ADMIN_KEY, type Measured, measuredGateway } from './support/workerd.ts';
 

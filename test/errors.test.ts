@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { errorCodes } from '../src/errors/codes.ts';
-import { STATUS_OF_KIND } from '../src/http/problem.ts';
+import { STATUS_OF_KIND } from '../src/apps/http/problem.ts';
+import { errorCodes } from '../src/base/errors/codes.ts';
 
 // `npx vitest run test/errors -u` rewrites the page.
 it('has every error code in docs/errors.md', async () => {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { bundleAsText } from '../../scripts/build/bundling.ts';
 import { buildPackage } from '../../scripts/build/package.ts';
-import { containerSasUrl, startAzurite } from '../../src/cli/dev/azurite.ts';
+import { containerSasUrl, startAzurite } from '../../src/apps/cli/dev/azurite.ts';
 import { SERVICE_VERSION } from '../../src/lake/sas.ts';
 import { startProxy } from '../../test/support/proxy.ts';
 import { runWorker, startWorker, type WorkerOptions } from '../../test/support/worker.ts';

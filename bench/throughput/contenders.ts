@@ -1,5 +1,5 @@
-import type { Azurite } from '../../src/cli/dev/azurite.ts';
-import { Child } from '../../src/cli/dev/child.ts';
+import type { Azurite } from '../../src/apps/cli/dev/azurite.ts';
+import { Child } from '../../src/apps/cli/dev/child.ts';
 import { measuredGateway } from '../support/workerd.ts';
 
 export const SECRET = 'bench-webhook-secret';

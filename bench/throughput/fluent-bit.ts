@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import getPort from 'get-port';
-import type { Azurite } from '../../src/cli/dev/azurite.ts';
+import type { Azurite } from '../../src/apps/cli/dev/azurite.ts';
 import { type Contender, REQUESTS } from './contenders.ts';
 
 const version = /v([\d.]+)/.exec(String(spawnSync('fluent-bit', ['--version']).stdout))?.[1];

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { ContainerClient } from '@azure/storage-blob';
-import { scriptIn } from '../../src/cli/dev/child.ts';
+import { scriptIn } from '../../src/apps/cli/dev/child.ts';
 
 // Runs Prettier as a subprocess for each payload, and uploads what it prints.
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import addFormats from 'ajv-formats';
+import { readSchemaFile } from '../../src/apps/cli/project/schema-files.ts';
 import { canonicalize, canonicalizeLines } from '../../src/canonical/index.ts';
-import { readSchemaFile } from '../../src/cli/project/schema-files.ts';
 import { compileInProcess } from '../../src/contracts/validation/in-process.ts';
 import { selfContained } from '../../src/contracts/validation/schema/flatten.ts';
 import type { SchemaText } from '../../src/formats/schema-text.ts';

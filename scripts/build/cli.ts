@@ -13,9 +13,9 @@ const FOLDER = 'dist/cli';
 export async function buildCli(): Promise<void> {
   const { output } = await build({
     input: {
-      lakegate: 'src/cli/main.ts',
-      'durable-azurite': 'src/cli/dev/durable-azurite.ts',
-      'workerd-main': 'src/cli/dev/workerd-main.ts',
+      lakegate: 'src/apps/cli/main.ts',
+      'durable-azurite': 'src/apps/cli/dev/durable-azurite.ts',
+      'workerd-main': 'src/apps/cli/dev/workerd-main.ts',
     },
     external: ['miniflare'],
     platform: 'node',

@@ -8,7 +8,7 @@ const MAX_BATCH_SECONDS = 1;
 
 /** What `lakegate dev` runs beside the gateway, and the gateway's bindings. */
 export async function buildDev(): Promise<void> {
-  const entryPoints = ['src/cli/dev/loader/binding.ts', 'src/cli/dev/loader/pool.ts'];
+  const entryPoints = ['src/apps/cli/dev/loader/binding.ts', 'src/apps/cli/dev/loader/pool.ts'];
   await build({ ...forWorkerd(), entryPoints, outdir: FOLDER });
   const options = await workerOptionsOf('wrangler.toml');
   writeFileSync(`${FOLDER}/worker-options.json`, JSON.stringify(options));

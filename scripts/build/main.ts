@@ -1,4 +1,4 @@
-import { isFullDisk } from '../../src/cli/full-disk.ts';
+import { isFullDisk } from '../../src/apps/cli/full-disk.ts';
 import { buildPackage } from './package.ts';
 
 await buildPackage().catch((error) => {

@@ -44,7 +44,7 @@ async function buildDist(): Promise<void> {
     bundle('workerd', { ...forWorkerd(), entryPoints: ['src/index.ts'] }),
     buildCli(),
     buildDev(),
-    bundle('worker', { ...forWorkerd(), entryPoints: { gateway: 'src/worker/index.ts' } }),
+    bundle('worker', { ...forWorkerd(), entryPoints: { gateway: 'src/apps/worker/index.ts' } }),
   ]);
   buildTypes();
   await buildProjectFiles();
@@ -56,7 +56,7 @@ async function buildProjectFiles(): Promise<void> {
   cpSync('examples/project', 'dist/project', { recursive: true });
   copyFileSync('wrangler.toml', 'dist/project/wrangler.toml');
   // Some settings load the kernel, which a fresh checkout has only just built.
-  const { configJsonSchema } = await import('../../src/config/json-schema.ts');
+  const { configJsonSchema } = await import('../../src/operations/config/json-schema.ts');
   writeFileSync('dist/lakegate.schema.json', `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
 }
 

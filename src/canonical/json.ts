@@ -1,7 +1,7 @@
 /// <reference lib="es2024.string" />
 
 import { defaultLimits } from '#kernel-module';
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 import { type Explanation, explain, LONE_SURROGATE, messageOf } from './explain.ts';
 import { Problem } from './kernel/protocol.ts';
 import type { CanonicalOptions } from './limits.ts';

@@ -1,5 +1,5 @@
 import { defaultLimits } from '#kernel-module';
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 import { type Explanation, explain, messageOf } from './explain.ts';
 import type { Kernel } from './instance.ts';
 import { Problem } from './kernel/protocol.ts';

@@ -2,7 +2,7 @@
 // copied out, and a larger input gets a kernel of its own, which lives as long as views of it do.
 
 import { maxSharedInputBytes } from '#kernel-module';
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 import { Kernel } from './instance.ts';
 import {
   type CanonicalOptions,

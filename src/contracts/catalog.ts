@@ -1,5 +1,5 @@
-import { kindOf } from '../errors/codes.ts';
-import { LakegateError } from '../errors/error.ts';
+import { kindOf } from '../base/errors/codes.ts';
+import { LakegateError } from '../base/errors/error.ts';
 import type { IdentifiedSchema } from '../formats/schema-text.ts';
 import type { Stream } from '../lake/stream.ts';
 import type { BuiltInContracts } from './built-in.ts';

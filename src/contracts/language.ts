@@ -1,4 +1,4 @@
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 import type { SchemaText } from '../formats/schema-text.ts';
 
 export type CompatibilityPolicy = 'STRICT' | 'LENIENT';

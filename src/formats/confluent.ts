@@ -1,5 +1,5 @@
+import { LakegateError } from '../base/errors/error.ts';
 import { workingBytes } from '../canonical/index.ts';
-import { LakegateError } from '../errors/error.ts';
 import { errorAt } from './binary/reader.ts';
 import { uuid } from './binary/strings.ts';
 import type { MemoryContext } from './binary/transcode.ts';

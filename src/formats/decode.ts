@@ -1,4 +1,4 @@
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 import { containerOf } from './compression/signature.ts';
 import type { Compression } from './compression/unpack.ts';
 import type { Decoded, FormatName } from './decoded.ts';

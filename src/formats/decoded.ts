@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../errors/codes.ts';
+import type { ErrorCode } from '../base/errors/codes.ts';
 
 export type FormatName =
   'json' | 'json5' | 'yaml' | 'ndjson' | 'csv' | 'tsv' | 'avro' | 'confluent';

@@ -1,4 +1,4 @@
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 import { looksLikeCsv } from './csv/detect.ts';
 import type { FormatName } from './decoded.ts';
 import { acceptedTypes } from './media-types.ts';

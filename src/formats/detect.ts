@@ -1,8 +1,8 @@
+import { hasCode } from '../base/errors/error.ts';
 import { CARRIAGE_RETURN, LINE_FEED } from '../canonical/ascii.ts';
 import { canonicalizeRecord, WORKER_LIMITS } from '../canonical/index.ts';
 import { SHARED_INPUT_BYTES } from '../canonical/limits.ts';
 import { endOfValue } from '../canonical/walk.ts';
-import { hasCode } from '../errors/error.ts';
 import { hasMark } from './compression/signature.ts';
 import type { FormatName } from './decoded.ts';
 import { contentStart } from './text.ts';

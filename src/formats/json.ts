@@ -1,5 +1,5 @@
+import { hasCode, LakegateError } from '../base/errors/error.ts';
 import { type CanonicalOptions, canonicalize } from '../canonical/index.ts';
-import { hasCode, LakegateError } from '../errors/error.ts';
 import type { DecodedDocument } from './decoded.ts';
 import { notUtf8 } from './text.ts';
 

@@ -1,4 +1,4 @@
-import { hasCode, LakegateError } from '../errors/error.ts';
+import { hasCode, LakegateError } from '../base/errors/error.ts';
 import type { FormatName } from './decoded.ts';
 
 interface Names {

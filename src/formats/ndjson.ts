@@ -1,8 +1,8 @@
 import { Buffer } from 'node:buffer';
+import { LakegateError } from '../base/errors/error.ts';
 import { CARRIAGE_RETURN, LINE_FEED } from '../canonical/ascii.ts';
 import { bufferOf } from '../canonical/bytes.ts';
 import { type CanonicalOptions, canonicalizeLines, type RejectedLine } from '../canonical/index.ts';
-import { LakegateError } from '../errors/error.ts';
 import type { DecodedRecords, RejectedRecord } from './decoded.ts';
 import { contentStart, notUtf8 } from './text.ts';
 

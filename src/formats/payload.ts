@@ -1,4 +1,5 @@
 import { Buffer } from 'node:buffer';
+import { LakegateError } from '../base/errors/error.ts';
 import {
   type CanonicalOptions,
   isInKernel,
@@ -7,7 +8,6 @@ import {
   workingBytes,
 } from '../canonical/index.ts';
 import { outputLimit } from '../canonical/limits.ts';
-import { LakegateError } from '../errors/error.ts';
 import { decodeText } from './text.ts';
 
 export interface DecodeLimits extends CanonicalOptions {

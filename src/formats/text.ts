@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import { LakegateError } from '../base/errors/error.ts';
 import { positionOf } from '../canonical/index.ts';
-import { LakegateError } from '../errors/error.ts';
 
 const CHARSET_REMEDY =
   "Name the real character set in the Content-Type (`; charset=windows-1252`) or in the stream's `charset` setting.";

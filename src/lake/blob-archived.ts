@@ -1,4 +1,4 @@
-import { type ErrorFacts, LakegateError } from '../errors/error.ts';
+import { type ErrorFacts, LakegateError } from '../base/errors/error.ts';
 
 /** The one failure that belongs to a blob and lasts, so work on many blobs passes over that one. */
 export class BlobArchived extends LakegateError {

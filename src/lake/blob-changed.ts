@@ -1,4 +1,4 @@
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 
 /** A read asked for one version of a blob, which has since been replaced or removed. */
 export class BlobChanged extends LakegateError {

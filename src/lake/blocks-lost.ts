@@ -1,4 +1,4 @@
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 
 /** A commit named blocks that are gone: a week has passed, or the unfinished blob was deleted. */
 export class BlocksLost extends LakegateError {

@@ -1,4 +1,4 @@
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 import type { BlobInfo, Directory, ListOptions, Page } from './lake.ts';
 import { decodeMetadata, isFolder } from './metadata.ts';
 import { failureOf } from './request.ts';

@@ -1,4 +1,4 @@
-import { hasCode } from '../errors/error.ts';
+import { hasCode } from '../base/errors/error.ts';
 import type { BlobInfo, Lake, ListOptions, Page } from './lake.ts';
 import { isStream, type Stream } from './stream.ts';
 

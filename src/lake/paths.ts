@@ -1,4 +1,4 @@
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 import { sha256 } from './digest.ts';
 import type { Stream } from './stream.ts';
 

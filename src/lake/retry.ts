@@ -1,4 +1,4 @@
-import { hasCode, LakegateError } from '../errors/error.ts';
+import { hasCode, LakegateError } from '../base/errors/error.ts';
 import { type Attempt, Deadline, TimedAttempt } from './attempt.ts';
 import { BlobArchived } from './blob-archived.ts';
 import { BlobChanged } from './blob-changed.ts';

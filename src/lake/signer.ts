@@ -1,4 +1,4 @@
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 import { blobAddress } from './paths.ts';
 import { type Grant, type SigningKey, signSas } from './sas.ts';
 

@@ -1,4 +1,4 @@
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 
 // `state_unreadable` is of the kind that jobs and senders wait out, as they do an outage. So after
 // a rollback, the state stays as it is for the release that wrote it.

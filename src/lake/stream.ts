@@ -1,4 +1,4 @@
-import { LakegateError } from '../errors/error.ts';
+import { LakegateError } from '../base/errors/error.ts';
 
 /** `{source}/{type}`. Only `streamOf` makes one, so it is always safe inside a path. */
 export type Stream = string & { readonly checked: unique symbol };

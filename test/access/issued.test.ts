@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { Authenticator } from '../../src/access/authenticator.ts';
-import { ADMIN } from '../../src/access/caller.ts';
-import { Keys } from '../../src/access/keys.ts';
-import { KeyLog } from '../../src/access/store/log.ts';
+import { Authenticator } from '../../src/operations/access/authenticator.ts';
+import { ADMIN } from '../../src/operations/access/caller.ts';
+import { Keys } from '../../src/operations/access/keys.ts';
+import { KeyLog } from '../../src/operations/access/store/log.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 
 function isolate(lake = memoryLake()) {

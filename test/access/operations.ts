@@ -1,5 +1,5 @@
-import { newBatchId, receiveBatch } from '../../src/batches/intake.ts';
-import { openUpload } from '../../src/uploads/urls.ts';
+import { newBatchId, receiveBatch } from '../../src/sources/batches/intake.ts';
+import { openUpload } from '../../src/sources/uploads/urls.ts';
 import type { Gateway } from '../support/gateway.ts';
 import { createKey } from '../support/keys.ts';
 import { registerSchema } from '../support/registry.ts';

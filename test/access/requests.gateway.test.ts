@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { newSecret } from '../../src/access/secret.ts';
+import { newSecret } from '../../src/operations/access/secret.ts';
 import { type Gateway, startGateway } from '../support/gateway.ts';
 import { bearer, createKey } from '../support/keys.ts';
 import { freshLake } from '../support/lake.ts';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { RIGHTS } from '../../src/access/caller.ts';
+import { RIGHTS } from '../../src/operations/access/caller.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
 import { bearer, createKey } from '../support/keys.ts';
 import { CONTENT, seededOperations } from './operations.ts';

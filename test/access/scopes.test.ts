@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { Caller } from '../../src/access/caller.ts';
-import { RateLimiter } from '../../src/access/rate-limiter.ts';
-import { accessSettings } from '../../src/access/settings.ts';
+import { Caller } from '../../src/operations/access/caller.ts';
+import { RateLimiter } from '../../src/operations/access/rate-limiter.ts';
+import { accessSettings } from '../../src/operations/config/settings/access.ts';
 
 const pairsOf = (names: string[]) => names.flatMap((a) => names.map((b) => `${a}/${b}`));
 

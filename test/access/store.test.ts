@@ -1,10 +1,10 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { Authenticator } from '../../src/access/authenticator.ts';
-import { ADMIN } from '../../src/access/caller.ts';
-import { Keys, MAX_KEYS } from '../../src/access/keys.ts';
-import { newSecret } from '../../src/access/secret.ts';
-import { KeyLog, REVOCATION_MS } from '../../src/access/store/log.ts';
 import { sha256 } from '../../src/lake/digest.ts';
+import { Authenticator } from '../../src/operations/access/authenticator.ts';
+import { ADMIN } from '../../src/operations/access/caller.ts';
+import { Keys, MAX_KEYS } from '../../src/operations/access/keys.ts';
+import { newSecret } from '../../src/operations/access/secret.ts';
+import { KeyLog, REVOCATION_MS } from '../../src/operations/access/store/log.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 
 const writer = { name: 'till', streams: ['shop/*'], rights: ['write'] };

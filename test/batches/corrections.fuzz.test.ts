@@ -2,11 +2,11 @@
 
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { isAtRest, isHeld, isLive } from '../../src/batches/batch.ts';
-import { decide } from '../../src/batches/corrections/decide.ts';
-import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
-import { seriesRecordOf } from '../../src/batches/ledger.ts';
-import { LakegateError } from '../../src/errors/error.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
+import { isAtRest, isHeld, isLive } from '../../src/sources/batches/batch.ts';
+import { decide } from '../../src/sources/batches/corrections/decide.ts';
+import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
+import { seriesRecordOf } from '../../src/sources/batches/ledger.ts';
 import { deliver, logOf, outputOf, runtimeOn, STREAM, step } from '../support/batches.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 import { eventsIn } from '../support/journal.ts';

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { FileHash } from '../../src/batches/file-hash.ts';
-import { replayBatch } from '../../src/batches/rejected/replay.ts';
-import { LandedFile } from '../../src/batches/source/landed-file.ts';
+import { FileHash } from '../../src/sources/batches/file-hash.ts';
+import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
+import { LandedFile } from '../../src/sources/batches/source/landed-file.ts';
 import {
   csvRows,
   deliver,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseFileName } from '../../src/batches/corrections/file-name.ts';
+import { parseFileName } from '../../src/sources/batches/corrections/file-name.ts';
 
 const parse = (name: string) => parseFileName(name, '2027-01-04T10:00:00Z');
 

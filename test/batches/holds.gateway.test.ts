@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { decide } from '../../src/batches/corrections/decide.ts';
-import { listBatches } from '../../src/batches/log.ts';
-import { replayBatch } from '../../src/batches/rejected/replay.ts';
-import { tick } from '../../src/batches/tick.ts';
+import { decide } from '../../src/sources/batches/corrections/decide.ts';
+import { listBatches } from '../../src/sources/batches/log.ts';
+import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
+import { tick } from '../../src/sources/batches/tick.ts';
 import {
   csvRows,
   deliver,

@@ -2,7 +2,7 @@ import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import fc from 'fast-check';
 import { deflateSync } from 'fflate';
 import { expect, test } from 'vitest';
-import { hasCode } from '../../src/errors/error.ts';
+import { hasCode } from '../../src/base/errors/error.ts';
 import { inflateNatively, unlessDamaged } from '../../src/formats/compression/native.ts';
 import { INPUT_BYTES, Inflater } from '../../src/formats/compression/resumable/inflater.ts';
 import { damage, damaged } from '../formats/archives.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { keyReader } from '../../src/batches/key.ts';
 import { register } from '../../src/contracts/registry/registration.ts';
-import { Seal } from '../../src/redaction/index.ts';
+import { Seal } from '../../src/pipeline/redaction/index.ts';
+import { keyReader } from '../../src/sources/batches/key.ts';
 import {
   deliver,
   finish,

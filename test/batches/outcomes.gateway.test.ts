@@ -1,9 +1,14 @@
 import { describe, expect, test } from 'vitest';
-import { expectBatch, failBatch, newBatchId, receiveBatch } from '../../src/batches/intake.ts';
-import { readManifest, readPart } from '../../src/batches/manifest.ts';
-import { replayBatch } from '../../src/batches/rejected/replay.ts';
-import { pastThreshold } from '../../src/batches/steps/threshold.ts';
-import { LakegateError } from '../../src/errors/error.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
+import {
+  expectBatch,
+  failBatch,
+  newBatchId,
+  receiveBatch,
+} from '../../src/sources/batches/intake.ts';
+import { readManifest, readPart } from '../../src/sources/batches/manifest.ts';
+import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
+import { pastThreshold } from '../../src/sources/batches/steps/threshold.ts';
 import {
   deliver,
   finish,

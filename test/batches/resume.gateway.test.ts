@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
-import { replayBatch } from '../../src/batches/rejected/replay.ts';
-import { LakegateError } from '../../src/errors/error.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
 import type { Lake } from '../../src/lake/lake.ts';
+import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
 import {
   deliver,
   finish,

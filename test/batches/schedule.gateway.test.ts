@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { listMissed } from '../../src/batches/missed.ts';
-import { batchSettings } from '../../src/batches/settings.ts';
-import { tick } from '../../src/batches/tick.ts';
+import { batchSettings } from '../../src/operations/config/settings/batches.ts';
+import { listMissed } from '../../src/sources/batches/missed.ts';
+import { tick } from '../../src/sources/batches/tick.ts';
 import { deliver, finish, run, runtimeOn, STREAM } from '../support/batches.ts';
 import { eventsIn } from '../support/journal.ts';
 import { freshLake } from '../support/lake.ts';

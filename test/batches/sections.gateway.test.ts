@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Feed } from '../../src/batches/readers/feed.ts';
-import { LandedFile } from '../../src/batches/source/landed-file.ts';
+import { Feed } from '../../src/sources/batches/readers/feed.ts';
+import { LandedFile } from '../../src/sources/batches/source/landed-file.ts';
 import { outputOf, rejectedOf, run, runtimeOn } from '../support/batches.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';
 

@@ -1,12 +1,12 @@
 // Sequences in which a file's place among the earlier ones is easy to get wrong.
 
 import { describe, expect, test, vi } from 'vitest';
-import { decide } from '../../src/batches/corrections/decide.ts';
-import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
-import { replayBatch } from '../../src/batches/rejected/replay.ts';
+import { HOUR_MS } from '../../src/base/units.ts';
 import { readJson, writeJson } from '../../src/lake/json-blob.ts';
 import { nameOf } from '../../src/lake/paths.ts';
-import { HOUR_MS } from '../../src/units.ts';
+import { decide } from '../../src/sources/batches/corrections/decide.ts';
+import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
+import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
 import {
   csvRows,
   deliver,

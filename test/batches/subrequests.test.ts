@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { changeBatch } from '../../src/batches/log.ts';
-import { partPath } from '../../src/batches/manifest.ts';
 import { BlocksLost } from '../../src/lake/blocks-lost.ts';
+import { changeBatch } from '../../src/sources/batches/log.ts';
+import { partPath } from '../../src/sources/batches/manifest.ts';
 import { deliver, logOf, runtimeOn, STREAM, step } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
-import { replayBatch } from '../../src/batches/rejected/replay.ts';
+import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
+import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
 import { csvRows, finish, liveRecords, logOf, run, runtimeOn } from '../support/batches.ts';
 import { freshLake } from '../support/lake.ts';
 

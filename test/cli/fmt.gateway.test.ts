@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, describe, expect, test } from 'vitest';
-import { replaceFile } from '../../src/cli/fmt/rewrite.ts';
+import { replaceFile } from '../../src/apps/cli/fmt/rewrite.ts';
 import { CLI, lakegate } from '../support/cli.ts';
 
 const MESSY = '{"b":1.50,"a":[]}';

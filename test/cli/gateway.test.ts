@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Gateway } from '../../src/cli/gateway.ts';
+import { Gateway } from '../../src/apps/cli/gateway.ts';
 
 // A stand-in that injects the faults of a network.
 

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { Ajv } from 'ajv';
 import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { ownOrigin } from '../../src/cli/init/origin.ts';
+import { ownOrigin } from '../../src/apps/cli/init/origin.ts';
 import { lakegate } from '../support/cli.ts';
 import { startGateway } from '../support/gateway.ts';
 

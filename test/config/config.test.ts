@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { parseConfigFile } from '../../src/config/parse.ts';
-import { settingsOf } from '../../src/config/stream-settings.ts';
 import { parseStream } from '../../src/lake/stream.ts';
+import { parseConfigFile } from '../../src/operations/config/parse.ts';
+import { settingsOf } from '../../src/operations/config/stream-settings.ts';
 
 it('takes each setting from the narrowest pattern that has it', () => {
   const streams = {

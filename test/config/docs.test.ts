@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { parseConfigFile } from '../../src/config/parse.ts';
-import { configSchema } from '../../src/config/schema.ts';
+import { parseConfigFile } from '../../src/operations/config/parse.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
 
 const section = new RegExp(`^(${Object.keys(configSchema.shape).join('|')}):`, 'm');
 const examples = readdirSync('docs')

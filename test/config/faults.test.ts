@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { parseConfigFile } from '../../src/config/parse.ts';
+import { parseConfigFile } from '../../src/operations/config/parse.ts';
 
 const stream = (lines: string) => `streams:\n  a/b:\n    ${lines}\n`;
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { settingPaths } from '../../src/config/suggest.ts';
+import { settingPaths } from '../../src/operations/config/suggest.ts';
 
 const page = readFileSync('docs/configuration.md', 'utf8');
 

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { at, under } from '../../src/apps/console/app/api/client.ts';
+import { namePrefix } from '../../src/apps/console/app/api/name-prefix.ts';
+import { revealed } from '../../src/apps/console/app/text/highlight.tsx';
+import { offsetOf, paginate } from '../../src/apps/console/app/text/pages.ts';
+import { locate } from '../../src/apps/console/app/text/pointer.ts';
+import { readText } from '../../src/apps/console/app/text/stored.ts';
 import { positionOf } from '../../src/canonical/position.ts';
-import { at, under } from '../../src/console/app/api/client.ts';
-import { namePrefix } from '../../src/console/app/api/name-prefix.ts';
-import { revealed } from '../../src/console/app/text/highlight.tsx';
-import { offsetOf, paginate } from '../../src/console/app/text/pages.ts';
-import { locate } from '../../src/console/app/text/pointer.ts';
-import { readText } from '../../src/console/app/text/stored.ts';
 import { nameOf } from '../../src/lake/paths.ts';
 
 const seeded = { seed: 9, numRuns: 200 };

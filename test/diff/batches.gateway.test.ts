@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from 'vitest';
-import { forgetInDiffs } from '../../src/diff/forget.ts';
-import { nextPage } from '../../src/diff/rows/pages.ts';
-import { LIFETIME_MS } from '../../src/diff/rows/spill.ts';
-import { tick } from '../../src/diff/tick.ts';
+import { forgetInDiffs } from '../../src/consumers/diff/forget.ts';
+import { nextPage } from '../../src/consumers/diff/rows/pages.ts';
+import { LIFETIME_MS } from '../../src/consumers/diff/rows/spill.ts';
+import { tick } from '../../src/consumers/diff/tick.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';
 

@@ -1,9 +1,9 @@
 import { Context } from 'hono';
 import { expect, test } from 'vitest';
+import type { Call } from '../../src/apps/http/route.ts';
+import { diffRoutes } from '../../src/apps/http/routes/diffs.ts';
+import { MemoryBudget } from '../../src/base/memory.ts';
 import { yamlWorkingBytes } from '../../src/formats/yaml/limits.ts';
-import type { Call } from '../../src/http/route.ts';
-import { diffRoutes } from '../../src/http/routes/diffs.ts';
-import { MemoryBudget } from '../../src/ingest/memory.ts';
 
 test('pasted YAML claims all that decoding it can take', async () => {
   const side = { text: '- item\n'.repeat(60_000), contentType: 'application/yaml' };

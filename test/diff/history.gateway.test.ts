@@ -1,9 +1,9 @@
 import { expect, test, vi } from 'vitest';
-import { forgetInDiffs } from '../../src/diff/forget.ts';
-import { updateHistory } from '../../src/diff/history/update.ts';
-import { historyOf } from '../../src/diff/history/versions.ts';
-import { tick } from '../../src/diff/tick.ts';
-import { ingest } from '../../src/ingest/pipeline.ts';
+import { forgetInDiffs } from '../../src/consumers/diff/forget.ts';
+import { tick } from '../../src/consumers/diff/tick.ts';
+import { updateHistory } from '../../src/consumers/history/update.ts';
+import { historyOf } from '../../src/consumers/history/versions.ts';
+import { ingest } from '../../src/pipeline/pipeline.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { freshLake, pathsIn, textIn } from '../support/lake.ts';
 

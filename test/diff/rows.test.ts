@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { applyPatch } from 'fast-json-patch';
 import { expect, test } from 'vitest';
-import { keyReader } from '../../src/batches/key.ts';
-import { localChanges } from '../../src/cli/diff/local-rows.ts';
-import { jsonOfChange, noCounts } from '../../src/diff/rows/join.ts';
+import { localChanges } from '../../src/apps/cli/diff/local-rows.ts';
+import { jsonOfChange, noCounts } from '../../src/consumers/diff/rows/join.ts';
+import { keyReader } from '../../src/sources/batches/key.ts';
 
 async function* piecesOf(rows: object[]) {
   for (const row of rows) yield Buffer.from(`${JSON.stringify(row)}\n`);

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { applyPatch } from 'fast-json-patch';
 import { canonicalize } from '../../src/canonical/index.ts';
-import { compare } from '../../src/diff/document/compare.ts';
-import { WORKER_DIFF_LIMITS } from '../../src/diff/document/limits.ts';
+import { compare } from '../../src/consumers/diff/document/compare.ts';
+import { WORKER_DIFF_LIMITS } from '../../src/consumers/diff/document/limits.ts';
 
 export function jsonSide(text: string, name = 'a.json') {
   const value = canonicalize(text);

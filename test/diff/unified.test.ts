@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { compare } from '../../src/diff/document/compare.ts';
-import { WORKER_DIFF_LIMITS } from '../../src/diff/document/limits.ts';
+import { compare } from '../../src/consumers/diff/document/compare.ts';
+import { WORKER_DIFF_LIMITS } from '../../src/consumers/diff/document/limits.ts';
 import { diffOf, jsonSide, versions } from './support.ts';
 
 test('a changed field is one line, with three of context', () => {

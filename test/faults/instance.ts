@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { assembleWorker } from '../../src/cli/project/assemble.ts';
-import { loadProject } from '../../src/cli/project/load.ts';
+import { assembleWorker } from '../../src/apps/cli/project/assemble.ts';
+import { loadProject } from '../../src/apps/cli/project/load.ts';
 import { exchange } from '../support/proxy.ts';
 import { QUEUES, runWorker } from '../support/worker.ts';
 

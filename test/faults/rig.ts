@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { onTestFinished, vi } from 'vitest';
-import { containerSasUrl, startAzurite } from '../../src/cli/dev/azurite.ts';
+import { containerSasUrl, startAzurite } from '../../src/apps/cli/dev/azurite.ts';
 import { ADMIN_KEY } from '../support/gateway.ts';
 import { type SeenRequest, startProxy } from '../support/proxy.ts';
 import { SECRET, startApi } from '../support/pulls.ts';

@@ -1,13 +1,13 @@
 import { crc32, deflateRawSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { sourceAt, startOf } from '../../src/batches/source/index.ts';
-import type { LandedFile } from '../../src/batches/source/landed-file.ts';
-import { LakegateError } from '../../src/errors/error.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
 import { inflate } from '../../src/formats/compression/index.ts';
 import { containerOf } from '../../src/formats/compression/signature.ts';
 import { xxh64 } from '../../src/formats/compression/xxh64.ts';
 import { extract, soleEntry } from '../../src/formats/compression/zip.ts';
+import { sourceAt, startOf } from '../../src/sources/batches/source/index.ts';
+import type { LandedFile } from '../../src/sources/batches/source/landed-file.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 import { damage, damaged, fields, hasProgram, zip, zstd } from './archives.ts';
 

@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { LakegateError } from '../../src/errors/error.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
 import { isPlainJson } from '../../src/formats/decode.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 import { edits } from './binary/arbitraries.ts';

@@ -1,4 +1,4 @@
-import { LakegateError } from '../../src/errors/error.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
 import { type DecodeContext, decode } from '../../src/formats/decode.ts';
 
 export const bytesOf = (body: string | Uint8Array) =>

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import JSON5 from 'json5';
 import { expect, test, vi } from 'vitest';
-import { LakegateError } from '../../src/errors/error.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 import { read, textOf } from './harness.ts';
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import JSON5 from 'json5';
 import { describe, expect, test } from 'vitest';
-import { LakegateError } from '../../src/errors/error.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
 import { corpusFiles, hasCorpus } from '../support/corpus.ts';
 import { landed, refusal } from './harness.ts';
 

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import pRetry from 'p-retry';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { containerSasUrl } from '../../src/cli/dev/azurite.ts';
+import { containerSasUrl } from '../../src/apps/cli/dev/azurite.ts';
 import { sha256 } from '../../src/lake/digest.ts';
 import { everyItem } from '../../src/lake/pages.ts';
 import { startSteadyAzurite } from '../support/azurite.ts';

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { readBody } from '../../src/http/body.ts';
-import { MemoryBudget } from '../../src/ingest/memory.ts';
+import { readBody } from '../../src/apps/http/body.ts';
+import { MemoryBudget } from '../../src/base/memory.ts';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());

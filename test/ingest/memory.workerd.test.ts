@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { MemoryBudget } from '../../src/ingest/memory.ts';
+import { MemoryBudget } from '../../src/base/memory.ts';
 
 const MIB = 1024 * 1024;
 

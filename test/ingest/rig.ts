@@ -1,6 +1,6 @@
-import { configSchema } from '../../src/config/schema.ts';
-import { LakegateError } from '../../src/errors/error.ts';
-import { ingest } from '../../src/ingest/pipeline.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { ingest } from '../../src/pipeline/pipeline.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 
 export const JSON_TYPE = 'application/json';

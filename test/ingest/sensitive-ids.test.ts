@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { storedIdsOf } from '../../src/ingest/stored-id.ts';
 import { sha256 } from '../../src/lake/digest.ts';
+import { storedIdsOf } from '../../src/pipeline/stored-id.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import {
   CSV,

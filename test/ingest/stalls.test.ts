@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { restartRound } from '../../src/ingest/stalls.ts';
+import { restartRound } from '../../src/pipeline/stalls.ts';
 
 test('a stalled job is started again ever less often', () => {
   const minutes = Array.from({ length: 61 }, (_, minute) => minute);

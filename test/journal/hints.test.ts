@@ -1,9 +1,9 @@
 import { expect, it, vi } from 'vitest';
-import { LakegateError } from '../../src/errors/error.ts';
-import { Hints } from '../../src/journal/hints.ts';
+import { consume } from '../../src/apps/worker/queues.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
 import { MAX_ID_BYTES, rawPath } from '../../src/lake/paths.ts';
 import { pause } from '../../src/lake/turns.ts';
-import { consume } from '../../src/worker/queues.ts';
+import { Hints } from '../../src/stream/hints.ts';
 import { deployment, range } from '../platform/deployment.ts';
 import { simulated, simulateTime } from '../platform/simulation.ts';
 import { eventsIn } from '../support/journal.ts';

@@ -1,7 +1,7 @@
 import { expect, it, vi } from 'vitest';
-import { Journal } from '../../src/journal/journal.ts';
-import { journalledStreams } from '../../src/journal/segments.ts';
 import { parseStream } from '../../src/lake/stream.ts';
+import { Journal } from '../../src/stream/journal.ts';
+import { journalledStreams } from '../../src/stream/segments.ts';
 import { startGateway } from '../support/gateway.ts';
 import { eventsIn } from '../support/journal.ts';
 import { freshLake, lakeAt, pathsIn } from '../support/lake.ts';

@@ -1,15 +1,15 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { LakegateError } from '../../src/errors/error.ts';
-import { landingOf } from '../../src/journal/event.ts';
-import { Hints } from '../../src/journal/hints.ts';
-import { Journal } from '../../src/journal/journal.ts';
-import { createSegment, newestSequence } from '../../src/journal/segments.ts';
-import { takeWritten } from '../../src/journal/storage-events.ts';
-import { Difference } from '../../src/journal/sweep/difference.ts';
-import { readSweep } from '../../src/journal/sweep/state.ts';
-import { tick } from '../../src/journal/sweep/tick.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
 import { sha256 } from '../../src/lake/digest.ts';
 import { MAX_ID_BYTES, rawPath } from '../../src/lake/paths.ts';
+import { landingOf } from '../../src/stream/event.ts';
+import { Hints } from '../../src/stream/hints.ts';
+import { Journal } from '../../src/stream/journal.ts';
+import { createSegment, newestSequence } from '../../src/stream/segments.ts';
+import { takeWritten } from '../../src/stream/storage-events.ts';
+import { Difference } from '../../src/stream/sweep/difference.ts';
+import { readSweep } from '../../src/stream/sweep/state.ts';
+import { tick } from '../../src/stream/sweep/tick.ts';
 import { eventsIn } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { request } from 'node:https';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
-import { startAzurite } from '../../src/cli/dev/azurite.ts';
+import { startAzurite } from '../../src/apps/cli/dev/azurite.ts';
 import { type Gateway, startGateway } from '../support/gateway.ts';
 import { accessToken, startEntra } from './entra-server.ts';
 import { startLakeWorker } from './in-workerd.ts';

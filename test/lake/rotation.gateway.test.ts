@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeEach, expect, inject, it } from 'vitest';
-import { containerSasUrl } from '../../src/cli/dev/azurite.ts';
+import { containerSasUrl } from '../../src/apps/cli/dev/azurite.ts';
 import { connect } from '../../src/lake/connect.ts';
 import { readLakeSecrets } from '../../src/lake/credentials/secrets.ts';
 import { startProxy } from '../support/proxy.ts';

@@ -1,7 +1,7 @@
 import avsc from 'avsc';
 import { describe } from 'vitest';
-import { pastThreshold } from '../../src/batches/steps/threshold.ts';
-import { fileIn } from '../../src/http/file-body.ts';
+import { fileIn } from '../../src/apps/http/file-body.ts';
+import { pastThreshold } from '../../src/sources/batches/steps/threshold.ts';
 import { blockOf, headerOf } from '../formats/binary/containers.ts';
 import { run, runtimeOn } from '../support/batches.ts';
 import { freshLake } from '../support/lake.ts';

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { WORKER_DIFF_LIMITS } from '../../src/diff/document/limits.ts';
-import { patchOf } from '../../src/diff/document/patch.ts';
-import { unifiedOf } from '../../src/diff/document/unified.ts';
-import { historyOf } from '../../src/diff/history/versions.ts';
-import { BUCKET, bucketCount } from '../../src/diff/rows/buckets.ts';
-import { nextPage } from '../../src/diff/rows/pages.ts';
+import { WORKER_DIFF_LIMITS } from '../../src/consumers/diff/document/limits.ts';
+import { patchOf } from '../../src/consumers/diff/document/patch.ts';
+import { unifiedOf } from '../../src/consumers/diff/document/unified.ts';
+import { BUCKET, bucketCount } from '../../src/consumers/diff/rows/buckets.ts';
+import { nextPage } from '../../src/consumers/diff/rows/pages.ts';
+import { historyOf } from '../../src/consumers/history/versions.ts';
 import { digestOf } from '../../src/lake/digest.ts';
 import { createJson } from '../../src/lake/json-blob.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';

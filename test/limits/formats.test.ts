@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import avsc from 'avsc';
 import { describe } from 'vitest';
 import { canonicalize } from '../../src/canonical/index.ts';
-import { Redactor } from '../../src/redaction/redactor.ts';
+import { Redactor } from '../../src/pipeline/redaction/redactor.ts';
 import { blockOf, headerOf } from '../formats/binary/containers.ts';
 import { avroSchema, land, protoSchema, record } from '../formats/binary/support.ts';
 import { read } from '../formats/harness.ts';

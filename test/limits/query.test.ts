@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { sweepStream } from '../../src/journal/sweep/lot.ts';
-import { withContract } from '../../src/query/columns/from-contract.ts';
-import { tableOf } from '../../src/query/columns/table.ts';
-import { writeParquet } from '../../src/query/parquet/write.ts';
-import { addRequest } from '../../src/query/requests.ts';
-import { gather } from '../../src/query/steps/gather.ts';
-import { planOf } from '../../src/query/steps/plan.ts';
+import { withContract } from '../../src/consumers/query/columns/from-contract.ts';
+import { tableOf } from '../../src/consumers/query/columns/table.ts';
+import { writeParquet } from '../../src/consumers/query/parquet/write.ts';
+import { addRequest } from '../../src/consumers/query/requests.ts';
+import { gather } from '../../src/consumers/query/steps/gather.ts';
+import { planOf } from '../../src/consumers/query/steps/plan.ts';
+import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { land, step } from '../query/support.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';

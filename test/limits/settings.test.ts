@@ -1,4 +1,4 @@
-import { parseConfigFile } from '../../src/config/parse.ts';
+import { parseConfigFile } from '../../src/operations/config/parse.ts';
 import { MIB, testEdges } from './edges.ts';
 
 const parsed = (config: object) => parseConfigFile(JSON.stringify(config), 'lakegate.json');

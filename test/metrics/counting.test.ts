@@ -1,7 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { type Flush, Meter } from '../../src/metrics/meter.ts';
-import { addTo, bucketOf, countOf, percentile, type Tally } from '../../src/metrics/tally.ts';
+import { type Flush, Meter } from '../../src/operations/metrics/meter.ts';
+import {
+  addTo,
+  bucketOf,
+  countOf,
+  percentile,
+  type Tally,
+} from '../../src/operations/metrics/tally.ts';
 
 test('a percentile is within 10% of the true one, and half a millisecond', () => {
   const times = fc.array(fc.nat(100_000), { minLength: 1, maxLength: 300, size: 'max' });

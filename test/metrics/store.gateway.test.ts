@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { MemoryBudget } from '../../src/ingest/memory.ts';
+import { MemoryBudget } from '../../src/base/memory.ts';
 import type { Lake } from '../../src/lake/lake.ts';
-import { takeMetrics } from '../../src/metrics/consume.ts';
-import type { Flush } from '../../src/metrics/meter.ts';
-import { readMetrics } from '../../src/metrics/read.ts';
-import { MAX_STREAMS_AN_HOUR, storeFlushes } from '../../src/metrics/store.ts';
-import { tick } from '../../src/metrics/tick.ts';
+import { takeMetrics } from '../../src/operations/metrics/consume.ts';
+import type { Flush } from '../../src/operations/metrics/meter.ts';
+import { readMetrics } from '../../src/operations/metrics/read.ts';
+import { MAX_STREAMS_AN_HOUR, storeFlushes } from '../../src/operations/metrics/store.ts';
+import { tick } from '../../src/operations/metrics/tick.ts';
 import { freshLake, lakeAt, pathsIn } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';
 

@@ -11,7 +11,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll, expect, it, onTestFinished } from 'vitest';
 import { workerOptionsOf } from '../../scripts/build/dev.ts';
-import { Child } from '../../src/cli/dev/child.ts';
+import { Child } from '../../src/apps/cli/dev/child.ts';
 import { portForChild } from '../support/ports.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'lakegate-bindings-'));

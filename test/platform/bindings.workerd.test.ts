@@ -1,6 +1,6 @@
 import { expect, it, vi } from 'vitest';
-import { Spool } from '../../src/webhooks/spool/spool.ts';
-import { startJob } from '../../src/worker/jobs.ts';
+import { startJob } from '../../src/apps/worker/jobs.ts';
+import { Spool } from '../../src/sources/webhooks/spool/spool.ts';
 
 const throttledOnce = () => vi.fn().mockRejectedValueOnce(new Error('429'));
 

@@ -1,7 +1,7 @@
 import { vi } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
-import { Journal } from '../../src/journal/journal.ts';
-import { wakeSinks } from '../../src/sinks/wake.ts';
+import { wakeSinks } from '../../src/consumers/sinks/wake.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { Journal } from '../../src/stream/journal.ts';
 import { runtimeOn } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { Invocation, metered, simulated, simulateTime } from './simulation.ts';

@@ -1,11 +1,11 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { landingOf } from '../../src/journal/event.ts';
-import { advance } from '../../src/pulls/job.ts';
-import { startOnRequest } from '../../src/pulls/start.ts';
-import { readState } from '../../src/pulls/state.ts';
-import { Spool } from '../../src/webhooks/spool/spool.ts';
-import { consume } from '../../src/worker/queues.ts';
-import { runSchedule } from '../../src/worker/schedule.ts';
+import { consume } from '../../src/apps/worker/queues.ts';
+import { runSchedule } from '../../src/apps/worker/schedule.ts';
+import { advance } from '../../src/sources/pulls/job.ts';
+import { startOnRequest } from '../../src/sources/pulls/start.ts';
+import { readState } from '../../src/sources/pulls/state.ts';
+import { Spool } from '../../src/sources/webhooks/spool/spool.ts';
+import { landingOf } from '../../src/stream/event.ts';
 import { startApi } from '../support/pulls.ts';
 import { deployment, range } from './deployment.ts';
 

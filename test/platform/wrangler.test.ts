@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { unstable_readConfig } from 'wrangler';
-import { COMPATIBILITY_DATE, COMPATIBILITY_FLAGS } from '../../src/cli/project/runtime.ts';
+import { COMPATIBILITY_DATE, COMPATIBILITY_FLAGS } from '../../src/apps/cli/project/runtime.ts';
 
 it('deploys on the runtime that the tests use, where fetch reaches a Worker of its zone', () => {
   expect(COMPATIBILITY_FLAGS).toContain('global_fetch_strictly_public');

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { unsealed } from '../../src/redaction/index.ts';
+import { unsealed } from '../../src/pipeline/redaction/index.ts';
 import { logOf } from '../support/batches.ts';
 import { type Gateway, startGateway } from '../support/gateway.ts';
 import { freshLake } from '../support/lake.ts';

@@ -1,14 +1,14 @@
 import { parseList } from 'basic-ftp';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { LakegateError } from '../../src/errors/error.ts';
-import { compare } from '../../src/pulls/api/incremental.ts';
-import { Mask } from '../../src/pulls/api/mask.ts';
-import { readPage } from '../../src/pulls/api/page.ts';
-import { addressOf, nextAfter } from '../../src/pulls/api/paging.ts';
-import { ndjsonOf } from '../../src/pulls/api/records.ts';
-import { listFiles } from '../../src/pulls/ftp/listing.ts';
-import { fits } from '../../src/pulls/ftp/pattern.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
+import { compare } from '../../src/sources/pulls/api/incremental.ts';
+import { Mask } from '../../src/sources/pulls/api/mask.ts';
+import { readPage } from '../../src/sources/pulls/api/page.ts';
+import { addressOf, nextAfter } from '../../src/sources/pulls/api/paging.ts';
+import { ndjsonOf } from '../../src/sources/pulls/api/records.ts';
+import { listFiles } from '../../src/sources/pulls/ftp/listing.ts';
+import { fits } from '../../src/sources/pulls/ftp/pattern.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 
 vi.mock('cloudflare:sockets', () => ({}));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pauseSecondsOf } from '../../src/pulls/api/quota.ts';
+import { pauseSecondsOf } from '../../src/sources/pulls/api/quota.ts';
 import { pullsOn, startApi, status } from '../support/pulls.ts';
 
 const NOW = Date.parse('2026-03-01T12:00:00Z');

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { listRuns } from '../../src/pulls/history.ts';
-import type { Run } from '../../src/pulls/run.ts';
-import { tick } from '../../src/pulls/tick.ts';
+import { listRuns } from '../../src/sources/pulls/history.ts';
+import type { Run } from '../../src/sources/pulls/run.ts';
+import { tick } from '../../src/sources/pulls/tick.ts';
 import { blobsUnder, failWrite, pullsOn, startApi, status } from '../support/pulls.ts';
 
 const day = (n: number) => `2026-03-0${n}T00:00:00Z`;

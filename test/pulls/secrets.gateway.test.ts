@@ -1,8 +1,8 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 import { expect, test } from 'vitest';
-import { Mask } from '../../src/pulls/api/mask.ts';
-import { maskedFile } from '../../src/pulls/api/masked-file.ts';
+import { Mask } from '../../src/sources/pulls/api/mask.ts';
+import { maskedFile } from '../../src/sources/pulls/api/masked-file.ts';
 import { blobsUnder, pullsOn, SECRET, startApi, status } from '../support/pulls.ts';
 
 const base64 = (text: string) => Buffer.from(text).toString('base64');

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { parseConfigFile } from '../../src/config/parse.ts';
-import { configSchema } from '../../src/config/schema.ts';
-import { compare } from '../../src/pulls/api/incremental.ts';
-import { fits } from '../../src/pulls/ftp/pattern.ts';
-import { secretsNamedIn } from '../../src/status/secrets.ts';
+import { secretsNamedIn } from '../../src/apps/status/secrets.ts';
+import { parseConfigFile } from '../../src/operations/config/parse.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { compare } from '../../src/sources/pulls/api/incremental.ts';
+import { fits } from '../../src/sources/pulls/ftp/pattern.ts';
 
 const pull = { stream: 'shop/orders', url: 'https://api.example.com/orders' };
 const parse = (pulls: object) => parseConfigFile(JSON.stringify({ pulls }), 'lakegate.json').config;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Range } from '../../src/pulls/api/incremental.ts';
-import { Pager } from '../../src/pulls/api/pager.ts';
+import { Range } from '../../src/sources/pulls/api/incremental.ts';
+import { Pager } from '../../src/sources/pulls/api/pager.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 import { pullsOn, startApi, status } from '../support/pulls.ts';
 

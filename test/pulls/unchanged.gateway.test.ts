@@ -1,21 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
-import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
-import { changeBatch, listBatches } from '../../src/batches/log.ts';
-import { replayBatch } from '../../src/batches/rejected/replay.ts';
-import { configSchema } from '../../src/config/schema.ts';
 import { sha256 } from '../../src/lake/digest.ts';
-import { memberOf, storePiece } from '../../src/pulls/api/pieces.ts';
-import { ndjsonOf } from '../../src/pulls/api/records.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
+import { changeBatch, listBatches } from '../../src/sources/batches/log.ts';
+import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
+import { memberOf, storePiece } from '../../src/sources/pulls/api/pieces.ts';
+import { ndjsonOf } from '../../src/sources/pulls/api/records.ts';
 import {
   BATCH,
   entriesOf,
   readSegment,
   storeSegment,
   WORDS,
-} from '../../src/pulls/landed/digests.ts';
-import type { Run } from '../../src/pulls/run.ts';
-import { changeState, readState } from '../../src/pulls/state.ts';
+} from '../../src/sources/pulls/landed/digests.ts';
+import type { Run } from '../../src/sources/pulls/run.ts';
+import { changeState, readState } from '../../src/sources/pulls/state.ts';
 import { finish, logOf } from '../support/batches.ts';
 import { blobsUnder, failWrite, pullsOn, startApi, status } from '../support/pulls.ts';
 

@@ -2,8 +2,8 @@ import Big from 'big.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { canonicalize, canonicalizeRecord } from '../../src/canonical/index.ts';
-import { CELLS } from '../../src/query/columns/cells.ts';
-import { onOneLine } from '../../src/records/lines.ts';
+import { CELLS } from '../../src/consumers/query/columns/cells.ts';
+import { onOneLine } from '../../src/consumers/records/lines.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 
 const canonical = (json: string) => Buffer.from(canonicalizeRecord(json));

@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
+import { MAX_ROW_BYTES } from '../../src/consumers/records/lines.ts';
+import { readGates } from '../../src/consumers/retention/gates.ts';
 import { digestOf } from '../../src/lake/digest.ts';
-import { MAX_ROW_BYTES } from '../../src/records/lines.ts';
-import { readGates } from '../../src/retention/gates.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { query, rowsInZone } from './duckdb.ts';

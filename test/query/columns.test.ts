@@ -1,9 +1,9 @@
 import { parquetMetadata } from 'hyparquet';
 import { expect, it } from 'vitest';
+import { withContract } from '../../src/consumers/query/columns/from-contract.ts';
+import { ddlOf } from '../../src/consumers/query/ddl.ts';
 import { avroToJsonSchema } from '../../src/contracts/avro/index.ts';
 import { protobufToJsonSchema } from '../../src/contracts/protobuf/index.ts';
-import { withContract } from '../../src/query/columns/from-contract.ts';
-import { ddlOf } from '../../src/query/ddl.ts';
 import { runtimeOn } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';

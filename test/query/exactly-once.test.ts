@@ -1,8 +1,8 @@
 import { beforeAll, describe, expect, it, vi } from 'vitest';
-import { eraseFromQueryZone } from '../../src/query/erase.ts';
-import { originsInFile, zoneFiles } from '../../src/query/files.ts';
-import { addRequest } from '../../src/query/requests.ts';
-import { compactedThrough } from '../../src/query/state.ts';
+import { eraseFromQueryZone } from '../../src/consumers/query/erase.ts';
+import { originsInFile, zoneFiles } from '../../src/consumers/query/files.ts';
+import { addRequest } from '../../src/consumers/query/requests.ts';
+import { compactedThrough } from '../../src/consumers/query/state.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';

@@ -1,9 +1,9 @@
 import { canonicalizeRecord } from '../../src/canonical/index.ts';
+import { advance } from '../../src/consumers/query/job.ts';
+import { addRequest } from '../../src/consumers/query/requests.ts';
 import { decodeYaml } from '../../src/formats/yaml/index.ts';
-import { ingest } from '../../src/ingest/pipeline.ts';
 import type { Lake } from '../../src/lake/lake.ts';
-import { advance } from '../../src/query/job.ts';
-import { addRequest } from '../../src/query/requests.ts';
+import { ingest } from '../../src/pipeline/pipeline.ts';
 import { STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
 

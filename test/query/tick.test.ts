@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { sweepStream } from '../../src/journal/sweep/lot.ts';
-import { readState } from '../../src/query/state.ts';
-import { tick } from '../../src/query/tick.ts';
+import { readState } from '../../src/consumers/query/state.ts';
+import { tick } from '../../src/consumers/query/tick.ts';
+import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { compact, land, range, step } from './support.ts';

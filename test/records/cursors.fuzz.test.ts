@@ -2,12 +2,12 @@
 
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { keyReader } from '../../src/batches/key.ts';
 import { canonicalizeRecord } from '../../src/canonical/index.ts';
-import { keyText } from '../../src/diff/history/key-text.ts';
-import { nextPage } from '../../src/diff/rows/pages.ts';
-import { INVENTORY } from '../../src/reconcile/inventory.ts';
-import { requestedStep } from '../../src/retention/run.ts';
+import { nextPage } from '../../src/consumers/diff/rows/pages.ts';
+import { keyText } from '../../src/consumers/history/key-text.ts';
+import { INVENTORY } from '../../src/consumers/reconcile/inventory.ts';
+import { requestedStep } from '../../src/consumers/retention/run.ts';
+import { keyReader } from '../../src/sources/batches/key.ts';
 import { mutated, mutations } from '../contracts/mutations.ts';
 import { compact, range } from '../query/support.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';

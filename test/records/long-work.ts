@@ -2,9 +2,9 @@
 
 import { setTimeout } from 'node:timers/promises';
 import { canonicalize } from '../../src/canonical/index.ts';
-import { sweepStream } from '../../src/journal/sweep/lot.ts';
 import { digestOf } from '../../src/lake/digest.ts';
 import { rawPath } from '../../src/lake/paths.ts';
+import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { type Gateway, startGateway } from '../support/gateway.ts';
 import { lakeAt } from '../support/lake.ts';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { landingOf } from '../../src/journal/event.ts';
-import { openPiece, PIECE_BYTES, PIECE_RECORDS } from '../../src/records/read.ts';
+import { openPiece, PIECE_BYTES, PIECE_RECORDS } from '../../src/consumers/records/read.ts';
+import { landingOf } from '../../src/stream/event.ts';
 import { land, range } from '../query/support.ts';
 import { runtimeOn } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';

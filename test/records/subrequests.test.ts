@@ -2,18 +2,18 @@
 
 import { setImmediate } from 'node:timers/promises';
 import { beforeAll, expect, test, vi } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
-import { historyOf } from '../../src/diff/history/versions.ts';
-import { nextPage } from '../../src/diff/rows/pages.ts';
-import { tick as historyTick } from '../../src/diff/tick.ts';
-import { landingOf } from '../../src/journal/event.ts';
+import { nextPage } from '../../src/consumers/diff/rows/pages.ts';
+import { tick as historyTick } from '../../src/consumers/diff/tick.ts';
+import { historyOf } from '../../src/consumers/history/versions.ts';
+import { INVENTORY } from '../../src/consumers/reconcile/inventory.ts';
+import { startErasure } from '../../src/consumers/retention/erasure/record.ts';
+import { advance as advanceRetention } from '../../src/consumers/retention/job.ts';
+import { step as deliveryStep } from '../../src/consumers/sinks/follow/step.ts';
+import { tick as deliveryTick } from '../../src/consumers/sinks/tick.ts';
 import { digestOf } from '../../src/lake/digest.ts';
 import { createJson } from '../../src/lake/json-blob.ts';
-import { INVENTORY } from '../../src/reconcile/inventory.ts';
-import { startErasure } from '../../src/retention/erasure/record.ts';
-import { advance as advanceRetention } from '../../src/retention/job.ts';
-import { step as deliveryStep } from '../../src/sinks/follow/step.ts';
-import { tick as deliveryTick } from '../../src/sinks/tick.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { landingOf } from '../../src/stream/event.ts';
 import { step as compactionStep, range } from '../query/support.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';

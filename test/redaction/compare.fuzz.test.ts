@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { canonicalize } from '../../src/canonical/index.ts';
-import { isRedactionOf } from '../../src/redaction/compare.ts';
+import { isRedactionOf } from '../../src/pipeline/redaction/compare.ts';
 import { redactor, secret, text } from './support.ts';
 
 const name = fc.constantFrom('a', 'b', 'c');

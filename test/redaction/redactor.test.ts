@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { canonicalize } from '../../src/canonical/index.ts';
 import { textOf, valueAt } from '../../src/canonical/walk.ts';
-import { FRAME_BYTES, SEALED_FRAME_BYTES, Seal } from '../../src/redaction/index.ts';
+import { FRAME_BYTES, SEALED_FRAME_BYTES, Seal } from '../../src/pipeline/redaction/index.ts';
 import { hmac, redactor, redactorFor, secret, text } from './support.ts';
 
 describe('redaction', () => {

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
-import { configSchema } from '../../src/config/schema.ts';
 import { parseStream } from '../../src/lake/stream.ts';
-import { redactorOf } from '../../src/redaction/index.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { redactorOf } from '../../src/pipeline/redaction/index.ts';
 
 export const secret = (name: string) => `value of ${name}`;
 export const hmac = (text: string, name = 'PII') =>

@@ -9,7 +9,7 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { containerSasUrl } from '../../src/cli/dev/azurite.ts';
+import { containerSasUrl } from '../../src/apps/cli/dev/azurite.ts';
 import { startSteadyAzurite } from '../support/azurite.ts';
 import { ADMIN_KEY } from '../support/gateway.ts';
 import { cosmosSink, tableSink } from '../support/sinks.ts';

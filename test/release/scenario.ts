@@ -4,7 +4,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 import { ContainerClient } from '@azure/storage-blob';
-import { type Azurite, containerSasUrl } from '../../src/cli/dev/azurite.ts';
+import { type Azurite, containerSasUrl } from '../../src/apps/cli/dev/azurite.ts';
 import { startFront } from '../support/sinks-front.ts';
 import { bearer, type Client, until } from './client.ts';
 import type { startPartner } from './partner.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Spill } from '../../src/diff/rows/spill.ts';
-import { kindOf } from '../../src/errors/codes.ts';
+import { kindOf } from '../../src/base/errors/codes.ts';
+import { Spill } from '../../src/consumers/diff/rows/spill.ts';
 import { createJson, readJson } from '../../src/lake/json-blob.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { storeOf } from '../../src/sinks/records/access.ts';
-import { removeLot } from '../../src/sinks/records/lots.ts';
-import { groupPrefix } from '../../src/webhooks/spool/entry.ts';
+import { storeOf } from '../../src/consumers/sinks/records/access.ts';
+import { removeLot } from '../../src/consumers/sinks/records/lots.ts';
+import { groupPrefix } from '../../src/sources/webhooks/spool/entry.ts';
 import { ended } from '../support/batches.ts';
 import { lakegate } from '../support/cli.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';

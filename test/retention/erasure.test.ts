@@ -1,9 +1,13 @@
 import { expect, test } from 'vitest';
-import { replayBatch } from '../../src/batches/rejected/replay.ts';
-import { selectEntries } from '../../src/ingest/quarantine/select.ts';
-import { readErasure, resumeErasures, startErasure } from '../../src/retention/erasure/record.ts';
-import { advanceErasure } from '../../src/retention/erasure/steps.ts';
-import { changeCursor, FIRST_CURSOR } from '../../src/sinks/cursor.ts';
+import {
+  readErasure,
+  resumeErasures,
+  startErasure,
+} from '../../src/consumers/retention/erasure/record.ts';
+import { advanceErasure } from '../../src/consumers/retention/erasure/steps.ts';
+import { changeCursor, FIRST_CURSOR } from '../../src/consumers/sinks/cursor.ts';
+import { selectEntries } from '../../src/pipeline/quarantine/select.ts';
+import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
 import { rowsInZone } from '../query/duckdb.ts';
 import { compact, land, rowsInRaw } from '../query/support.ts';
 import { deliver, finish, run, STREAM } from '../support/batches.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
-import { listBatches } from '../../src/batches/log.ts';
+import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
+import { listBatches } from '../../src/sources/batches/log.ts';
 import { compact } from '../query/support.ts';
 import { finish, logOf, run, STREAM } from '../support/batches.ts';
 import { erase, fresh, holdersOf, reconcile, retain } from './support.ts';

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { newBatchId } from '../../src/batches/batch.ts';
-import { keepOriginal } from '../../src/pulls/api/originals.ts';
-import { shelve } from '../../src/pulls/history.ts';
-import { landFile } from '../../src/uploads/land.ts';
+import { newBatchId } from '../../src/sources/batches/batch.ts';
+import { keepOriginal } from '../../src/sources/pulls/api/originals.ts';
+import { shelve } from '../../src/sources/pulls/history.ts';
+import { landFile } from '../../src/sources/uploads/land.ts';
 import { compact } from '../query/support.ts';
 import { finish, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';

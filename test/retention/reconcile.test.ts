@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from 'vitest';
+import { readRows } from '../../src/consumers/query/parquet/read.ts';
+import { writeParquet } from '../../src/consumers/query/parquet/write.ts';
+import { nextBlobs } from '../../src/consumers/reconcile/paging.ts';
 import { digestOf } from '../../src/lake/digest.ts';
-import { readRows } from '../../src/query/parquet/read.ts';
-import { writeParquet } from '../../src/query/parquet/write.ts';
-import { nextBlobs } from '../../src/reconcile/paging.ts';
 import { compact, land, range } from '../query/support.ts';
 import { run } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';

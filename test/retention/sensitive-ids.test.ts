@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
-import { replay } from '../../src/ingest/quarantine/replay.ts';
-import { selectEntries } from '../../src/ingest/quarantine/select.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { replay } from '../../src/pipeline/quarantine/replay.ts';
+import { selectEntries } from '../../src/pipeline/quarantine/select.ts';
 import { ENV } from '../ingest/rig.ts';
 import { rowsInZone } from '../query/duckdb.ts';
 import { compact, land } from '../query/support.ts';

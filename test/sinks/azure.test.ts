@@ -1,14 +1,14 @@
 // What the real services do, by their documentation, and their stand-ins here do not.
 
 import { expect, onTestFinished, test } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
-import { sweepStream } from '../../src/journal/sweep/lot.ts';
+import { readCursor } from '../../src/consumers/sinks/cursor.ts';
+import { step } from '../../src/consumers/sinks/follow/step.ts';
+import { listLetters } from '../../src/consumers/sinks/letters.ts';
+import { storeOf } from '../../src/consumers/sinks/records/access.ts';
 import { parseStream } from '../../src/lake/stream.ts';
-import { readCursor } from '../../src/sinks/cursor.ts';
-import { step } from '../../src/sinks/follow/step.ts';
-import { listLetters } from '../../src/sinks/letters.ts';
-import { storeOf } from '../../src/sinks/records/access.ts';
-import { MAX_DELAY_SECONDS } from '../../src/sinks/settings.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { MAX_DELAY_SECONDS } from '../../src/operations/config/settings/sinks.ts';
+import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { land, range } from '../query/support.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';

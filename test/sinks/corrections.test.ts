@@ -1,12 +1,12 @@
 // A correction removes the rows of the batch that it supersedes: all of them, and no others.
 
 import { expect, onTestFinished, test } from 'vitest';
-import { restore, withdraw } from '../../src/batches/corrections/withdraw.ts';
-import { configSchema } from '../../src/config/schema.ts';
-import { sweepStream } from '../../src/journal/sweep/lot.ts';
-import { readCursor } from '../../src/sinks/cursor.ts';
-import { step } from '../../src/sinks/follow/step.ts';
-import { storeOf } from '../../src/sinks/records/access.ts';
+import { readCursor } from '../../src/consumers/sinks/cursor.ts';
+import { step } from '../../src/consumers/sinks/follow/step.ts';
+import { storeOf } from '../../src/consumers/sinks/records/access.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
+import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { land } from '../query/support.ts';
 import { finish, logOf, run, runtimeOn, STREAM } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';

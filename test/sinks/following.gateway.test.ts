@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
+import { deliveryProgress } from '../../src/consumers/sinks/progress.ts';
 import { parseStream } from '../../src/lake/stream.ts';
-import { deliveryProgress } from '../../src/sinks/progress.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
 import { lakegate } from '../support/cli.ts';
 import { ADMIN_KEY } from '../support/gateway.ts';
 import { createKey } from '../support/keys.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
-import { sweepStream } from '../../src/journal/sweep/lot.ts';
-import { step } from '../../src/sinks/follow/step.ts';
+import { step } from '../../src/consumers/sinks/follow/step.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { land } from '../query/support.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';

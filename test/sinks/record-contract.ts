@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
+import { storeOf } from '../../src/consumers/sinks/records/access.ts';
+import { removeLot } from '../../src/consumers/sinks/records/lots.ts';
 import { parseStream } from '../../src/lake/stream.ts';
-import { storeOf } from '../../src/sinks/records/access.ts';
-import { removeLot } from '../../src/sinks/records/lots.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
 import { ended } from '../support/batches.ts';
 import type { TestSink } from '../support/sinks.ts';
 import type { Seen } from '../support/sinks-front.ts';

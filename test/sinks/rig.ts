@@ -1,9 +1,9 @@
 import { expect } from 'vitest';
-import { landingOf } from '../../src/journal/event.ts';
-import { Journal } from '../../src/journal/journal.ts';
 import { digestOf } from '../../src/lake/digest.ts';
 import { rawPath } from '../../src/lake/paths.ts';
 import { parseStream } from '../../src/lake/stream.ts';
+import { landingOf } from '../../src/stream/event.ts';
+import { Journal } from '../../src/stream/journal.ts';
 import { type GatewayOptions, startGateway } from '../support/gateway.ts';
 
 export const PATIENCE = { timeout: 60_000, interval: 100 };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
-import { checkDeliveries } from '../../src/sinks/settings.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { checkDeliveries } from '../../src/operations/config/settings/sinks.ts';
 
 const hook = (url: string) => ({ type: 'webhook', url, secrets: ['SECRET'] });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { PREFIX } from '../../src/webhooks/spool/entry.ts';
+import { PREFIX } from '../../src/sources/webhooks/spool/entry.ts';
 import { lakegate } from '../support/cli.ts';
 import { ADMIN_KEY, startGateway } from '../support/gateway.ts';
 

@@ -1,4 +1,4 @@
-import { startAzurite } from '../../src/cli/dev/azurite.ts';
+import { startAzurite } from '../../src/apps/cli/dev/azurite.ts';
 
 /** An Azurite that never pauses, or with `isIndexed`, one that also stays quick as it fills. */
 export function startSteadyAzurite({ isIndexed = false } = {}) {

@@ -1,18 +1,18 @@
 import { setTimeout } from 'node:timers/promises';
-import { type Batch, isAtRest, isLive } from '../../src/batches/batch.ts';
-import { newBatchId, readBatch, receiveBatch } from '../../src/batches/intake.ts';
-import { advance } from '../../src/batches/job.ts';
-import { listBatches } from '../../src/batches/log.ts';
-import { downloadRejected } from '../../src/batches/rejected/download.ts';
-import { configSchema } from '../../src/config/schema.ts';
+import { MemoryBudget } from '../../src/base/memory.ts';
 import { ContractCatalog } from '../../src/contracts/catalog.ts';
 import { Registry } from '../../src/contracts/registry/registry.ts';
 import { compileInProcess } from '../../src/contracts/validation/in-process.ts';
-import { MemoryBudget } from '../../src/ingest/memory.ts';
-import type { Runtime } from '../../src/ingest/runtime.ts';
-import { Journal } from '../../src/journal/journal.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import { parseStream } from '../../src/lake/stream.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import type { Runtime } from '../../src/pipeline/runtime.ts';
+import { type Batch, isAtRest, isLive } from '../../src/sources/batches/batch.ts';
+import { newBatchId, readBatch, receiveBatch } from '../../src/sources/batches/intake.ts';
+import { advance } from '../../src/sources/batches/job.ts';
+import { listBatches } from '../../src/sources/batches/log.ts';
+import { downloadRejected } from '../../src/sources/batches/rejected/download.ts';
+import { Journal } from '../../src/stream/journal.ts';
 
 export const STREAM = parseStream('vendor/orders');
 

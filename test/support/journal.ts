@@ -1,7 +1,7 @@
-import type { JournalEvent } from '../../src/journal/event.ts';
-import { readSegment } from '../../src/journal/segments.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import { parseStream } from '../../src/lake/stream.ts';
+import type { JournalEvent } from '../../src/stream/event.ts';
+import { readSegment } from '../../src/stream/segments.ts';
 
 export async function eventsIn(lake: Lake, stream: string) {
   const events: JournalEvent[] = [];

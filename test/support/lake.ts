@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { inject } from 'vitest';
-import { containerSasUrl } from '../../src/cli/dev/azurite.ts';
+import { containerSasUrl } from '../../src/apps/cli/dev/azurite.ts';
 import { AzureLake } from '../../src/lake/azure-lake.ts';
 import { fixedCredential } from '../../src/lake/credential.ts';
 import { parseSasUrl } from '../../src/lake/credentials/urls.ts';

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { LakegateError } from '../../src/errors/error.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
 import { BlobChanged } from '../../src/lake/blob-changed.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 

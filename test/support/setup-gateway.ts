@@ -1,6 +1,6 @@
 import type { TestProject } from 'vitest/node';
 import { buildPackage } from '../../scripts/build/package.ts';
-import type { Azurite } from '../../src/cli/dev/azurite.ts';
+import type { Azurite } from '../../src/apps/cli/dev/azurite.ts';
 import { startSteadyAzurite } from './azurite.ts';
 
 declare module 'vitest' {

@@ -5,7 +5,7 @@ import { QueueClient, QueueSASPermissions, StorageSharedKeyCredential } from '@a
 import { createHttpServer } from '@vercel/cosmosdb-server';
 import { Webhook } from 'standardwebhooks';
 import { expect } from 'vitest';
-import { Child, scriptIn } from '../../src/cli/dev/child.ts';
+import { Child, scriptIn } from '../../src/apps/cli/dev/child.ts';
 import { portForChild } from './ports.ts';
 import { type Front, forwardTo, listen, startFront } from './sinks-front.ts';
 import { serviceBusServer } from './sinks-service-bus.ts';

@@ -10,9 +10,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { Miniflare, type MiniflareOptions } from 'miniflare';
-import { assembleWorker } from '../../src/cli/project/assemble.ts';
-import { loadProject } from '../../src/cli/project/load.ts';
-import { COMPATIBILITY_DATE, COMPATIBILITY_FLAGS } from '../../src/cli/project/runtime.ts';
+import { assembleWorker } from '../../src/apps/cli/project/assemble.ts';
+import { loadProject } from '../../src/apps/cli/project/load.ts';
+import { COMPATIBILITY_DATE, COMPATIBILITY_FLAGS } from '../../src/apps/cli/project/runtime.ts';
 import { MemoryMeter } from './memory.ts';
 
 export interface WorkerOptions {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { parentOf } from '../../src/tracing/context.ts';
-import { otlpSettings } from '../../src/tracing/settings.ts';
+import { parentOf } from '../../src/operations/tracing/context.ts';
+import { otlpSettings } from '../../src/operations/tracing/settings.ts';
 
 const [traceId, spanId] = ['ab'.repeat(16), 'cd'.repeat(8)];
 

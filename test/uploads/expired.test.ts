@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
-import { ADMIN } from '../../src/access/caller.ts';
-import { Keys } from '../../src/access/keys.ts';
-import { KeyLog } from '../../src/access/store/log.ts';
-import { takeUnannounced } from '../../src/uploads/complete.ts';
-import { readTicket } from '../../src/uploads/ticket.ts';
-import { openUpload } from '../../src/uploads/urls.ts';
+import { ADMIN } from '../../src/operations/access/caller.ts';
+import { Keys } from '../../src/operations/access/keys.ts';
+import { KeyLog } from '../../src/operations/access/store/log.ts';
+import { takeUnannounced } from '../../src/sources/uploads/complete.ts';
+import { readTicket } from '../../src/sources/uploads/ticket.ts';
+import { openUpload } from '../../src/sources/uploads/urls.ts';
 import { logOf, runtimeOn, STREAM } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 

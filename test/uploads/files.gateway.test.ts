@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { unsealed } from '../../src/redaction/index.ts';
+import { unsealed } from '../../src/pipeline/redaction/index.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
 import { createKey } from '../support/keys.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { readBatch } from '../../src/batches/log.ts';
+import { readBatch } from '../../src/sources/batches/log.ts';
 import type { Gateway } from '../support/gateway.ts';
 import { bearer, createKey } from '../support/keys.ts';
 import { pathsIn } from '../support/lake.ts';

@@ -1,7 +1,7 @@
 import { BlockBlobClient } from '@azure/storage-blob';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { readBatch } from '../../src/batches/log.ts';
-import { unsealed } from '../../src/redaction/index.ts';
+import { unsealed } from '../../src/pipeline/redaction/index.ts';
+import { readBatch } from '../../src/sources/batches/log.ts';
 import { type Gateway, startGateway } from '../support/gateway.ts';
 import { bearer, createKey } from '../support/keys.ts';
 import { freshLake, lakeAt, pathsIn } from '../support/lake.ts';

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, inject, vi } from 'vitest';
-import { readBatch } from '../../src/batches/log.ts';
+import { readBatch } from '../../src/sources/batches/log.ts';
 import { type Gateway, type GatewayOptions, startGateway } from '../support/gateway.ts';
 import { pathsIn } from '../support/lake.ts';
 

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
-import { ingest } from '../../src/ingest/pipeline.ts';
-import { landingAt } from '../../src/journal/event.ts';
-import { openPiece } from '../../src/records/read.ts';
-import { noticeOf } from '../../src/sinks/notices/notice.ts';
-import { entityOf, rowOf } from '../../src/sinks/records/entity.ts';
-import { rowMaker } from '../../src/sinks/records/row.ts';
+import { openPiece } from '../../src/consumers/records/read.ts';
+import { noticeOf } from '../../src/consumers/sinks/notices/notice.ts';
+import { entityOf, rowOf } from '../../src/consumers/sinks/records/entity.ts';
+import { rowMaker } from '../../src/consumers/sinks/records/row.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { ingest } from '../../src/pipeline/pipeline.ts';
+import { landingAt } from '../../src/stream/event.ts';
 import { scope } from '../ingest/rig.ts';
 import { query } from '../query/duckdb.ts';
 import { compact, land } from '../query/support.ts';

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
 import { streamOf } from '../../src/lake/stream.ts';
-import { payloadOfForm } from '../../src/webhooks/form.ts';
-import { schemeOf } from '../../src/webhooks/scheme.ts';
-import { verifierOf } from '../../src/webhooks/signature.ts';
-import { deliveryIn, entryOf } from '../../src/webhooks/spool/entry.ts';
-import { streamTypeOf } from '../../src/webhooks/stream-type.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { payloadOfForm } from '../../src/sources/webhooks/form.ts';
+import { schemeOf } from '../../src/sources/webhooks/scheme.ts';
+import { verifierOf } from '../../src/sources/webhooks/signature.ts';
+import { deliveryIn, entryOf } from '../../src/sources/webhooks/spool/entry.ts';
+import { streamTypeOf } from '../../src/sources/webhooks/stream-type.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 import { env, github, shopify, sources, standard, stripe } from './senders.ts';
 

@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
-import { groupPrefix } from '../../src/webhooks/spool/entry.ts';
-import { spoolStatus } from '../../src/webhooks/spool/listing.ts';
+import { groupPrefix } from '../../src/sources/webhooks/spool/entry.ts';
+import { spoolStatus } from '../../src/sources/webhooks/spool/listing.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
 import { freshLake, pathsIn, textIn } from '../support/lake.ts';
 import { type Fault, startProxy } from '../support/proxy.ts';

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { unsealed } from '../../src/redaction/index.ts';
+import { unsealed } from '../../src/pipeline/redaction/index.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
 import { bearer, createKey } from '../support/keys.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';

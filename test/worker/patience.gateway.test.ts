@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, it } from 'vitest';
+import { withPatience } from '../../src/apps/worker/patience.ts';
 import { BlobChanged } from '../../src/lake/blob-changed.ts';
 import type { Lake } from '../../src/lake/lake.ts';
-import { withPatience } from '../../src/worker/patience.ts';
 import { freshLake, lakeAt } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';
 

@@ -1,11 +1,11 @@
 import { afterEach, beforeAll, expect, test, vi } from 'vitest';
-import { updateHistory } from '../../src/diff/history/update.ts';
-import { LakegateError } from '../../src/errors/error.ts';
-import { sweepStream } from '../../src/journal/sweep/lot.ts';
-import { readState } from '../../src/query/state.ts';
-import { nextEvents } from '../../src/sinks/follow/events.ts';
-import { loadRecords } from '../../src/sinks/follow/load.ts';
-import { withPatience } from '../../src/worker/patience.ts';
+import { withPatience } from '../../src/apps/worker/patience.ts';
+import { LakegateError } from '../../src/base/errors/error.ts';
+import { updateHistory } from '../../src/consumers/history/update.ts';
+import { readState } from '../../src/consumers/query/state.ts';
+import { nextEvents } from '../../src/consumers/sinks/follow/events.ts';
+import { loadRecords } from '../../src/consumers/sinks/follow/load.ts';
+import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { land, range, step } from '../query/support.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { cachedByEnv } from '../../src/worker/services-cache.ts';
+import { cachedByEnv } from '../../src/apps/worker/services-cache.ts';
 
 test('new binding objects reach the services without a build', () => {
   const servicesOf = cachedByEnv((env) => ({ env }));

@@ -1,5 +1,5 @@
+import { LakegateError } from '../../base/errors/error.ts';
 import { canonicalizeRecord } from '../../canonical/index.ts';
-import { LakegateError } from '../../errors/error.ts';
 import type { SchemaText } from '../../formats/schema-text.ts';
 import type { Compile } from '../contract.ts';
 import type { SchemaLanguage } from '../language.ts';

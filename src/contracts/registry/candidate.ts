@@ -1,4 +1,4 @@
-import { hasCode, LakegateError } from '../../errors/error.ts';
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import type { SchemaText, SchemaType } from '../../formats/schema-text.ts';
 import { sha256 } from '../../lake/digest.ts';
 import type { SchemaLanguage } from '../language.ts';

@@ -1,4 +1,4 @@
-import { LakegateError } from '../../errors/error.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 import type { SchemaRecord } from './log/changes.ts';
 import type { RegistryState } from './log/state.ts';
 import { modeFor } from './settings.ts';

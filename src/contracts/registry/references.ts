@@ -1,4 +1,4 @@
-import { LakegateError } from '../../errors/error.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 import type { Reference, SchemaRecord } from './log/changes.ts';
 import type { RegistryState, Version } from './log/state.ts';
 

@@ -1,4 +1,4 @@
-import { LakegateError } from '../../errors/error.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 import { refuseMistakes } from '../language.ts';
 import {
   type Candidate,

@@ -1,5 +1,5 @@
 import { WorkerEntrypoint } from 'cloudflare:workers';
-import { hasCode } from '../../errors/error.ts';
+import { hasCode } from '../../base/errors/error.ts';
 import type { SchemaText } from '../../formats/schema-text.ts';
 import { compileSchema, evaluate } from './compiler/compile.ts';
 import { Engine } from './runtime/engine.ts';

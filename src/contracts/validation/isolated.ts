@@ -1,4 +1,4 @@
-import { LakegateError } from '../../errors/error.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 import type { Compile } from '../contract.ts';
 import type { ContractWorker } from './isolate-entry.ts';
 

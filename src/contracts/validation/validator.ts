@@ -1,5 +1,5 @@
+import { LakegateError } from '../../base/errors/error.ts';
 import { BACKSLASH, LINE_FEED, QUOTE, SPACE } from '../../canonical/ascii.ts';
-import { LakegateError } from '../../errors/error.ts';
 import type { SchemaText } from '../../formats/schema-text.ts';
 import {
   MAX_VALIDATED_BYTES,

@@ -1,3 +1,5 @@
+import type { ErrorCode } from '../../base/errors/codes.ts';
+import type { LakegateError } from '../../base/errors/error.ts';
 import { LINE_FEED } from '../../canonical/ascii.ts';
 import {
   type CanonicalOptions,
@@ -5,8 +7,6 @@ import {
   MAX_REJECTED_LINES,
   tooManyRejected,
 } from '../../canonical/index.ts';
-import type { ErrorCode } from '../../errors/codes.ts';
-import type { LakegateError } from '../../errors/error.ts';
 import { errorAt, Reader } from '../binary/reader.ts';
 import { type MemoryContext, transcode, USUAL_GROWTH } from '../binary/transcode.ts';
 import { NO_ROOM, type Writer } from '../binary/writer.ts';

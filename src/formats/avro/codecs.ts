@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { bufferOf } from '../../canonical/bytes.ts';
-import { hasCode, LakegateError } from '../../errors/error.ts';
 import { NO_ROOM } from '../binary/writer.ts';
 import { damaged } from '../compression/errors.ts';
 import { inflate } from '../compression/index.ts';

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { bufferOf } from '../../canonical/bytes.ts';
-import { hasCode, LakegateError } from '../../errors/error.ts';
 import { errorAt, Reader } from '../binary/reader.ts';
 import { hex } from '../binary/strings.ts';
 import { type Codec, codecs } from './codecs.ts';

@@ -1,5 +1,5 @@
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { canonicalize } from '../../canonical/index.ts';
-import { hasCode, LakegateError } from '../../errors/error.ts';
 import { Reader } from '../binary/reader.ts';
 import { type MemoryContext, transcode, USUAL_GROWTH } from '../binary/transcode.ts';
 import type { IdentifiedSchema } from '../schema-text.ts';

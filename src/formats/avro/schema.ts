@@ -1,4 +1,4 @@
-import { LakegateError } from '../../errors/error.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 import type { SchemaText } from '../schema-text.ts';
 import { type Attributes, type AvroType, type NamedType, primitives } from './types.ts';
 

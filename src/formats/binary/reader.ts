@@ -1,5 +1,5 @@
-import type { ErrorCode } from '../../errors/codes.ts';
-import { LakegateError } from '../../errors/error.ts';
+import type { ErrorCode } from '../../base/errors/codes.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 
 /** Reads what Avro and Protobuf have in common, and never past `end`. */
 export class Reader {

@@ -1,4 +1,4 @@
-import { LakegateError } from '../../errors/error.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 
 export function damaged(container: string, fault: string, cause?: unknown): LakegateError {
   const message = `The ${container} data is damaged or cut short: ${fault}.`;

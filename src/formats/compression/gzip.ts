@@ -1,6 +1,6 @@
 import { Buffer } from 'node:buffer';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { hasCode } from '../../errors/error.ts';
+import { hasCode } from '../../base/errors/error.ts';
 import { tooLarge } from './errors.ts';
 import { inflateNatively, inflateWhole, unlessDamaged } from './native.ts';
 

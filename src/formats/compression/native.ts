@@ -1,5 +1,5 @@
 import type { ZlibOptions } from 'node:zlib';
-import { hasCode } from '../../errors/error.ts';
+import { hasCode } from '../../base/errors/error.ts';
 import { damaged, tooLarge } from './errors.ts';
 
 export type NativeCodec = (bytes: Uint8Array, options: ZlibOptions) => Uint8Array;

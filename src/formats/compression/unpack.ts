@@ -1,4 +1,4 @@
-import { hasCode } from '../../errors/error.ts';
+import { hasCode } from '../../base/errors/error.ts';
 import type { Payload } from '../payload.ts';
 import { unsupported } from './errors.ts';
 import { inflate } from './index.ts';

@@ -1,7 +1,7 @@
 import { Buffer } from 'node:buffer';
 import zlib from 'node:zlib';
 import { Decompress } from 'fzstd';
-import { hasCode } from '../../errors/error.ts';
+import { hasCode } from '../../base/errors/error.ts';
 import { damaged, tooLarge } from './errors.ts';
 import { inflateNatively, type NativeCodec } from './native.ts';
 import { xxh64 } from './xxh64.ts';

@@ -1,4 +1,4 @@
-import { hasCode } from '../../errors/error.ts';
+import { hasCode } from '../../base/errors/error.ts';
 import { findLayout } from './plan/layout.ts';
 import { KnownNames } from './plan/names.ts';
 import { openHead } from './plan/plan.ts';

@@ -1,6 +1,6 @@
 import { Buffer } from 'node:buffer';
+import { LakegateError } from '../../base/errors/error.ts';
 import { CARRIAGE_RETURN, LINE_FEED } from '../../canonical/ascii.ts';
-import { LakegateError } from '../../errors/error.ts';
 import type { Excerpt } from '../decoded.ts';
 import { utf8MarkLength } from '../text.ts';
 import { settled } from './plan/evidence.ts';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { MIB } from '../../base/units.ts';
 import { bufferOf } from '../../canonical/bytes.ts';
 import { MAX_REJECTED_LINES, tooManyRejected } from '../../canonical/index.ts';
-import { MIB } from '../../units.ts';
 import type { DecodedRecords, RejectedRecord } from '../decoded.ts';
 import { decodeText } from '../text.ts';
 import { excerptOf } from './excerpt.ts';

@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../../errors/codes.ts';
+import type { ErrorCode } from '../../base/errors/codes.ts';
 
 /** Why a cell or a row cannot be read. A value, not an exception: a file may hold thousands. */
 export interface Problem {

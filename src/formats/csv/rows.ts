@@ -1,5 +1,5 @@
 import { Buffer } from 'node:buffer';
-import { LakegateError } from '../../errors/error.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 import { type Dialect, rowSplitter, type SplitRow } from './dialect.ts';
 import { type Line, lineAt } from './lines.ts';
 import type { Problem } from './problem.ts';

@@ -1,6 +1,6 @@
 import { Buffer, isUtf8 } from 'node:buffer';
+import { LakegateError } from '../../base/errors/error.ts';
 import { allocateInput, canonicalize, MAX_COPIED_BYTES } from '../../canonical/index.ts';
-import { LakegateError } from '../../errors/error.ts';
 import type { DecodedDocument } from '../decoded.ts';
 import { type DecodeLimits, type Payload, payloadTooLarge } from '../payload.ts';
 import { decodeText } from '../text.ts';

@@ -1,7 +1,7 @@
+import type { ErrorCode } from '../../base/errors/codes.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 import { lookalikeAdvice, textAhead } from '../../canonical/explain.ts';
 import { positionOf } from '../../canonical/index.ts';
-import type { ErrorCode } from '../../errors/codes.ts';
-import { LakegateError } from '../../errors/error.ts';
 import { utf8MarkLength } from '../text.ts';
 
 export const END = -1;

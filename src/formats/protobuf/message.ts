@@ -1,6 +1,6 @@
+import { hasCode } from '../../base/errors/error.ts';
 import { bufferOf } from '../../canonical/bytes.ts';
 import { canonicalize } from '../../canonical/index.ts';
-import { hasCode } from '../../errors/error.ts';
 import { errorAt, Reader } from '../binary/reader.ts';
 import { type MemoryContext, transcode, USUAL_GROWTH } from '../binary/transcode.ts';
 import type { IdentifiedSchema } from '../schema-text.ts';

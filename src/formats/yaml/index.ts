@@ -1,5 +1,5 @@
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { canonicalizeRecord } from '../../canonical/index.ts';
-import { hasCode, LakegateError } from '../../errors/error.ts';
 import type { DecodedDocument, Loss } from '../decoded.ts';
 import { WORKER_YAML_LIMITS, type YamlLimits } from './limits.ts';
 import { withPrettier } from './prettier.ts';

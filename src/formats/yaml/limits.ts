@@ -1,4 +1,4 @@
-import { MIB } from '../../units.ts';
+import { MIB } from '../../base/units.ts';
 
 export { MAX_DEPTH } from '../../canonical/index.ts';
 

@@ -1,5 +1,5 @@
+import { LakegateError } from '../../base/errors/error.ts';
 import { canonicalizeRecord } from '../../canonical/index.ts';
-import { LakegateError } from '../../errors/error.ts';
 import type { Source } from './source.ts';
 import { spellLiteral } from './spelling.ts';
 

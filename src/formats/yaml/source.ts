@@ -1,5 +1,5 @@
-import type { ErrorCode } from '../../errors/codes.ts';
-import { LakegateError } from '../../errors/error.ts';
+import type { ErrorCode } from '../../base/errors/codes.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 import type { Loss } from '../decoded.ts';
 import { MAX_DEPTH, maxExpandedNodes, WORKER_YAML_LIMITS, type YamlLimits } from './limits.ts';
 

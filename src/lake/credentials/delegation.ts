@@ -1,6 +1,6 @@
-import { LakegateError } from '../../errors/error.ts';
-import { loggable } from '../../errors/loggable.ts';
-import { HOUR_MS } from '../../units.ts';
+import { LakegateError } from '../../base/errors/error.ts';
+import { loggable } from '../../base/errors/loggable.ts';
+import { HOUR_MS } from '../../base/units.ts';
 import type { ContainerSas, Credential } from '../credential.ts';
 import { CLOCK_SKEW_MS, type SigningKey, signSas } from '../sas.ts';
 import { pause } from '../turns.ts';

@@ -1,5 +1,5 @@
-import { LakegateError } from '../../errors/error.ts';
-import { retryAfterSeconds } from '../../errors/retry-after.ts';
+import { LakegateError } from '../../base/errors/error.ts';
+import { retryAfterSeconds } from '../../base/errors/retry-after.ts';
 import { failureOf } from '../request.ts';
 import { azureTime, CLOCK_SKEW_MS, SERVICE_VERSION, type SigningKey } from '../sas.ts';
 import { childOf, parseXml, textOf } from '../xml.ts';

@@ -1,4 +1,4 @@
-import { LakegateError } from '../../errors/error.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 import type { ContainerSas } from '../credential.ts';
 import { isPrivateInTransit } from '../transport.ts';
 

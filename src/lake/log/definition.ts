@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../../errors/codes.ts';
+import type { ErrorCode } from '../../base/errors/codes.ts';
 
 /** What a log's changes add up to. */
 export interface LogState<Change> {

@@ -1,4 +1,4 @@
-import { hasCode, LakegateError } from '../../errors/error.ts';
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { readJson } from '../json-blob.ts';
 import type { Lake } from '../lake.ts';
 import type { LogLocation } from './definition.ts';

@@ -1,4 +1,4 @@
-import { LakegateError } from '../../errors/error.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 import type { Lake } from '../lake.ts';
 import { pause, Turns } from '../turns.ts';
 import type { LogDefinition, LogState } from './definition.ts';

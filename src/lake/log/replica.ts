@@ -1,4 +1,4 @@
-import { hasCode } from '../../errors/error.ts';
+import { hasCode } from '../../base/errors/error.ts';
 import { createJson } from '../json-blob.ts';
 import type { Lake } from '../lake.ts';
 import { isNewerFormat } from '../stored-format.ts';

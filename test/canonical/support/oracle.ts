@@ -1,6 +1,6 @@
 import { format } from 'prettier';
+import { LakegateError } from '../../../src/base/errors/error.ts';
 import { canonicalize, canonicalizeRecord } from '../../../src/canonical/index.ts';
-import { LakegateError } from '../../../src/errors/error.ts';
 import { parseExact, printExact } from './exact.ts';
 
 export const PRETTIER_OPTIONS = {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { retyped } from '../../../src/cli/contract/retype.ts';
+import { retyped } from '../../../src/apps/cli/contract/retype.ts';
 import { type InferOptions, SchemaDraft } from '../../../src/contracts/infer/index.ts';
 import { loadRegistered } from '../../../src/contracts/loading.ts';
 import { compileInProcess } from '../../../src/contracts/validation/in-process.ts';

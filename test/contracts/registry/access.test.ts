@@ -1,11 +1,11 @@
 import { beforeEach, describe, expect, test, vi } from 'vitest';
-import { ADMIN, Caller } from '../../../src/access/caller.ts';
+import { appOf } from '../../../src/apps/http/app.ts';
+import { registryRoutes } from '../../../src/apps/http/registry/routes.ts';
+import { streamsOf } from '../../../src/apps/http/registry/subject-streams.ts';
+import { MemoryBudget } from '../../../src/base/memory.ts';
 import { Registry } from '../../../src/contracts/registry/registry.ts';
 import { compileInProcess } from '../../../src/contracts/validation/in-process.ts';
-import { appOf } from '../../../src/http/app.ts';
-import { registryRoutes } from '../../../src/http/registry/routes.ts';
-import { streamsOf } from '../../../src/http/registry/subject-streams.ts';
-import { MemoryBudget } from '../../../src/ingest/memory.ts';
+import { ADMIN, Caller } from '../../../src/operations/access/caller.ts';
 import { memoryLake } from '../../support/memory-lake.ts';
 
 const config = {

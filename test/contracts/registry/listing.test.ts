@@ -1,11 +1,11 @@
 import { expect, test, vi } from 'vitest';
-import { ADMIN } from '../../../src/access/caller.ts';
+import { appOf } from '../../../src/apps/http/app.ts';
+import { registryRoutes } from '../../../src/apps/http/registry/routes.ts';
+import { MemoryBudget } from '../../../src/base/memory.ts';
 import { register } from '../../../src/contracts/registry/registration.ts';
 import { Registry } from '../../../src/contracts/registry/registry.ts';
 import { compileInProcess } from '../../../src/contracts/validation/in-process.ts';
-import { appOf } from '../../../src/http/app.ts';
-import { registryRoutes } from '../../../src/http/registry/routes.ts';
-import { MemoryBudget } from '../../../src/ingest/memory.ts';
+import { ADMIN } from '../../../src/operations/access/caller.ts';
 import { memoryLake } from '../../support/memory-lake.ts';
 
 /** With the 8 bytes of the schema, 64 KiB. */

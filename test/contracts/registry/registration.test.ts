@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { LakegateError } from '../../../src/base/errors/error.ts';
 import { MAX_REFERENCES } from '../../../src/contracts/registry/references.ts';
 import { register } from '../../../src/contracts/registry/registration.ts';
 import { Registry } from '../../../src/contracts/registry/registry.ts';
 import { compileInProcess } from '../../../src/contracts/validation/in-process.ts';
-import { LakegateError } from '../../../src/errors/error.ts';
 import { pause } from '../../../src/lake/turns.ts';
 import { memoryLake } from '../../support/memory-lake.ts';
 

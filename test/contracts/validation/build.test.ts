@@ -2,10 +2,10 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { buildContracts } from '../../../src/cli/project/contracts.ts';
-import { readSchemaFile } from '../../../src/cli/project/schema-files.ts';
-import { parseConfigFile } from '../../../src/config/parse.ts';
+import { buildContracts } from '../../../src/apps/cli/project/contracts.ts';
+import { readSchemaFile } from '../../../src/apps/cli/project/schema-files.ts';
 import { compileInProcess } from '../../../src/contracts/validation/in-process.ts';
+import { parseConfigFile } from '../../../src/operations/config/parse.ts';
 import { bytesOf } from './support.ts';
 
 function folderWith(files: Record<string, string>) {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { canonicalize } from '../../../src/canonical/index.ts';
+import { withContract } from '../../../src/consumers/query/columns/from-contract.ts';
 import { files } from '../../../src/contracts/registry/log/files.ts';
 import { restore, snapshotOf } from '../../../src/contracts/registry/log/snapshot.ts';
 import { register, testCompatibility } from '../../../src/contracts/registry/registration.ts';
@@ -9,7 +10,6 @@ import { compileInProcess } from '../../../src/contracts/validation/in-process.t
 import { selfContained } from '../../../src/contracts/validation/schema/flatten.ts';
 import { Screen } from '../../../src/contracts/validation/screen/screen.ts';
 import { columnTypesOf } from '../../../src/formats/csv/cells/schema-types.ts';
-import { withContract } from '../../../src/query/columns/from-contract.ts';
 import { memoryLake } from '../../support/memory-lake.ts';
 import { registerInDialect1 } from '../../support/registry.ts';
 import { compare } from '../json-schema/support.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { readSchemaFile } from '../../../src/cli/project/schema-files.ts';
+import { readSchemaFile } from '../../../src/apps/cli/project/schema-files.ts';
 import { formats } from '../../../src/contracts/validation/runtime/formats.ts';
 import { KEYWORD_NAMES } from '../../../src/contracts/validation/schema/drafts.ts';
 import { mistakesIn } from '../../../src/contracts/validation/schema/mistakes.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hasCode } from '../../../src/errors/error.ts';
+import { hasCode } from '../../../src/base/errors/error.ts';
 import { fuzzing } from '../../support/fuzzing.ts';
 import { matcherOf } from './support.ts';
 

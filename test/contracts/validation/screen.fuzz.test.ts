@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readSchemaFile } from '../../../src/apps/cli/project/schema-files.ts';
 import { canonicalize, canonicalizeLines } from '../../../src/canonical/index.ts';
-import { readSchemaFile } from '../../../src/cli/project/schema-files.ts';
 import { Screen } from '../../../src/contracts/validation/screen/screen.ts';
 import type { SchemaText } from '../../../src/formats/schema-text.ts';
 import { corpusPath, hasCorpus } from '../../support/corpus.ts';

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { hasCode } from '../../../src/base/errors/error.ts';
 import { canonicalize } from '../../../src/canonical/index.ts';
 import { META_SCHEMA_URIS } from '../../../src/contracts/validation/schema/drafts.ts';
 import { Screen } from '../../../src/contracts/validation/screen/screen.ts';
-import { hasCode } from '../../../src/errors/error.ts';
 import { corpusFiles, corpusPath, hasCorpus } from '../../support/corpus.ts';
 import { engineOf, schemaOf } from './support.ts';
 

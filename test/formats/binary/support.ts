@@ -1,5 +1,5 @@
+import { LakegateError } from '../../../src/base/errors/error.ts';
 import { canonicalize } from '../../../src/canonical/index.ts';
-import { LakegateError } from '../../../src/errors/error.ts';
 import { decodeConfluent } from '../../../src/formats/confluent.ts';
 import type { SchemaText } from '../../../src/formats/schema-text.ts';
 

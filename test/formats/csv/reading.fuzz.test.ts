@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import Papa from 'papaparse';
 import { expect, onTestFinished, test } from 'vitest';
+import { hasCode } from '../../../src/base/errors/error.ts';
 import { canonicalizeLines } from '../../../src/canonical/index.ts';
-import { hasCode } from '../../../src/errors/error.ts';
 import { type CellType, cellTypes } from '../../../src/formats/csv/cells/convert.ts';
 import { rowSplitter } from '../../../src/formats/csv/dialect.ts';
 import { decodeCsv } from '../../../src/formats/csv/index.ts';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import { LakegateError } from '../../../src/base/errors/error.ts';
 import { canonicalize } from '../../../src/canonical/index.ts';
-import { LakegateError } from '../../../src/errors/error.ts';
 import { expand } from '../../../src/formats/yaml/expand.ts';
 import { decodeYaml, yamlFromJson } from '../../../src/formats/yaml/index.ts';
 import { readLines } from '../../../src/formats/yaml/line-reader.ts';

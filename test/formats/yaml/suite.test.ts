@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { LakegateError } from '../../../src/errors/error.ts';
+import { LakegateError } from '../../../src/base/errors/error.ts';
 import { hasCorpus } from '../../support/corpus.ts';
 import { decodeChecked, refusalOf, suiteCases } from './support.ts';
 

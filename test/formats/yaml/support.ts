@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { format } from 'prettier';
 import { expect } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
-import { LakegateError } from '../../../src/errors/error.ts';
+import { LakegateError } from '../../../src/base/errors/error.ts';
 import { decodeYaml } from '../../../src/formats/yaml/index.ts';
 import { corpusFiles } from '../../support/corpus.ts';
 

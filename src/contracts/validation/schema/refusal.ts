@@ -1,4 +1,4 @@
-import { LakegateError } from '../../../errors/error.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 
 export function refuseSchema(reason: string): never {
   throw new LakegateError('invalid_schema', reason);

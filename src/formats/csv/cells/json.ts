@@ -1,6 +1,6 @@
+import type { ErrorCode } from '../../../base/errors/codes.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 import { canonicalizeRecord } from '../../../canonical/index.ts';
-import type { ErrorCode } from '../../../errors/codes.ts';
-import { LakegateError } from '../../../errors/error.ts';
 
 /** More than a record may hold. For a long cell, the kernel sets aside all that it is allowed. */
 const LIMITS = { maxOutputBytes: 2 * 1024 * 1024 };

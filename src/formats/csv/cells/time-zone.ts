@@ -1,4 +1,4 @@
-import { DAY_MS } from '../../../units.ts';
+import { DAY_MS } from '../../../base/units.ts';
 
 const OFFSET = /^[-+](?:[01]\d|2[0-3]):[0-5]\d$/;
 const MAX_REMEMBERED_DAYS = 20_000;

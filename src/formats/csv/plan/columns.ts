@@ -1,4 +1,4 @@
-import { LakegateError } from '../../../errors/error.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 import type { JsonSchema } from '../../schema-text.ts';
 import { type ColumnType, TEXT_COLUMN } from '../cells/convert.ts';
 import { columnTypesOf } from '../cells/schema-types.ts';

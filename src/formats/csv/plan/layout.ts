@@ -1,4 +1,4 @@
-import { LakegateError } from '../../../errors/error.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 import { type Dialect, isBlank } from '../dialect.ts';
 import type { CsvSettings } from '../settings.ts';
 import { findHeader, holdsNames } from './header.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { LakegateError } from '../../../errors/error.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 import { isNewerFormat } from '../../../lake/stored-format.ts';
 import { MAX_COLUMNS } from './columns.ts';
 import { shapeSchema } from './shape.ts';

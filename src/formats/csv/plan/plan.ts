@@ -1,5 +1,5 @@
 import { Buffer } from 'node:buffer';
-import { LakegateError } from '../../../errors/error.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 import type { JsonSchema } from '../../schema-text.ts';
 import { decodeText, utf8MarkLength } from '../../text.ts';
 import type { ColumnType } from '../cells/convert.ts';

@@ -1,4 +1,4 @@
-import { LakegateError } from '../../../errors/error.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 import { isFigure, isPlaceholder } from '../cells/looks.ts';
 import { isBlank } from '../dialect.ts';
 import type { Layout } from './layout.ts';

@@ -1,4 +1,4 @@
-import { LakegateError } from '../../../errors/error.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 
 /** A line number, and its copy at the end. */
 const LINE_BYTES = 8;

@@ -1,5 +1,5 @@
 import { Buffer } from 'node:buffer';
-import { LakegateError } from '../../../errors/error.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 import { canonicalText } from '../cells/json.ts';
 import { isBlank } from '../dialect.ts';
 import { quoteName } from '../plan/columns.ts';

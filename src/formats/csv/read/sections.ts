@@ -1,5 +1,5 @@
 import type { Buffer } from 'node:buffer';
-import { LakegateError } from '../../../errors/error.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 import { isBlank } from '../dialect.ts';
 import { areSame } from '../plan/columns.ts';
 import type { CsvPlan } from '../plan/plan.ts';

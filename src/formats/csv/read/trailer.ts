@@ -1,4 +1,4 @@
-import { LakegateError } from '../../../errors/error.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 import type { ControlField, ControlLine } from '../settings.ts';
 
 /** The label is a word of its own, so that `T` is not `Tom`. A line without delimiters may run on. */

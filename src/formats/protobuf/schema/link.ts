@@ -7,7 +7,7 @@ import {
 } from '@bufbuild/protobuf';
 import { base64Decode } from '@bufbuild/protobuf/wire';
 import { FileDescriptorProtoSchema, FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
-import { LakegateError } from '../../../errors/error.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
 import type { SchemaText } from '../../schema-text.ts';
 import { builtIn } from './built-ins.ts';
 import { applyOption } from './options.ts';

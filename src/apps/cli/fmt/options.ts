@@ -1,0 +1,72 @@
+import type { DecodeContext } from '../../../formats/decode.ts';
+import {
+  declaredFormat,
+  formatNames,
+  formatOfFileName,
+  formats,
+} from '../../../formats/media-types.ts';
+import type { DecodeLimits } from '../../../formats/payload.ts';
+import type { FindSchema } from '../../../formats/schema-text.ts';
+import { encodingNamed } from '../../../formats/text.ts';
+import type { GatewayOptions } from '../gateway.ts';
+
+export interface FmtOptions extends GatewayOptions {
+  readonly check?: boolean;
+  readonly write?: boolean;
+  readonly digest?: boolean;
+  readonly value?: boolean;
+  readonly type?: string | undefined;
+  readonly charset?: string;
+  readonly csv?: readonly string[];
+  readonly schema?: string;
+  readonly stream?: string;
+}
+
+/** Just under the longest string that V8 can make. */
+const LIMITS: DecodeLimits = { maxBytes: 500 * 2 ** 20, isOutsideWorker: true };
+
+/** Checks the options once, and gives the context in which to decode each file. */
+export async function contextsFor(options: FmtOptions): Promise<(file: string) => DecodeContext> {
+  const { charset, csv, schema, stream } = options;
+  if (charset !== undefined && !encodingNamed(charset)) {
+    throw new Error('--charset takes a name such as utf-8, utf-16le, windows-1252 or shift_jis.');
+  }
+  const contentType = options.type === undefined ? undefined : contentTypeOf(options.type);
+  // Checking these takes zod and a YAML parser, which most runs can do without.
+  const configured =
+    csv || schema !== undefined || stream !== undefined
+      ? await (await import('./configure.ts')).configure(options)
+      : { settings: {} };
+  let finder: Promise<FindSchema> | undefined;
+  const shared: DecodeContext = {
+    ...configured,
+    settings: { ...configured.settings, ...(charset && { charset }) },
+    findSchema: async (id) => {
+      finder ??= import('./registry.ts').then(({ schemaFinder }) => schemaFinder(options));
+      return (await finder)(id);
+    },
+    reserve: async () => {},
+    limits: LIMITS,
+  };
+  return (file) => {
+    const named = formatOfFileName(file);
+    const contentEncoding = /\.br$/i.test(file) ? 'br' : undefined;
+    return {
+      ...shared,
+      contentType: contentType ?? (named && formats[named].types[0]),
+      contentEncoding,
+    };
+  };
+}
+
+function contentTypeOf(type: string): string {
+  const lowerCase = type.toLowerCase();
+  const format = formatNames.find((name) => name === lowerCase) ?? formatOfFileName(`.${type}`);
+  if (type.includes('/')) {
+    // Throws for an unknown type now, and not once for each file.
+    declaredFormat(type);
+    return type;
+  }
+  if (format) return formats[format].types[0];
+  throw new Error(`--type takes ${formatNames.join(', ')}, or a content type.`);
+}

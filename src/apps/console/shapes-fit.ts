@@ -1,0 +1,17 @@
+import type { LetterFacts } from '../../consumers/sinks/letters.ts';
+import type { SinkStatus } from '../../consumers/sinks/status.ts';
+import type { Outcome } from '../../pipeline/quarantine/replay.ts';
+import type { Missed } from '../../sources/batches/missed.ts';
+import type { RejectedRow } from '../../sources/batches/readers/piece.ts';
+import type * as shown from './app/api/shapes.ts';
+
+type Fits<Answer extends Shown, Shown> = Answer;
+
+/** Stops compiling when an answer of the gateway loses what the console's copy of its type has. */
+export type ShapesFit = [
+  Fits<Outcome, shown.ReplayOutcome>,
+  Fits<Missed, shown.Missed>,
+  Fits<RejectedRow, shown.RejectedRow>,
+  Fits<SinkStatus, shown.SinkStatus>,
+  Fits<LetterFacts, shown.LetterFacts>,
+];

@@ -1,0 +1,51 @@
+import { LakegateError } from '../../base/errors/error.ts';
+import { GIB } from '../../operations/config/settings/uploads.ts';
+import { fileTooLarge } from '../../sources/uploads/limits.ts';
+import { chunksOf } from './body.ts';
+
+/** What one request can hash and store well inside its CPU time. */
+const MAX_PUT_BYTES = GIB;
+
+/** Those that a batch tells by their first bytes, since the file is stored as it comes. */
+const ENCODINGS = /^(identity|(x-)?gzip)?$/i;
+
+export interface FileBody {
+  readonly size: number | undefined;
+  readonly contentType: string | undefined;
+  readonly chunks: AsyncIterable<Uint8Array>;
+}
+
+/** The file that is a request's body. Reads nothing yet. */
+export function fileIn({ headers, body }: Request): FileBody {
+  const contentType = headers.get('content-type') ?? undefined;
+  if (/^multipart\//i.test(contentType ?? '')) {
+    const message = 'Send the file itself as the body, not a form: curl -T FILE, not curl -F.';
+    throw new LakegateError('not_a_file', message);
+  }
+  if (!ENCODINGS.test(headers.get('content-encoding') ?? '')) {
+    throw new LakegateError('not_a_file', 'Send the file with no Content-Encoding, or with gzip.');
+  }
+  const declared = headers.get('content-length');
+  const size = declared === null ? undefined : Number(declared);
+  checkSize(size ?? 0);
+  return { size, contentType, chunks: chunksIn(body) };
+}
+
+async function* chunksIn(body: Request['body']): AsyncGenerator<Uint8Array> {
+  if (body === null) return;
+  let size = 0;
+  try {
+    for await (const chunk of chunksOf(body)) {
+      size += chunk.length;
+      checkSize(size);
+      yield chunk;
+    }
+  } catch (error) {
+    if (error instanceof LakegateError) throw error;
+    throw new LakegateError('incomplete_body', 'The file broke off before its end. Send it again.');
+  }
+}
+
+function checkSize(size: number): void {
+  if (size > MAX_PUT_BYTES) throw fileTooLarge(MAX_PUT_BYTES, 'Use POST /uploads for this one.');
+}

@@ -1,0 +1,34 @@
+import { within } from '../../base/errors/within.ts';
+import type { Reserve } from '../../base/memory.ts';
+import { MIB } from '../../base/units.ts';
+import { MAX_SILENCE_MS } from './body.ts';
+import { DOWNLOAD_HEADERS } from './download.ts';
+
+/** workerd copies what it is given, so it gets one piece at a time. */
+const PIECE_BYTES = MIB / 2;
+
+export interface LargeAnswer {
+  readonly bytes: Uint8Array;
+  readonly headers: Record<string, string>;
+}
+
+/** Ends when the bytes are no longer in use: the caller has read them, has stalled or has gone. */
+export async function sendLarge(
+  { bytes, headers }: LargeAnswer,
+  respond: (response: Response) => void,
+  reserve: Reserve
+): Promise<void> {
+  const { readable, writable } = new FixedLengthStream(bytes.length);
+  respond(new Response(readable, { headers: { ...headers, ...DOWNLOAD_HEADERS } }));
+  const writer = writable.getWriter();
+  try {
+    for (let offset = 0; offset < bytes.length; offset += PIECE_BYTES) {
+      await within(MAX_SILENCE_MS, writer.write(bytes.subarray(offset, offset + PIECE_BYTES)));
+      // Renews the claim, which would lapse during a long download.
+      await reserve(0);
+    }
+    await writer.close();
+  } catch (error) {
+    await writer.abort(error);
+  }
+}

@@ -1,0 +1,22 @@
+import { lazy } from '../../../formats/lazy.ts';
+import { receiptSchema } from '../../../pipeline/receipt.ts';
+import { settledSchema, spooledSchema } from '../../../sources/webhooks/outcome.ts';
+import { type Route, route } from '../route.ts';
+
+const handler = lazy(() => import('../webhook.ts'));
+
+export const webhookRoutes: readonly Route[] = [
+  route({
+    method: 'post',
+    path: '/webhooks/{source}',
+    summary: "Land a webhook. The sender's signature takes the place of a key",
+    access: 'public',
+    payloadTypes: ['application/json', 'application/x-www-form-urlencoded'],
+    answers: {
+      201: { description: 'Stored', schema: receiptSchema },
+      200: { description: 'Stored before, or kept in quarantine', schema: settledSchema },
+      202: { description: 'Kept in the spool until the lake is back', schema: spooledSchema },
+    },
+    handle: async (call) => (await handler()).serveWebhook(call),
+  }),
+];

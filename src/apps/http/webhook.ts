@@ -1,0 +1,117 @@
+import { LakegateError } from '../../base/errors/error.ts';
+import type { Reserve } from '../../base/memory.ts';
+import { Caller } from '../../operations/access/caller.ts';
+import type { Pipeline } from '../../pipeline/submission.ts';
+import { type Delivery, deliveryOf, loggedId } from '../../sources/webhooks/delivery.ts';
+import type { Outcome } from '../../sources/webhooks/outcome.ts';
+import { receive } from '../../sources/webhooks/receive.ts';
+import { schemeOf } from '../../sources/webhooks/scheme.ts';
+import { type Verify, verifierOf } from '../../sources/webhooks/signature.ts';
+import { spoolOf } from '../../sources/webhooks/spool/spool.ts';
+import { chunksOf, MAX_PAYLOAD_BYTES, readBody } from './body.ts';
+import { type Call, param } from './route.ts';
+import { schemaFinderOf } from './schema-finder.ts';
+
+/** Most webhooks are smaller. They claim no memory until verified, so a full isolate can spool them. */
+const UNCLAIMED_BYTES = 64 * 1024;
+/** A body can come a byte at a time, and each part is an object. */
+const PART_OVERHEAD = 256;
+const MAX_PARTS = 50_000;
+const MAX_SILENCE_MS = 5000;
+/** Senders have given up by then. */
+const MAX_UPLOAD_MS = 15_000;
+
+const HTTP_STATUS = { created: 201, already_exists: 200, quarantined: 200, spooled: 202 };
+
+export async function serveWebhook(call: Call): Promise<Response> {
+  const { services, background, log } = call;
+  const request = call.c.req.raw;
+  const origin = { source: param(call, 'source'), received: services.now() };
+  const scheme = schemeOf(services.config, origin.source);
+  if (scheme === undefined) {
+    throw new LakegateError('not_found', 'The configuration has no webhook source of this name.');
+  }
+  log.source = origin.source;
+  const verify = verifierOf(services, scheme, request.headers);
+  const caller = new Caller(`webhook:${origin.source}`, ['write'], [`${origin.source}/*`]);
+
+  return new Promise((resolve, reject) => {
+    const work = services.memory.during(async (reserve) => {
+      const delivery = deliveryOf(
+        origin,
+        scheme,
+        request.headers,
+        await readSigned(request, verify, reserve)
+      );
+      const { outcome, finished } = receive(services, spoolOf(services), delivery, {
+        reserve,
+        background,
+        findSchema: schemaFinderOf({ services, caller }),
+      });
+      // Its id and type are known only by then, and a failure counts for its stream too.
+      const noted = outcome.finally(() => Object.assign(log, factsOf(services, delivery)));
+      resolve(noted.then((each) => answerOf(each, log)));
+      await finished;
+    });
+    // Finishes the writes and frees the memory even when the sender hangs up.
+    background(work.catch(reject));
+  });
+}
+
+function factsOf(pipeline: Pipeline, delivery: Delivery): Call['log'] {
+  const { source, type, body } = delivery;
+  return {
+    stream: type && `${source}/${type}`,
+    id: loggedId(pipeline, delivery),
+    bytes: body.length,
+  };
+}
+
+function answerOf(outcome: Outcome, log: Call['log']): Response {
+  log.outcome = outcome.status;
+  log.code = 'code' in outcome ? outcome.code : undefined;
+  return Response.json(outcome, { status: HTTP_STATUS[outcome.status] });
+}
+
+/** Anyone can send this body, so it claims memory for the bytes that have come, and not for long. */
+async function readSigned(request: Request, verify: Verify, reserve: Reserve): Promise<Uint8Array> {
+  const declared = Number(request.headers.get('content-length') ?? Number.NaN);
+  if (request.body === null || declared <= UNCLAIMED_BYTES || declared > MAX_PAYLOAD_BYTES) {
+    const body = await readBody(request, async () => {});
+    verify([body]);
+    return body;
+  }
+  const parts = await readParts(request.body, reserve);
+  verify(parts);
+  const length = parts.reduce((sum, part) => sum + part.length, 0);
+  if (length > UNCLAIMED_BYTES) await reserve(2 * length);
+  return Buffer.concat(parts, length);
+}
+
+async function readParts(body: ReadableStream, reserve: Reserve): Promise<Uint8Array[]> {
+  const deadline = Date.now() + MAX_UPLOAD_MS;
+  const parts: Uint8Array[] = [];
+  let length = 0;
+  try {
+    for await (const chunk of chunksOf(body, MAX_SILENCE_MS)) {
+      length += chunk.length;
+      if (length > MAX_PAYLOAD_BYTES || parts.length > MAX_PARTS || Date.now() > deadline)
+        throw new RangeError();
+      const held = length + parts.length * PART_OVERHEAD;
+      if (held > UNCLAIMED_BYTES) await reserve(held);
+      parts.push(chunk.slice());
+    }
+    return parts;
+  } catch (error) {
+    if (error instanceof LakegateError) throw error;
+    throw length > MAX_PAYLOAD_BYTES
+      ? new LakegateError(
+          'payload_too_large',
+          `A webhook holds at most ${MAX_PAYLOAD_BYTES} bytes.`
+        )
+      : new LakegateError(
+          'incomplete_body',
+          'The body broke off or came too slowly. Send it again.'
+        );
+  }
+}

@@ -1,0 +1,29 @@
+import { MemoryBudget } from '../../base/memory.ts';
+import { createApp } from '../http/app.ts';
+import type { Env } from './env.ts';
+import { jobsClass } from './jobs.ts';
+import { consume } from './queues.ts';
+import { runSchedule } from './schedule.ts';
+import { createServices, type Deployment } from './services.ts';
+import { cachedByEnv } from './services-cache.ts';
+
+export interface Worker {
+  readonly handler: ExportedHandler<Env>;
+  readonly Jobs: ReturnType<typeof jobsClass>;
+}
+
+export function createWorker(deployment: Deployment): Worker {
+  // Requests that began before a change of secrets still fill the same isolate.
+  const memory = new MemoryBudget();
+  const servicesOf = cachedByEnv((env) => createServices(deployment, env, memory));
+  const app = createApp(servicesOf);
+  return {
+    handler: {
+      fetch: (request, env, context) => app.fetch(request, env, context),
+      queue: (batch, env) => consume(servicesOf(env), batch),
+      scheduled: ({ scheduledTime }, env, context) =>
+        runSchedule(servicesOf(env), new Date(scheduledTime), (work) => context.waitUntil(work)),
+    },
+    Jobs: jobsClass(servicesOf),
+  };
+}

@@ -1,0 +1,135 @@
+import { hasCode } from '../../base/errors/error.ts';
+import type { Reserve } from '../../base/memory.ts';
+import { LINE_FEED } from '../../canonical/ascii.ts';
+import { bufferOf } from '../../canonical/bytes.ts';
+import { BlobArchived, ifArchived } from '../../lake/blob-archived.ts';
+import type { Lake } from '../../lake/lake.ts';
+import type { Stream } from '../../lake/stream.ts';
+import type { KeyOf } from '../../sources/batches/key.ts';
+import { readManifest, readPart } from '../../sources/batches/manifest.ts';
+import type { JournalEvent, PayloadLanded } from '../../stream/event.ts';
+import { readSegment } from '../../stream/segments.ts';
+import { Output } from '../diff/document/output.ts';
+import { openAhead } from '../records/ahead.ts';
+import { NO_RECORDS, type OpenPiece, openPiece } from '../records/read.ts';
+import { entityOf, lineOf, type Position } from './entry.ts';
+
+/** What work may still take. It is counted down. */
+export interface Allowance {
+  reads: number;
+  bytes: number;
+  rows: number;
+}
+
+export const isSpent = ({ reads, bytes, rows }: Allowance): boolean =>
+  reads <= 0 || bytes <= 0 || rows <= 0;
+
+const PART_BYTES = 16 * 2 ** 20;
+
+/** Reads a stream's records from a position on, and makes the index's line for each that has a key. */
+export class Follower {
+  readonly lines = new Output(Infinity);
+
+  constructor(
+    readonly lake: Lake,
+    readonly stream: Stream,
+    readonly keyOf: KeyOf,
+    public next: Position,
+    readonly left: Allowance,
+    readonly reserve: Reserve
+  ) {}
+
+  /** True when it has reached the end of the journal. */
+  async follow(): Promise<boolean> {
+    for (;;) {
+      const [segment] = this.next;
+      const events = (await readSegment(this.lake, this.stream, segment))?.events;
+      this.left.reads--;
+      if (events === undefined) return true;
+      while (this.next[1] < events.length) {
+        if (isSpent(this.left)) return false;
+        await this.#some(events.slice(this.next[1], this.next[1] + this.left.reads));
+      }
+      this.next = [segment + 1, 0, 0, 0];
+    }
+  }
+
+  async #some(events: readonly JournalEvent[]): Promise<void> {
+    const open = async (event: JournalEvent): Promise<OpenPiece> =>
+      event.kind === 'payload.landed' ? openPiece(this.lake, event) : NO_RECORDS;
+    for await (const { entry: event, piece } of openAhead(events, open)) {
+      this.left.reads--;
+      const isWhole =
+        event.kind === 'payload.landed'
+          ? await this.#payload(event, piece)
+          : event.kind !== 'batch.done' || (await this.#batch(event.data.manifest));
+      if (!isWhole) return;
+      this.next = [this.next[0], this.next[1] + 1, 0, 0];
+      if (isSpent(this.left)) return;
+    }
+  }
+
+  /** A payload that was begun is read from its start again, since it is at most 64 MiB. */
+  async #payload(event: PayloadLanded, first: OpenPiece): Promise<boolean> {
+    const time = Date.parse(event.received);
+    for (let piece = first; ; this.left.reads--) {
+      await this.reserve(piece.bytes);
+      const { records, next, unreadable } = await piece.read();
+      if (unreadable) this.#report(unreadable.path);
+      for (const { json, ordinal } of records) {
+        if (!this.#note(json, time, 0, ordinal)) return false;
+      }
+      if (next === undefined) return true;
+      piece = await openPiece(this.lake, event, next);
+    }
+  }
+
+  /** By its manifest, since the rows of a batch that is superseded by now were versions too. */
+  async #batch(path: unknown): Promise<boolean> {
+    if (typeof path !== 'string') return true;
+    const manifest = await readManifest(this.lake, path).catch(ifArchived);
+    if (manifest === 'archived') this.#report(path);
+    if (typeof manifest !== 'object') return true;
+    const time = Date.parse(manifest.received);
+    for (const [index, part] of manifest.parts.entries()) {
+      if (index < this.next[2]) continue;
+      await this.reserve(PART_BYTES);
+      this.left.reads--;
+      const bytes = await readPart(this.lake, part).catch((thrown) => {
+        const isLasting =
+          thrown instanceof BlobArchived || hasCode(thrown, 'not_found', 'part_changed');
+        if (!isLasting) throw thrown;
+        this.#report(part.path);
+        return new Uint8Array();
+      });
+      const records = bufferOf(bytes);
+      for (let row = 0, start = 0; start < records.length; row++) {
+        const end = records.indexOf(LINE_FEED, start);
+        if (!this.#note(bytes.subarray(start, end), time, index, row)) return false;
+        start = end + 1;
+      }
+    }
+    return true;
+  }
+
+  /** False when the record must wait for the next step. */
+  #note(record: Uint8Array, time: number, part: number, row: number): boolean {
+    const [segment, event, nextPart, nextRow] = this.next;
+    if (part === nextPart && row < nextRow) return true;
+    if (this.left.rows <= 0 || this.left.bytes <= 0) return false;
+    this.left.rows--;
+    this.left.bytes -= record.length;
+    const key = this.keyOf(record);
+    if (key !== undefined) {
+      this.lines.text(
+        lineOf(entityOf(this.stream, key), record, time, [segment, event, part, row])
+      );
+    }
+    this.next = [segment, event, part, row + 1];
+    return true;
+  }
+
+  #report(path: string): void {
+    console.log(JSON.stringify({ task: 'history', stream: this.stream, unreadable: path }));
+  }
+}

@@ -1,0 +1,58 @@
+import { MIB } from '../../base/units.ts';
+import type { Stream } from '../../lake/stream.ts';
+import { settingsOf } from '../../operations/config/stream-settings.ts';
+import type { Runtime } from '../../pipeline/runtime.ts';
+import { type KeyOf, keyFields, keyReader } from '../../sources/batches/key.ts';
+import { hasSegment } from '../../stream/segments.ts';
+import { type Allowance, Follower } from './follow.ts';
+import { emptyState, type IndexState, withIndex } from './store.ts';
+
+/** One step's lines come to about 8 MiB at most. */
+const STEP: Allowance = { reads: 300, bytes: 64 * MIB, rows: 100_000 };
+/** The lines, and the pieces that are opened together. */
+const FOLLOWING_BYTES = 24 * MIB;
+/** The largest run, in pieces, joined and sorted. */
+const MERGING_BYTES = 64 * MIB;
+
+export type HistoryRuntime = Pick<Runtime, 'lake' | 'config' | 'memory' | 'journal'>;
+
+/** An index that was made by another key is of no use. */
+export function stateFor(state: IndexState, key: readonly string[]): IndexState {
+  return JSON.stringify(state.key) === JSON.stringify(key) ? state : emptyState(key);
+}
+
+/**
+ * Takes one bounded step along the journal, and charges it to `allowance`. True when the index is
+ * then up to date. Any number of callers may race: the state's ETag lets one count.
+ */
+export function updateHistory(
+  { lake, config, memory }: HistoryRuntime,
+  stream: Stream,
+  allowance: Allowance = { ...STEP }
+): Promise<boolean> {
+  const settings = settingsOf(config, stream);
+  return withIndex(lake, stream, async (index) => {
+    const state = stateFor(index.state, keyFields(settings));
+    allowance.reads -= 2;
+    if (!(await hasSegment(lake, stream, state.next[0]))) return true;
+    const left = { ...STEP, rows: Math.min(STEP.rows, allowance.rows) };
+    const granted = { ...left };
+    const { isComplete, next, lines } = await memory.during(async (reserve) => {
+      const more = (bytes: number): Promise<void> => reserve(FOLLOWING_BYTES + bytes);
+      const keyOf = keyReader(settings) as KeyOf;
+      const follower = new Follower(lake, stream, keyOf, state.next, left, more);
+      const isComplete = await follower.follow();
+      return { isComplete, next: follower.next, lines: follower.lines.finish() };
+    });
+    for (const name of ['reads', 'bytes', 'rows'] as const) {
+      allowance[name] -= granted[name] - left[name];
+    }
+    const runs = await memory.during(async (reserve) => {
+      const size = state.runs.reduce((sum, run) => sum + run.size, lines.length);
+      await reserve(Math.min(4 * size, MERGING_BYTES));
+      return index.merge(state.runs, lines);
+    });
+    await index.commit({ ...state, next, runs });
+    return isComplete;
+  });
+}

@@ -1,0 +1,100 @@
+import pMap from 'p-map';
+import { LakegateError } from '../../base/errors/error.ts';
+import type { Reserve } from '../../base/memory.ts';
+import { ifArchived } from '../../lake/blob-archived.ts';
+import type { Lake } from '../../lake/lake.ts';
+import type { Stream } from '../../lake/stream.ts';
+import { settingsOf } from '../../operations/config/stream-settings.ts';
+import { keyFields } from '../../sources/batches/key.ts';
+import { partPath, readManifest } from '../../sources/batches/manifest.ts';
+import { readSegment } from '../../stream/segments.ts';
+import { sweepStream } from '../../stream/sweep/lot.ts';
+import type { HistoryPage, Version } from '../diff/answers.ts';
+import { byArrival, type Entry, entityOf, entryOf } from './entry.ts';
+import { keyText } from './key-text.ts';
+import { type HistoryIndex, type Run, withIndex } from './store.ts';
+import { type HistoryRuntime, stateFor, updateHistory } from './update.ts';
+
+const MAX_SIGHTINGS = 200_000;
+const BYTES_A_SIGHTING = 250;
+/** A stream this small is listed, to find the payloads whose hint is still on its way. */
+const SWEPT_OBJECTS = 1000;
+
+export async function historyOf(
+  runtime: HistoryRuntime,
+  stream: Stream,
+  { key, cursor = 0, limit }: { key: string; cursor?: number | undefined; limit: number }
+): Promise<HistoryPage> {
+  const { lake, config, journal, memory } = runtime;
+  const fields = keyFields(settingsOf(config, stream));
+  if (fields.length === 0) {
+    throw new LakegateError('no_record_key', `Give ${stream} a \`key\` setting to keep history.`);
+  }
+  const entity = entityOf(stream, keyText(key, fields));
+  const isSmall = !(await lake.list(`raw/${stream}/`, { limit: SWEPT_OBJECTS })).cursor;
+  if (isSmall) await sweepStream(journal, stream);
+  const complete = await updateHistory(runtime, stream);
+
+  return memory.during(async (reserve) => {
+    const seen = await withIndex(lake, stream, (index) =>
+      sightingsOf(index, stateFor(index.state, fields).runs, entity, reserve)
+    );
+    const folded = fold(seen.sort(byArrival));
+    const page = folded.slice(cursor, cursor + limit);
+    const versions = await pMap(page, (each) => described(lake, stream, each), { concurrency: 6 });
+    const next = cursor + limit;
+    return { versions, cursor: next < folded.length ? String(next) : null, complete };
+  });
+}
+
+async function sightingsOf(
+  index: HistoryIndex,
+  runs: readonly Run[],
+  entity: string,
+  reserve: Reserve
+): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  const add = async (run: Run): Promise<void> => {
+    const lines = await index.linesOf(run, entity);
+    if (entries.length + lines.length > MAX_SIGHTINGS) {
+      throw new LakegateError('diff_too_large', `Over ${MAX_SIGHTINGS} records have this key.`);
+    }
+    for (const line of lines) entries.push(entryOf(line));
+    await reserve(entries.length * BYTES_A_SIGHTING);
+  };
+  await pMap(runs, add, { concurrency: 4 });
+  return entries;
+}
+
+type Folded = Entry & { repeats: number };
+
+function fold(entries: readonly Entry[]): Folded[] {
+  const folded: Folded[] = [];
+  for (const entry of entries) {
+    const last = folded.at(-1);
+    if (last?.value === entry.value) last.repeats++;
+    else folded.push(Object.assign(entry, { repeats: 0 }));
+  }
+  return folded;
+}
+
+async function described(lake: Lake, stream: Stream, entry: Folded): Promise<Version> {
+  const [segment, index, part, row] = entry.position;
+  const event = (await readSegment(lake, stream, segment))?.events[index];
+  if (event === undefined) throw new RangeError('A journal segment has been deleted');
+  const facts = { time: new Date(entry.time).toISOString(), repeats: entry.repeats };
+  if (event.kind === 'payload.landed') {
+    const { path, id, digest } = event;
+    return { path, id, digest, line: path.endsWith('.ndjson') ? row + 1 : undefined, ...facts };
+  }
+  const id = event.subject;
+  const manifest = await readManifest(lake, event.data.manifest as string).catch(ifArchived);
+  const digest = manifest === 'archived' ? undefined : manifest?.parts[part]?.digest;
+  return {
+    path: partPath({ stream, id }, part),
+    id,
+    digest: digest ?? null,
+    line: row + 1,
+    ...facts,
+  };
+}

@@ -1,0 +1,169 @@
+import type { Stream } from '../../lake/stream.ts';
+import { isManifest } from '../retention/blobs.ts';
+import { ownerOf, ownersIn } from '../retention/erasure/scope.ts';
+import { type Inventory, landingKey } from './gather.ts';
+import { Rows } from './rows.ts';
+import type { Item } from './shapes.ts';
+
+export interface Finding {
+  readonly kind: 'missing' | 'doubled' | 'corrupt' | 'unexpected' | 'undelivered';
+  readonly where: 'raw' | 'journal' | 'query zone' | 'deliveries';
+  readonly subject: string;
+  readonly detail: string;
+}
+
+export interface Report {
+  readonly stream: string;
+  readonly checked: { blobs: number; rows: number; events: number };
+  /** Blobs, and for deliveries events. None of these is a fault. */
+  readonly notYetDue: { journal: number; compaction: number; deliveries: number };
+  readonly deleted: { retention: number; erasure: number };
+  readonly findings: Finding[];
+}
+
+type Entry = Item<'journal'>;
+type Listed = Entry['blobs'][number];
+
+export const compare = (stream: Stream, inventory: Inventory): Report =>
+  new Comparison(stream, inventory).run();
+
+class Comparison {
+  readonly #report: Report;
+  readonly #erasures = new Map<string, Item<'erasures'>[]>();
+  /** The batches whose rows compaction has taken out. */
+  readonly #replaced: Set<string>;
+  readonly #journalled = new Set<string>();
+
+  constructor(
+    stream: Stream,
+    readonly inventory: Inventory
+  ) {
+    const { start, raw, journal, erasures } = inventory;
+    this.#report = {
+      stream,
+      checked: { blobs: raw.size, rows: 0, events: journal.length },
+      notYetDue: { journal: 0, compaction: 0, deliveries: 0 },
+      deleted: { retention: 0, erasure: 0 },
+      findings: [],
+    };
+    for (const erasure of erasures) {
+      for (const owner of ownersIn(stream, erasure)) {
+        this.#erasures.set(owner, [...(this.#erasures.get(owner) ?? []), erasure]);
+      }
+    }
+    const compacted = journal.filter(({ segment }) => segment <= start.compacted);
+    this.#replaced = new Set(compacted.flatMap(({ supersedes = [] }) => supersedes));
+  }
+
+  run(): Report {
+    const { raw, zone, journal, damagedFiles } = this.inventory;
+    for (const entry of journal) this.#event(entry);
+    for (const blob of raw.values()) this.#stored(blob);
+    for (const { file, fault = '' } of damagedFiles)
+      this.#find('corrupt', 'query zone', file, fault);
+    for (const key of zone.keys()) {
+      const [received, path = ''] = key.split(' ');
+      if (this.#journalled.has(key) || this.#erasure({ path, received }) === 'running') continue;
+      this.#find('unexpected', 'query zone', path, 'It has rows that the journal does not know.');
+    }
+    return this.#report;
+  }
+
+  #find(kind: Finding['kind'], where: Finding['where'], subject: string, detail: string): void {
+    this.#report.findings.push({ kind, where, subject, detail });
+  }
+
+  /** `done` only if it was so before anything was read. */
+  #erasure({ path, received = '' }: Listed): 'done' | 'running' | undefined {
+    const covering = this.#erasures.get(ownerOf(path))?.filter(({ upTo = '' }) => received <= upTo);
+    if (!covering?.length) return undefined;
+    const { time } = this.inventory.start;
+    return covering.some(({ finished }) => finished && finished <= time) ? 'done' : 'running';
+  }
+
+  #event(entry: Entry): void {
+    const { subject, fault, pending, dead } = entry;
+    if (fault) this.#find('missing', 'journal', subject, fault);
+    for (const sink of dead) {
+      this.#find('undelivered', 'deliveries', subject, `It is in a dead letter of ${sink}.`);
+    }
+    if (pending.length > 0) this.#report.notYetDue.deliveries++;
+    for (const blob of entry.blobs) {
+      if (this.#journalled.has(landingKey(blob))) {
+        this.#find('doubled', 'journal', blob.path, 'The journal holds it twice.');
+      } else {
+        this.#journalled.add(landingKey(blob));
+        this.#listed(entry, blob);
+      }
+    }
+  }
+
+  #listed(entry: Entry, listed: Listed): void {
+    const { start, raw, zone } = this.inventory;
+    const { path } = listed;
+    const stored = raw.get(landingKey(listed));
+    const erasure = this.#erasure(listed);
+    if (erasure) {
+      this.#report.deleted.erasure++;
+      const left = stored ? 'raw' : zone.has(landingKey(listed)) && 'query zone';
+      if (erasure === 'done' && left) this.#find('unexpected', left, path, 'It was erased.');
+      return;
+    }
+    if (stored === undefined && listed.isDeleted) this.#report.deleted.retention++;
+    else if (stored === undefined && entry.segment <= start.journal) {
+      this.#find('missing', 'raw', path, 'Neither retention nor an erasure deleted it.');
+    } else if (stored && !stored.fault && listed.digest && stored.digest !== listed.digest) {
+      const source = entry.batch ? 'its manifest' : 'the journal';
+      this.#find('corrupt', 'raw', path, `Its digest is not the one in ${source}.`);
+    }
+    if (isManifest(listed)) return;
+    this.#inZone(entry, listed, stored);
+    if (stored?.absent && !entry.isSuperseded) this.#inSinks(entry, stored);
+  }
+
+  #inSinks({ segment }: Entry, { path, received = '', absent = {} }: Item<'raw'>): void {
+    const { start, erasures } = this.inventory;
+    // An erased record may have replaced this one under its key, and taken the key with it.
+    const tookKeys = ({ upTo = '', finished, sinkRecords }: Item<'erasures'>): boolean =>
+      received <= upTo && (sinkRecords > 0 || !finished);
+    if (start.isKeyed && erasures.some(tookKeys)) return;
+    for (const [sink, fault] of Object.entries(absent)) {
+      if (segment <= (start.delivered[sink] ?? 0)) this.#find('missing', 'deliveries', path, fault);
+    }
+  }
+
+  #inZone(entry: Entry, listed: Listed, stored: Item<'raw'> | undefined): void {
+    const { start, zone } = this.inventory;
+    const find = (kind: Finding['kind'], detail: string): void =>
+      this.#find(kind, 'query zone', listed.path, detail);
+    const rows = zone.get(landingKey(listed));
+    if (entry.isSuperseded) {
+      if (rows && this.#replaced.has(entry.batch ?? '')) find('unexpected', 'It is superseded.');
+      return;
+    }
+    const { missing, doubled, extra } = (rows ?? new Rows()).against(listed.rows ?? stored?.rows);
+    if (doubled > 0) find('doubled', `Rows too many: ${doubled}.`);
+    if (extra > 0) find('unexpected', `Rows that the blob does not have: ${extra}.`);
+    if (entry.segment > start.compacted) this.#report.notYetDue.compaction++;
+    else if (missing > 0) find('missing', `Rows missing: ${missing}.`);
+    else if (
+      doubled + extra === 0 &&
+      stored?.sum !== undefined &&
+      stored.sum !== (rows?.sum ?? 0)
+    ) {
+      find('corrupt', 'Its rows differ from those in raw/.');
+    }
+  }
+
+  #stored(blob: Item<'raw'>): void {
+    const { path, fault, rows = 0, modified, isOpen } = blob;
+    this.#report.checked.rows += rows;
+    if (fault) this.#find('corrupt', 'raw', path, fault);
+    if (fault || this.#journalled.has(landingKey(blob)) || this.#erasure(blob) === 'running')
+      return;
+    const isPayload = ownerOf(path) === path;
+    const landed = Math.max(modified, Date.parse(blob.received ?? '') || 0);
+    if (isPayload ? landed >= this.inventory.start.swept : isOpen) this.#report.notYetDue.journal++;
+    else this.#find('missing', 'journal', path, 'It is in raw/, and no event names it.');
+  }
+}

@@ -1,0 +1,47 @@
+import type { Page } from '../../lake/lake.ts';
+import type { Stream } from '../../lake/stream.ts';
+import { settingsOf } from '../../operations/config/stream-settings.ts';
+import type { Runtime } from '../../pipeline/runtime.ts';
+import { newestSequence } from '../../stream/segments.ts';
+import { readSweep } from '../../stream/sweep/state.ts';
+import { compactedThrough } from '../query/state.ts';
+import { auditFolder, auditPage } from '../retention/audit.ts';
+import type { Erasure } from '../retention/shapes.ts';
+import { deliveryProgress } from '../sinks/progress.ts';
+import { journalPage } from './journal.ts';
+import { rawPage } from './raw.ts';
+import { ITEMS, type Item, type Section } from './shapes.ts';
+import { zonePage } from './zone.ts';
+
+type Pages = {
+  [Name in Section]: (
+    runtime: Runtime,
+    stream: Stream,
+    cursor: string | undefined
+  ) => Promise<Page<Item<Name>>>;
+};
+
+/** What the gateway tells of a stream, a bounded page at a time. `compare.ts` draws the conclusions. */
+export const INVENTORY: Pages = {
+  async start(runtime, stream) {
+    const { lake, now } = runtime;
+    const sinks = await deliveryProgress(runtime, stream);
+    const start = {
+      time: now().toISOString(),
+      isKeyed: settingsOf(runtime.config, stream).key !== undefined,
+      swept: (await readSweep(lake, stream)).value.complete,
+      delivered: Object.fromEntries(sinks.map(({ sink, through }) => [sink, through])),
+      compacted: await compactedThrough(lake, stream),
+      journal: await newestSequence(lake, stream),
+    };
+    return { items: [start], cursor: undefined };
+  },
+  raw: rawPage,
+  zone: zonePage,
+  journal: journalPage,
+  async erasures({ lake }, stream, from) {
+    const { items, cursor } = await auditPage<Erasure>(lake, auditFolder(stream, 'erasure'), from);
+    const real = items.filter(({ dryRun }) => !dryRun);
+    return { items: real.map((each) => ITEMS.erasures.parse(each)), cursor };
+  },
+};

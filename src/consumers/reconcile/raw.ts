@@ -1,0 +1,93 @@
+import pMap from 'p-map';
+import { linesOf } from '../../canonical/bytes.ts';
+import { WORKER_LIMITS } from '../../canonical/limits.ts';
+import { ifArchived } from '../../lake/blob-archived.ts';
+import { digestOf } from '../../lake/digest.ts';
+import type { BlobInfo, Page } from '../../lake/lake.ts';
+import { refuseNewer } from '../../lake/stored-format.ts';
+import type { Stream } from '../../lake/stream.ts';
+import type { Runtime } from '../../pipeline/runtime.ts';
+import { readBatch } from '../../sources/batches/log.ts';
+import { formOf } from '../records/form.ts';
+import { onOneLine } from '../records/lines.ts';
+import { PIECE_RECORDS } from '../records/read.ts';
+import { AT_ONCE, isManifest } from '../retention/blobs.ts';
+import { nextBlobs, withRow } from './paging.ts';
+import type { Item } from './shapes.ts';
+import { SinkProbe } from './sinks.ts';
+
+const BLOBS_A_PAGE = 500;
+const BYTES_A_PAGE = 16 * 2 ** 20;
+
+type Content = Pick<Item<'raw'>, 'rows' | 'sum' | 'fault'>;
+
+/** Reads the next blobs of `raw/`, and checks each against its digest. */
+export async function rawPage(
+  runtime: Runtime,
+  stream: Stream,
+  from: string | undefined
+): Promise<Page<Item<'raw'>>> {
+  const { lake } = runtime;
+  const list = (cursor?: string): Promise<Page<BlobInfo>> =>
+    lake.list(`raw/${stream}/`, { cursor, limit: BLOBS_A_PAGE });
+  const page = await nextBlobs(list, from, BYTES_A_PAGE);
+  const probe = new SinkProbe(runtime, stream);
+  const check = async (blob: BlobInfo): Promise<Item<'raw'>[]> => {
+    const { digest, received, batch } = blob.metadata;
+    const content = await contentOf(runtime, blob, probe);
+    if (content === undefined) return [];
+    const logged = batch === undefined ? undefined : await readBatch(lake, batch);
+    const isOpen = logged && !logged.isClosed;
+    const { path, modified } = blob;
+    return [{ path, received, digest, modified: modified.getTime(), isOpen, ...content }];
+  };
+  const items = (await pMap(page.items, check, AT_ONCE)).flat();
+  const faults = await probe.faults();
+  return { ...page, items: items.map((item) => ({ ...item, absent: faults.get(item.path) })) };
+}
+
+/** Undefined for a blob that has gone since it was listed. */
+function contentOf(
+  { lake, memory }: Runtime,
+  listed: BlobInfo,
+  probe: SinkProbe
+): Promise<Content | undefined> {
+  const { path, size, metadata } = listed;
+  return memory.during(async (reserve) => {
+    if (metadata.digest === undefined) return { fault: 'Another program wrote it: no digest.' };
+    refuseNewer(path, metadata.form);
+    if (size > WORKER_LIMITS.maxOutputBytes)
+      return { fault: 'It is larger than a payload can be.' };
+    const form = await formOf(path);
+    await reserve(form.workingBytes(size) + size);
+    const blob = await lake.read(path).catch(ifArchived);
+    if (blob === 'archived') return { fault: 'It is in the archive tier, and cannot be read.' };
+    if (blob === undefined || blob.metadata.received !== metadata.received) return undefined;
+    const value = form.jsonOf(blob.bytes);
+    if (value === undefined || digestOf(value) !== metadata.digest) {
+      return { fault: 'Its content does not match its digest.' };
+    }
+    if (isManifest(blob)) return {};
+    let rows = 0;
+    let sum = 0;
+    let last: Uint8Array | undefined;
+    const { id = metadata.batch ?? '', received = '', digest } = metadata;
+    // The first and the last record stand for the rest, at a cost that follows the blobs.
+    for (last of recordsIn(path, value)) {
+      if (rows === 0) probe.add({ id, path, received, digest, ordinal: 0, json: last });
+      sum = withRow(sum, last, rows++);
+    }
+    if (last && rows > 1) probe.add({ id, path, received, digest, ordinal: rows - 1, json: last });
+    return { rows, sum };
+  });
+}
+
+function* recordsIn(path: string, value: Uint8Array): Generator<Uint8Array> {
+  if (!path.endsWith('.ndjson')) return yield* onOneLine(value);
+  for (let offset = 0; offset < value.length; ) {
+    for (const line of linesOf(value.subarray(offset), PIECE_RECORDS)) {
+      offset += line.length + 1;
+      yield line;
+    }
+  }
+}

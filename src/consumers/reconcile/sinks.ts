@@ -1,0 +1,62 @@
+import type { Stream } from '../../lake/stream.ts';
+import { settingsOf } from '../../operations/config/stream-settings.ts';
+import type { Runtime } from '../../pipeline/runtime.ts';
+import type { LandedRecord } from '../records/read.ts';
+import { SinkFailure } from '../sinks/failure.ts';
+import { startTimeOf } from '../sinks/follow/events.ts';
+import { recordTargetsOf, storeOf } from '../sinks/records/access.ts';
+import { lotsOf, versionsOf } from '../sinks/records/lots.ts';
+import { isNewer, type Row, rowMaker } from '../sinks/records/row.ts';
+
+/** Asks a stream's record sinks whether they hold some records, or newer ones of the same keys. */
+export class SinkProbe {
+  readonly #rows: Row[] = [];
+  readonly #targets: ReturnType<typeof recordTargetsOf>;
+  readonly #rowOf: ReturnType<typeof rowMaker>;
+
+  constructor(
+    readonly runtime: Runtime,
+    readonly stream: Stream
+  ) {
+    const { config } = runtime;
+    this.#targets = recordTargetsOf(config, stream);
+    this.#rowOf = rowMaker(settingsOf(config, stream));
+  }
+
+  add(record: LandedRecord): void {
+    const row = this.#targets.length > 0 && this.#rowOf(record);
+    if (typeof row === 'object') this.#rows.push({ ...row, json: '' });
+  }
+
+  /** By path and then by sink, what is wrong. */
+  async faults(): Promise<Map<string, Record<string, string>>> {
+    const faults = new Map<string, Record<string, string>>();
+    for (const target of this.#targets) {
+      const { sink } = target;
+      const rows = this.#rows.filter(({ received }) => Date.parse(received) >= startTimeOf(target));
+      const note = (some: readonly Row[], fault: string): void => {
+        for (const { path } of some) faults.set(path, { ...faults.get(path), [sink]: fault });
+      };
+      try {
+        note(await this.#absent(sink, rows), `${sink} lacks a record of it.`);
+      } catch (thrown) {
+        if (!(thrown instanceof SinkFailure)) throw thrown;
+        note(rows, `${sink} could not be asked for it. ${thrown.message}`);
+      }
+    }
+    return faults;
+  }
+
+  async #absent(sink: string, rows: readonly Row[]): Promise<Row[]> {
+    const store = await storeOf(this.runtime, this.stream, sink);
+    const absent: Row[] = [];
+    for (const lot of lotsOf(store, rows)) {
+      const held = await versionsOf(store, lot);
+      for (const row of lot) {
+        const version = held.get(row.key);
+        if (version === undefined || isNewer(row, version)) absent.push(row);
+      }
+    }
+    return absent;
+  }
+}

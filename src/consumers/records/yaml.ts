@@ -1,0 +1,16 @@
+import { unlessRefused } from '../../base/errors/error.ts';
+import { yamlWorkingBytes } from '../../formats/yaml/limits.ts';
+import { readDocuments } from '../../formats/yaml/read.ts';
+import { Source } from '../../formats/yaml/source.ts';
+import { recordsOf, valueBytes } from '../../formats/yaml/value.ts';
+import type { Form } from './form.ts';
+
+export const YAML_FORM: Form = { workingBytes: yamlWorkingBytes, jsonOf };
+
+function jsonOf(bytes: Uint8Array): Uint8Array | undefined {
+  return unlessRefused(() => {
+    const source = new Source(new TextDecoder().decode(bytes));
+    const documents = readDocuments(source);
+    return valueBytes(recordsOf(documents, source), documents.length);
+  });
+}

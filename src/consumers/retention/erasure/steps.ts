@@ -1,0 +1,52 @@
+import { loggable } from '../../../base/errors/loggable.ts';
+import { replaceJson } from '../../../lake/json-blob.ts';
+import type { Stream } from '../../../lake/stream.ts';
+import type { Progress, Runtime } from '../../../pipeline/runtime.ts';
+import { forgetInDiffs } from '../../diff/forget.ts';
+import { eraseInSinks, eraseInZone } from './copies.ts';
+import { findBatches, findBlobs } from './find.ts';
+import type { Change, Phase } from './phase.ts';
+import { type ErasureRecord, markPath, readErasure, recordPath } from './record.ts';
+import { removeFound } from './remove.ts';
+
+const WAIT_MS = 1000;
+
+const PHASES: Record<Exclude<ErasureRecord['phase'], 'done'>, Phase> = {
+  batches: findBatches,
+  find: findBlobs,
+  blobs: removeFound,
+  zone: eraseInZone,
+  sinks: eraseInSinks,
+  history: async ({ lake, now }, { stream, dryRun }) => {
+    if (!dryRun) await forgetInDiffs(lake, stream);
+    return { phase: 'done', finished: now().toISOString() };
+  },
+};
+
+export async function advanceErasure(
+  runtime: Runtime,
+  stream: Stream,
+  erasure: string
+): Promise<Progress> {
+  const { lake } = runtime;
+  const stored = await readErasure(lake, { stream, erasure });
+  if (stored === undefined || stored.value.phase === 'done') {
+    await lake.remove(markPath({ stream, erasure }));
+    return { done: true };
+  }
+  const record = stored.value;
+  const save = (change: Change): Promise<boolean> =>
+    replaceJson(lake, recordPath(record), { ...record, ...change }, stored.etag);
+
+  const change = await PHASES[stored.value.phase](runtime, record).catch(async (thrown) => {
+    const { code, reason } = loggable(thrown);
+    // The lake itself may be what failed, and the first error is the one to report.
+    await save({ error: reason ?? code }).catch(() => undefined);
+    throw thrown;
+  });
+  if (change === undefined) return { done: false, waitMs: WAIT_MS };
+  // Of two runners, the one that comes second leaves the erasure to the other.
+  return (await save({ place: {}, error: undefined, ...change }))
+    ? { done: false }
+    : { done: true };
+}

@@ -1,0 +1,150 @@
+import pMap from 'p-map';
+import { DAY_MS } from '../../base/units.ts';
+import { createJson, readJson, replaceJson } from '../../lake/json-blob.ts';
+import { resumeListing } from '../../lake/pages.ts';
+import type { Stream } from '../../lake/stream.ts';
+import type { Rule, RuleName } from '../../operations/config/settings/retention.ts';
+import type { Runtime } from '../../pipeline/runtime.ts';
+import type { JournalEvent } from '../../stream/event.ts';
+import { readSegment, type Segment } from '../../stream/segments.ts';
+import { deletedIn, recordDeletion, segmentName } from './audit.ts';
+import { AT_ONCE, doomed, removeBlobs } from './blobs.ts';
+import { type Gates, readerBehind } from './gates.ts';
+import type { Doomed, RunPage } from './shapes.ts';
+import { type Hearing, type Verdict, verdictOn } from './verdict.ts';
+
+/** Events and blobs. With one more segment of 1,000 events, it stays within a Worker's requests. */
+const WORK_A_STEP = 500;
+const WORK_OF_SEGMENT = 4;
+/** A pull's run can have 100,000 pages. The rest is held for later steps. */
+const BLOBS_AN_EVENT = 1000;
+
+export interface Task {
+  readonly stream: Stream;
+  readonly name: RuleName;
+  readonly rule: Rule;
+  readonly by: string;
+  readonly dryRun: boolean;
+}
+
+/** The events of a segment that the cursor has passed, and that had to stay for the time being. */
+interface Held {
+  readonly format: 1;
+  readonly segment: number;
+  readonly indexes: readonly number[];
+}
+
+export const folderOf = ({ stream, name }: Task): string => `system/retention/${stream}/${name}/`;
+
+/** A bounded piece of one rule's work. Each of its writes can be repeated. */
+export class RetentionStep {
+  readonly page: RunPage;
+  #work = 0;
+
+  constructor(
+    readonly runtime: Runtime,
+    readonly task: Task,
+    readonly gates: Gates
+  ) {
+    this.page = { rule: task.name, deleted: [], kept: [] };
+  }
+
+  get isFull(): boolean {
+    return this.#work >= WORK_A_STEP;
+  }
+
+  /** Follows the journal while it is due, and gives the first segment that it left. */
+  async follow(from: number): Promise<number> {
+    const { lake } = this.runtime;
+    let sequence = from;
+    for (; !this.isFull; sequence++) {
+      const segment = await readSegment(lake, this.task.stream, sequence);
+      if (segment === undefined) break;
+      this.page.waitsFor = this.#obstacle(sequence, segment);
+      if (this.page.waitsFor) break;
+      const indexes = await this.#settle(sequence, segment, [...segment.events.keys()]);
+      if (indexes.length === 0 || this.task.dryRun) continue;
+      const held: Held = { format: 1, segment: sequence, indexes };
+      await createJson(lake, `${folderOf(this.task)}held/${segmentName(sequence)}.json`, held);
+    }
+    return sequence;
+  }
+
+  /** Looks again at what was held. Gives a cursor if there is more. */
+  async revisit(from: string | undefined): Promise<string | undefined> {
+    let cursor = from;
+    do {
+      this.#work++;
+      const page = await resumeListing(this.runtime.lake, `${folderOf(this.task)}held/`, {
+        cursor,
+        limit: 1,
+      });
+      for (const { path } of page.items) await this.#revisitOne(path);
+      cursor = page.cursor;
+    } while (cursor !== undefined && !this.isFull);
+    return cursor;
+  }
+
+  async #revisitOne(path: string): Promise<void> {
+    const { lake } = this.runtime;
+    const stored = await readJson<Held>(lake, path);
+    if (stored === undefined) return;
+    const held = stored.value;
+    const segment = await readSegment(lake, this.task.stream, held.segment);
+    if (segment === undefined || this.#obstacle(held.segment, segment)) return;
+    const indexes = await this.#settle(held.segment, segment, held.indexes);
+    if (this.task.dryRun || indexes.length === held.indexes.length) return;
+    if (indexes.length === 0) await lake.remove(path);
+    else await replaceJson(lake, path, { ...held, indexes }, stored.etag);
+  }
+
+  #isOld = (time: Date): boolean => {
+    const { afterDays } = this.task.rule;
+    return !afterDays || this.runtime.now().getTime() - time.getTime() >= afterDays * DAY_MS;
+  };
+
+  /** Age counts from the journal's time: a replay lands with the time of its first arrival. */
+  #obstacle(sequence: number, { appended }: Segment): string | undefined {
+    return this.#isOld(new Date(appended)) ? readerBehind(this.gates, sequence) : 'its age';
+  }
+
+  /** Deletes what is due of these events, and gives those that are held. */
+  async #settle(
+    segment: number,
+    { events }: Segment,
+    indexes: readonly number[]
+  ): Promise<number[]> {
+    const { lake, now } = this.runtime;
+    const { stream, name, rule, by, dryRun } = this.task;
+    let earlier: Promise<Doomed[]> | undefined;
+    const hearing: Hearing = {
+      ...{ lake, stream, name, rule, segment, gates: this.gates, isOld: this.#isOld },
+      wasDeleted: async (path) => {
+        earlier ??= deletedIn(lake, stream, segment);
+        return (await earlier).some((blob) => blob.path === path);
+      },
+    };
+    const eventAt = (index: number): JournalEvent => events[index] as JournalEvent;
+    const verdicts = await pMap(indexes, (at) => verdictOn(hearing, eventAt(at), at), AT_ONCE);
+    const most = dryRun ? Number.POSITIVE_INFINITY : BLOBS_AN_EVENT;
+    const blobs = verdicts.flatMap((each) =>
+      typeof each === 'string' ? [] : each.slice(0, most).map(doomed)
+    );
+    if (blobs.length > 0 && !dryRun) {
+      const facts = { time: now().toISOString(), by, rule: name, settings: rule, segment };
+      await recordDeletion(lake, stream, { format: 1, ...facts, blobs });
+      await removeBlobs(lake, blobs);
+    }
+    this.#work += WORK_OF_SEGMENT + indexes.length + blobs.length;
+    this.page.deleted.push(...blobs);
+    return indexes.filter((index, at) => {
+      const verdict = verdicts[at] as Verdict;
+      if (typeof verdict !== 'string' && verdict.length <= most) return false;
+      const reason = typeof verdict === 'string' ? verdict : 'The rest goes in the next run.';
+      const event = eventAt(index);
+      const subject = event.kind === 'payload.landed' ? event.path : `batch ${event.subject}`;
+      this.page.kept.push({ subject, reason });
+      return true;
+    });
+  }
+}

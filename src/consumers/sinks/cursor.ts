@@ -1,0 +1,59 @@
+import { readJson, writeJson } from '../../lake/json-blob.ts';
+import type { Lake } from '../../lake/lake.ts';
+import type { Parcel, Position } from './parcel.ts';
+import { folderOf, type Target } from './target.ts';
+
+/** A parcel that is set aside, so that what follows it in the journal does not wait for it. */
+export interface Retry extends Parcel {
+  readonly id: string;
+  readonly failures: number;
+  /** How often in a row the sink has asked for a pause. */
+  readonly pauses: number;
+  /** In milliseconds. */
+  readonly due: number;
+  readonly reason?: string | undefined;
+  /** It holds a backlog, or the sink asked for a pause, so newer events wait for it. */
+  readonly isDown?: boolean | undefined;
+}
+
+/** All before `next` has been delivered, or is in `retries`, or is in a dead letter. */
+export interface Cursor {
+  readonly format: 1;
+  readonly next: Position;
+  readonly retries: readonly Retry[];
+  /** Dead letters to send again. Each stays in the lake until its turn has come. */
+  readonly resend: readonly string[];
+  /** How many have had their turn. It tells a reader that one may have moved meanwhile. */
+  readonly resent: number;
+  /** Whether its latest answers were slow. */
+  readonly isSlow?: boolean | undefined;
+  readonly lease?: { readonly holder: string; readonly until: number } | undefined;
+}
+
+export const FIRST_CURSOR: Cursor = {
+  format: 1,
+  next: { segment: 1, index: 0 },
+  retries: [],
+  resend: [],
+  resent: 0,
+};
+
+const pathOf = (target: Target): string => `${folderOf(target)}cursor.json`;
+
+export async function readCursor(lake: Lake, target: Target): Promise<Cursor | undefined> {
+  return (await readJson<Cursor>(lake, pathOf(target)))?.value;
+}
+
+/** Stores what `change` gives, which runs again if another writer came first. Undefined declines. */
+export async function changeCursor(
+  lake: Lake,
+  target: Target,
+  change: (cursor: Cursor | undefined) => Promise<Cursor | undefined> | Cursor | undefined
+): Promise<Cursor | undefined> {
+  for (;;) {
+    const stored = await readJson<Cursor>(lake, pathOf(target));
+    const next = await change(stored?.value);
+    if (next === undefined) return undefined;
+    if (await writeJson(lake, pathOf(target), next, stored?.etag)) return next;
+  }
+}

@@ -1,0 +1,115 @@
+import { hasCode, LakegateError } from '../../../base/errors/error.ts';
+import {
+  type Delivery,
+  RETRIES,
+  type SettingsOf,
+  takesRecords,
+} from '../../../operations/config/settings/sinks.ts';
+import type { Runtime } from '../../../pipeline/runtime.ts';
+import type { Retry } from '../cursor.ts';
+import { Link } from '../link.ts';
+import { type Notice, noticeOf, timeOf } from '../notices/notice.ts';
+import { eventName, eventOfItem, itemName, type Position, type Span } from '../parcel.ts';
+import { openStore } from '../records/store.ts';
+import { upserter } from '../records/upsert.ts';
+import type { Access } from '../secrets.ts';
+import { type Item, type Send, Tally } from '../sending.ts';
+import { sinkOf, type Target } from '../target.ts';
+import { type Entry, nextEvents, startTimeOf } from './events.ts';
+import { loadRecords, type Unreadable } from './load.ts';
+import { supersededParts } from './superseded.ts';
+
+/** A row is held as text, in the store's form, in the request and in the answer. */
+const COPIES_WHILE_SENT = 16;
+const REQUESTS_AN_EVENT = 3;
+
+/** One try at the start of a parcel. */
+export interface Attempt {
+  readonly span: Span;
+  readonly items: readonly Item[];
+  readonly unreadable: readonly Unreadable[];
+  readonly tally: Tally;
+  /** Why the sink took nothing more. */
+  readonly down: LakegateError | undefined;
+  /** About how many subrequests it made. */
+  readonly requests: number;
+  /** Undefined when the sink was not asked. */
+  readonly isSlow: boolean | undefined;
+}
+
+interface Terms {
+  readonly isHurried: boolean;
+  /** The time, in milliseconds, after which what was read is no longer sent. */
+  readonly sendBy: number;
+}
+
+export async function attempt(
+  runtime: Runtime,
+  target: Target & Delivery,
+  { some, all, failures }: Retry,
+  { isHurried, sendBy }: Terms
+): Promise<Attempt> {
+  const { stream, kinds } = target;
+  const sink = sinkOf(runtime.config, target);
+  const span = (some ?? all) as Span;
+  const only = some && new Set(some.items);
+  const listed = some && new Set(some.items.map(eventOfItem));
+  const startTime = startTimeOf(target);
+  const wantedKinds = takesRecords(sink) ? ['payload.landed', 'batch.done'] : kinds;
+  const isWanted = ({ event, at }: Entry): boolean =>
+    (listed?.has(eventName(at)) ?? true) &&
+    (wantedKinds?.includes(event.kind) ?? true) &&
+    Date.parse(timeOf(event)) >= startTime;
+  const events = await nextEvents(runtime.lake, stream, span, isWanted);
+
+  const deliver = async <Each extends Item>(
+    items: readonly Each[],
+    { to, unreadable = [] }: { to: Position; unreadable?: Unreadable[] },
+    connect: (access: Access) => Promise<Send<Each>>
+  ): Promise<Attempt> => {
+    if (runtime.now().getTime() > sendBy) {
+      throw new LakegateError('lake_unavailable', 'The lake was too slow for a delivery.');
+    }
+    const tally = new Tally(failures >= RETRIES);
+    const link = new Link(sink, isHurried);
+    let down: LakegateError | undefined;
+    try {
+      if (items.length > 0) await (await connect({ link, secret: runtime.secret }))(items, tally);
+    } catch (thrown) {
+      if (!hasCode(thrown, 'sink_unavailable', 'not_configured')) throw thrown;
+      down = thrown;
+    }
+    const requests =
+      link.requests + REQUESTS_AN_EVENT * events.entries.length + (to.segment - span.from.segment);
+    const isSlow = link.requests > 0 ? link.isSlow : undefined;
+    return { span: { from: span.from, to }, items, unreadable, tally, down, requests, isSlow };
+  };
+
+  if (takesRecords(sink)) {
+    const load = await loadRecords(runtime, stream, events, only);
+    return runtime.memory.during(async (reserve) => {
+      await reserve(load.bytes * COPIES_WHILE_SENT);
+      return deliver(load.items, load, async (access) =>
+        upserter(await openStore(sink, stream, access), supersededParts(runtime.lake))
+      );
+    });
+  }
+  const notices = events.entries.map(({ event, at }) => noticeOf(stream, event, itemName(at)));
+  // A retry starts elsewhere, so that a run of notices that fail does not hide those behind it.
+  notices.unshift(...notices.splice(Math.floor((notices.length * failures) / (RETRIES + 1))));
+  return deliver(notices, events, (access) => noticeSender(sink, access));
+}
+
+async function noticeSender(
+  sink: SettingsOf<'webhook' | 'service-bus' | 'storage-queue'>,
+  access: Access
+): Promise<Send<Notice>> {
+  switch (sink.type) {
+    case 'webhook':
+      return (await import('../notices/webhook.ts')).webhook(sink, access);
+    case 'service-bus':
+      return (await import('../notices/service-bus.ts')).serviceBus(sink, access);
+    case 'storage-queue':
+      return (await import('../notices/storage-queue.ts')).storageQueue(sink, access);
+  }
+}

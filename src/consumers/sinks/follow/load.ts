@@ -1,0 +1,92 @@
+import type { Stream } from '../../../lake/stream.ts';
+import { settingsOf } from '../../../operations/config/stream-settings.ts';
+import type { Runtime } from '../../../pipeline/runtime.ts';
+import { aheadBytes, openAhead } from '../../records/ahead.ts';
+import { type LandedRecord, type OpenPiece, PIECE_BYTES, START } from '../../records/read.ts';
+import { isBefore, itemName, type Position, type Span } from '../parcel.ts';
+import { rowMaker } from '../records/row.ts';
+import type { RecordItem } from '../records/upsert.ts';
+import { CONCURRENCY } from '../sending.ts';
+import type { Entry } from './events.ts';
+import { isWithdrawn, openWithSuperseded } from './superseded.ts';
+
+const STEP_RECORDS = 1000;
+const STEP_BYTES = 2 ** 20;
+/** The pieces that are open at once, and the rows. */
+const BASE_BYTES = aheadBytes(CONCURRENCY) + PIECE_BYTES + 6 * STEP_BYTES;
+
+export interface Unreadable extends Span {
+  readonly path: string;
+  readonly reason: string;
+}
+
+export interface Load {
+  readonly items: RecordItem[];
+  readonly unreadable: Unreadable[];
+  bytes: number;
+  to: Position;
+}
+
+/** The records of these events, up to `to` or until a step is full. `only` picks by `itemName`. */
+export function loadRecords(
+  { lake, memory, config }: Runtime,
+  stream: Stream,
+  { entries, to }: { entries: readonly Entry[]; to: Position },
+  only: ReadonlySet<string> | undefined
+): Promise<Load> {
+  const load: Load = { items: [], unreadable: [], bytes: 0, to };
+  const settings = settingsOf(config, stream);
+  const rowOf = rowMaker(settings);
+  // A removal needs no rank, and its row may be older than the setting.
+  const withdrawnRowOf = rowMaker({ ...settings, newestBy: undefined });
+  // A list of items was one step's before, so it needs no limit, and must be read to its end.
+  const isFull = (): boolean =>
+    !only && (load.items.length >= STEP_RECORDS || load.bytes >= STEP_BYTES);
+  const open = (entry: Entry, place = START): Promise<OpenPiece> =>
+    openWithSuperseded(lake, entry.event, place.offset === 0 ? { ...place, ordinal: 0 } : place);
+
+  /** Gives the position of the first record that it left, if any. */
+  const take = (records: readonly LandedRecord[], at: Position): Position | undefined => {
+    const { part, ordinal: first, offset: start } = at.place ?? START;
+    let offset = start;
+    for (const record of records) {
+      const { ordinal, path, json } = record;
+      // Only NDJSON can be entered at an offset. The documents of a YAML payload are counted off.
+      const here = { ...at, place: { part, ordinal, offset } };
+      if (path.endsWith('.ndjson')) offset += json.length + 1;
+      if (ordinal < first) continue;
+      if (isFull() || !isBefore(here, to)) return here;
+      const name = itemName(at, part, ordinal);
+      if (only && !only.has(name)) continue;
+      const row = isWithdrawn(here.place) ? withdrawnRowOf(record) : rowOf(record);
+      load.bytes += typeof row === 'string' ? STEP_BYTES / STEP_RECORDS : json.length;
+      const item = { name, about: `${path}#${ordinal}`, row, isWithdrawn: isWithdrawn(here.place) };
+      // A record that could have no row has none to be removed.
+      if (typeof row !== 'string' || !item.isWithdrawn) load.items.push(item);
+    }
+    return undefined;
+  };
+
+  return memory.during(async (reserve) => {
+    await reserve(BASE_BYTES);
+    const opened = openAhead(entries, (entry) => open(entry, entry.at.place), CONCURRENCY);
+    for await (const { entry, piece: first } of opened) {
+      const after = { segment: entry.at.segment, index: entry.at.index + 1 };
+      for (let at = entry.at; at !== after; ) {
+        if (!isBefore(at, to)) return load;
+        if (isFull()) return { ...load, to: at };
+        const piece = at === entry.at ? first : await open(entry, at.place);
+        await reserve(BASE_BYTES + piece.bytes);
+        const { records, next, unreadable } = await piece.read();
+        const left = take(records, at);
+        if (left) return { ...load, to: left };
+        const from = at;
+        at = next ? { ...at, place: next } : after;
+        if (unreadable) load.unreadable.push({ ...unreadable, from, to: at });
+        // Reading counts too, so that a step over blobs that give no record still ends.
+        if (records.length === 0) load.bytes += STEP_BYTES / STEP_RECORDS;
+      }
+    }
+    return load;
+  });
+}

@@ -1,0 +1,53 @@
+// After a batch's own records, its event has those of the batches that it supersedes, to be removed.
+
+import type { Lake } from '../../../lake/lake.ts';
+import { readBatch } from '../../../sources/batches/log.ts';
+import type { JournalEvent } from '../../../stream/event.ts';
+import {
+  batchOfPart,
+  type OpenPiece,
+  openPiece,
+  openSuperseded,
+  type Piece,
+  type Place,
+  START,
+} from '../../records/read.ts';
+import type { IsSuperseded } from '../records/upsert.ts';
+
+/** Each batch has so many numbers for its parts, so that a place holds when one is erased. */
+const PARTS_A_BATCH = 1_000_000;
+
+export const isWithdrawn = ({ part }: Place): boolean => part >= PARTS_A_BATCH;
+
+/** As `openPiece`. A new sink removes too: its store may have been filled under another name. */
+export async function openWithSuperseded(
+  lake: Lake,
+  event: JournalEvent,
+  from: Place
+): Promise<OpenPiece> {
+  if (event.kind !== 'batch.done') return openPiece(lake, event, from);
+  const superseded = (event.data.supersedes ?? []) as string[];
+  const turn = Math.floor(from.part / PARTS_A_BATCH);
+  const first = turn * PARTS_A_BATCH;
+  const { read, ...sizes } = await (turn === 0
+    ? openPiece(lake, event, from)
+    : openSuperseded(lake, superseded[turn - 1] as string, { ...from, part: from.part - first }));
+  const following =
+    turn < superseded.length ? { ...START, part: first + PARTS_A_BATCH } : undefined;
+  const placed = ({ next, ...piece }: Piece): Piece => ({
+    ...piece,
+    next: next ? { ...next, part: first + next.part } : following,
+  });
+  return { ...sizes, read: () => read().then(placed) };
+}
+
+/** For one step: it reads each batch once. */
+export function supersededParts(lake: Lake): IsSuperseded {
+  const known = new Map<string, boolean>();
+  return async (path) => {
+    const id = batchOfPart(path);
+    if (id === undefined) return false;
+    if (!known.has(id)) known.set(id, (await readBatch(lake, id))?.supersededBy !== undefined);
+    return known.get(id) === true;
+  };
+}

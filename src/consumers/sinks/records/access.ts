@@ -1,0 +1,31 @@
+import { LakegateError } from '../../../base/errors/error.ts';
+import type { Stream } from '../../../lake/stream.ts';
+import type { Config } from '../../../operations/config/schema.ts';
+import {
+  type Delivery,
+  type SettingsOf,
+  takesRecords,
+} from '../../../operations/config/settings/sinks.ts';
+import type { Pipeline } from '../../../pipeline/submission.ts';
+import { Link } from '../link.ts';
+import { sinkOf, type Target, targetsOf } from '../target.ts';
+import { openStore, type RecordStore } from './store.ts';
+
+export function recordTargetsOf(config: Config, stream: Stream): (Target & Delivery)[] {
+  return targetsOf(config, stream).filter((target) => takesRecords(sinkOf(config, target)));
+}
+
+/** The named sink of the stream's records, or else its first. */
+export function storeOf(
+  { config, secret }: Pick<Pipeline, 'config' | 'secret'>,
+  stream: Stream,
+  name?: string
+): Promise<RecordStore> {
+  const target = recordTargetsOf(config, stream).find(({ sink }) => sink === (name ?? sink));
+  if (target === undefined) {
+    const what = name ?? 'a table or cosmos sink';
+    throw new LakegateError('no_record_sink', `${stream} does not deliver records to ${what}.`);
+  }
+  const sink = sinkOf(config, target) as SettingsOf<'table' | 'cosmos'>;
+  return openStore(sink, stream, { secret, link: new Link(sink) });
+}

@@ -1,0 +1,47 @@
+import type { Page } from '../../../lake/lake.ts';
+import type { Stream } from '../../../lake/stream.ts';
+import type { SettingsOf } from '../../../operations/config/settings/sinks.ts';
+import type { Access } from '../secrets.ts';
+import type { Row, Version } from './row.ts';
+
+export interface Held extends Version {
+  readonly etag: string;
+}
+
+/** A row in the store's own form. */
+export interface Packed<Body> {
+  readonly body: Body;
+  readonly bytes: number;
+}
+
+/** With no ETag it creates the row, and with no body it removes it. */
+export interface Change<Body = unknown> {
+  readonly key: string;
+  readonly etag: string | undefined;
+  readonly body?: Body;
+}
+
+/** One stream's rows in a store. Every call fails with a `SinkFailure`. */
+export interface RecordStore<Body = unknown> {
+  readonly maxBatchBytes: number;
+  /** Only rows of one partition can be looked up and written together. */
+  partitionOf(key: string): string;
+  /** Undefined for a row that is too large. */
+  pack(row: Row): Packed<Body> | undefined;
+  versions(keys: readonly string[]): Promise<Map<string, Held>>;
+  /** All or none. Fails with 404, 409, 412 or 449 if another writer came first. */
+  write(changes: readonly Change<Body>[]): Promise<void>;
+  get(key: string): Promise<Row | undefined>;
+  /** At most a few megabytes, whatever the limit. */
+  page(cursor: string | undefined, limit: number): Promise<Page<Row>>;
+}
+
+export async function openStore(
+  settings: SettingsOf<'table' | 'cosmos'>,
+  stream: Stream,
+  access: Access
+): Promise<RecordStore> {
+  return settings.type === 'table'
+    ? new (await import('./table.ts')).TableStore(settings, stream, access)
+    : (await import('./cosmos.ts')).CosmosStore.open(settings, stream, access);
+}

@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import type { Stream } from '../../lake/stream.ts';
+import type { Pipeline } from '../../pipeline/submission.ts';
+import { newestSequence } from '../../stream/segments.ts';
+import { deliveryProgress } from './progress.ts';
+
+export const sinkStatusSchema = z.object({
+  sink: z.string(),
+  state: z.enum(['current', 'behind', 'retrying']),
+  through: z.int().describe("Nothing is owed of the journal's segments up to this one"),
+  newest: z.int().describe("The journal's last segment"),
+  deadLetters: z.int(),
+  reason: z.string().optional().describe('Why it is retrying'),
+  retryAt: z.string().optional(),
+});
+
+export type SinkStatus = z.infer<typeof sinkStatusSchema>;
+
+export async function statusOf(
+  pipeline: Pick<Pipeline, 'lake' | 'config'>,
+  stream: Stream
+): Promise<SinkStatus[]> {
+  const progress = await deliveryProgress(pipeline, stream);
+  const newest = await newestSequence(pipeline.lake, stream);
+  return progress.map(({ sink, through, letters, cursor: { next, retries, resend } }) => {
+    const facts = { through, newest, deadLetters: letters.length };
+    const [failed] = retries.filter(({ reason }) => reason).sort((a, b) => a.due - b.due);
+    if (failed) {
+      const retryAt = new Date(failed.due).toISOString();
+      return { sink, state: 'retrying', ...facts, reason: failed.reason, retryAt };
+    }
+    const isBehind = next.segment <= newest || retries.length + resend.length > 0;
+    return { sink, state: isBehind ? 'behind' : 'current', ...facts };
+  });
+}

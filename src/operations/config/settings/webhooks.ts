@@ -1,0 +1,87 @@
+import * as z from 'zod';
+import { secretName } from '../../../lake/names.ts';
+import { jsonPointer } from './redaction.ts';
+
+const headerName = z.string().regex(/^[\w-]+$/, 'Give the name of a header, such as X-Signature');
+/** Of several, the first that the request has counts. */
+const header = z.union([headerName, z.array(headerName).min(1)]);
+
+const fromHeader = z.strictObject({ header });
+const fromBody = z.strictObject({ pointer: jsonPointer });
+
+const signature = z.strictObject({
+  header,
+  algorithm: z.enum(['sha1', 'sha256', 'sha384', 'sha512']).optional(),
+  encoding: z.enum(['hex', 'base64']).optional(),
+  prefix: z.string().optional(),
+  /** The text that is signed. */
+  signed: z
+    .string()
+    .regex(
+      /^([^{}]|\{(id|timestamp)\})*\{body\}([^{}]|\{(id|timestamp)\})*$/,
+      'Write {body} once, and {timestamp} or {id} where they are signed: "{timestamp}.{body}"'
+    )
+    .optional(),
+  secretEncoding: z.enum(['text', 'base64', 'hex']).optional(),
+});
+
+/** With a preset's, so many fit in a blob's metadata beside the longest id and reason. */
+const MAX_KEPT_HEADERS = 4;
+
+const keptHeaders = z
+  .record(z.string().regex(/^[a-z]\w{0,23}$/i), header, {
+    error:
+      'Write NAME: HEADER, where NAME is up to 24 letters, digits and "_", as in tenant: X-Tenant',
+  })
+  .refine(
+    (all) => Object.keys(all).length <= MAX_KEPT_HEADERS,
+    `Keep at most ${MAX_KEPT_HEADERS} headers`
+  );
+
+const fields = z.strictObject({
+  preset: z.enum(['github', 'stripe', 'shopify', 'standard']).optional(),
+  secrets: z.array(secretName).min(1).max(2),
+  signature: signature.optional(),
+  timestamp: z.strictObject({ header, prefix: z.string().optional() }).optional(),
+  /** The headers that are stored with each payload, by the name that they get. */
+  headers: keptHeaders.optional(),
+  toleranceSeconds: z.int().min(1).optional(),
+  id: z.union([fromHeader, fromBody], 'Write { header: NAME } or { pointer: /id }').optional(),
+  type: z
+    .union(
+      [fromHeader, fromBody, z.strictObject({ value: z.string().min(1) })],
+      'Write { header: NAME }, { pointer: /type } or { value: NAME }'
+    )
+    .optional(),
+});
+
+export type WebhookSettings = z.infer<typeof fields>;
+
+export const webhookSettings = fields.superRefine((settings, context) => {
+  const { preset, signature, timestamp, id } = settings;
+  const refuse = (name: keyof WebhookSettings, message: string): void =>
+    context.addIssue({ code: 'custom', path: [name], message });
+  const kept = Object.values(settings.headers ?? {}).flat();
+  const signedIn = [signature?.header ?? []].flat().map((name) => name.toLowerCase());
+  const isSecret = (name: string): boolean =>
+    signedIn.includes(name.toLowerCase()) ||
+    /authorization|cookie|signature|hmac|token|secret/i.test(name);
+  if (kept.some(isSecret)) refuse('headers', 'A signature or a credential is never stored');
+  if (preset) {
+    for (const name of ['signature', 'timestamp'] as const) {
+      if (settings[name]) refuse(name, 'The preset decides this. Remove one of the two');
+    }
+    return;
+  }
+  for (const name of ['signature', 'id', 'type'] as const) {
+    if (!settings[name]) refuse(name, 'Set this, or name a preset');
+  }
+  const signed = signature?.signed;
+  // Anyone could renew a time that is not signed, so checking it would promise too much.
+  if (signed && signed.includes('{timestamp}') !== (timestamp !== undefined)) {
+    refuse('signature', 'Have {timestamp} in `signed` if, and only if, `timestamp` is set');
+  }
+  if (signed?.includes('{id}') && !(id && 'header' in id)) {
+    refuse('signature', 'With {id} in `signed`, the id must come from a header');
+  }
+});

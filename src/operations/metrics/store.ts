@@ -1,0 +1,107 @@
+import { LakegateError } from '../../base/errors/error.ts';
+import type { Reserve } from '../../base/memory.ts';
+import { HOUR_MS, MINUTE_MS } from '../../base/units.ts';
+import { writeJson } from '../../lake/json-blob.ts';
+import type { Lake } from '../../lake/lake.ts';
+import { pause } from '../../lake/turns.ts';
+import { EVERY_STREAM } from '../access/caller.ts';
+import { type DayFile, dayPath, type HourFile, hourPath, readFile } from './files.ts';
+import type { Flush } from './meter.ts';
+import { merge, type Tallies, tallyIn } from './tally.ts';
+
+/** Bounds a file. Further streams of the hour are counted together, as `*`. */
+export const MAX_STREAMS_AN_HOUR = 500;
+const ATTEMPTS = 10;
+const BACK_OFF_MS = 50;
+
+/** Adds each flush exactly once, however often it comes, in any order and from racing callers. */
+export async function storeFlushes(
+  lake: Lake,
+  flushes: readonly Flush[],
+  reserve: Reserve
+): Promise<void> {
+  const hourOf = ({ began }: Flush): number => Math.floor(began / HOUR_MS);
+  for (const hour of new Set(flushes.map(hourOf))) {
+    const own = flushes.filter((flush) => hourOf(flush) === hour);
+    const counted = await update<HourFile>(
+      { lake, path: hourPath(hour * HOUR_MS), reserve },
+      () => ({ format: 1, revision: 0, counted: {}, periods: {} }),
+      (file) => addFlushes(file, own)
+    );
+    await copyToDay(lake, hour * HOUR_MS, counted, reserve);
+  }
+}
+
+/** `start` is the hour's, in milliseconds. A later revision in the day's file stays. */
+export async function copyToDay(
+  lake: Lake,
+  start: number,
+  { revision, periods }: HourFile,
+  reserve: Reserve
+): Promise<void> {
+  const hour = new Date(start).getUTCHours();
+  const totals = totalsOf(Object.values(periods));
+  await update<DayFile>(
+    { lake, path: dayPath(start), reserve },
+    () => ({ format: 1, revisions: {}, periods: {} }),
+    (file) => {
+      if ((file.revisions[hour] ?? 0) >= revision) return false;
+      file.revisions[hour] = revision;
+      file.periods[hour] = totals;
+      return true;
+    }
+  );
+}
+
+function addFlushes(file: HourFile, flushes: readonly Flush[]): boolean {
+  const before = file.revision;
+  const known = new Set(Object.values(file.periods).flatMap(Object.keys));
+  for (const flush of flushes) {
+    if (!markCounted(file, flush)) continue;
+    file.revision++;
+    const minute = Math.floor((flush.began % HOUR_MS) / MINUTE_MS);
+    file.periods[minute] ??= {};
+    for (const [stream, tally] of Object.entries(flush.streams)) {
+      if (known.size < MAX_STREAMS_AN_HOUR) known.add(stream);
+      merge(tallyIn(file.periods[minute], known.has(stream) ? stream : EVERY_STREAM), tally);
+    }
+  }
+  return file.revision > before;
+}
+
+/** False when the flush is in the file already. */
+function markCounted({ counted }: HourFile, { isolate, sequence }: Flush): boolean {
+  const ranges = counted[isolate] ?? [];
+  if (ranges.some(([first, last]) => first <= sequence && sequence <= last)) return false;
+  const below = ranges.find(([, last]) => last === sequence - 1);
+  const above = ranges.find(([first]) => first === sequence + 1);
+  counted[isolate] = [
+    ...ranges.filter((range) => range !== below && range !== above),
+    [below?.[0] ?? sequence, above?.[1] ?? sequence],
+  ];
+  return true;
+}
+
+function totalsOf(periods: readonly Tallies[]): Tallies {
+  const totals: Tallies = {};
+  for (const [stream, tally] of periods.flatMap(Object.entries)) {
+    merge(tallyIn(totals, stream), tally);
+  }
+  return totals;
+}
+
+/** Reads, changes and writes back until no other writer came between. `change` says if it did. */
+async function update<File>(
+  { lake, path, reserve }: { lake: Lake; path: string; reserve: Reserve },
+  empty: () => File,
+  change: (file: File) => boolean
+): Promise<File> {
+  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+    const stored = await readFile<File>(lake, path, reserve);
+    const file = stored?.value ?? empty();
+    if (!change(file)) return file;
+    if (await writeJson(lake, path, file, stored?.etag)) return file;
+    await pause(Math.random() * BACK_OFF_MS * attempt);
+  }
+  throw new LakegateError('lake_unavailable', 'Too many writers changed the metrics at once.');
+}

@@ -1,0 +1,36 @@
+import pMap from 'p-map';
+import { everyItem } from '../../lake/pages.ts';
+import { matchesStream, STREAM_PATTERN } from '../../lake/stream.ts';
+import type { Pipeline } from '../../pipeline/submission.ts';
+import type { Caller } from '../access/caller.ts';
+
+/** What is in `curated/` came from `raw/`, but may outlive it. */
+const ZONES = ['raw/', 'quarantine/', 'landing/', 'curated/'];
+
+/** The streams that the caller may read and that have data or settings. Lists folders, not files. */
+export async function readableStreams(
+  { lake, config }: Pick<Pipeline, 'lake' | 'config'>,
+  caller: Caller
+): Promise<string[]> {
+  const foldersIn = async (parents: readonly string[]): Promise<string[]> => {
+    const found: string[] = [];
+    const list = async (parent: string): Promise<void> => {
+      for await (const folder of everyItem((cursor) => lake.folders(parent, { cursor }))) {
+        found.push(folder);
+      }
+    };
+    await pMap(parents, list, { concurrency: 6 });
+    return found;
+  };
+  const sourcePatterns = caller.streams.map((pattern) => pattern.split('/')[0] as string);
+  const sources = (await foldersIn(ZONES)).filter((folder) =>
+    sourcePatterns.some((pattern) => matchesStream(pattern, folder.split('/')[1] as string))
+  );
+  const stored = (await foldersIn(sources)).map((folder) =>
+    folder.split('/', 3).slice(1).join('/')
+  );
+  const pulled = Object.values(config.pulls ?? {}).map(({ stream }) => stream);
+  return [...new Set([...stored, ...Object.keys(config.streams), ...pulled])]
+    .filter((name) => STREAM_PATTERN.test(name) && !name.includes('*') && caller.may('read', name))
+    .sort();
+}

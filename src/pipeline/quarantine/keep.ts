@@ -1,0 +1,80 @@
+import { LakegateError } from '../../base/errors/error.ts';
+import type { DecodedRecords } from '../../formats/decoded.ts';
+import { sha256 } from '../../lake/digest.ts';
+import type { Lake } from '../../lake/lake.ts';
+import { everyItem } from '../../lake/pages.ts';
+import { nameOf } from '../../lake/paths.ts';
+import type { Stream } from '../../lake/stream.ts';
+import { mayHoldId, redactorOf, sealOfSource } from '../redaction/index.ts';
+import { hashUnreadId } from '../stored-id.ts';
+import type { Pipeline, Submission } from '../submission.ts';
+import type { Rejection } from '../verdict.ts';
+import { metadataOf, type Reason } from './entry.ts';
+import { REJECTED_PART } from './rejected-part.ts';
+
+/** Keeps a refused payload, and gives the error again with the place where it is kept. */
+export async function quarantinePayload(
+  pipeline: Pipeline,
+  submission: Submission,
+  { code, message, line, column, details }: LakegateError
+): Promise<LakegateError> {
+  const causes = (details?.violations ?? details?.rejected ?? []) as unknown[];
+  const quarantine = await keep(pipeline, submission, code, { message, line, column, causes });
+  return new LakegateError(code, message, { line, column, details: { ...details, quarantine } });
+}
+
+/** Keeps the records that a landed payload left behind, as a payload that can be replayed alone. */
+export function quarantineRecords(
+  pipeline: Pipeline,
+  { stream, id, storedId = id, sender, received, headers }: Submission,
+  decoded: DecodedRecords,
+  rejected: readonly Rejection[]
+): Promise<string> {
+  const first = rejected[0] as Rejection;
+  const excerpt = decoded.excerpt(rejected.map(({ line }) => line));
+  const partId = storedId + REJECTED_PART;
+  const part = { stream, id: partId, storedId: partId, sender, received, headers, ...excerpt };
+  const message = `Records rejected: ${rejected.length}. On line ${first.line} as sent: ${first.message}`;
+  return keep(pipeline, part, first.code, { message, causes: [...rejected] });
+}
+
+/** Where `quarantineRecords` has kept records of this id, if it has. */
+export async function rejectedPartOf(
+  lake: Lake,
+  stream: Stream,
+  id: string
+): Promise<string | undefined> {
+  const prefix = `quarantine/${stream}/${nameOf(id + REJECTED_PART)}.`;
+  for await (const { path } of everyItem((cursor) => lake.list(prefix, { cursor }))) return path;
+  return undefined;
+}
+
+async function keep(
+  pipeline: Pipeline,
+  submission: Submission,
+  code: string,
+  reason: Reason
+): Promise<string> {
+  const { stream, sender, received = pipeline.now(), headers, lacks } = submission;
+  const { id: sentId, body, contentType, contentEncoding } = submission;
+  const seal = lacks?.includes('type')
+    ? sealOfSource(pipeline, stream.split('/')[0] as string)
+    : redactorOf(pipeline, stream)?.seal;
+  submission.storedId ??=
+    seal && !lacks?.includes('id') && mayHoldId(body, sentId, contentEncoding)
+      ? await hashUnreadId(pipeline, submission, seal)
+      : sentId;
+  const id = submission.storedId;
+  const sealedId = seal && id !== sentId && { sealed_id: seal.closeText(sentId) };
+  // Named by what was sent, so a retry meets its first entry.
+  const sent = JSON.stringify([sha256(body), contentType, contentEncoding]);
+  const fingerprint = seal?.fingerprint(sent) ?? sha256(sent);
+  const path = `quarantine/${stream}/${nameOf(id)}.${fingerprint.slice(0, 32)}`;
+  const facts = { id, key: sender, received: received.toISOString(), code, lacks };
+  const metadata = metadataOf({ ...facts, contentType, contentEncoding, headers }, reason);
+  await pipeline.lake.create(path, seal?.close(body) ?? body, {
+    contentType: 'application/octet-stream',
+    metadata: { ...metadata, ...seal?.metadata, ...sealedId },
+  });
+  return path;
+}

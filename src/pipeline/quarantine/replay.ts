@@ -1,0 +1,119 @@
+import pMap from 'p-map';
+import * as z from 'zod';
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
+import type { MemoryBudget } from '../../base/memory.ts';
+import { workingBytes } from '../../canonical/index.ts';
+import { BlobArchived } from '../../lake/blob-archived.ts';
+import { parseStream } from '../../lake/stream.ts';
+import { admit } from '../pipeline.ts';
+import { unsealed } from '../redaction/index.ts';
+import { isRefusal } from '../refusal.ts';
+import { withReplayMark } from '../replay-marks.ts';
+import { unsealedId } from '../stored-id.ts';
+import type { Pipeline, Scope, Submission } from '../submission.ts';
+import type { Entry } from './entry.ts';
+
+/** A request may have four loaded Workers in flight, and each payload can need one. */
+const CONCURRENCY = 4;
+
+export const outcomeSchema = z
+  .object({
+    entry: z.string().describe('Its path in quarantine'),
+    status: z.enum(['created', 'already_exists', 'refused']),
+    path: z.string().optional().describe('Where it landed'),
+    rejectedCount: z.int().optional().describe('Records that are still rejected'),
+    quarantine: z.string().optional().describe('The new entry that holds those records'),
+    code: z.string().optional(),
+    message: z.string().optional(),
+    details: z.record(z.string(), z.unknown()).optional(),
+  })
+  .meta({ id: 'ReplayOutcome' });
+
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+export interface ReplayOptions extends Omit<Scope, 'reserve'> {
+  readonly dryRun: boolean;
+  readonly memory: MemoryBudget;
+  /** Finds the id and type of an entry that lacks one, or throws. */
+  identify(entry: Entry, body: Uint8Array, scope: Scope): Promise<Submission>;
+}
+
+/** Sends entries through the pipeline again, under today's contract. Safe to repeat at any point. */
+export function replay(
+  pipeline: Pipeline,
+  entries: readonly Entry[],
+  options: ReplayOptions
+): Promise<Outcome[]> {
+  const { memory, background, findSchema } = options;
+  const replayOne = async (entry: Entry): Promise<Outcome> => {
+    try {
+      return await memory.during((reserve) =>
+        readmit(pipeline, entry, { reserve, background, findSchema }, options)
+      );
+    } catch (error) {
+      // An archived entry, or one stream's missing contract or secret, must hold up no other.
+      const isOfEntry =
+        error instanceof BlobArchived ||
+        hasCode(error, 'empty_body', 'contract_unavailable', 'not_configured');
+      if (!isRefusal(error) && !isOfEntry) throw error;
+      const { code, message, line, column, details } = error as LakegateError;
+      const facts = { line, column, ...details };
+      return { entry: entry.path, status: 'refused', code, message, details: facts };
+    }
+  };
+  const inTurns = { concurrency: CONCURRENCY };
+  if (options.dryRun) return pMap(entries, replayOne, inTurns);
+  return withReplayMark(pipeline, (underMark) =>
+    pMap(entries, (entry) => underMark(() => replayOne(entry)), inTurns)
+  );
+}
+
+async function readmit(
+  pipeline: Pipeline,
+  entry: Entry,
+  scope: Scope,
+  { dryRun, identify }: ReplayOptions
+): Promise<Outcome> {
+  if (entry.replayedTo)
+    return { entry: entry.path, status: 'already_exists', path: entry.replayedTo };
+  await scope.reserve(entry.size * (entry.sealed ? 2 : 1) + workingBytes(entry.size));
+  const blob = await pipeline.lake.read(entry.path);
+  if (blob === undefined) throw new LakegateError('not_found', 'The entry has been deleted.');
+  // Unsealing works in place, and the sealed bytes are written again below.
+  const body = entry.sealed
+    ? unsealed(pipeline, { ...blob, bytes: new Uint8Array(blob.bytes) })
+    : blob.bytes;
+  const sent = { ...entry, id: unsealedId(pipeline, blob.metadata) ?? entry.id };
+  const submission = entry.lacks ? await identify(sent, body, scope) : submissionOf(sent, body);
+  const { status, path, rejectedCount, quarantine } = await admit(
+    pipeline,
+    submission,
+    scope,
+    dryRun
+  );
+  if (!dryRun) {
+    const metadata = { ...blob.metadata, replayed_to: path };
+    await pipeline.lake.replace(
+      entry.path,
+      blob.bytes,
+      { contentType: blob.contentType, metadata },
+      blob.etag
+    );
+  }
+  return { entry: entry.path, status, path, rejectedCount, quarantine };
+}
+
+function submissionOf(entry: Entry, body: Uint8Array): Submission {
+  const { id, key, contentType, contentEncoding, headers } = entry;
+  const received = new Date(entry.received);
+  return {
+    stream: parseStream(entry.stream),
+    id,
+    sender: key,
+    received,
+    body,
+    contentType,
+    contentEncoding,
+    headers,
+  };
+}

@@ -1,0 +1,123 @@
+import { MIB } from '../../base/units.ts';
+import { canonicalize, WORKER_LIMITS } from '../../canonical/index.ts';
+import { tokensOf } from '../../canonical/pointer.ts';
+import {
+  type Decoded,
+  type DecodedDocument,
+  type FormatName,
+  isTabular,
+} from '../../formats/decoded.ts';
+import type { SensitiveSettings } from '../../operations/config/settings/redaction.ts';
+import { discreetMessage } from './discreet.ts';
+import { type Action, Matcher } from './matcher.ts';
+import { type MappedFields, withElements, withSources } from './reach.ts';
+import { hashWith, type OnValue, type RootOf, rewrite } from './rewrite.ts';
+import { Seal, type Secrets } from './seal.ts';
+
+export const MAX_REDACTED_RECORDS_BYTES = 32 * MIB;
+/** A document is held as sent, as decoded, as rewritten, and in the kernel once more. */
+const MAX_DOCUMENT_BYTES = 16 * MIB;
+/** The rewritten text has its indentation already, but for arrays that hashes break into lines. */
+const LAYOUT_LIMITS = { ...WORKER_LIMITS, maxOutputBytes: 1.5 * MAX_DOCUMENT_BYTES };
+
+/** A hash is 33 times as long as the shortest element, and the output grows by half at a time. */
+const MAX_GROWTH = 50;
+
+/** Removes a stream's sensitive values. */
+export class Redactor {
+  readonly seal: Seal;
+  readonly hashes: boolean;
+  readonly #byName: RootOf;
+  readonly #byColumn: RootOf;
+
+  /** The settings of the narrowest pattern come first. */
+  constructor(
+    secrets: Secrets,
+    settings: readonly [SensitiveSettings, ...SensitiveSettings[]],
+    mapped?: MappedFields
+  ) {
+    const rules = settings
+      .flatMap(({ secret, drop, hash }) => {
+        const key = secrets.secret(secret);
+        const hashOf: Action = (text) => hashWith(key, text);
+        return [
+          ...drop.map((pointer) => ({ pointer, action: 'drop' as const })),
+          ...hash.map((pointer) => ({ pointer, action: hashOf })),
+        ];
+      })
+      .map(({ pointer, action }, rank) => ({ tokens: tokensOf(pointer), action, rank }));
+    this.seal = new Seal(secrets, settings[0].secret);
+    this.hashes = rules.some(({ action }) => action !== 'drop');
+    const named = withSources(rules, mapped, false);
+    const inObject = Matcher.of(named, false);
+    const inArray = Matcher.of(withElements(named), false);
+    const inRow = Matcher.of(withSources(rules, mapped, true), true);
+    this.#byName = (isArray) => (isArray ? inArray : inObject);
+    this.#byColumn = () => inRow;
+  }
+
+  /**
+   * Canonical records in, canonical records out, line for line. `format` is what they were read
+   * from: a mapping names the columns of CSV and TSV, and points into other formats.
+   */
+  records(ndjson: Uint8Array, format: FormatName, onValue?: OnValue): Uint8Array {
+    return rewrite(ndjson, this.rulesFor(format), MAX_REDACTED_RECORDS_BYTES, onValue);
+  }
+
+  rulesFor(format: FormatName): RootOf {
+    return isTabular(format) ? this.#byColumn : this.#byName;
+  }
+
+  /** A canonical document in, a canonical document out. */
+  document(json: Uint8Array, onValue?: OnValue): Uint8Array {
+    const rewritten = rewrite(json, this.#byName, MAX_DOCUMENT_BYTES, onValue);
+    return rewritten === json ? json : canonicalize(rewritten, LAYOUT_LIMITS);
+  }
+
+  /** The JSON Pointer of the sensitive field that this one names, or points into. */
+  fieldAround(pointer: string): string | undefined {
+    let place: Matcher | undefined = this.#byName(/^\/\d+\//.test(pointer));
+    const depth = tokensOf(pointer).findIndex((token) => {
+      place = place?.child(token);
+      return place?.action !== undefined;
+    });
+    return depth < 0 ? undefined : pointer.split('/', depth + 2).join('/');
+  }
+
+  /** Whether a value that is moved from one place to another takes a sensitive one out of reach. */
+  losesByMoving(from: readonly string[], to: readonly string[], isTable: boolean): boolean {
+    const root = (isTable ? this.#byColumn : this.#byName)(false);
+    const source = root.at(from);
+    return source !== undefined && !root.at(to)?.covers(source);
+  }
+
+  /** A payload as if it had been sent without the values. Its `excerpt` still has them: seal it. */
+  async decoded<Result extends Decoded>(decoded: Result, onValue?: OnValue): Promise<Result> {
+    if (decoded.kind === 'records') {
+      const value = this.records(decoded.value, decoded.format, onValue);
+      const rejected = decoded.rejected.map((each) => ({
+        ...each,
+        message: discreetMessage(each),
+      }));
+      return { ...decoded, stored: value, value, rejected };
+    }
+    const value = decoded.documentLines
+      ? this.records(decoded.value, decoded.format, onValue)
+      : this.document(decoded.value, onValue);
+    const stored = decoded.extension === 'yaml' ? await bareYaml(value, decoded) : value;
+    return { ...decoded, stored, value };
+  }
+}
+
+/** The most memory that redacting so many canonical bytes takes, besides those bytes. */
+export function redactionWorkingBytes(size: number): number {
+  return Math.min(2 * MAX_GROWTH * size, 2 * MAX_DOCUMENT_BYTES + 5 * size);
+}
+
+/** Written anew from the data, since a comment can repeat a value. */
+async function bareYaml(value: Uint8Array, from: DecodedDocument): Promise<Uint8Array> {
+  const { decodeYaml, yamlFromJson } = await import('../../formats/yaml/index.ts');
+  if (!from.documentLines) return yamlFromJson(value);
+  const records = new TextDecoder().decode(value).slice(0, -1).split('\n');
+  return (await decodeYaml(records.join('\n---\n'))).stored;
+}

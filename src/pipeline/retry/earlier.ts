@@ -1,0 +1,129 @@
+import { jsonCodes } from '../../base/errors/codes/json.ts';
+import type { LakegateError } from '../../base/errors/error.ts';
+import type { Decoding } from '../../formats/decode.ts';
+import { digestOf, sha256 } from '../../lake/digest.ts';
+import { rawPath } from '../../lake/paths.ts';
+import { refuseNewer } from '../../lake/stored-format.ts';
+import { hasOriginal, keepOriginal } from '../landing.ts';
+import { rejectedPartOf } from '../quarantine/keep.ts';
+import type { Receipt } from '../receipt.ts';
+import { isRedactionOf } from '../redaction/compare.ts';
+import { everySeal, looksSensitive, redactorOf } from '../redaction/index.ts';
+import { storedIdsOf } from '../stored-id.ts';
+import { type Attempt, decodeAgain, MAX_COMPARED_BYTES, storedValue } from './attempt.ts';
+import { hasFingerprint, isAllRead, isKeyGone } from './fingerprints.ts';
+import { isInOriginals, namesOfBody } from './originals.ts';
+import { hasSameTags } from './tags.ts';
+
+/** `stored`: the blob has all that was sent. `sent`: the same was sent, but some may be rejected. */
+type Match = 'stored' | 'sent';
+
+/**
+ * A retry may meet other settings than the attempt that landed. This gives that attempt's receipt,
+ * provided that it left each of these records in the lake or in quarantine.
+ */
+export async function earlierReceipt(attempt: Attempt): Promise<Receipt | undefined> {
+  const { pipeline, submission, prepared, dryRun, existing } = attempt;
+  const { path, metadata } = existing;
+  refuseNewer(path, metadata.form);
+  const { id, digest } = metadata;
+  if (id === undefined || digest === undefined) return undefined;
+  const match = await matchOf(attempt);
+  if (match === undefined) return undefined;
+  const receipt: Receipt = { status: 'already_exists', path, digest };
+  if (match === 'sent' && (metadata.rejected ?? metadata.sent) !== undefined) {
+    receipt.quarantine = await rejectedPartOf(pipeline.lake, submission.stream, id);
+    if (receipt.quarantine === undefined) return undefined;
+  }
+  submission.storedId = id;
+  if (prepared && !dryRun && hasOriginal(prepared)) {
+    receipt.original = await keepOriginal(pipeline.lake, submission, prepared);
+  }
+  return receipt;
+}
+
+/** The same for a payload that today's settings cannot decode, and that so has no path. */
+export async function earlierReceiptOfUnread(
+  attempt: Omit<Attempt, 'existing'>,
+  { code }: LakegateError
+): Promise<Receipt | undefined> {
+  // No setting makes bad JSON of good.
+  if (code in jsonCodes) return undefined;
+  const { pipeline, submission } = attempt;
+  const { stream, id } = submission;
+  const mayBeHashed = redactorOf(pipeline, stream) || looksSensitive(id);
+  const ids = mayBeHashed ? await storedIdsOf(pipeline, stream, id) : [id];
+  const paths = ids.flatMap((each) =>
+    ['json', 'yaml', 'ndjson'].map((extension) => rawPath(stream, each, extension))
+  );
+  for (const existing of await Promise.all(paths.map((path) => pipeline.lake.head(path)))) {
+    const receipt = existing && (await earlierReceipt({ ...attempt, existing }));
+    if (receipt) return receipt;
+  }
+  return undefined;
+}
+
+/** From the cheapest evidence to the dearest. */
+async function matchOf(attempt: Attempt): Promise<Match | undefined> {
+  const { pipeline, submission, prepared, existing } = attempt;
+  const { path, metadata } = existing;
+  if (hasSameBytes(attempt)) return 'sent';
+
+  const decoded = prepared?.decoded ?? (await decodeAgain(attempt, submission));
+  if (decoded === undefined || !isAllRead(decoded) || !path.endsWith(`.${decoded.extension}`)) {
+    return (await isInOriginals(attempt)) ? 'sent' : undefined;
+  }
+  const digest = prepared?.clearDigest ?? digestOf(decoded.value);
+  let clear = prepared?.redactor ? undefined : decoded;
+  const clearValue = async (): Promise<Decoding | undefined> =>
+    (clear ??= await decodeAgain(attempt, submission));
+  // Without `tags`, the comments are compared, which redaction has taken out.
+  const hasItsTags = async (): Promise<boolean> =>
+    decoded.format !== 'yaml' ||
+    hasSameTags(pipeline, existing, (!metadata.tags && (await clearValue())) || decoded);
+
+  if (digest === metadata.digest && (await hasItsTags())) return 'stored';
+  const isSent = hasFingerprint(pipeline, existing, 'sent_value', digest);
+  if (isSent && (await hasItsTags())) return 'sent';
+  const mayHaveOriginal = ['json5', 'yaml', 'csv', 'tsv'].includes(decoded.format);
+  if (mayHaveOriginal && (await isInOriginals(attempt, { decoded, digest }))) return 'sent';
+  return (await isStoredValue(attempt, clearValue)) && (await hasItsTags()) ? 'stored' : undefined;
+}
+
+function hasSameBytes(attempt: Attempt): boolean {
+  const { pipeline, submission, existing } = attempt;
+  const { sent_bytes: fingerprint, sent } = existing.metadata;
+  if (fingerprint) return hasFingerprint(pipeline, existing, 'sent_bytes', sha256(submission.body));
+  // The first release wrote this one, for a payload that landed in part.
+  return sent !== undefined && namesOfBody(attempt).includes(sent);
+}
+
+/** Compares the two member by member, where something may differ that the sender did not mean. */
+async function isStoredValue(
+  attempt: Attempt,
+  clearValue: () => Promise<Decoding | undefined>
+): Promise<boolean> {
+  const { pipeline, submission, existing } = attempt;
+  const { metadata } = existing;
+  const redactor = redactorOf(pipeline, submission.stream);
+  // Or whoever writes to a plain stream could have it check guesses at another stream's hashes.
+  const mayBeRedacted = redactor !== undefined || metadata.sent_key !== undefined;
+  const isDisproved = metadata.sent_value !== undefined && !isKeyGone(pipeline, metadata);
+  const ignored = varyingMembers(attempt);
+  const mayMatch = ignored.length > 0 || (mayBeRedacted && !isDisproved);
+  if (!mayMatch || existing.size > MAX_COMPARED_BYTES) return false;
+  const [sent, stored] = [await clearValue(), await storedValue(attempt)];
+  if (sent === undefined || stored === undefined) return false;
+  return isRedactionOf(stored, sent.value, {
+    secrets: mayBeRedacted ? everySeal(pipeline).map(({ name }) => pipeline.secret(name)) : [],
+    rules: redactor?.rulesFor(sent.format),
+    ignored,
+  });
+}
+
+/** Stripe counts in each attempt the endpoints that have yet to take the event. */
+function varyingMembers({ pipeline, submission: { stream, sender } }: Attempt): string[] {
+  const [source = ''] = stream.split('/');
+  const isStripe = pipeline.config.sources[source]?.webhook?.preset === 'stripe';
+  return isStripe && sender === `webhook:${source}` ? ['pending_webhooks'] : [];
+}

@@ -1,0 +1,66 @@
+import type { Reserve } from '../base/memory.ts';
+import type { Contract, Validator } from '../contracts/contract.ts';
+import type { ContractSettings } from '../contracts/settings.ts';
+import type { FindSchema } from '../formats/schema-text.ts';
+import type { Lake } from '../lake/lake.ts';
+import type { Stream } from '../lake/stream.ts';
+import type { Config } from '../operations/config/schema.ts';
+import type { Hints } from '../stream/hints.ts';
+
+export type Background = (work: Promise<unknown>) => void;
+
+/** What the pipeline works with. It lasts as long as the isolate. */
+export interface Pipeline {
+  readonly config: Config;
+  readonly lake: Lake;
+  readonly now: () => Date;
+  readonly hints: Hints | undefined;
+  readonly findSchema: FindSchema;
+  /** Throws `not_configured` when the secret is not set. */
+  secret(name: string): string;
+  /** The Worker's bindings, among which a retry's former secret is looked for. */
+  readonly env?: object;
+  readonly contracts: {
+    of(
+      stream: Stream,
+      settings: ContractSettings | undefined,
+      options: { pinned?: string | undefined; background?: Background }
+    ): Promise<Contract | undefined>;
+    ofSchemaId(id: number): Promise<Validator>;
+  };
+}
+
+/** What one request, or one replayed payload, may use while it runs. */
+export interface Scope {
+  readonly reserve: Reserve;
+  readonly background: Background;
+  /** In place of the pipeline's, for a sender who may not name every schema. */
+  readonly findSchema?: FindSchema | undefined;
+}
+
+export interface Payload {
+  readonly body: Uint8Array;
+  readonly contentType?: string | undefined;
+  readonly contentEncoding?: string | undefined;
+  /** The contract version that the producer pins. */
+  readonly contractVersion?: string | undefined;
+}
+
+/** A payload as every way in hands it to the pipeline. */
+export interface Submission extends Payload {
+  readonly stream: Stream;
+  readonly id: string;
+  /**
+   * The id in paths, metadata and logs: `id`, or its keyed hash if it holds a sensitive value. The
+   * pipeline sets it as soon as it knows.
+   */
+  storedId?: string | undefined;
+  /** The headers that a webhook's source keeps, by the names that it gives them. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
+  /** The name of the key or webhook source that it came with. */
+  readonly sender: string;
+  /** When it first arrived, if that was earlier than now. */
+  readonly received?: Date;
+  /** What a webhook did not tell. Stand-ins fill those places, and it may only be quarantined. */
+  readonly lacks?: ('id' | 'type')[];
+}

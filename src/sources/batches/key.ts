@@ -1,0 +1,58 @@
+import { pointerTo } from '../../canonical/pointer.ts';
+import {
+  eachChild,
+  endOfValue,
+  holds,
+  kindAt,
+  spelled,
+  textOf,
+  valueAt,
+} from '../../canonical/walk.ts';
+import type { BatchSettings } from '../../operations/config/settings/batches.ts';
+
+/** Undefined when a field of the key is missing, null, empty, an object or an array. */
+export type KeyOf = (record: Uint8Array) => string | undefined;
+
+/** A setting names a member of the record or, if it starts with a slash, is a JSON Pointer. */
+export function pointerOfField(field: string): string {
+  return field.startsWith('/') ? field : pointerTo(field);
+}
+
+export const keyFields = ({ key = [] }: Pick<BatchSettings, 'key'>): string[] => [key].flat();
+
+/**
+ * What gives the key of a canonical record or document; undefined for a stream that names none.
+ * A key of one field is its text, so 7 and "7" are one key. A key of several is a JSON array of
+ * their texts.
+ *
+ * @example
+ * keyReader(settingsOf(config, stream))?.(record); // '["A-1","2026-03-04"]'
+ */
+export function keyReader(settings: Pick<BatchSettings, 'key'>): KeyOf | undefined {
+  const finders = keyFields(settings).map(finderOf);
+  if (finders.length === 0) return undefined;
+  return (record) => {
+    const texts = finders.map((find) => {
+      const value = find(record);
+      return value && !['null', 'object', 'array'].includes(kindAt(value)) ? textOf(value) : '';
+    });
+    if (texts.includes('')) return undefined;
+    return texts.length === 1 ? texts[0] : JSON.stringify(texts);
+  };
+}
+
+/** A plain name is spelled once, and not for each of millions of records. */
+function finderOf(field: string): (record: Uint8Array) => Uint8Array | undefined {
+  if (field.startsWith('/')) return (record) => valueAt(record, field);
+  const key = spelled(field);
+  return (record) => {
+    let found: Uint8Array | undefined;
+    if (kindAt(record) !== 'object') return undefined;
+    eachChild(record, 0, (keyStart, keyEnd, start) => {
+      const end = endOfValue(record, start);
+      if (holds(record, keyStart, keyEnd, key)) found = record.subarray(start, end);
+      return found ? record.length : end;
+    });
+    return found;
+  };
+}

@@ -1,0 +1,139 @@
+import pMap, { pMapSkip } from 'p-map';
+import { createJson, readJson, writeJson } from '../../lake/json-blob.ts';
+import type { Lake, ListOptions, Page } from '../../lake/lake.ts';
+import type { Stream } from '../../lake/stream.ts';
+import type { Runtime } from '../../pipeline/runtime.ts';
+import { restartRound } from '../../pipeline/stalls.ts';
+import { BATCH_ID, type Batch, type Decision, NO_ROWS, shown } from './batch.ts';
+import type { Sample } from './corrections/sample.ts';
+import type { RejectedFile } from './rejected/files.ts';
+import type { Work } from './steps/work.ts';
+
+export const BATCHES = 'system/batches/';
+/** An empty mark for each batch that has work left, so that the schedule never lists the rest. */
+export const OPEN = `${BATCHES}open/`;
+
+/** Names count down from the year 2286, so that a listing starts with the newest. */
+const LAST_MILLISECOND = 9_999_999_999_999;
+
+/** What the log holds of a batch besides what the API shows. */
+interface Bookkeeping {
+  readonly keyId?: string | undefined;
+  /** As the way in said: see `Delivery`. */
+  readonly adds?: 'always' | 'unlessDuplicate' | undefined;
+  readonly isRefetched?: boolean | undefined;
+  /** The hashes of the file's first stretches, while it has no digest. */
+  readonly hashed?: readonly string[] | undefined;
+  readonly sample?: Sample | undefined;
+  /** The series that its file belongs to, once it is done. */
+  readonly series?: string | undefined;
+  /** How many steps have been taken. A runner's result counts only if this has not moved. */
+  readonly step?: number | undefined;
+  readonly work?: Work | undefined;
+  /** How often the present step has failed unexpectedly. */
+  readonly faults?: number | undefined;
+  readonly rejectedFiles?: readonly RejectedFile[] | undefined;
+  /** Set for a replay of rows: the rows to read. */
+  readonly onlyRejected?: readonly RejectedFile[] | undefined;
+  /** How many of its unpublished parts are gone, while it is being closed. */
+  readonly removed?: number | undefined;
+  /** Whether its end, or its hold, is in the journal. */
+  readonly isClosed?: boolean | undefined;
+}
+
+/** Format 2 added holds, which a reader of format 1 would publish, and withdrawals. */
+const FORMAT = 2;
+
+export type LoggedBatch = Batch &
+  Bookkeeping & { readonly format: 1 | 2; readonly updated: string };
+
+const pathOf = (id: string): string => `${BATCHES}log/${id}.json`;
+
+export const INDEX = `${BATCHES}index/`;
+const HELD = `${BATCHES}held/`;
+
+/** The start of a name that sorts later the earlier its time is. */
+export const countdown = (time: string): string =>
+  String(LAST_MILLISECOND - Date.parse(time)).padStart(13, '0');
+
+export async function readBatch(lake: Lake, id: string): Promise<LoggedBatch | undefined> {
+  if (!BATCH_ID.test(id)) return undefined;
+  return (await readJson<LoggedBatch>(lake, pathOf(id), FORMAT))?.value;
+}
+
+/**
+ * Stores what `change` makes of the batch, and returns the batch as it then stands. `change` runs
+ * again when another writer came first, and returns `undefined` to leave the batch as it is.
+ */
+export async function changeBatch(
+  { lake, now }: { lake: Lake; now: () => Date },
+  id: string,
+  change: (batch: LoggedBatch | undefined) => (Batch & Bookkeeping) | undefined
+): Promise<LoggedBatch | undefined> {
+  if (!BATCH_ID.test(id)) return undefined;
+  for (;;) {
+    const stored = await readJson<LoggedBatch>(lake, pathOf(id), FORMAT);
+    const changed = change(stored?.value);
+    if (changed === undefined) return stored?.value;
+    const next: LoggedBatch = { ...changed, format: FORMAT, updated: now().toISOString() };
+    if (await writeJson(lake, pathOf(id), next, stored?.etag)) return next;
+  }
+}
+
+/** All who find a batch stalled in the same round start one runner between them. */
+export function restart(
+  runtime: Runtime,
+  { id, updated }: LoggedBatch,
+  idleMs: number
+): Promise<void> {
+  return runtime.startJob('batch', id, `${updated} ${restartRound(idleMs)}`);
+}
+
+/** The work after a hold has a mark of its own, which a late runner of the first cannot remove. */
+export const openMark = (id: string, decision?: Decision): string =>
+  `${OPEN}${id}${decision ? '.decided' : ''}`;
+
+export async function markOpen(lake: Lake, id: string, decision?: Decision): Promise<void> {
+  await createJson(lake, openMark(id, decision), { format: 1 });
+}
+
+const entryOf = ({ id, stream, created }: Batch): string => `${stream}/${countdown(created)}.${id}`;
+
+export async function addToIndex(lake: Lake, batch: Batch): Promise<void> {
+  await createJson(lake, INDEX + entryOf(batch), { format: 1 });
+}
+
+/** A hold never expires, so it must be found behind any number of later batches. */
+export const heldMark = (batch: Batch): string => HELD + entryOf(batch);
+
+/** Logs and starts a batch that needs no upload. Of several calls for one id, the first counts. */
+export async function startBatch(
+  runtime: Runtime,
+  facts: Omit<Batch, 'state' | 'created' | 'rows' | 'outputs'> & Bookkeeping
+): Promise<LoggedBatch> {
+  const created = runtime.now().toISOString();
+  await markOpen(runtime.lake, facts.id, facts.decision);
+  const batch = (await changeBatch(runtime, facts.id, (logged) =>
+    logged ? undefined : { ...facts, created, state: 'received', rows: NO_ROWS, outputs: [] }
+  )) as LoggedBatch;
+  await addToIndex(runtime.lake, batch);
+  await runtime.startJob('batch', batch.id);
+  return batch;
+}
+
+export const idInIndex = ({ path }: { path: string }): string =>
+  path.slice(path.lastIndexOf('.') + 1);
+
+/** A stream's batches, or its held ones, newest first and without their bookkeeping. */
+export async function listBatches(
+  lake: Lake,
+  stream: Stream,
+  { state, ...options }: ListOptions & { readonly state?: 'held' | undefined }
+): Promise<Page<Batch>> {
+  const { items, cursor } = await lake.list(`${state ? HELD : INDEX}${stream}/`, options);
+  const batchAt = async (entry: { path: string }): Promise<Batch | typeof pMapSkip> => {
+    const batch = await readBatch(lake, idInIndex(entry));
+    return batch && (!state || batch.state === state) ? shown(batch) : pMapSkip;
+  };
+  return { items: await pMap(items, batchAt, { concurrency: 6 }), cursor };
+}

@@ -1,0 +1,47 @@
+import { LakegateError } from '../../base/errors/error.ts';
+import { digestOf } from '../../lake/digest.ts';
+import { readJson } from '../../lake/json-blob.ts';
+import type { Lake } from '../../lake/lake.ts';
+import type { Batch, Rows } from './batch.ts';
+
+export interface Part {
+  readonly path: string;
+  readonly size: number;
+  readonly rows: number;
+  readonly digest: string;
+}
+
+/** Written after every part, so whoever starts from it sees a whole batch. It never changes. */
+export interface Manifest {
+  readonly format: 1;
+  readonly batch: string;
+  readonly stream: string;
+  readonly name: string;
+  readonly received: string;
+  readonly file: NonNullable<Batch['file']>;
+  readonly contract?: string | undefined;
+  readonly rows: Rows;
+  readonly supersedes: readonly string[];
+  readonly replayOf?: string | undefined;
+  readonly parts: readonly Part[];
+}
+
+type Named = Pick<Batch, 'stream' | 'id'>;
+
+/** Spark and Hive skip a name that starts with an underscore. */
+export const manifestPath = ({ stream, id }: Named): string => `raw/${stream}/${id}/_manifest.json`;
+
+export const partPath = ({ stream, id }: Named, index: number): string =>
+  `raw/${stream}/${id}/part-${String(index).padStart(5, '0')}.ndjson`;
+
+export async function readManifest(lake: Lake, path: string): Promise<Manifest | undefined> {
+  return (await readJson<Manifest>(lake, path))?.value;
+}
+
+/** A part's canonical records, about 8 MiB of them, checked against the manifest. */
+export async function readPart(lake: Lake, { path, digest }: Part): Promise<Uint8Array> {
+  const blob = await lake.read(path);
+  if (blob === undefined) throw new LakegateError('not_found', `The lake no longer has ${path}.`);
+  if (digestOf(blob.bytes) === digest) return blob.bytes;
+  throw new LakegateError('part_changed', `${path} is not what its manifest lists.`);
+}

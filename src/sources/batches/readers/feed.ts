@@ -1,0 +1,105 @@
+import { LakegateError } from '../../../base/errors/error.ts';
+import type { Reserve } from '../../../base/memory.ts';
+import { Output } from '../../../formats/csv/read/output.ts';
+import { type Place, sourceAt } from '../source/index.ts';
+import type { LandedFile } from '../source/landed-file.ts';
+import { CHUNK_BYTES, type Source } from '../source/source.ts';
+import type { AvroCursor } from './avro.ts';
+import { type CsvCursor, readCsv } from './csv.ts';
+import { type JsonCursor, readJson } from './json.ts';
+import { type NdjsonCursor, readNdjson } from './ndjson.ts';
+import type { Read } from './piece.ts';
+
+export type Cursor = CsvCursor | NdjsonCursor | JsonCursor | AvroCursor;
+
+/** Where the reading of a file stands, as plain JSON. It holds some of the file's content. */
+export interface Checkpoint {
+  readonly place: Place;
+  readonly cursor: Cursor;
+  /** How many bytes the source has given. */
+  readonly given: number;
+  /** Where in those the rows begin. */
+  readonly start: number;
+  /** Bytes that are given and not yet read, in base64. */
+  readonly held: string;
+}
+
+/** Hands a file's rows out in pieces. What they are depends on the checkpoint and the file alone. */
+export class Feed {
+  cursor: Cursor;
+  given: number;
+  hasEnded = false;
+  readonly source: Source<Place>;
+  readonly #start: number;
+  readonly #output = new Output();
+  /** Reused, as is the output: each piece would otherwise leave its bytes to the collector. */
+  #buffer = Buffer.alloc(0);
+  #held: Buffer;
+  #isLast = false;
+  /** How many bytes to hold before reading. It doubles while no row ends, which keeps time linear. */
+  #wanted = CHUNK_BYTES / 2;
+
+  constructor(
+    file: LandedFile,
+    checkpoint: Checkpoint,
+    private readonly maxBytes: number
+  ) {
+    this.source = sourceAt(file, checkpoint.place);
+    this.cursor = checkpoint.cursor;
+    this.given = checkpoint.given;
+    this.#start = checkpoint.start;
+    this.#held = Buffer.from(checkpoint.held, 'base64');
+  }
+
+  get checkpoint(): Checkpoint {
+    const { cursor, given, source } = this;
+    const held = this.#held.toString('base64');
+    return { place: source.place, cursor, given, start: this.#start, held };
+  }
+
+  /** Does a bounded amount of work. Undefined when that made no piece. One is valid until the next. */
+  async next(reserve: Reserve): Promise<Read<Cursor> | undefined> {
+    if (!this.#isLast && this.#held.length < this.#wanted) await this.#take();
+    if (!this.#isLast && this.#held.length < this.#wanted) return undefined;
+    const read = await this.#read(reserve);
+    this.cursor = read.cursor;
+    this.#wanted = CHUNK_BYTES / 2 + (read.consumed > 0 ? 0 : Math.ceil(this.#held.length * 1.25));
+    this.#held = this.#held.subarray(read.consumed);
+    this.hasEnded = this.#isLast && this.#held.length === 0;
+    if (this.#isLast && !this.hasEnded && read.consumed === 0) {
+      throw new RangeError('A reader has stopped before the end');
+    }
+    return read;
+  }
+
+  async #take(): Promise<void> {
+    const chunk = await this.source.next();
+    this.#isLast = chunk === undefined;
+    if (chunk === undefined || chunk.length === 0) return;
+    const rows = chunk.subarray(Math.max(0, this.#start - this.given));
+    const size = this.#held.length + rows.length;
+    if (size > this.#buffer.length) this.#buffer = Buffer.alloc(Math.ceil(1.5 * size));
+    this.#buffer.set(this.#held);
+    this.#buffer.set(rows, this.#held.length);
+    this.#held = this.#buffer.subarray(0, size);
+    this.given += chunk.length;
+    if (this.given <= this.maxBytes) return;
+    const message = `The file's content is larger than ${this.maxBytes} bytes. Split it, or raise maxContentBytes.`;
+    throw new LakegateError('payload_too_large', message);
+  }
+
+  async #read(reserve: Reserve): Promise<Read<Cursor>> {
+    const { cursor } = this;
+    await reserve(4 * this.#held.length);
+    switch (cursor.kind) {
+      case 'csv':
+        return readCsv(cursor, this.#held, this.#isLast, this.#output);
+      case 'ndjson':
+        return readNdjson(cursor, this.#held, this.#isLast);
+      case 'json':
+        return readJson(cursor, this.#held, this.#isLast);
+      case 'avro':
+        return (await import('./avro.ts')).readAvro(cursor, this.#held, this.#isLast, reserve);
+    }
+  }
+}

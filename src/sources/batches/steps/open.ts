@@ -1,0 +1,77 @@
+import { refuseRenamedSecrets } from '../../../pipeline/mapping/fields.ts';
+import { redactorOf } from '../../../pipeline/redaction/index.ts';
+import { NO_ROWS } from '../batch.ts';
+import { publisherOf } from '../ledger.ts';
+import { addToIndex } from '../log.ts';
+import { firstCheckpoint } from '../readers/open.ts';
+import { LandedFile } from '../source/landed-file.ts';
+import { stored } from './checkpoint.ts';
+import { type Change, readingSettings, type Step, sensitiveFieldsOf } from './work.ts';
+
+const OPENING_BYTES = 24 * 2 ** 20;
+
+/** Fixes all that the outputs depend on. A batch that starts over begins here again. */
+export async function open(step: Step): Promise<Change> {
+  const { runtime, batch, reserve } = step;
+  await reserve(OPENING_BYTES);
+  await addToIndex(runtime.lake, batch);
+  const file = await LandedFile.open(runtime, batch.file.path);
+  try {
+    const { digest, hashed } = batch.file.digest
+      ? { digest: batch.file.digest, hashed: undefined }
+      : await file.hashOn(batch.hashed);
+    return digest === undefined ? { hashed } : await begin(step, file, digest);
+  } finally {
+    file.close();
+  }
+}
+
+async function begin(step: Step, file: LandedFile, digest: string): Promise<Change> {
+  const { runtime, batch, background } = step;
+  const { lake } = runtime;
+  const { stream, name } = batch;
+  const began = runtime.now().toISOString();
+  const begun: Change = {
+    state: 'processing',
+    started: batch.started ?? began,
+    file: { ...batch.file, digest },
+    progress: 0,
+    rows: NO_ROWS,
+    observed: undefined,
+    rejectedFiles: [],
+    hashed: undefined,
+    sample: undefined,
+  };
+  if (
+    !batch.onlyRejected &&
+    batch.adds !== 'always' &&
+    (await publisherOf(lake, stream, digest)).batch
+  ) {
+    return { ...begun, work: { phase: 'settle', began } };
+  }
+
+  const settings = readingSettings(runtime, stream);
+  const redactor = redactorOf(runtime, stream);
+  const contract = await runtime.contracts.of(stream, settings.contract, { background });
+  const { contentType } = batch.file;
+  const first = await firstCheckpoint(file, {
+    name,
+    contentType,
+    settings,
+    schema: contract?.schema,
+  });
+  if (redactor) refuseRenamedSecrets(settings, redactor, first.cursor.kind === 'csv');
+  return {
+    ...begun,
+    contract: contract?.version,
+    work: {
+      phase: 'read',
+      etag: file.blob.etag,
+      began,
+      settings,
+      sensitive: sensitiveFieldsOf(runtime, stream),
+      checkpoint: stored(first, redactor),
+      parts: [],
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { digestOf } from '../../../lake/digest.ts';
+import type { Lake } from '../../../lake/lake.ts';
+import type { Batch } from '../batch.ts';
+import { partPath } from '../manifest.ts';
+import type { Piece } from '../readers/piece.ts';
+import { Spare } from '../spare.ts';
+import type { StagedPart } from './work.ts';
+
+/** A part ends with the piece that brings it to this size. */
+const PART_BYTES = 8 * 2 ** 20;
+export const PARTS_A_STEP = 3;
+export const PART_BUFFER_BYTES = PART_BYTES + 2 ** 20;
+
+const spare = new Spare();
+
+/** Gathers records into parts, and stages each under the path that it will have. */
+export class PartWriter {
+  readonly parts: StagedPart[];
+  #buffer: Uint8Array;
+  #size = 0;
+  #rows = 0;
+
+  constructor(
+    private readonly lake: Lake,
+    private readonly batch: Batch,
+    earlier: readonly StagedPart[]
+  ) {
+    this.parts = [...earlier];
+    this.#buffer = spare.take(0);
+  }
+
+  async add({ records, lines }: Piece): Promise<void> {
+    const size = this.#size + records.length;
+    if (size > this.#buffer.length) {
+      const held = this.#buffer.subarray(0, this.#size);
+      this.#buffer = new Uint8Array(Math.max(size, PART_BUFFER_BYTES));
+      this.#buffer.set(held);
+    }
+    this.#buffer.set(records, this.#size);
+    this.#size = size;
+    this.#rows += lines.length;
+    if (size >= PART_BYTES) await this.#flush();
+  }
+
+  /** Stages what is left. Nothing may be added afterwards. */
+  async end(): Promise<void> {
+    await this.#flush();
+    spare.give(this.#buffer);
+  }
+
+  async #flush(): Promise<void> {
+    if (this.#size === 0) return;
+    const bytes = this.#buffer.subarray(0, this.#size);
+    const path = partPath(this.batch, this.parts.length);
+    const block = await this.lake.stageBlock(path, bytes);
+    this.parts.push({ path, size: bytes.length, rows: this.#rows, digest: digestOf(bytes), block });
+    this.#size = 0;
+    this.#rows = 0;
+  }
+}

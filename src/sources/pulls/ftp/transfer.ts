@@ -1,0 +1,122 @@
+import { PassThrough } from 'node:stream';
+import { sha256 } from '../../../lake/digest.ts';
+import { FRAME_BYTES, redactorOf } from '../../../pipeline/redaction/index.ts';
+import { receiveBatch } from '../../batches/intake.ts';
+import { BLOCK_BYTES, blocksOf } from '../../uploads/blocks.ts';
+import { keptOptions } from '../../uploads/kept.ts';
+import { fileTooLarge, limitsOf } from '../../uploads/limits.ts';
+import { checkName, keptPath } from '../../uploads/paths.ts';
+import { sourceFailed } from '../steps/setback.ts';
+import { progressed, type Step, senderOf } from '../steps/step.ts';
+import { modifiedOf, type RemoteFile } from './listing.ts';
+import { replyCodeOf, type Session, withSession } from './session.ts';
+
+/** What the lake holds of a file, in blocks that are not committed yet. */
+export interface Transfer {
+  offset: number;
+  blocks: string[];
+  /** The file's time when the transfer began. */
+  modified?: number | undefined;
+  /** Set for a server without REST, whose files must come in one go. */
+  cannotResume?: boolean;
+}
+
+const STEP = { bytes: 32 * BLOCK_BYTES, ms: 40_000 };
+const NOT_IMPLEMENTED = [500, 502, 504];
+
+/** Takes a file some way further, and hands it to its batch once it is whole and has not changed. */
+export async function transferSome(
+  step: Step,
+  file: RemoteFile,
+  transfer: Transfer
+): Promise<'unfinished' | 'changed' | 'landed'> {
+  const { runtime, pull, run } = step;
+  const { stream } = pull;
+  const { maxBytes } = limitsOf(runtime.config, stream);
+  if (file.size > maxBytes) throw fileTooLarge(maxBytes);
+  // By name, so that a late runner's file cannot take the id of the next one.
+  const id = `${run.id}-${sha256(file.name).slice(0, 16)}`;
+  const delivery = { id, stream, name: checkName(file.name), sender: senderOf(run) };
+  const seal = redactorOf(runtime, stream)?.seal;
+  const path = keptPath(delivery, seal !== undefined);
+  const stage = (block: Uint8Array): Promise<string> =>
+    runtime.lake.stageBlock(path, seal?.close(block, transfer.offset) ?? block);
+
+  // A runner that was killed may have come as far as the commit.
+  if ((await runtime.lake.head(path)) === undefined) {
+    const outcome = await withSession(step, async (session) => {
+      if (await hasChanged(session, file, transfer)) return 'changed';
+      if (transfer.offset < file.size) await receive(step, session, file, transfer, stage);
+      if (transfer.offset < file.size) return 'unfinished';
+      const isWhole = transfer.offset === file.size && !(await hasChanged(session, file, transfer));
+      return isWhole ? undefined : 'changed';
+    });
+    if (outcome) return outcome;
+    await runtime.lake.commitBlocks(path, transfer.blocks, keptOptions(delivery, file, seal));
+  }
+  await receiveBatch(runtime, { ...delivery, path, size: file.size });
+  run.batches.push(id);
+  return 'landed';
+}
+
+async function hasChanged(
+  session: Session,
+  file: RemoteFile,
+  transfer: Transfer
+): Promise<boolean> {
+  const size = await session
+    .ask('SIZE', () => session.client.size(file.name))
+    .catch((error) =>
+      NOT_IMPLEMENTED.includes(replyCodeOf(error)) ? file.size : Promise.reject(error)
+    );
+  const modified = await modifiedOf(session, file.name);
+  transfer.modified ??= modified;
+  return size !== file.size || modified !== transfer.modified;
+}
+
+async function receive(
+  { runtime, run, reserve }: Step,
+  { client, ask }: Session,
+  file: RemoteFile,
+  transfer: Transfer,
+  stage: (block: Uint8Array) => Promise<string>
+): Promise<void> {
+  if (transfer.cannotResume) Object.assign(transfer, { offset: 0, blocks: [] });
+  const start = transfer.offset;
+  const deadline = +runtime.now() + STEP.ms;
+  const hold = (): Promise<void> => reserve(5 * BLOCK_BYTES);
+  await hold();
+  const pipe = new PassThrough({ highWaterMark: 2 ** 18 });
+  let fault: unknown;
+  const download = ask('the download', () => client.downloadTo(pipe, file.name, start))
+    .catch((error) => {
+      fault = error;
+    })
+    .finally(() => pipe.end());
+  // What came before a break is good, so a break ends the chunks as the end of the file does.
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    try {
+      yield* pipe;
+    } catch {
+      fault ??= sourceFailed('The download broke off.');
+    }
+  }
+
+  for await (const block of blocksOf(chunks(), undefined, hold)) {
+    const isLast = transfer.offset + block.length >= file.size;
+    // A sealed file can go on only from the end of a frame.
+    const length = isLast ? block.length : block.length - (block.length % FRAME_BYTES);
+    if (length === 0) break;
+    transfer.blocks.push(await stage(block.subarray(0, length)));
+    transfer.offset += length;
+    if (transfer.offset > file.size) return;
+    if (transfer.cannotResume) continue;
+    progressed(run);
+    const isSpent = transfer.offset - start >= STEP.bytes || +runtime.now() > deadline;
+    if (isSpent && !isLast) return;
+  }
+  await download;
+  if (start > 0 && NOT_IMPLEMENTED.includes(replyCodeOf(fault))) transfer.cannotResume = true;
+  else if (fault) throw fault;
+  else if (transfer.offset < file.size) throw sourceFailed('The download ended early.');
+}

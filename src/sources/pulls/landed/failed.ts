@@ -1,0 +1,110 @@
+// The records of a failed batch land again when a later run fetches them, and its replay must then
+// not bring them a second time. The others move to a new failed batch, where a replay goes on.
+
+import { redactorOf } from '../../../pipeline/redaction/index.ts';
+import { NO_ROWS } from '../../batches/batch.ts';
+import { changeBatch, type LoggedBatch } from '../../batches/log.ts';
+import { sourceAt } from '../../batches/source/index.ts';
+import { LandedFile } from '../../batches/source/landed-file.ts';
+import { landFile } from '../../uploads/land.ts';
+import { keptPath } from '../../uploads/paths.ts';
+import { firstMember, memberOf } from '../api/pieces.ts';
+import { ndjsonOf } from '../api/records.ts';
+import { lastAttemptOf } from '../attempts.ts';
+import { note, type RunStep, type Step, senderOf } from '../steps/step.ts';
+import type { Comparison } from './compare.ts';
+import {
+  BATCH,
+  countOf,
+  entriesOf,
+  filtered,
+  joined,
+  readSegment,
+  type Segment,
+  scopeOf,
+  WORDS,
+} from './digests.ts';
+import { linesIn, RECORDS_TYPE, recordsFileOf, unlessGone } from './files.ts';
+import { Unmatched } from './match.ts';
+
+/** Settles the last of the failed batches whose records the run has met. */
+export async function settleFailed(step: Step, comparison: Comparison): Promise<void> {
+  const { runtime, run } = step;
+  const restId = `${run.id}-rest-${comparison.failed.length}`;
+  const id = comparison.failed.pop() as string;
+  const batch = await lastAttemptOf(runtime.lake, id);
+  const supersededBy = run.batches.at(-1);
+  if (batch === undefined || batch.supersededBy || supersededBy === undefined) return;
+  const rest = await unmetOf(step, comparison, id);
+  const isKept =
+    batch.id === restId ||
+    (countOf(rest) > 0 && (await storeRest(step, batch, restId, rest).catch(unlessGone)));
+  const change = isKept ? { replayedBy: restId } : { supersededBy };
+  const { state, replayedBy } =
+    (await changeBatch(runtime, batch.id, (now) =>
+      now?.state === 'failed' && !now.replayedBy && now.id !== restId
+        ? { ...now, ...change }
+        : undefined
+    )) ?? batch;
+  if (state !== 'failed' || (replayedBy && replayedBy !== restId)) {
+    note(run, `The batch ${id} was replayed during the run, so records may have landed twice.`);
+  } else if (isKept) {
+    note(run, `Some records of the failed batch ${id} have come again. Its replay lands the rest.`);
+  }
+}
+
+async function unmetOf(step: RunStep, { copies }: Comparison, id: string): Promise<Segment> {
+  const parts: Segment[] = [];
+  for (const stored of copies) {
+    const segment = await readSegment(step, stored);
+    const index = segment.batches.indexOf(id);
+    parts.push(filtered(segment, (at) => segment.entries[at + BATCH] === index));
+  }
+  return joined(parts);
+}
+
+async function storeRest(
+  { runtime, run, reserve }: Step,
+  failed: LoggedBatch,
+  id: string,
+  rest: Segment
+): Promise<boolean> {
+  const path = recordsFileOf(failed);
+  if (path === undefined) return false;
+  const { stream, received, error } = failed;
+  const name = `${run.pull}-${id}.ndjson.gz`;
+  const delivery = { id, stream, name, sender: senderOf(run), adds: 'always' } as const;
+  const file = await LandedFile.open(runtime, path);
+  let size = 0;
+  const counted = (member: Uint8Array): Uint8Array => {
+    size += member.length;
+    return member;
+  };
+  async function* members(): AsyncGenerator<Uint8Array> {
+    const wanted = new Unmatched(rest, false);
+    yield counted(firstMember(id));
+    for await (const lines of linesIn(sourceAt(file, { kind: 'gzip', offset: 0 }))) {
+      const entries = entriesOf(lines, scopeOf([]));
+      const kept = lines.filter((_, index) => wanted.find(entries, index * WORDS, id));
+      if (kept.length > 0) yield counted(memberOf(ndjsonOf(kept)));
+    }
+  }
+  try {
+    // It has ended before it has a file, so nothing reads that until someone asks for a replay.
+    const created = runtime.now().toISOString();
+    const ended = { state: 'failed', created, finished: created, error, isClosed: true } as const;
+    const facts = { ...delivery, ...ended, received, replayOf: failed.id };
+    await changeBatch(runtime, id, (now) =>
+      now ? undefined : { ...facts, rows: NO_ROWS, outputs: [] }
+    );
+    await landFile(runtime, { ...delivery, contentType: RECORDS_TYPE }, members(), reserve);
+  } finally {
+    file.close();
+  }
+  const isSealed = redactorOf(runtime, stream)?.seal !== undefined;
+  const stored = { path: keptPath(delivery, isSealed), size, contentType: RECORDS_TYPE };
+  await changeBatch(runtime, id, (now) =>
+    now && !now.file ? { ...now, file: stored } : undefined
+  );
+  return true;
+}

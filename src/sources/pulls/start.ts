@@ -1,0 +1,117 @@
+import { LakegateError } from '../../base/errors/error.ts';
+import { MINUTE_MS } from '../../base/units.ts';
+import { sha256 } from '../../lake/digest.ts';
+import { cronOf } from '../../operations/config/settings/batches.ts';
+import type { Pull } from '../../operations/config/settings/pulls.ts';
+import type { Runtime } from '../../pipeline/runtime.ts';
+import { restartRound } from '../../pipeline/stalls.ts';
+import { newBatchId } from '../batches/batch.ts';
+import { readShelved } from './history.ts';
+import type { RunRequest } from './run.ts';
+import { fetchesAll } from './snapshot.ts';
+import { type ActiveRun, changeState, type PullState } from './state.ts';
+
+export interface Named {
+  readonly name: string;
+  readonly pull: Pull;
+}
+
+/** A run that is neither a trial, a backfill nor a repeat. */
+const isRegular = ({ dryRun, from, retry }: RunRequest): boolean => !dryRun && !from && !retry;
+
+export function digestOfSettings(pull: Pull): string {
+  const { stream, url, query, records, paging, incremental, parameters } = pull;
+  const deciding = [stream, url, query, records, paging, incremental, parameters];
+  return sha256(JSON.stringify(deciding)).slice(0, 16);
+}
+
+export function nextRunOf({ schedule, timeZone }: Pull, after: Date): Date | undefined {
+  return (schedule && cronOf({ schedule, timeZone }).nextRun(after)) || undefined;
+}
+
+/** A regular run that is under way stands for another that is asked for. */
+export async function startOnRequest(
+  runtime: Runtime,
+  named: Named,
+  request: RunRequest,
+  keyName: string
+): Promise<ActiveRun> {
+  const asked = await withDeadLetter(runtime, named, request);
+  checkRange(named.pull, asked);
+  const fresh = { ...newRun(runtime, named, `key:${keyName}`), ...asked };
+  const state = await changeState(runtime.lake, named.name, (now) =>
+    now.run ? undefined : withRun(now, fresh)
+  );
+  const run = state.run as ActiveRun;
+  if (run.id !== fresh.id && !(isRegular(run) && isRegular(request))) {
+    throw new LakegateError('pull_running', `Wait for the run ${run.id} to end.`);
+  }
+  await keepRunning(runtime, run, runtime.now());
+  return run;
+}
+
+/** Starts a run if the schedule, and the pull that this one comes after, call for one. */
+export async function startIfDue(runtime: Runtime, named: Named, time: Date): Promise<void> {
+  const { schedule, after } = named.pull;
+  const fresh = newRun(runtime, named, schedule ? 'schedule' : `after:${after}`);
+  const { run } = await changeState(runtime.lake, named.name, (state) => {
+    const scheduled = schedule && (state.scheduled ?? new Date(+time - MINUTE_MS).toISOString());
+    const next = scheduled ? nextRunOf(named.pull, new Date(scheduled)) : undefined;
+    const isTime = schedule ? next !== undefined && next <= time : after !== undefined;
+    if (state.run || !isTime || (after && !state.waiting)) {
+      return scheduled === state.scheduled ? undefined : { ...state, scheduled };
+    }
+    return { ...withRun(state, fresh), scheduled: schedule && time.toISOString() };
+  });
+  if (run) await keepRunning(runtime, run, time);
+}
+
+/** Starts the run's job, and others while it takes no step. */
+async function keepRunning(runtime: Runtime, run: ActiveRun, time: Date): Promise<void> {
+  const expected = Math.max(Date.parse(run.updated), Date.parse(run.waitsUntil ?? run.updated));
+  const round = restartRound(+time - expected);
+  if (round === 0 && run.step > 0) return;
+  await runtime.startJob('pull', `${run.pull} ${run.id}`, `${run.step} ${round}`);
+}
+
+function withRun(state: PullState, run: ActiveRun): PullState {
+  const inputs = run.inputs ?? state.waiting ?? state.heard?.batches;
+  return { ...state, run: { ...run, inputs }, waiting: isRegular(run) ? undefined : state.waiting };
+}
+
+function newRun(runtime: Runtime, { name, pull }: Named, trigger: string): ActiveRun {
+  const now = runtime.now();
+  return {
+    ...{ id: newBatchId(now), pull: name, stream: pull.stream, trigger, state: 'running' },
+    ...{ started: now.toISOString(), updated: now.toISOString() },
+    counts: { requests: 0, retries: 0, pages: 0, records: 0, files: 0, bytes: 0, skipped: 0 },
+    ...{ batches: [], rows: { accepted: 0, rejected: 0 }, settings: digestOfSettings(pull) },
+    ...{ phase: 'fetch', step: 0, failures: 0, pauses: 0, ended: 0 },
+  };
+}
+
+async function withDeadLetter(
+  { lake, config }: Runtime,
+  { name, pull }: Named,
+  request: RunRequest
+): Promise<RunRequest & Pick<ActiveRun, 'inputs'>> {
+  if (request.retry === undefined) return request;
+  if (request.from || request.to) throw invalid('A dead letter brings its own range.');
+  const letter = await readShelved(lake, name, 'dead-letters', request.retry);
+  if (letter === undefined) throw new LakegateError('not_found', 'There is no such dead letter.');
+  // A run that stands for the whole source must not have the parameters of long ago.
+  const inputs = fetchesAll(config, pull) ? undefined : letter.inputs;
+  return { ...request, from: letter.from, to: letter.to, inputs };
+}
+
+function checkRange({ incremental }: Pull, { from, to }: RunRequest): void {
+  if (!from && !to) return;
+  if (!from) throw invalid('A backfill needs "from".');
+  if (!incremental) throw invalid('A backfill needs the setting incremental.param.');
+  if (to && Date.parse(to) <= Date.parse(from)) throw invalid('"to" must come after "from".');
+  if (to && !incremental.until && incremental.field === undefined) {
+    throw invalid('"to" needs the setting incremental.until or incremental.field.');
+  }
+}
+
+const invalid = (message: string): LakegateError => new LakegateError('invalid_request', message);

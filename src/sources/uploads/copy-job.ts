@@ -1,0 +1,95 @@
+import pMap from 'p-map';
+import { LakegateError } from '../../base/errors/error.ts';
+import { BlobArchived } from '../../lake/blob-archived.ts';
+import { BlobChanged } from '../../lake/blob-changed.ts';
+import { readJson, replaceJson } from '../../lake/json-blob.ts';
+import { BLOCK_LIFE_MS } from '../../lake/lake.ts';
+import { Seal } from '../../pipeline/redaction/index.ts';
+import type { Advance, Runtime } from '../../pipeline/runtime.ts';
+import { expectBatch, failBatch, receiveBatch } from '../batches/intake.ts';
+import { CLAIMS, type Claim } from './claim.ts';
+import { keptOptions } from './kept.ts';
+import { keptPath } from './paths.ts';
+
+/** A whole number of a seal's frames. Stored claims count in it. */
+const COPY_BLOCK_BYTES = 4 * 1024 * 1024;
+const BLOCKS_A_STEP = 16;
+const BLOCKS_AT_ONCE = 2;
+
+const REPLACED = new LakegateError(
+  'file_replaced',
+  'The file was replaced or removed while it was copied. A file that took its place gets a batch of its own.'
+);
+const ARCHIVED = new LakegateError(
+  'file_archived',
+  'The file is in the archive tier, where it cannot be read. Send it again, to another tier.'
+);
+
+/** Copies the next blocks of a claimed version. After the last, starts the batch on the copy. */
+export const advance: Advance = async (runtime, id) => {
+  const { lake } = runtime;
+  const stored = await readJson<Claim>(lake, CLAIMS + id);
+  if (stored === undefined) return { done: true };
+  const { delivery, source, seal, claimed } = stored.value;
+  const path = keptPath(delivery, 'sealed' in seal);
+  const { awaitsFile } = await expectBatch(runtime, delivery);
+  let isKept = (await lake.head(path)) !== undefined;
+  let failure = REPLACED;
+  try {
+    if (awaitsFile && !isKept) {
+      const unfinished = await copySome(runtime, stored.value, path);
+      if (unfinished) {
+        // If another run has moved on meanwhile, its blocks are as good.
+        await replaceJson(lake, CLAIMS + id, unfinished, stored.etag);
+        return { done: false };
+      }
+      isKept = true;
+    }
+  } catch (error) {
+    if (error instanceof BlobArchived) failure = ARCHIVED;
+    else if (!(error instanceof BlobChanged)) throw error;
+    // Another run may have finished the copy, and removed the source.
+    isKept = (await lake.head(path)) !== undefined;
+  }
+  if (isKept) {
+    // By the copy's end, a slow one would supersede a correction that was sent after it.
+    await receiveBatch(runtime, { ...delivery, ...source, path, received: claimed });
+    await lake.removeVersion(source);
+  } else {
+    await failBatch(runtime, id, failure);
+  }
+  await lake.remove(CLAIMS + id);
+  return { done: true };
+};
+
+/** Returns the claim as it then stands, or nothing once the copy is committed. */
+async function copySome(runtime: Runtime, claim: Claim, path: string): Promise<Claim | undefined> {
+  const { lake } = runtime;
+  const { delivery, source } = claim;
+  const seal = Seal.on(runtime, claim.seal);
+  const now = runtime.now();
+  const goesOn = claim.began && now.getTime() - Date.parse(claim.began) < BLOCK_LIFE_MS;
+  const { blocks: earlier, began } = goesOn ? claim : { blocks: [], began: now.toISOString() };
+  const total = Math.ceil(source.size / COPY_BLOCK_BYTES);
+  const offsets = Array.from(
+    { length: Math.min(BLOCKS_A_STEP, total - earlier.length) },
+    (_, index) => (earlier.length + index) * COPY_BLOCK_BYTES
+  );
+  const spare: Uint8Array[] = [];
+  const copyBlock = async (offset: number): Promise<string> => {
+    const buffer = spare.pop() ?? new Uint8Array(Math.min(COPY_BLOCK_BYTES, source.size));
+    const bytes = buffer.subarray(0, source.size - offset);
+    await lake.readInto(source, offset, bytes);
+    const block = await lake.stageBlock(path, seal?.close(bytes, offset) ?? bytes);
+    spare.push(buffer);
+    return block;
+  };
+  const staged = await runtime.memory.during(async (reserve) => {
+    await reserve(Math.min(source.size, BLOCKS_AT_ONCE * COPY_BLOCK_BYTES) * (seal ? 3 : 2));
+    return pMap(offsets, copyBlock, { concurrency: BLOCKS_AT_ONCE });
+  });
+  const blocks = [...earlier, ...staged];
+  if (blocks.length < total) return { ...claim, blocks, began };
+  await lake.commitBlocks(path, blocks, keptOptions(delivery, source, seal));
+  return undefined;
+}
