@@ -56,8 +56,8 @@ async function workerTable(sasUrl: string): Promise<string> {
   const gateway = [];
   for (let round = 0; round < WORKER_ROUNDS; round++) {
     empty.push(await startMs(measuredPeer('bench/support/empty-worker.ts', sasUrl)));
-    // Locally, Workflows are Workers of Miniflare's own, which Cloudflare does not start.
-    gateway.push(await startMs(measuredGateway(sasUrl, { miniflare: { workflows: {} } })));
+
+    gateway.push(await startMs(measuredGateway(sasUrl)));
   }
   return markdownTable(
     ['Worker', 'CPU time until workerd listens, ms'],

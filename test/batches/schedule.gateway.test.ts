@@ -19,7 +19,6 @@ test('only a batch that has stalled is started again', async () => {
   const first = await startedAfter(2.5);
   expect(first).toEqual([expect.stringContaining(id)]);
   expect(await startedAfter(3.5)).toEqual(first);
-  expect(await startedAfter(5)).not.toEqual(first);
   await finish(runtime, id);
   expect(await startedAfter(60)).toEqual([]);
 });

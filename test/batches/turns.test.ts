@@ -23,10 +23,7 @@ test('a batch that waits ten minutes for its turn polls seldom, and starts the h
     runtime.clock.ahead += (await step(runtime, waiter)).waitMs;
   }
   expect(polls).toBeLessThan(100);
-  const { updated } = await logOf(runtime.lake, holder);
-  expect([...new Set(runtime.started)]).toEqual(
-    [0, 1, 2, 3, 4].map((round) => `${holder} ${updated} ${round}`)
-  );
+  expect([...new Set(runtime.started)]).toEqual([holder]);
   await finish(runtime, holder);
   expect(await finish(runtime, waiter)).toMatchObject({ state: 'done' });
 });

@@ -45,7 +45,7 @@ test('the project builds, fits the schema for editors, and runs with no binding 
   const gateway = await startGateway({
     config,
     files,
-    miniflare: { workerLoaders: {}, workflows: {} },
+    miniflare: { workerLoaders: {}, durableObjects: {} },
   });
   try {
     expect((await gateway.ingest('shop/orders', '1', '{"id":"1","total":4.35}')).status).toBe(201);

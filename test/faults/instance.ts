@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { assembleWorker } from '../../src/apps/cli/project/assemble.ts';
 import { loadProject } from '../../src/apps/cli/project/load.ts';
 import { exchange } from '../support/proxy.ts';
-import { QUEUES, runWorker } from '../support/worker.ts';
+import { DURABLE_OBJECTS, QUEUES, runWorker } from '../support/worker.ts';
 
 /** Longer than a sink's lease, so after a leap none that a killed Worker held is waited for. */
 const LEAP_MS = 200_000;
@@ -42,11 +42,11 @@ export const faulty = (env) => !env.LAG ? env : {
 
 const ENTRY = `
 import { faulty } from './shim.js';
-import handler, { Jobs as Plain } from './app/index.js';
+import handler, { JobRunner as Plain } from './app/index.js';
 export default Object.fromEntries(Object.entries(handler).map(
   ([name, handle]) => [name, (event, env, context) => handle(event, faulty(env), context)]
 ));
-export class Jobs extends Plain {
+export class JobRunner extends Plain {
   constructor(context, env) { super(context, faulty(env)); }
 }`;
 
@@ -71,7 +71,7 @@ export function instanceIn(folder: string, name: string, env: Record<string, str
       'lakegate-events': { maxBatchSize: 100, maxBatchTimeout },
     },
     workerLoaders: { LOADER: {} },
-    workflows: { JOBS: { name: 'jobs', className: 'Jobs' } },
+    durableObjects: DURABLE_OBJECTS,
     r2Buckets: ['SPOOL'],
     r2Persist: join(folder, name),
     unsafeTriggerHandlers: true,

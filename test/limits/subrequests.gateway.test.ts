@@ -12,8 +12,7 @@ import { MIB, times } from './edges.ts';
 /** Of one request on the Paid plan, unless wrangler.toml raises it. */
 const SUBREQUEST_LIMIT = 10_000;
 
-const IDLE = `import { WorkflowEntrypoint } from 'cloudflare:workers';
-export class Idle extends WorkflowEntrypoint { async run() {} }`;
+const IDLE = 'JobRunner.prototype.alarm = async () => {};';
 
 type Proxy = Awaited<ReturnType<typeof startProxy>>;
 let proxy: Proxy;
@@ -29,7 +28,6 @@ beforeAll(async () => {
     env: { ...ENV, LAKE_ACCOUNT_KEY: inject('azurite').accountKey },
     // Jobs and queue consumers have counts of their own, so none may get under way.
     miniflare: {
-      workflows: { JOBS: { name: 'jobs', className: 'Idle' } },
       queueProducers: QUEUES.queueProducers,
     },
     beside: IDLE,

@@ -28,8 +28,8 @@ new_sqlite_classes = ["Notes"]
 `;
 
 const WORKER = `
-import { DurableObject, WorkflowEntrypoint } from 'cloudflare:workers';
-export class Jobs extends WorkflowEntrypoint {}
+import { DurableObject } from 'cloudflare:workers';
+export class JobRunner extends DurableObject {}
 export class Notes extends DurableObject {
   async write(text) {
     this.ctx.storage.sql.exec('CREATE TABLE notes (text)');

@@ -1,15 +1,13 @@
 import { expect, it, vi } from 'vitest';
-import { startJob } from '../../src/apps/worker/jobs.ts';
+import { jobsIn } from '../../src/apps/worker/jobs.ts';
 import { Spool } from '../../src/sources/webhooks/spool/spool.ts';
 
 const throttledOnce = () => vi.fn().mockRejectedValueOnce(new Error('429'));
 
-it('starts a job under the same name after Workflows has refused once', async () => {
-  const createBatch = throttledOnce();
-  await startJob({ JOBS: { createBatch } }, 'compaction', `${'s'.repeat(64)}/${'t'.repeat(128)}`);
-  const [first, second] = createBatch.mock.calls;
-  expect(second).toEqual(first);
-  expect(first[0][0].id).toMatch(/^\w[\w-]{0,99}$/);
+it('starts a job after its Durable Object has refused once', async () => {
+  const start = throttledOnce();
+  await jobsIn({ JOB_RUNNER: { getByName: () => ({ start }) } }).startJob('batch', 'a');
+  expect(start.mock.calls).toEqual(Array(2).fill([{ kind: 'batch', id: 'a' }, undefined]));
 });
 
 it('spools a webhook after R2 has refused once', async () => {

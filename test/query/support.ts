@@ -16,12 +16,7 @@ export function land(runtime, id: string, body: string, contentType = 'applicati
 
 /** One step. True when it asked for another. */
 export async function step(runtime) {
-  let goesOn = false;
-  const startJob = async () => {
-    goesOn = true;
-  };
-  await advance({ ...runtime, startJob }, STREAM, () => {});
-  return goesOn;
+  return !(await advance(runtime, STREAM, () => {})).done;
 }
 
 /** A whole run, as a request starts it. Returns the number of steps. */

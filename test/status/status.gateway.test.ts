@@ -18,7 +18,7 @@ import { freshLake, pathsIn } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';
 
 const BASE = { LAKEGATE_ADMIN_KEY: ADMIN_KEY, LAKE_ACCOUNT_KEY: inject('azurite').accountKey };
-const ALL = ['LOADER', 'JOBS', 'EVENTS', 'SPOOL'];
+const ALL = ['LOADER', 'JOB_RUNNER', 'EVENTS', 'SPOOL'];
 const inDays = (days: number) => new Date(Date.now() + days * DAY_MS);
 
 /** The checks that did not pass, by name. */
@@ -130,12 +130,14 @@ describe('the checks', () => {
         .map(([name, { state }]) => `${name} ${state}`)
         .join(', ');
     };
-    expect(await states({})).toBe('uploads warning, LOADER warning, JOBS warning, EVENTS warning');
+    expect(await states({})).toBe(
+      'uploads warning, LOADER warning, JOB_RUNNER warning, EVENTS warning'
+    );
     expect(await states({ streams: { 's/t': { uploads: {}, contract: { subject: 'a' } } } })).toBe(
-      'uploads failed, LOADER failed, JOBS failed, EVENTS warning'
+      'uploads failed, LOADER failed, JOB_RUNNER failed, EVENTS warning'
     );
     await lake.create('system/registry/a', Buffer.from(''), { contentType: 'text/plain' });
-    expect(await states({})).toContain('LOADER failed, JOBS warning');
+    expect(await states({})).toContain('LOADER failed, JOB_RUNNER warning');
   });
 
   it('find each secret that settings name, and no other word in capitals', () => {
@@ -189,7 +191,7 @@ it("the doctor checks the environment and wrangler's file before any deploy", as
   expect(code).toBe(1);
   expect(Object.keys(findingsOf(JSON.parse(stdout)))).toEqual([
     'LAKE_SAS_URL: list',
-    'JOBS',
+    'JOB_RUNNER',
     'EVENTS',
   ]);
 });

@@ -36,7 +36,8 @@ export function runtimeOn(lake: Lake, settings: object = {}) {
     memory: new MemoryBudget(),
     journal: new Journal(lake, now),
     secret: (name) => `the value of ${name}`,
-    startJob: async (_kind, id, attempt = '') => void started.push(`${id} ${attempt}`.trim()),
+    startJob: async (_kind, id) => void started.push(id),
+    awaitStep: async () => new Date(0),
   };
   return Object.assign(runtime, { clock, started, registry });
 }

@@ -33,6 +33,10 @@ export interface WorkerOptions {
 /** A busy workerd drops a connection that it finds idle, even with a request waiting in it. */
 export const OWN_CONNECTION = { connection: 'close' };
 
+export const DURABLE_OBJECTS = {
+  JOB_RUNNER: { className: 'JobRunner', useSQLite: true },
+};
+
 export const QUEUES = {
   queueProducers: {
     EVENTS: 'lakegate-events',
@@ -89,7 +93,7 @@ export async function startWorker(options: WorkerOptions) {
   appendFileSync(join(folder, 'worker/index.js'), options.beside ?? '');
   const miniflare = {
     workerLoaders: { LOADER: {} },
-    workflows: { JOBS: { name: 'jobs', className: 'Jobs' } },
+    durableObjects: DURABLE_OBJECTS,
     unsafeTriggerHandlers: true,
     ...(options.queues && QUEUES),
     ...options.miniflare,

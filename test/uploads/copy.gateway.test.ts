@@ -97,11 +97,11 @@ it('dates a file by when it was taken, however late its copy ends', async () => 
   expect(Date.parse((await readBatch(lake, id))?.received as string)).toBeLessThan(Date.now());
 });
 
-it('starts a stalled copy again, under a new name', async () => {
+it('starts a stalled copy again', async () => {
   const { jobs, drop, sweep } = await setUp();
   await drop(Buffer.from('id\n1\n'));
   for (const minutes of [2, 5, 11, 12]) await sweep(minutes);
-  expect(new Set(jobs.map(String)).size).toBe(2);
+  expect(new Set(jobs.map(String)).size).toBe(1);
 });
 
 it('keeps the first of two files under one id, and sweeps an idle lake in six requests', async () => {

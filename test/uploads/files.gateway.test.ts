@@ -157,9 +157,9 @@ it('seals the file of a stream with sensitive fields', async () => {
   expect(sha256(unsealed({ secret: () => 'p'.repeat(40) }, blob))).toBe(sha256(bytes));
 });
 
-it('stores nothing without the JOBS binding', async () => {
-  const bare = await startGateway({ sasUrl: proxy.sasUrl, miniflare: { workflows: {} } });
+it('stores nothing without the JOB_RUNNER binding', async () => {
+  const bare = await startGateway({ sasUrl: proxy.sasUrl, miniflare: { durableObjects: {} } });
   const answer = await bare.json('PUT', '/files/bare/x/a.json', [{}]).finally(bare.stop);
-  expect(answer.body.detail).toContain('JOBS');
+  expect(answer.body.detail).toContain('JOB_RUNNER');
   await expectNothingIn('bare/x');
 });

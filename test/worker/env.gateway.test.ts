@@ -19,10 +19,10 @@ for (const [name, handle] of Object.entries(worker.handler)) {
     return Response.json({});
   };
 }
-const { run } = Jobs.prototype;
-Jobs.prototype.run = function (...call) {
+const { alarm } = JobRunner.prototype;
+JobRunner.prototype.alarm = function (...call) {
   this.env = { ...this.env, ...changes };
-  return run.apply(this, call);
+  return alarm.apply(this, call);
 };`;
 
 const SEALS = ['a'.repeat(40), 'b'.repeat(40)];

@@ -21,8 +21,8 @@ const BINDINGS: Readonly<Record<string, Binding>> = {
       Object.values(streams).some(({ contract }) => contract?.subject) ||
       holdsFiles(lake, `${registry.root}/`),
   },
-  JOBS: {
-    section: 'workflows',
+  JOB_RUNNER: {
+    section: 'durable_objects.bindings',
     loss: 'files, uploads, pulls, compaction and retention cannot run',
     isNeeded: (config, lake) =>
       hasUploads(config) ||

@@ -1,7 +1,7 @@
 import { MemoryBudget } from '../../base/memory.ts';
 import { createApp } from '../http/app.ts';
 import type { Env } from './env.ts';
-import { jobsClass } from './jobs.ts';
+import { jobRunnerClass } from './jobs.ts';
 import { consume } from './queues.ts';
 import { runSchedule } from './schedule.ts';
 import { createServices, type Deployment } from './services.ts';
@@ -9,7 +9,7 @@ import { cachedByEnv } from './services-cache.ts';
 
 export interface Worker {
   readonly handler: ExportedHandler<Env>;
-  readonly Jobs: ReturnType<typeof jobsClass>;
+  readonly JobRunner: ReturnType<typeof jobRunnerClass>;
 }
 
 export function createWorker(deployment: Deployment): Worker {
@@ -24,6 +24,6 @@ export function createWorker(deployment: Deployment): Worker {
       scheduled: ({ scheduledTime }, env, context) =>
         runSchedule(servicesOf(env), new Date(scheduledTime), (work) => context.waitUntil(work)),
     },
-    Jobs: jobsClass(servicesOf),
+    JobRunner: jobRunnerClass(servicesOf),
   };
 }

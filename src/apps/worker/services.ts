@@ -5,7 +5,7 @@ import type { Runtime } from '../../pipeline/runtime.ts';
 import { type AccessServices, accessServices } from './access-services.ts';
 import { type ContractServices, contractServices } from './contract-services.ts';
 import { type Env, secretOf } from './env.ts';
-import { startJob } from './jobs.ts';
+import { jobsIn } from './jobs.ts';
 import { journalServices } from './journal-services.ts';
 import { type LakeServices, lakeServices } from './lake-services.ts';
 import { type TelemetryServices, telemetryServices } from './telemetry-services.ts';
@@ -33,7 +33,7 @@ export function createServices(deployment: Deployment, env: Env, memory: MemoryB
     now: () => new Date(),
     memory,
     secret: (name) => secretOf(env, name),
-    startJob: (kind, id, attempt) => startJob(env, kind, id, attempt),
+    ...jobsIn(env),
     ...storage,
     ...telemetryServices(env),
     ...journalServices(storage.lake, config, env),

@@ -14,10 +14,6 @@ import { planOf } from './steps/plan.ts';
 import type { Step } from './steps/step.ts';
 import { removeSuperseded } from './steps/supersede.ts';
 
-/**
- * Does one step, and leaves the next to a Workflow instance that is named after the state. So each
- * step has an instance's allowance of requests to itself, and runs that overlap merge into one.
- */
 export const advance: Advance = async (runtime, id, background) => {
   const { lake } = runtime;
   const stream = parseStream(id);
@@ -34,10 +30,8 @@ export const advance: Advance = async (runtime, id, background) => {
     throw thrown;
   }
   const { state } = await readState(lake, stream);
-  if (state.run || (await readRequests(lake, stream)).count > state.served) {
-    await runtime.startJob('compaction', stream, state.turn);
-  }
-  return { done: true };
+  const isAsked = state.run || (await readRequests(lake, stream)).count > state.served;
+  return isAsked ? { done: false } : { done: true };
 };
 
 async function work(step: Step, stored: Stored, background: Background): Promise<void> {

@@ -15,7 +15,7 @@ export const tick: Tick = async (runtime, time) => {
   const startIfDue = async (stream: Stream): Promise<void> => {
     try {
       const attempt = await attemptDue(runtime, stream, time);
-      if (attempt) await runtime.startJob('compaction', stream, attempt);
+      if (attempt) await runtime.startJob('compaction', stream);
     } catch (thrown) {
       console.log(JSON.stringify({ task: 'compaction', stream, ...loggable(thrown) }));
     }

@@ -11,7 +11,7 @@ export const tick: Tick = async (runtime, time) => {
   if (!Object.values(runtime.config.streams).some(({ retention }) => retention)) return;
   for await (const stream of journalledStreams(runtime.lake)) {
     for (const rule of activeRules(runtime, stream)) {
-      await runtime.startJob('retention', `${stream} ${rule}`, time.toISOString());
+      await runtime.startJob('retention', `${stream} ${rule}`);
     }
   }
 };

@@ -137,7 +137,7 @@ export async function takeTurn(
   if (holder && !holder.isClosed && !endedWithHold) {
     const idleMs = +runtime.now() - Date.parse(holder.updated);
     // A failure here is not this batch's, and the schedule makes up for it.
-    if (idleMs >= HOLDER_STALLED_MS) await restart(runtime, holder, idleMs).catch(() => undefined);
+    if (idleMs >= HOLDER_STALLED_MS) await restart(runtime, holder).catch(() => undefined);
     return undefined;
   }
   // A run of holds or duplicates must not push out the batch that they resemble.

@@ -3,7 +3,6 @@ import { createJson, readJson, writeJson } from '../../lake/json-blob.ts';
 import type { Lake, ListOptions, Page } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
-import { restartRound } from '../../pipeline/stalls.ts';
 import { BATCH_ID, type Batch, type Decision, NO_ROWS, shown } from './batch.ts';
 import type { Sample } from './corrections/sample.ts';
 import type { RejectedFile } from './rejected/files.ts';
@@ -81,12 +80,8 @@ export async function changeBatch(
 }
 
 /** All who find a batch stalled in the same round start one runner between them. */
-export function restart(
-  runtime: Runtime,
-  { id, updated }: LoggedBatch,
-  idleMs: number
-): Promise<void> {
-  return runtime.startJob('batch', id, `${updated} ${restartRound(idleMs)}`);
+export function restart(runtime: Runtime, { id }: LoggedBatch): Promise<void> {
+  return runtime.startJob('batch', id);
 }
 
 /** The work after a hold has a mark of its own, which a late runner of the first cannot remove. */

@@ -37,7 +37,7 @@ async function restartIfStalled(runtime: Runtime, mark: BlobInfo, time: Date): P
     return;
   }
   const idleMs = +time - Date.parse(batch.updated);
-  if (restartRound(idleMs) > 0) await restart(runtime, batch, idleMs);
+  if (restartRound(idleMs) > 0) await restart(runtime, batch);
 }
 
 /** A pattern stands for the streams that have had a batch. */

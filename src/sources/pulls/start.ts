@@ -71,7 +71,7 @@ async function keepRunning(runtime: Runtime, run: ActiveRun, time: Date): Promis
   const expected = Math.max(Date.parse(run.updated), Date.parse(run.waitsUntil ?? run.updated));
   const round = restartRound(+time - expected);
   if (round === 0 && run.step > 0) return;
-  await runtime.startJob('pull', `${run.pull} ${run.id}`, `${run.step} ${round}`);
+  await runtime.startJob('pull', `${run.pull} ${run.id}`);
 }
 
 function withRun(state: PullState, run: ActiveRun): PullState {

@@ -21,6 +21,6 @@ async function restartCopies(runtime: Runtime, time: Date): Promise<void> {
   await visitEach(files, async ({ path, modified }) => {
     const stalls = Math.floor((time.getTime() - modified.getTime()) / STALLED_MS);
     if (stalls < 1) return;
-    await runtime.startJob('copy', path.slice(CLAIMS.length), `${modified.getTime()} ${stalls}`);
+    await runtime.startJob('copy', path.slice(CLAIMS.length));
   });
 }

@@ -64,11 +64,11 @@ function declared(): Pick<Subject, 'bindings' | 'flags'> {
   const file = WRANGLER_FILES.find((name) => existsSync(name));
   if (file === undefined) return { bindings: undefined };
   const wrangler = createRequire(import.meta.url)('wrangler');
-  const { worker_loaders, workflows, queues, r2_buckets, compatibility_flags } =
+  const { worker_loaders, durable_objects, queues, r2_buckets, compatibility_flags } =
     wrangler.unstable_readConfig({ config: file }, { hideWarnings: true });
   const bound: { binding: string }[] = [
     worker_loaders,
-    workflows,
+    durable_objects.bindings.map(({ name }: { name: string }) => ({ binding: name })),
     queues.producers,
     r2_buckets,
   ].flatMap((list) => list ?? []);

@@ -28,7 +28,7 @@ export const queryRoutes: readonly Route[] = [
       const { services, c } = call;
       const stream = streamParam(call);
       const request = await addRequest(services.lake, stream);
-      await services.startJob('compaction', stream, crypto.randomUUID());
+      await services.startJob('compaction', stream);
       return Response.json({ stream, request }, { status: 202, headers: { location: c.req.path } });
     },
   }),

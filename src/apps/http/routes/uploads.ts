@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { BATCH_ID } from '../../../sources/batches/batch.ts';
 import type { Delivery } from '../../../sources/batches/intake.ts';
 import type { Ticket } from '../../../sources/uploads/ticket.ts';
-import { requireJobs } from '../../worker/jobs.ts';
+import { namespaceOf } from '../../worker/env.ts';
 import { checkCorrects, hasSent } from '../own-batch.ts';
 import { type Call, param, type Route, route } from '../route.ts';
 import { streamParam } from '../serve.ts';
@@ -31,7 +31,7 @@ export const uploadRoutes: readonly Route[] = [
     answers: { 202: { description: 'The file is in the lake', schema: started } },
     handle: async (call) => {
       const { c, services, query, background, log } = call;
-      requireJobs(services.env);
+      namespaceOf(services.env, 'JOB_RUNNER');
       const [{ landFile }, { fileIn }] = await Promise.all([
         import('../../../sources/uploads/land.ts'),
         import('../file-body.ts'),
@@ -60,7 +60,7 @@ export const uploadRoutes: readonly Route[] = [
     answers: { 201: { description: 'Upload to this URL', schema: uploadUrl } },
     handle: async (call) => {
       const { services, body, log } = call;
-      requireJobs(services.env);
+      namespaceOf(services.env, 'JOB_RUNNER');
       const { openUpload } = await import('../../../sources/uploads/urls.ts');
       const origin = await originOf(call, body.corrects);
       const upload = await openUpload(services, { ...body, ...origin }, call.caller.grant);

@@ -18,6 +18,7 @@ export const gatewayCodes = {
   not_configured: ['unavailable', 'The gateway lacks a secret or a binding that it needs'],
   overloaded: ['unavailable', 'The gateway has no memory free for this payload right now'],
   lake_unavailable: ['unavailable', 'The lake failed or did not answer in time'],
+  coordinator_unavailable: ['unavailable', 'A Durable Object failed or is overloaded'],
   lake_denied: ['unavailable', "The lake refused the gateway's credential"],
   state_unreadable: ['unavailable', "Stored state is a newer release's, or is damaged"],
 } as const satisfies CodeTable;

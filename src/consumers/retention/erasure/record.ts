@@ -83,6 +83,6 @@ export async function resumeErasures(runtime: Runtime, time: Date): Promise<void
     const named = { stream: parseStream(`${source}/${type}`), erasure };
     const { modified } = (await runtime.lake.head(recordPath(named))) ?? mark;
     if (time.getTime() - modified.getTime() < STALLED_MS) continue;
-    await runtime.startJob('retention', jobOf(named), time.toISOString());
+    await runtime.startJob('retention', jobOf(named));
   }
 }

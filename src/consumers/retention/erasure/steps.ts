@@ -1,7 +1,8 @@
 import { loggable } from '../../../base/errors/loggable.ts';
 import { replaceJson } from '../../../lake/json-blob.ts';
 import type { Stream } from '../../../lake/stream.ts';
-import type { Progress, Runtime } from '../../../pipeline/runtime.ts';
+import type { Progress } from '../../../operations/jobs/job.ts';
+import type { Runtime } from '../../../pipeline/runtime.ts';
 import { forgetInDiffs } from '../../diff/forget.ts';
 import { eraseInSinks, eraseInZone } from './copies.ts';
 import { findBatches, findBlobs } from './find.ts';

@@ -37,7 +37,7 @@ export async function decide(
     const earlier = made ? `: ${made.by} chose to ${made.action}` : '';
     throw new LakegateError('batch_not_held', `Batch ${batch.id} is not held${earlier}.`);
   }
-  await runtime.startJob('batch', batch.id, 'decided');
+  await runtime.startJob('batch', batch.id);
   await runtime.lake.remove(heldMark(batch));
   return batch;
 }
