@@ -28,13 +28,11 @@ const orderSchema = record('Order', {
 });
 const samplesSchema = record('Samples', { values: { type: 'array', items: 'double' } });
 
-const reserve = async (): Promise<void> => {};
-
 function message(name: string, json: avsc.Schema, value: unknown): Race {
   const type = avsc.Type.forSchema(json);
   const input = Buffer.concat([Buffer.of(0, 0, 0, 0, 1), type.toBuffer(value)]);
   const schema = { id: 1, type: 'AVRO', text: JSON.stringify(json), references: [] } as const;
-  const context = { reserve, findSchema: async () => schema };
+  const context = { findSchema: async () => schema };
   return {
     name,
     input,
@@ -60,7 +58,7 @@ async function file(count: number, codec: string): Promise<Race> {
         .end(input);
     });
   const name = `File of ${count} orders, ${codec}`;
-  return { name, input, ours: () => decodeAvroContainer(input, { reserve }), peer };
+  return { name, input, ours: () => decodeAvroContainer(input, {}), peer };
 }
 
 await printRaces('avsc', [

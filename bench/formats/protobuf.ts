@@ -28,7 +28,7 @@ function message(name: string, text: string, value: object): Race {
   const body = type.encode(type.fromObject(value)).finish();
   const input = Buffer.concat([Buffer.of(0, 0, 0, 0, 1, 0), body]);
   const schema = { id: 1, type: 'PROTOBUF', text, references: [] } as const;
-  const context = { reserve: async () => {}, findSchema: async () => schema };
+  const context = { findSchema: async () => schema };
   const read = (): object => type.toObject(type.decode(input.subarray(6)), conversion);
   return {
     name,

@@ -61,7 +61,6 @@ export async function compare(title: string, contests: readonly Contest[]) {
       contentType,
       settings: {},
       findSchema: async () => undefined,
-      reserve: async () => {},
     };
     const expected = withoutSpace((await decode(body, context)).stored);
     const tasks = Object.entries(peers).map(([peer, run]) => {

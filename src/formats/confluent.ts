@@ -1,4 +1,5 @@
 import { LakegateError } from '../base/errors/error.ts';
+import { claim } from '../base/memory.ts';
 import { workingBytes } from '../canonical/index.ts';
 import { errorAt } from './binary/reader.ts';
 import { uuid } from './binary/strings.ts';
@@ -35,7 +36,7 @@ export async function decodeConfluent(
     const text = bytes.subarray(start);
     const heldBytes = (context.heldBytes ?? 0) + extraCopyBytes(text);
     const limits = limitsBeside(heldBytes, text.length, context.limits ?? WORKER_DECODE_LIMITS);
-    await context.reserve(heldBytes + workingBytes(text.length, limits));
+    await claim(extraCopyBytes(text) + workingBytes(text.length, limits) - text.length);
     return { ...decodeJson(text, limits), format: 'confluent', claimedSchemaId: schema.id };
   }
   const decode =

@@ -1,4 +1,6 @@
 import { LakegateError } from '../base/errors/error.ts';
+import { bytesBeside, withScratch } from '../base/memory.ts';
+import { isInKernel } from '../canonical/index.ts';
 import { containerOf } from './compression/signature.ts';
 import type { Compression } from './compression/unpack.ts';
 import type { Decoded, FormatName } from './decoded.ts';
@@ -20,11 +22,6 @@ export interface DecodeContext {
   /** The stream's contract, which types CSV columns. */
   readonly schema?: JsonSchema | undefined;
   readonly findSchema: FindSchema;
-  /**
-   * Raises this request's claim on the isolate's memory to `bytes` in all. Awaited before any step
-   * that needs more than `workingBytes(body.length)`. Rejects when there is no room.
-   */
-  readonly reserve: (bytes: number) => Promise<void>;
   /** What a later step needs beside a table's records, which have no kernel to lend it room. */
   readonly laterBytes?: number | undefined;
   /** Reads YAML's `0644` as 644 and does not refuse it, to recognize a payload that landed so. */
@@ -43,15 +40,30 @@ export type Decoding = Decoded & {
 const unpacker = lazy(() => import('./compression/unpack.ts'));
 const textDetector = lazy(() => import('./detect-text.ts'));
 
+/** The kernel that all calls share reads so much JSON without waiting, even in a full isolate. */
+export const UNCLAIMED_BYTES = 64 * 1024;
+
 const UNCOMPRESSED = { compression: [], entryName: undefined } as const;
 
 /** Turns a body in any format, compression and character set into its canonical form. */
-export async function decode(body: Uint8Array, context: DecodeContext): Promise<Decoding> {
+export function decode(body: Uint8Array, context: DecodeContext): Promise<Decoding> {
+  let payload: Payload;
+  return withScratch(
+    () => {
+      payload = new Payload(body, context.limits ?? WORKER_DECODE_LIMITS);
+      return decodePayload(payload, context);
+    },
+    // Records keep their text, to make excerpts of it.
+    ({ kind, stored, value }) =>
+      bytesBeside(body, stored, value, kind === 'records' ? payload.bytes : value)
+  );
+}
+
+async function decodePayload(payload: Payload, context: DecodeContext): Promise<Decoding> {
   const { contentType, contentEncoding, settings } = context;
   const declared = declaredFormat(contentType, settings.format);
-  const payload = new Payload(body, context.limits ?? WORKER_DECODE_LIMITS, context.reserve);
   const { compression, entryName } =
-    contentEncoding || containerOf(body)
+    contentEncoding || containerOf(payload.bytes)
       ? await (await unpacker()).unpack(payload, contentEncoding)
       : UNCOMPRESSED;
 
@@ -68,11 +80,11 @@ export async function decode(body: Uint8Array, context: DecodeContext): Promise<
   let decoded: Decoded;
   if (format === 'json' || format === 'ndjson') {
     const { bytes } = payload;
-    const copyBytes = extraCopyBytes(bytes);
-    const isClaimed = payload.isAsSent && copyBytes === 0;
+    // A body that was read into a kernel has claimed all of that kernel.
+    const isClaimed = isInKernel(bytes) || bytes.length <= UNCLAIMED_BYTES;
     const limits = isClaimed
       ? payload.limits
-      : await payload.reserveKernel(bytes.length, copyBytes);
+      : await payload.reserveKernel(bytes.length, extraCopyBytes(bytes));
     decoded =
       format === 'json'
         ? decodeJson(bytes, limits)

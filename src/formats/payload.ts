@@ -1,5 +1,6 @@
 import { Buffer } from 'node:buffer';
 import { LakegateError } from '../base/errors/error.ts';
+import { Claim } from '../base/memory.ts';
 import {
   type CanonicalOptions,
   isInKernel,
@@ -38,18 +39,17 @@ const encoder = new TextEncoder();
 
 /**
  * A body on its way to a reader. Each step replaces `bytes`, so that what the step before made can
- * be freed. The caller keeps the body as sent, so every claim on memory includes that.
+ * be freed. The caller keeps the body as sent, and has claimed its memory.
  */
 export class Payload {
   readonly limits: DecodeLimits;
   readonly #body: Uint8Array;
-  readonly #reserve: (bytes: number) => Promise<void>;
+  readonly #claim = new Claim();
   #bytes: Uint8Array;
 
-  constructor(body: Uint8Array, limits: DecodeLimits, reserve: (bytes: number) => Promise<void>) {
+  constructor(body: Uint8Array, limits: DecodeLimits) {
     this.limits = limits;
     this.#body = body;
-    this.#reserve = reserve;
     this.#checkSize(body.length);
     this.#bytes = body;
   }
@@ -61,6 +61,7 @@ export class Payload {
   set bytes(bytes: Uint8Array) {
     this.#checkSize(bytes.length);
     this.#bytes = bytes;
+    this.#claim.shrinkTo(bytes.length);
   }
 
   get isAsSent(): boolean {
@@ -74,7 +75,7 @@ export class Payload {
 
   /** Claims memory for a step that needs `total` bytes, the present `bytes` included. */
   reserve(total: number): Promise<void> {
-    return this.#reserve(this.heldBeside + total);
+    return this.#claim.resize(this.isAsSent ? total - this.#body.length : total);
   }
 
   async convertToUtf8(encoding: string): Promise<void> {
@@ -82,7 +83,7 @@ export class Payload {
     await this.reserve(this.#bytes.length * (encoding.startsWith('utf-16') ? 3.5 : 6));
     const text = decodeText(this.#bytes, encoding);
     this.#checkSize(Buffer.byteLength(text));
-    this.#bytes = encoder.encode(text);
+    this.bytes = encoder.encode(text);
   }
 
   /**

@@ -1,3 +1,4 @@
+import { bytesBeside, claim, withClaim, withScratch } from '../base/memory.ts';
 import { type Contract, validationWorkingBytes } from '../contracts/contract.ts';
 import { type Decoding, decode } from '../formats/decode.ts';
 import { digestOf } from '../lake/digest.ts';
@@ -29,7 +30,7 @@ export async function prepare(
   pipeline: Pipeline,
   stream: Stream | undefined,
   payload: Payload & { readonly id?: string | undefined },
-  { reserve, background, findSchema = pipeline.findSchema }: Scope
+  { background, findSchema = pipeline.findSchema }: Scope
 ): Promise<Prepared> {
   const settings = stream ? settingsOf(pipeline.config, stream) : {};
   const redactor = stream && redactorOf(pipeline, stream);
@@ -42,15 +43,14 @@ export async function prepare(
     settings,
     schema: contract?.schema,
     findSchema,
-    reserve,
     laterBytes: redactor && MAX_REDACTED_RECORDS_BYTES,
   });
   const prepared = redactor
-    ? { ...(await redact(pipeline, redactor, payload, decoding, reserve)), contract, redactor }
+    ? { ...(await redact(pipeline, redactor, payload, decoding)), contract, redactor }
     : { decoded: await decoding, contract, redactor };
   const { decoded } = prepared;
   if (contract || decoded.format === 'confluent') {
-    await reserve(heldBytes(payload, decoded) + validationWorkingBytes(decoded.value.length));
+    await claim(validationWorkingBytes(decoded.value.length));
   }
   return prepared;
 }
@@ -59,24 +59,25 @@ async function redact(
   pipeline: Pipeline,
   redactor: Redactor,
   payload: Payload & { readonly id?: string | undefined },
-  decoding: Promise<Decoding>,
-  reserve: Scope['reserve']
+  decoding: Promise<Decoding>
 ): Promise<Pick<Prepared, 'decoded' | 'clearDigest' | 'hasSensitiveId'>> {
   const decoded = await decoding.catch((thrown) => Promise.reject(discreetError(thrown)));
   if (decoded.kind === 'document' && decoded.claimedSchemaId !== undefined) {
-    await reserve(heldBytes(payload, decoded) + validationWorkingBytes(decoded.value.length));
-    await checkClaim(pipeline, decoded, redactor);
+    await withClaim(validationWorkingBytes(decoded.value.length), () =>
+      checkClaim(pipeline, decoded, redactor)
+    );
   }
-  await reserve(heldBytes(payload, decoded) + redactionWorkingBytes(decoded.value.length));
   const probe = new IdProbe(payload.id ?? '');
   const clearDigest = digestOf(decoded.value);
   if (decoded.kind === 'records' && decoded.rejected.length > 0) {
     probe.seeUnread(decoded.excerpt(decoded.rejected.map(({ line }) => line)).body);
   }
-  const redacted = await redactor.decoded(decoded, probe.see);
+  const redacted = await withScratch(
+    async () => {
+      await claim(redactionWorkingBytes(decoded.value.length));
+      return redactor.decoded(decoded, probe.see);
+    },
+    ({ stored, value }) => bytesBeside(decoded.value, stored, value)
+  );
   return { decoded: redacted, clearDigest, hasSensitiveId: probe.isSensitiveFor(payload.body) };
-}
-
-export function heldBytes({ body }: Payload, { stored, value }: Decoding): number {
-  return body.length + stored.length + (stored === value ? 0 : value.length);
 }

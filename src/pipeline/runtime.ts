@@ -1,11 +1,9 @@
-import type { MemoryBudget } from '../base/memory.ts';
 import type { Jobs, Progress } from '../operations/jobs/job.ts';
 import type { Journal } from '../stream/journal.ts';
 import type { Background, Pipeline } from './submission.ts';
 
 /** The pipeline, and what work outside a request needs besides. */
 export interface Runtime extends Pipeline, Jobs {
-  readonly memory: MemoryBudget;
   readonly journal: Journal;
 }
 

@@ -1,4 +1,3 @@
-import type { Reserve } from '../base/memory.ts';
 import type { Contract, Validator } from '../contracts/contract.ts';
 import type { ContractSettings } from '../contracts/settings.ts';
 import type { FindSchema } from '../formats/schema-text.ts';
@@ -32,7 +31,6 @@ export interface Pipeline {
 
 /** What one request, or one replayed payload, may use while it runs. */
 export interface Scope {
-  readonly reserve: Reserve;
   readonly background: Background;
   /** In place of the pipeline's, for a sender who may not name every schema. */
   readonly findSchema?: FindSchema | undefined;

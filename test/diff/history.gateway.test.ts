@@ -9,7 +9,7 @@ import { freshLake, pathsIn, textIn } from '../support/lake.ts';
 
 async function streamKeyedBy(key: unknown) {
   const runtime = runtimeOn((await freshLake()).lake, { key });
-  const scope = { reserve: async () => {}, background: () => {} };
+  const scope = { background: () => {} };
   return {
     runtime,
     send: (id: string, text: string, contentType = 'application/json') =>

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { brotliCompressSync, constants, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { inflate } from '../../src/formats/compression/index.ts';
+import { claimsOf } from '../support/claims.ts';
 import { hasProgram, zip, zstd } from './archives.ts';
 import { landed, read, refusal, textOf } from './harness.ts';
 
@@ -114,10 +115,10 @@ test('layers come off in order, up to three', async () => {
 });
 
 test('a bomb is refused at 25 MiB, with its memory claimed in steps', async () => {
-  const claims: number[] = [];
-  const reserve = async (bytes: number) => void claims.push(bytes);
   const bomb = gzipSync(join(...Array(2000).fill(gzipSync(Buffer.alloc(2 ** 20, ' ')))));
-  expect((await refusal(bomb, { reserve })).code).toBe('payload_too_large');
+  const claims = await claimsOf(async () => {
+    expect((await refusal(bomb)).code).toBe('payload_too_large');
+  });
   expect(claims[0]).toBeLessThan(2 ** 20);
   expect(claims.at(-1)).toBeGreaterThan(50 * 2 ** 20);
 });

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { formatSettings } from '../../src/formats/settings.ts';
+import { withNoRoom } from '../support/claims.ts';
 import { corpusPath, hasCorpus } from '../support/corpus.ts';
 import { landed, read, refusal, textOf } from './harness.ts';
 
@@ -200,9 +201,8 @@ test('nothing but white space is an empty body in every format', async () => {
   }
 });
 
-test('plain JSON claims no more memory, and a refused claim stops the rest', async () => {
-  const reserve = () => Promise.reject(new Error('no room'));
-  expect(await landed('[1]', { reserve })).toBe('[1]\n');
+test('small plain JSON claims no memory, and a refused claim stops the rest', async () => {
+  expect(await withNoRoom(() => landed('[1]'))).toBe('[1]\n');
   for (const body of [
     gzipSync('[1]'),
     'a: 1',
@@ -210,7 +210,7 @@ test('plain JSON claims no more memory, and a refused claim stops the rest', asy
     '//\n1',
     Buffer.from('\ufeff1', 'utf16le'),
   ]) {
-    await expect(read(body, { reserve })).rejects.toThrow('no room');
+    await expect(withNoRoom(() => read(body))).rejects.toThrow('No room');
   }
 });
 

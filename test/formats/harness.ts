@@ -10,7 +10,6 @@ export const read = (body: string | Uint8Array, context: Partial<DecodeContext> 
   decode(bytesOf(body), {
     settings: {},
     findSchema: async () => undefined,
-    reserve: async () => {},
     ...context,
   });
 

@@ -18,9 +18,7 @@ function send(budget: MemoryBudget, pieces: number, size: number, ms: number, he
     },
   });
   const request = new Request('http://gateway.test', { method: 'POST', body, headers });
-  return budget
-    .during(async (reserve) => (await readBody(request, reserve)).length)
-    .catch((error) => error.code);
+  return budget.open(async () => (await readBody(request)).length).catch((error) => error.code);
 }
 
 const LARGEST = { 'content-length': '26000000' };

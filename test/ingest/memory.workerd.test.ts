@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { MemoryBudget } from '../../src/base/memory.ts';
+import { Claim, MemoryBudget } from '../../src/base/memory.ts';
 
 const MIB = 1024 * 1024;
 
@@ -11,9 +11,10 @@ const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 /** Claims each size in turn, holding it for `ms`. */
 function hold(budget: MemoryBudget, sizes: number[], ms: number, seen = (_change: number) => {}) {
   return budget
-    .during(async (reserve) => {
+    .open(async () => {
+      const claim = new Claim();
       for (const size of sizes) {
-        await reserve(size * MIB);
+        await claim.resize(size * MIB);
         seen(size);
         await pause(ms);
         seen(-size);
@@ -71,6 +72,9 @@ it('breaks a deadlock between claims that grow, in favour of the older', async (
 it('frees the claim of a request that never ends', async () => {
   const budget = new MemoryBudget();
   hold(budget, [100], 1e9);
+  await vi.advanceTimersByTimeAsync(1);
+  // The runtime stops the timers of a request that it cancels.
+  vi.clearAllTimers();
   await vi.advanceTimersByTimeAsync(200_000);
   const result = hold(budget, [100], 1);
   await vi.advanceTimersByTimeAsync(1000);

@@ -9,7 +9,7 @@ export const NDJSON = 'application/x-ndjson';
 export const CSV = 'text/csv';
 
 export const ENV = { PII: 'the first secret', NEXT: 'the second secret' };
-export const scope = { reserve: async () => {}, background: () => {} };
+export const scope = { background: () => {} };
 
 export interface Deployment {
   settings?: object;

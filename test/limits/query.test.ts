@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { Claim } from '../../src/base/memory.ts';
 import { withContract } from '../../src/consumers/query/columns/from-contract.ts';
 import { tableOf } from '../../src/consumers/query/columns/table.ts';
 import { writeParquet } from '../../src/consumers/query/parquet/write.ts';
@@ -23,7 +24,7 @@ describe('a step', () => {
     await sweepStream(runtime.journal, STREAM);
     const end = { sequence: (await pathsIn(runtime.lake, 'system/journal/')).length + 1, index: 0 };
     const range = { from: { sequence: 1, index: 0 }, end, repeat: false };
-    const { byDate } = await gather({ runtime, stream: STREAM, reserve: async () => {} }, range);
+    const { byDate } = await gather({ runtime, stream: STREAM, held: new Claim() }, range);
     return [...byDate.values()].flat().length;
   }
 

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { MemoryBudget } from '../../src/base/memory.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import { takeMetrics } from '../../src/operations/metrics/consume.ts';
 import type { Flush } from '../../src/operations/metrics/meter.ts';
@@ -11,8 +10,6 @@ import { freshLake, lakeAt, pathsIn } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';
 
 const MIDNIGHT = Date.parse('2026-05-05T00:00:00Z');
-const memory = new MemoryBudget();
-const reserve = async () => {};
 
 function flushOf(isolate: string, sequence: number, minute: number, streams = ['a/b']): Flush {
   const began = MIDNIGHT + minute * 60_000;
@@ -22,7 +19,7 @@ function flushOf(isolate: string, sequence: number, minute: number, streams = ['
 
 async function created(lake: Lake, step: 'minute' | 'hour' | 'day', stream = 'a/b') {
   const query = { stream, step, since: '2026-05-04T23:00:00Z', until: '2026-05-05T01:00:00Z' };
-  const runtime = { lake, memory, now: () => new Date(MIDNIGHT) };
+  const runtime = { lake, now: () => new Date(MIDNIGHT) };
   const { series } = await readMetrics(runtime, query, (each) => each === stream);
   return series[0].points.map((point) => point.created);
 }
@@ -38,7 +35,7 @@ test('flushes that are repeated, shuffled and raced count once', async () => {
   });
   await Promise.all(
     orders.map(async (order) => {
-      while (order.length > 0) await storeFlushes(lake, order.splice(0, 5), reserve);
+      while (order.length > 0) await storeFlushes(lake, order.splice(0, 5));
     })
   );
   expect(await created(lake, 'minute')).toEqual([6, 6, 6, 6]);
@@ -67,7 +64,7 @@ test('a batch that fails halfway is tried again', async () => {
 test('streams past the limit of an hour are counted together', async () => {
   const { lake } = await freshLake();
   const streams = Array.from({ length: MAX_STREAMS_AN_HOUR + 7 }, (_, n) => `a/${n}`);
-  await storeFlushes(lake, [flushOf('a', 0, 0, streams), flushOf('a', 1, 1, ['a/0'])], reserve);
+  await storeFlushes(lake, [flushOf('a', 0, 0, streams), flushOf('a', 1, 1, ['a/0'])]);
   expect([await created(lake, 'hour', '*'), await created(lake, 'hour', 'a/0')]).toEqual([
     [7],
     [2],
@@ -76,10 +73,10 @@ test('streams past the limit of an hour are counted together', async () => {
 
 test('old minutes go, and their hours keep every count', async () => {
   const { lake } = await freshLake();
-  await storeFlushes(lake, [flushOf('a', 0, -1), flushOf('a', 1, 0), flushOf('a', 2, 1)], reserve);
+  await storeFlushes(lake, [flushOf('a', 0, -1), flushOf('a', 1, 0), flushOf('a', 2, 1)]);
   await lake.remove('system/metrics/days/2026-05-04.json');
   const later = new Date(MIDNIGHT + 31 * 86_400_000);
-  const runtime = { lake, memory, now: () => later };
+  const runtime = { lake, now: () => later };
   await tick(runtime, later);
   expect(await pathsIn(lake, 'system/metrics/hours/')).toEqual([
     'system/metrics/hours/2026-05-05T00.json',

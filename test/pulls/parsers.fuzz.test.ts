@@ -30,7 +30,6 @@ const stepOf = (pull: object) => ({
   pull,
   run: { counts: { records: 0 } },
   runtime: {},
-  reserve: async () => {},
 });
 
 function urlAfter(paging: object, json: object, link = '') {

@@ -11,7 +11,7 @@ export const range = (count: number) => Array.from({ length: count }, (_, n) => 
 
 export function land(runtime, id: string, body: string, contentType = 'application/json') {
   const submission = { stream: STREAM, id, body: Buffer.from(body), contentType, sender: 'test' };
-  return ingest(runtime, submission, { reserve: async () => {}, background: () => {} });
+  return ingest(runtime, submission, { background: () => {} });
 }
 
 /** One step. True when it asked for another. */

@@ -65,7 +65,6 @@ async function replayAll(runtime, identify?) {
   const { items } = await selectEntries(runtime.lake, { stream: '*', state: 'waiting', limit: 9 });
   return replay(runtime, items, {
     dryRun: false,
-    memory: runtime.memory,
     background() {},
     identify,
   });

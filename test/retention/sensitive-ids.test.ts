@@ -34,7 +34,7 @@ test('a payload that was quarantined under a hash is replayed under its own id',
   const { items } = await selectEntries(runtime.lake, { stream: '*', state: 'waiting', limit: 9 });
   expect(items[0].id).toMatch(/^[\da-f]{64}$/);
   const mended = withSettings(runtime, 'PII', { charset: 'latin1' });
-  const options = { dryRun: false, memory: runtime.memory, background: () => {} };
+  const options = { dryRun: false, background: () => {} };
   expect(await replay(mended, items, options)).toMatchObject([
     { status: 'created', path: expect.stringMatching(/\/order-7.json$/) },
   ]);

@@ -1,5 +1,4 @@
 import { setTimeout } from 'node:timers/promises';
-import { MemoryBudget } from '../../src/base/memory.ts';
 import { ContractCatalog } from '../../src/contracts/catalog.ts';
 import { Registry } from '../../src/contracts/registry/registry.ts';
 import { compileInProcess } from '../../src/contracts/validation/in-process.ts';
@@ -33,7 +32,6 @@ export function runtimeOn(lake: Lake, settings: object = {}) {
     hints: undefined,
     findSchema: registry.findSchema,
     contracts: new ContractCatalog({ registry, builtIn: {}, compile: compileInProcess }),
-    memory: new MemoryBudget(),
     journal: new Journal(lake, now),
     secret: (name) => `the value of ${name}`,
     startJob: async (_kind, id) => void started.push(id),

@@ -1,6 +1,5 @@
 import { BlockBlobClient } from '@azure/storage-blob';
 import { expect, it, vi } from 'vitest';
-import { MemoryBudget } from '../../src/base/memory.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import type { Runtime } from '../../src/pipeline/runtime.ts';
 import { readBatch } from '../../src/sources/batches/log.ts';
@@ -21,7 +20,6 @@ async function setUp() {
     lake,
     config: configSchema.parse({}),
     now: () => new Date(),
-    memory: new MemoryBudget(),
     startJob: async (...job: string[]) => void jobs.push(job),
   } as unknown as Runtime;
   const drop = (bytes: Buffer) =>

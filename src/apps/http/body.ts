@@ -1,6 +1,6 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { within } from '../../base/errors/within.ts';
-import type { Reserve } from '../../base/memory.ts';
+import { Claim, claim } from '../../base/memory.ts';
 import { MIB } from '../../base/units.ts';
 import { allocateInput, MAX_COPIED_BYTES, workingBytes } from '../../canonical/index.ts';
 import { isPlainJson } from '../../formats/decode.ts';
@@ -26,7 +26,6 @@ const FIRST_CHUNK_BYTES = 8 * 1024;
 /** Reads no byte before there is memory for it, and none past the limit. */
 export async function readBody(
   request: Request,
-  reserve: Reserve,
   limit = MAX_PAYLOAD_BYTES,
   settings: () => FormatSettings = () => ({})
 ): Promise<Uint8Array> {
@@ -42,18 +41,29 @@ export async function readBody(
         const isJson = isPlainJson(head, { contentType, contentEncoding, settings: settings() });
         return isJson ? allocateInput(size) : new Uint8Array(size);
       };
-      return body ? await readInChunks(body, reserve, declared, limit, allocate) : new Uint8Array();
+      return body ? await readInChunks(body, declared, limit, allocate) : new Uint8Array();
     }
-    const isTimed = declared > UNTIMED_BODY_BYTES;
-    await reserve(isTimed ? workingBytes(declared) : declared);
-    const reading = request.arrayBuffer();
-    const body = new Uint8Array(await (isTimed ? within(MAX_SILENCE_MS, reading) : reading));
-    await reserve(workingBytes(declared));
-    return body;
+    await claim(declared);
+    return await readWhole(request, declared);
   } catch (error) {
-    if (error instanceof LakegateError) throw error;
-    throw new LakegateError('incomplete_body', 'The body broke off before its end. Send it again.');
+    throw brokenOff(error);
   }
+}
+
+/** Claims no memory, so it is only for a body that says it is small. */
+export async function readWhole(request: Request, declared: number): Promise<Uint8Array> {
+  try {
+    const reading = request.arrayBuffer();
+    const isTimed = declared > UNTIMED_BODY_BYTES;
+    return new Uint8Array(await (isTimed ? within(MAX_SILENCE_MS, reading) : reading));
+  } catch (error) {
+    throw brokenOff(error);
+  }
+}
+
+function brokenOff(error: unknown): LakegateError {
+  if (error instanceof LakegateError) return error;
+  return new LakegateError('incomplete_body', 'The body broke off before its end. Send it again.');
 }
 
 /** Makes the buffer for a large body, which its first bytes help to choose. */
@@ -61,20 +71,20 @@ type Allocate = (size: number, head: Uint8Array) => Uint8Array;
 
 async function readInChunks(
   body: ReadableStream<Uint8Array>,
-  reserve: Reserve,
   declared: number | undefined,
   limit: number,
   allocate: Allocate
 ): Promise<Uint8Array> {
-  const claim = async (size: number): Promise<void> => {
+  const held = new Claim();
+  const makeRoom = async (size: number): Promise<void> => {
     const asked = Date.now();
     // Bodies of unknown size that each held room to work in would block one another as they grow.
-    await reserve(size > SMALL_BODY_BYTES ? workingBytes(declared ?? limit) : size);
+    await held.growTo(size > SMALL_BODY_BYTES ? workingBytes(declared ?? limit) : size);
     // The wait for memory is not the sender's fault.
     due += Date.now() - asked;
   };
   let due = Date.now() + MAX_SILENCE_MS;
-  await claim(declared ?? 0);
+  await makeRoom(declared ?? 0);
   let buffer: Uint8Array = new Uint8Array(Math.min(declared ?? 0, SMALL_BODY_BYTES));
   let length = 0;
   for await (const chunk of chunksOf(body)) {
@@ -83,7 +93,7 @@ async function readInChunks(
     if (needed > buffer.length) {
       const step = [SMALL_BODY_BYTES, MAX_COPIED_BYTES].find((size) => size >= needed);
       const size = declared ?? (step ? Math.min(2 * needed, step) : limit);
-      await claim(size);
+      await makeRoom(size);
       const head = buffer.subarray(0, length);
       buffer = size > MAX_COPIED_BYTES ? allocate(size, head) : new Uint8Array(size);
       buffer.set(head);
@@ -91,10 +101,8 @@ async function readInChunks(
     buffer.set(chunk, length);
     length = needed;
     if (Date.now() > due + length / SLOWEST_BYTES_PER_MS) throw tooSlow();
-    // Renews the claim, which would lapse during a long upload.
-    await reserve(0);
   }
-  await reserve(workingBytes(length));
+  held.shrinkTo(buffer.buffer.byteLength);
   return buffer.subarray(0, length);
 }
 

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { LakegateError } from '../../base/errors/error.ts';
-import type { Reserve } from '../../base/memory.ts';
+import { claim } from '../../base/memory.ts';
 import { canonicalizeRecord } from '../../canonical/index.ts';
 import { readBody } from './body.ts';
 
@@ -18,9 +18,9 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown): Val
 }
 
 /** The body of a control request. The kernel reads it first, for errors with a position. */
-export async function readJsonBody(request: Request, reserve: Reserve): Promise<unknown> {
-  const bytes = await readBody(request, reserve, MAX_JSON_BODY_BYTES);
+export async function readJsonBody(request: Request): Promise<unknown> {
+  const bytes = await readBody(request, MAX_JSON_BODY_BYTES);
   if (bytes.length === 0) return {};
-  await reserve(bytes.length * HEAP_PER_BYTE);
+  await claim(bytes.length * HEAP_PER_BYTE);
   return JSON.parse(new TextDecoder().decode(canonicalizeRecord(bytes)));
 }

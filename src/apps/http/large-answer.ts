@@ -1,5 +1,4 @@
 import { within } from '../../base/errors/within.ts';
-import type { Reserve } from '../../base/memory.ts';
 import { MIB } from '../../base/units.ts';
 import { MAX_SILENCE_MS } from './body.ts';
 import { DOWNLOAD_HEADERS } from './download.ts';
@@ -15,8 +14,7 @@ export interface LargeAnswer {
 /** Ends when the bytes are no longer in use: the caller has read them, has stalled or has gone. */
 export async function sendLarge(
   { bytes, headers }: LargeAnswer,
-  respond: (response: Response) => void,
-  reserve: Reserve
+  respond: (response: Response) => void
 ): Promise<void> {
   const { readable, writable } = new FixedLengthStream(bytes.length);
   respond(new Response(readable, { headers: { ...headers, ...DOWNLOAD_HEADERS } }));
@@ -24,8 +22,6 @@ export async function sendLarge(
   try {
     for (let offset = 0; offset < bytes.length; offset += PIECE_BYTES) {
       await within(MAX_SILENCE_MS, writer.write(bytes.subarray(offset, offset + PIECE_BYTES)));
-      // Renews the claim, which would lapse during a long download.
-      await reserve(0);
     }
     await writer.close();
   } catch (error) {

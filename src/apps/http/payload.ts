@@ -1,5 +1,5 @@
 import { LakegateError } from '../../base/errors/error.ts';
-import type { Reserve } from '../../base/memory.ts';
+import { withMemory } from '../../base/memory.ts';
 import type { FormatSettings } from '../../formats/settings.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
@@ -16,26 +16,22 @@ export function withPayload(
   work: (payload: Payload, scope: Scope) => Promise<Response | LargeAnswer>
 ): Promise<Response> {
   return new Promise((resolve, reject) => {
-    const finished = services.memory.during(async (reserve) => {
+    const finished = withMemory(async () => {
       const settings = (): FormatSettings => (stream ? settingsOf(services.config, stream) : {});
-      const payload = await readPayload(c.req.raw, reserve, settings);
+      const payload = await readPayload(c.req.raw, settings);
       log.bytes = payload.body.length;
       const findSchema = schemaFinderOf({ services, caller });
-      const answer = await work(payload, { reserve, background, findSchema });
+      const answer = await work(payload, { background, findSchema });
       if (answer instanceof Response) resolve(answer);
-      else await sendLarge(answer, resolve, reserve);
+      else await sendLarge(answer, resolve);
     });
     // Finishes the writes and frees the memory even when the sender hangs up.
     background(finished.catch(reject));
   });
 }
 
-async function readPayload(
-  request: Request,
-  reserve: Reserve,
-  settings: () => FormatSettings
-): Promise<Payload> {
-  const body = await readBody(request, reserve, MAX_PAYLOAD_BYTES, settings);
+async function readPayload(request: Request, settings: () => FormatSettings): Promise<Payload> {
+  const body = await readBody(request, MAX_PAYLOAD_BYTES, settings);
   if (body.length === 0) throw new LakegateError('empty_body', 'The body is empty.');
   const { headers } = request;
   return {

@@ -1,6 +1,5 @@
 import type { Context } from 'hono';
 import type * as z from 'zod';
-import type { Reserve } from '../../base/memory.ts';
 import type { Caller, Right } from '../../operations/access/caller.ts';
 import type { Background } from '../../pipeline/submission.ts';
 import type { Services } from '../worker/services.ts';
@@ -11,8 +10,6 @@ export interface Call<Query = unknown, Body = unknown> {
   readonly caller: Caller;
   readonly query: Query;
   readonly body: Body;
-  /** Raises the claim on memory that `body` holds. A second claim could wait on it in vain. */
-  readonly reserveWithBody?: Reserve;
   readonly background: Background;
   /** Members for this request's log line. Never payload text. */
   readonly log: Record<string, string | number | undefined>;

@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import { LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
+import { withMemory } from '../../base/memory.ts';
 import { type Stream, streamOf } from '../../lake/stream.ts';
 import { ANONYMOUS, type Caller } from '../../operations/access/caller.ts';
 import { countedStream, outcomeOf } from '../../operations/metrics/request.ts';
@@ -70,9 +71,9 @@ async function run(route: Route, services: Services, exchange: Exchange): Promis
   const call: Call = { c, services, caller, query, body: undefined, background, log };
   const { body: bodySchema } = route;
   if (bodySchema === undefined) return route.handle(call);
-  return services.memory.during(async (reserveWithBody) => {
-    const body = parseInput(bodySchema, await readJsonBody(c.req.raw, reserveWithBody));
-    return route.handle({ ...call, body, reserveWithBody });
+  return withMemory(async () => {
+    const body = parseInput(bodySchema, await readJsonBody(c.req.raw));
+    return route.handle({ ...call, body });
   });
 }
 

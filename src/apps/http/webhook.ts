@@ -1,5 +1,6 @@
 import { LakegateError } from '../../base/errors/error.ts';
-import type { Reserve } from '../../base/memory.ts';
+import { Claim, claim, withMemory } from '../../base/memory.ts';
+import { UNCLAIMED_BYTES } from '../../formats/decode.ts';
 import { Caller } from '../../operations/access/caller.ts';
 import type { Pipeline } from '../../pipeline/submission.ts';
 import { type Delivery, deliveryOf, loggedId } from '../../sources/webhooks/delivery.ts';
@@ -8,12 +9,10 @@ import { receive } from '../../sources/webhooks/receive.ts';
 import { schemeOf } from '../../sources/webhooks/scheme.ts';
 import { type Verify, verifierOf } from '../../sources/webhooks/signature.ts';
 import { spoolOf } from '../../sources/webhooks/spool/spool.ts';
-import { chunksOf, MAX_PAYLOAD_BYTES, readBody } from './body.ts';
+import { chunksOf, MAX_PAYLOAD_BYTES, readBody, readWhole } from './body.ts';
 import { type Call, param } from './route.ts';
 import { schemaFinderOf } from './schema-finder.ts';
 
-/** Most webhooks are smaller. They claim no memory until verified, so a full isolate can spool them. */
-const UNCLAIMED_BYTES = 64 * 1024;
 /** A body can come a byte at a time, and each part is an object. */
 const PART_OVERHEAD = 256;
 const MAX_PARTS = 50_000;
@@ -36,15 +35,14 @@ export async function serveWebhook(call: Call): Promise<Response> {
   const caller = new Caller(`webhook:${origin.source}`, ['write'], [`${origin.source}/*`]);
 
   return new Promise((resolve, reject) => {
-    const work = services.memory.during(async (reserve) => {
+    const work = withMemory(async () => {
       const delivery = deliveryOf(
         origin,
         scheme,
         request.headers,
-        await readSigned(request, verify, reserve)
+        await readSigned(request, verify)
       );
       const { outcome, finished } = receive(services, spoolOf(services), delivery, {
-        reserve,
         background,
         findSchema: schemaFinderOf({ services, caller }),
       });
@@ -74,23 +72,27 @@ function answerOf(outcome: Outcome, log: Call['log']): Response {
 }
 
 /** Anyone can send this body, so it claims memory for the bytes that have come, and not for long. */
-async function readSigned(request: Request, verify: Verify, reserve: Reserve): Promise<Uint8Array> {
+async function readSigned(request: Request, verify: Verify): Promise<Uint8Array> {
   const declared = Number(request.headers.get('content-length') ?? Number.NaN);
   if (request.body === null || declared <= UNCLAIMED_BYTES || declared > MAX_PAYLOAD_BYTES) {
-    const body = await readBody(request, async () => {});
+    // Most webhooks are this small. They claim nothing yet, so a full isolate can spool them.
+    const body = await (declared <= UNCLAIMED_BYTES
+      ? readWhole(request, declared)
+      : readBody(request));
     verify([body]);
     return body;
   }
-  const parts = await readParts(request.body, reserve);
+  const parts = await readParts(request.body);
   verify(parts);
   const length = parts.reduce((sum, part) => sum + part.length, 0);
-  if (length > UNCLAIMED_BYTES) await reserve(2 * length);
+  if (length > UNCLAIMED_BYTES) await claim(length);
   return Buffer.concat(parts, length);
 }
 
-async function readParts(body: ReadableStream, reserve: Reserve): Promise<Uint8Array[]> {
+async function readParts(body: ReadableStream): Promise<Uint8Array[]> {
   const deadline = Date.now() + MAX_UPLOAD_MS;
   const parts: Uint8Array[] = [];
+  const claimed = new Claim();
   let length = 0;
   try {
     for await (const chunk of chunksOf(body, MAX_SILENCE_MS)) {
@@ -98,7 +100,7 @@ async function readParts(body: ReadableStream, reserve: Reserve): Promise<Uint8A
       if (length > MAX_PAYLOAD_BYTES || parts.length > MAX_PARTS || Date.now() > deadline)
         throw new RangeError();
       const held = length + parts.length * PART_OVERHEAD;
-      if (held > UNCLAIMED_BYTES) await reserve(held);
+      if (held > UNCLAIMED_BYTES) await claimed.growTo(held);
       parts.push(chunk.slice());
     }
     return parts;

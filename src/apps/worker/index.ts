@@ -1,4 +1,3 @@
-import { MemoryBudget } from '../../base/memory.ts';
 import { createApp } from '../http/app.ts';
 import type { Env } from './env.ts';
 import { jobRunnerClass } from './jobs.ts';
@@ -13,9 +12,7 @@ export interface Worker {
 }
 
 export function createWorker(deployment: Deployment): Worker {
-  // Requests that began before a change of secrets still fill the same isolate.
-  const memory = new MemoryBudget();
-  const servicesOf = cachedByEnv((env) => createServices(deployment, env, memory));
+  const servicesOf = cachedByEnv((env) => createServices(deployment, env));
   const app = createApp(servicesOf);
   return {
     handler: {

@@ -1,4 +1,3 @@
-import type { MemoryBudget } from '../../base/memory.ts';
 import type { BuiltInContracts } from '../../contracts/built-in.ts';
 import type { Config } from '../../operations/config/schema.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
@@ -23,7 +22,7 @@ export type Services = Runtime &
   TelemetryServices & { readonly env: Env };
 
 /** Throws `not_configured` without the admin key or the lake, so such a Worker serves nothing. */
-export function createServices(deployment: Deployment, env: Env, memory: MemoryBudget): Services {
+export function createServices(deployment: Deployment, env: Env): Services {
   const { config } = deployment;
   secretOf(env, 'LAKEGATE_ADMIN_KEY');
   const storage = lakeServices(env);
@@ -31,7 +30,6 @@ export function createServices(deployment: Deployment, env: Env, memory: MemoryB
     env,
     config,
     now: () => new Date(),
-    memory,
     secret: (name) => secretOf(env, name),
     ...jobsIn(env),
     ...storage,

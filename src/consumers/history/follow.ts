@@ -1,5 +1,5 @@
 import { hasCode } from '../../base/errors/error.ts';
-import type { Reserve } from '../../base/memory.ts';
+import { Claim } from '../../base/memory.ts';
 import { LINE_FEED } from '../../canonical/ascii.ts';
 import { bufferOf } from '../../canonical/bytes.ts';
 import { BlobArchived, ifArchived } from '../../lake/blob-archived.ts';
@@ -30,13 +30,14 @@ const PART_BYTES = 16 * 2 ** 20;
 export class Follower {
   readonly lines = new Output(Infinity);
 
+  readonly #claim = new Claim();
+
   constructor(
     readonly lake: Lake,
     readonly stream: Stream,
     readonly keyOf: KeyOf,
     public next: Position,
-    readonly left: Allowance,
-    readonly reserve: Reserve
+    readonly left: Allowance
   ) {}
 
   /** True when it has reached the end of the journal. */
@@ -73,7 +74,7 @@ export class Follower {
   async #payload(event: PayloadLanded, first: OpenPiece): Promise<boolean> {
     const time = Date.parse(event.received);
     for (let piece = first; ; this.left.reads--) {
-      await this.reserve(piece.bytes);
+      await this.#claim.growTo(piece.bytes);
       const { records, next, unreadable } = await piece.read();
       if (unreadable) this.#report(unreadable.path);
       for (const { json, ordinal } of records) {
@@ -93,7 +94,7 @@ export class Follower {
     const time = Date.parse(manifest.received);
     for (const [index, part] of manifest.parts.entries()) {
       if (index < this.next[2]) continue;
-      await this.reserve(PART_BYTES);
+      await this.#claim.growTo(PART_BYTES);
       this.left.reads--;
       const bytes = await readPart(this.lake, part).catch((thrown) => {
         const isLasting =

@@ -1,3 +1,4 @@
+import { claim, withMemory } from '../../base/memory.ts';
 import { MIB } from '../../base/units.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
@@ -14,7 +15,7 @@ const FOLLOWING_BYTES = 24 * MIB;
 /** The largest run, in pieces, joined and sorted. */
 const MERGING_BYTES = 64 * MIB;
 
-export type HistoryRuntime = Pick<Runtime, 'lake' | 'config' | 'memory' | 'journal'>;
+export type HistoryRuntime = Pick<Runtime, 'lake' | 'config' | 'journal'>;
 
 /** An index that was made by another key is of no use. */
 export function stateFor(state: IndexState, key: readonly string[]): IndexState {
@@ -26,7 +27,7 @@ export function stateFor(state: IndexState, key: readonly string[]): IndexState 
  * then up to date. Any number of callers may race: the state's ETag lets one count.
  */
 export function updateHistory(
-  { lake, config, memory }: HistoryRuntime,
+  { lake, config }: HistoryRuntime,
   stream: Stream,
   allowance: Allowance = { ...STEP }
 ): Promise<boolean> {
@@ -37,19 +38,19 @@ export function updateHistory(
     if (!(await hasSegment(lake, stream, state.next[0]))) return true;
     const left = { ...STEP, rows: Math.min(STEP.rows, allowance.rows) };
     const granted = { ...left };
-    const { isComplete, next, lines } = await memory.during(async (reserve) => {
-      const more = (bytes: number): Promise<void> => reserve(FOLLOWING_BYTES + bytes);
+    const { isComplete, next, lines } = await withMemory(async () => {
+      await claim(FOLLOWING_BYTES);
       const keyOf = keyReader(settings) as KeyOf;
-      const follower = new Follower(lake, stream, keyOf, state.next, left, more);
+      const follower = new Follower(lake, stream, keyOf, state.next, left);
       const isComplete = await follower.follow();
       return { isComplete, next: follower.next, lines: follower.lines.finish() };
     });
     for (const name of ['reads', 'bytes', 'rows'] as const) {
       allowance[name] -= granted[name] - left[name];
     }
-    const runs = await memory.during(async (reserve) => {
+    const runs = await withMemory(async () => {
       const size = state.runs.reduce((sum, run) => sum + run.size, lines.length);
-      await reserve(Math.min(4 * size, MERGING_BYTES));
+      await claim(Math.min(4 * size, MERGING_BYTES));
       return index.merge(state.runs, lines);
     });
     await index.commit({ ...state, next, runs });

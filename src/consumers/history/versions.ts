@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { LakegateError } from '../../base/errors/error.ts';
-import type { Reserve } from '../../base/memory.ts';
+import { claim, withMemory } from '../../base/memory.ts';
 import { ifArchived } from '../../lake/blob-archived.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
@@ -25,7 +25,7 @@ export async function historyOf(
   stream: Stream,
   { key, cursor = 0, limit }: { key: string; cursor?: number | undefined; limit: number }
 ): Promise<HistoryPage> {
-  const { lake, config, journal, memory } = runtime;
+  const { lake, config, journal } = runtime;
   const fields = keyFields(settingsOf(config, stream));
   if (fields.length === 0) {
     throw new LakegateError('no_record_key', `Give ${stream} a \`key\` setting to keep history.`);
@@ -35,9 +35,9 @@ export async function historyOf(
   if (isSmall) await sweepStream(journal, stream);
   const complete = await updateHistory(runtime, stream);
 
-  return memory.during(async (reserve) => {
+  return withMemory(async () => {
     const seen = await withIndex(lake, stream, (index) =>
-      sightingsOf(index, stateFor(index.state, fields).runs, entity, reserve)
+      sightingsOf(index, stateFor(index.state, fields).runs, entity)
     );
     const folded = fold(seen.sort(byArrival));
     const page = folded.slice(cursor, cursor + limit);
@@ -50,8 +50,7 @@ export async function historyOf(
 async function sightingsOf(
   index: HistoryIndex,
   runs: readonly Run[],
-  entity: string,
-  reserve: Reserve
+  entity: string
 ): Promise<Entry[]> {
   const entries: Entry[] = [];
   const add = async (run: Run): Promise<void> => {
@@ -60,7 +59,7 @@ async function sightingsOf(
       throw new LakegateError('diff_too_large', `Over ${MAX_SIGHTINGS} records have this key.`);
     }
     for (const line of lines) entries.push(entryOf(line));
-    await reserve(entries.length * BYTES_A_SIGHTING);
+    await claim(lines.length * BYTES_A_SIGHTING);
   };
   await pMap(runs, add, { concurrency: 4 });
   return entries;

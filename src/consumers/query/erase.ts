@@ -1,3 +1,4 @@
+import { Claim, withMemory } from '../../base/memory.ts';
 import { BlobChanged } from '../../lake/blob-changed.ts';
 import type { BlobInfo } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
@@ -33,13 +34,13 @@ export function eraseFromQueryZone(
   matches: (row: RowOrigin) => boolean,
   cursor: ErasureCursor = {}
 ): Promise<Erasure> {
-  return runtime.memory.during(async (reserve) => {
-    const step = { runtime, stream, reserve };
+  return withMemory(async () => {
+    const step = { runtime, stream, held: new Claim() };
     const awaits = cursor.page === undefined ? await settle(step, cursor.awaits) : undefined;
     if (awaits !== undefined) return { rows: 0, files: [], cursor: { awaits } };
 
     const page = await zoneFiles(runtime.lake, stream, cursor.page);
-    if (page.items.length > 0) await reserve(writingBytes(STEP_BYTES));
+    if (page.items.length > 0) await step.held.growTo(writingBytes(STEP_BYTES));
     const files: string[] = [];
     let rows = 0;
     for (const { path } of page.items) {

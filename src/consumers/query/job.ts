@@ -1,4 +1,5 @@
 import { loggable } from '../../base/errors/loggable.ts';
+import { Claim, withMemory } from '../../base/memory.ts';
 import { parseStream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Advance } from '../../pipeline/runtime.ts';
@@ -19,9 +20,7 @@ export const advance: Advance = async (runtime, id, background) => {
   const stream = parseStream(id);
   const before = await readState(lake, stream);
   try {
-    await runtime.memory.during((reserve) =>
-      work({ runtime, stream, reserve }, before, background)
-    );
+    await withMemory(() => work({ runtime, stream, held: new Claim() }, before, background));
   } catch (thrown) {
     const { code = '', reason } = loggable(thrown);
     const failure = { turn: before.state.turn, code, reason };

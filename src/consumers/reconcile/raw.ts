@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { claim, withMemory } from '../../base/memory.ts';
 import { linesOf } from '../../canonical/bytes.ts';
 import { WORKER_LIMITS } from '../../canonical/limits.ts';
 import { ifArchived } from '../../lake/blob-archived.ts';
@@ -48,18 +49,18 @@ export async function rawPage(
 
 /** Undefined for a blob that has gone since it was listed. */
 function contentOf(
-  { lake, memory }: Runtime,
+  { lake }: Runtime,
   listed: BlobInfo,
   probe: SinkProbe
 ): Promise<Content | undefined> {
   const { path, size, metadata } = listed;
-  return memory.during(async (reserve) => {
+  return withMemory(async () => {
     if (metadata.digest === undefined) return { fault: 'Another program wrote it: no digest.' };
     refuseNewer(path, metadata.form);
     if (size > WORKER_LIMITS.maxOutputBytes)
       return { fault: 'It is larger than a payload can be.' };
     const form = await formOf(path);
-    await reserve(form.workingBytes(size) + size);
+    await claim(form.workingBytes(size) + size);
     const blob = await lake.read(path).catch(ifArchived);
     if (blob === 'archived') return { fault: 'It is in the archive tier, and cannot be read.' };
     if (blob === undefined || blob.metadata.received !== metadata.received) return undefined;

@@ -1,4 +1,5 @@
 import { LakegateError } from '../../base/errors/error.ts';
+import { withClaim, withMemory } from '../../base/memory.ts';
 import type { BlobInfo, Lake, Page } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
@@ -18,18 +19,17 @@ type Origins = Item<'zone'>['origins'];
 
 /** Which rows of which blobs the next files hold. Any file counts that a reader's glob would. */
 export function zonePage(
-  { lake, memory }: Runtime,
+  { lake }: Runtime,
   stream: Stream,
   from: string | undefined
 ): Promise<Page<Item<'zone'>>> {
-  return memory.during(async (reserve) => {
+  return withMemory(async () => {
     const list = (cursor?: string): Promise<Page<BlobInfo>> =>
       lake.list(zoneFolder(stream), { cursor, limit: FILES_A_PAGE });
     const page = await nextBlobs(list, from, BYTES_A_PAGE);
     const items: Item<'zone'>[] = [];
     for (const { path } of page.items.filter(({ path }) => path.endsWith('.parquet'))) {
-      await reserve(writingBytes(STEP_BYTES));
-      items.push(await itemOf(lake, path));
+      items.push(await withClaim(writingBytes(STEP_BYTES), () => itemOf(lake, path)));
     }
     return { items, cursor: page.cursor };
   });

@@ -1,9 +1,10 @@
+import { Claim } from '../../base/memory.ts';
 import { allocateInput, type CanonicalOptions, workingBytes } from '../../canonical/index.ts';
 import type { DecodeContext } from '../decode.ts';
 import { limitsBeside, payloadTooLarge, WORKER_DECODE_LIMITS } from '../payload.ts';
 import { NO_ROOM, SLACK, Writer } from './writer.ts';
 
-export interface MemoryContext extends Pick<DecodeContext, 'reserve' | 'limits'> {
+export interface MemoryContext extends Pick<DecodeContext, 'limits'> {
   /** What the request holds beside the decoder's input, such as a compressed body. */
   readonly heldBytes?: number;
 }
@@ -14,7 +15,7 @@ export type Job<Result> = (out: Writer, limits: CanonicalOptions) => Result;
 /** Binary data lacks keys and digits, so its JSON is usually up to so many times as large. */
 export const USUAL_GROWTH = 6;
 
-/** What any request's first claim on memory has room for. */
+/** Too little to be worth a claim on memory. */
 const UNCLAIMED_BYTES = 32 * 1024;
 const SHARED_BYTES = 256 * 1024;
 let shared: Writer | undefined;
@@ -27,10 +28,11 @@ let shared: Writer | undefined;
 export async function transcode<Result>(
   inputBytes: (capacity: number) => number,
   likelyBytes: number,
-  { reserve, limits: given = WORKER_DECODE_LIMITS, heldBytes = 0 }: MemoryContext,
+  { limits: given = WORKER_DECODE_LIMITS, heldBytes = 0 }: MemoryContext,
   job: Job<Result>
 ): Promise<Result> {
   const { maxBytes } = given;
+  const buffer = new Claim();
   for (let size = Math.max(likelyBytes, SHARED_BYTES); ; size *= 4) {
     const capacity = Math.min(size, maxBytes);
     const held = heldBytes + inputBytes(capacity);
@@ -43,13 +45,13 @@ export async function transcode<Result>(
     } else {
       const length = capacity + SLACK;
       limits = limitsBeside(held, length, given);
-      await reserve(held + workingBytes(length, limits));
+      await buffer.resize(inputBytes(capacity) + workingBytes(length, limits));
       out = new Writer(allocateInput(length, limits));
     }
     try {
       const result = job(out, limits);
       if (out === shared && out.at > UNCLAIMED_BYTES) {
-        await reserve(held + workingBytes(out.at, limits));
+        await buffer.resize(workingBytes(out.at, limits));
       }
       return result;
     } catch (error) {

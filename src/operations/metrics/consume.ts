@@ -1,4 +1,5 @@
 import { loggable } from '../../base/errors/loggable.ts';
+import { withMemory } from '../../base/memory.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import type { Flush } from './meter.ts';
 
@@ -10,14 +11,14 @@ export function isFlush(message: Message): message is Message<Flush> {
 }
 
 export async function takeMetrics(
-  { lake, memory }: Pick<Runtime, 'lake' | 'memory'>,
+  { lake }: Pick<Runtime, 'lake'>,
   messages: readonly Message<Flush>[]
 ): Promise<void> {
   if (messages.length === 0) return;
   try {
     const { storeFlushes } = await import('./store.ts');
     const flushes = messages.map(({ body }) => body);
-    await memory.during((reserve) => storeFlushes(lake, flushes, reserve));
+    await withMemory(() => storeFlushes(lake, flushes));
   } catch (thrown) {
     console.log(JSON.stringify({ task: 'metrics', ...loggable(thrown) }));
     for (const message of messages) {

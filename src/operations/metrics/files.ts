@@ -1,4 +1,4 @@
-import type { Reserve } from '../../base/memory.ts';
+import { claim } from '../../base/memory.ts';
 import { DAY_MS } from '../../base/units.ts';
 import type { Lake } from '../../lake/lake.ts';
 import { parseRecord } from '../../lake/stored-format.ts';
@@ -42,11 +42,10 @@ export function dayPath(time: number): string {
 
 export async function readFile<File>(
   lake: Lake,
-  path: string,
-  reserve: Reserve
+  path: string
 ): Promise<{ value: File; etag: string } | undefined> {
   const blob = await lake.read(path);
   if (blob === undefined) return undefined;
-  await reserve(blob.size * HEAP_PER_BYTE);
+  await claim(blob.size * HEAP_PER_BYTE);
   return { value: parseRecord<File>(path, new TextDecoder().decode(blob.bytes)), etag: blob.etag };
 }

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { LakegateError } from '../../base/errors/error.ts';
+import { Claim, withMemory } from '../../base/memory.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../base/units.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import {
@@ -25,7 +26,7 @@ const HEAP_PER_POINT = 400;
 
 /** One lake request for each hour of minutes, or for each day of hours or days. */
 export function readMetrics(
-  { lake, memory, now }: Pick<Runtime, 'lake' | 'memory' | 'now'>,
+  { lake, now }: Pick<Runtime, 'lake' | 'now'>,
   query: MetricsQuery,
   isWanted: (stream: string) => boolean
 ): Promise<Metrics> {
@@ -60,13 +61,14 @@ export function readMetrics(
     }
   };
 
-  return memory.during(async (reserveForPoints) => {
+  return withMemory(async () => {
+    const points = new Claim();
     const load = async (start: number): Promise<void> => {
-      await memory.during(async (reserve) => {
-        const file = await readFile<DayFile>(lake, pathOf(start), reserve);
+      await withMemory(async () => {
+        const file = await readFile<DayFile>(lake, pathOf(start));
         if (file) addFile(start, file.value);
       });
-      await reserveForPoints(count * HEAP_PER_POINT);
+      await points.growTo(count * HEAP_PER_POINT);
     };
     await pMap(starts, load, { concurrency: 4 });
     const inOrder = (stream: string): Metrics['series'][number] => ({

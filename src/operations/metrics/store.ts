@@ -1,5 +1,5 @@
 import { LakegateError } from '../../base/errors/error.ts';
-import type { Reserve } from '../../base/memory.ts';
+import { withScratch } from '../../base/memory.ts';
 import { HOUR_MS, MINUTE_MS } from '../../base/units.ts';
 import { writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
@@ -15,20 +15,16 @@ const ATTEMPTS = 10;
 const BACK_OFF_MS = 50;
 
 /** Adds each flush exactly once, however often it comes, in any order and from racing callers. */
-export async function storeFlushes(
-  lake: Lake,
-  flushes: readonly Flush[],
-  reserve: Reserve
-): Promise<void> {
+export async function storeFlushes(lake: Lake, flushes: readonly Flush[]): Promise<void> {
   const hourOf = ({ began }: Flush): number => Math.floor(began / HOUR_MS);
   for (const hour of new Set(flushes.map(hourOf))) {
     const own = flushes.filter((flush) => hourOf(flush) === hour);
     const counted = await update<HourFile>(
-      { lake, path: hourPath(hour * HOUR_MS), reserve },
+      { lake, path: hourPath(hour * HOUR_MS) },
       () => ({ format: 1, revision: 0, counted: {}, periods: {} }),
       (file) => addFlushes(file, own)
     );
-    await copyToDay(lake, hour * HOUR_MS, counted, reserve);
+    await copyToDay(lake, hour * HOUR_MS, counted);
   }
 }
 
@@ -36,13 +32,12 @@ export async function storeFlushes(
 export async function copyToDay(
   lake: Lake,
   start: number,
-  { revision, periods }: HourFile,
-  reserve: Reserve
+  { revision, periods }: HourFile
 ): Promise<void> {
   const hour = new Date(start).getUTCHours();
   const totals = totalsOf(Object.values(periods));
   await update<DayFile>(
-    { lake, path: dayPath(start), reserve },
+    { lake, path: dayPath(start) },
     () => ({ format: 1, revisions: {}, periods: {} }),
     (file) => {
       if ((file.revisions[hour] ?? 0) >= revision) return false;
@@ -92,12 +87,12 @@ function totalsOf(periods: readonly Tallies[]): Tallies {
 
 /** Reads, changes and writes back until no other writer came between. `change` says if it did. */
 async function update<File>(
-  { lake, path, reserve }: { lake: Lake; path: string; reserve: Reserve },
+  { lake, path }: { lake: Lake; path: string },
   empty: () => File,
   change: (file: File) => boolean
 ): Promise<File> {
   for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-    const stored = await readFile<File>(lake, path, reserve);
+    const stored = await withScratch(() => readFile<File>(lake, path));
     const file = stored?.value ?? empty();
     if (!change(file)) return file;
     if (await writeJson(lake, path, file, stored?.etag)) return file;

@@ -1,8 +1,7 @@
 import pMap from 'p-map';
 import * as z from 'zod';
 import { hasCode, LakegateError } from '../../base/errors/error.ts';
-import type { MemoryBudget } from '../../base/memory.ts';
-import { workingBytes } from '../../canonical/index.ts';
+import { claim, withMemory } from '../../base/memory.ts';
 import { BlobArchived } from '../../lake/blob-archived.ts';
 import { parseStream } from '../../lake/stream.ts';
 import { admit } from '../pipeline.ts';
@@ -31,9 +30,8 @@ export const outcomeSchema = z
 
 export type Outcome = z.infer<typeof outcomeSchema>;
 
-export interface ReplayOptions extends Omit<Scope, 'reserve'> {
+export interface ReplayOptions extends Scope {
   readonly dryRun: boolean;
-  readonly memory: MemoryBudget;
   /** Finds the id and type of an entry that lacks one, or throws. */
   identify(entry: Entry, body: Uint8Array, scope: Scope): Promise<Submission>;
 }
@@ -44,12 +42,10 @@ export function replay(
   entries: readonly Entry[],
   options: ReplayOptions
 ): Promise<Outcome[]> {
-  const { memory, background, findSchema } = options;
+  const { background, findSchema } = options;
   const replayOne = async (entry: Entry): Promise<Outcome> => {
     try {
-      return await memory.during((reserve) =>
-        readmit(pipeline, entry, { reserve, background, findSchema }, options)
-      );
+      return await withMemory(() => readmit(pipeline, entry, { background, findSchema }, options));
     } catch (error) {
       // An archived entry, or one stream's missing contract or secret, must hold up no other.
       const isOfEntry =
@@ -76,7 +72,7 @@ async function readmit(
 ): Promise<Outcome> {
   if (entry.replayedTo)
     return { entry: entry.path, status: 'already_exists', path: entry.replayedTo };
-  await scope.reserve(entry.size * (entry.sealed ? 2 : 1) + workingBytes(entry.size));
+  await claim(entry.size * (entry.sealed ? 2 : 1));
   const blob = await pipeline.lake.read(entry.path);
   if (blob === undefined) throw new LakegateError('not_found', 'The entry has been deleted.');
   // Unsealing works in place, and the sealed bytes are written again below.

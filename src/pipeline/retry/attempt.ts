@@ -1,12 +1,12 @@
 import { hasCode } from '../../base/errors/error.ts';
+import { claim } from '../../base/memory.ts';
 import { MIB } from '../../base/units.ts';
-import { workingBytes } from '../../canonical/index.ts';
 import { type Decoding, decode } from '../../formats/decode.ts';
 import { ifArchived } from '../../lake/blob-archived.ts';
 import { digestOf } from '../../lake/digest.ts';
 import type { BlobInfo } from '../../lake/lake.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
-import { heldBytes, type Prepared } from '../prepare.ts';
+import type { Prepared } from '../prepare.ts';
 import { isRefusal } from '../refusal.ts';
 import type { Payload, Pipeline, Scope, Submission } from '../submission.ts';
 
@@ -41,7 +41,7 @@ export async function read(
   attempt: Attempt,
   { path, size }: BlobInfo
 ): Promise<(BlobInfo & { bytes: Uint8Array }) | undefined> {
-  await reserveMore(attempt, 2 * size);
+  await claim(2 * size);
   const blob = await attempt.pipeline.lake.read(path).catch(ifArchived);
   return blob === 'archived' ? undefined : blob;
 }
@@ -55,14 +55,12 @@ export async function decodeAgain(
   const { body, contentType, contentEncoding } = payload;
   if (body.length > MAX_COMPARED_BYTES) return undefined;
   try {
-    await reserveMore(attempt, workingBytes(body.length));
     return await decode(body, {
       contentType,
       contentEncoding,
       settings: settingsOf(pipeline.config, submission.stream),
       schema: prepared?.contract?.schema,
       findSchema: scope.findSchema ?? pipeline.findSchema,
-      reserve: (bytes) => reserveMore(attempt, bytes),
       // Only the first release took them, and its YAML has no `tags`.
       allowsLeadingZeros: existing.metadata.tags === undefined,
     });
@@ -70,10 +68,4 @@ export async function decodeAgain(
     if (isRefusal(error) || hasCode(error, 'empty_body')) return undefined;
     throw error;
   }
-}
-
-function reserveMore({ submission, scope, prepared }: Attempt, bytes: number): Promise<void> {
-  // Twice, for the copy that still has its sensitive fields.
-  const held = prepared ? 2 * heldBytes(submission, prepared.decoded) : submission.body.length;
-  return scope.reserve(held + bytes);
 }

@@ -1,5 +1,6 @@
 import { kindOf } from '../../base/errors/codes.ts';
 import { LakegateError } from '../../base/errors/error.ts';
+import { withAllowance } from '../../base/memory.ts';
 import { BlobArchived } from '../../lake/blob-archived.ts';
 import { BlocksLost } from '../../lake/blocks-lost.ts';
 import { discreetError, redactorOf } from '../../pipeline/redaction/index.ts';
@@ -27,8 +28,8 @@ export const advance: Advance = async (runtime, id, background) => {
 
   let change: Change | undefined;
   try {
-    change = await runtime.memory.during((reserve) =>
-      takeStep({ runtime, batch: batch as Step['batch'], reserve, background })
+    change = await withAllowance(() =>
+      takeStep({ runtime, batch: batch as Step['batch'], background })
     );
   } catch (thrown) {
     const isBusy = thrown instanceof LakegateError && thrown.code === 'overloaded';

@@ -1,5 +1,6 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
+import { withAllowance } from '../../base/memory.ts';
 import { pullNamed } from '../../operations/config/settings/pulls.ts';
 import { isFtp } from '../../operations/config/settings/secure-url.ts';
 import type { Advance, Runtime } from '../../pipeline/runtime.ts';
@@ -77,7 +78,5 @@ async function takeStep(
   }
   const overHttp = run.phase === 'land' ? landSome : fetchSome;
   const take = isFtp(pull.url) ? (await import('./ftp/poll.ts')).poll : overHttp;
-  await runtime.memory.during((reserve) =>
-    take({ runtime, pull, state, run, reserve, background })
-  );
+  await withAllowance(() => take({ runtime, pull, state, run, background }));
 }

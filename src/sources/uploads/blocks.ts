@@ -5,12 +5,11 @@ export const BLOCK_BYTES = 4 * 1024 * 1024;
 
 /**
  * Gathers chunks into full blocks and a last short one. Two buffers take turns, so a block is good
- * until the one after the next is asked for. `onChunk` lets a slow transfer keep its memory.
+ * until the one after the next is asked for.
  */
 export async function* blocksOf(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-  expected: number | undefined,
-  onChunk: () => Promise<void>
+  expected?: number
 ): AsyncGenerator<Uint8Array> {
   let block = new Uint8Array(Math.min(expected ?? BLOCK_BYTES, BLOCK_BYTES));
   let spare: typeof block | undefined;
@@ -19,7 +18,6 @@ export async function* blocksOf(
   for await (let chunk of chunks) {
     total += chunk.length;
     if (total > (expected ?? total)) break;
-    await onChunk();
     while (chunk.length > 0) {
       const piece = chunk.subarray(0, BLOCK_BYTES - filled);
       block.set(piece, filled);

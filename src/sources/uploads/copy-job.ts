@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { LakegateError } from '../../base/errors/error.ts';
+import { withAllowance } from '../../base/memory.ts';
 import { BlobArchived } from '../../lake/blob-archived.ts';
 import { BlobChanged } from '../../lake/blob-changed.ts';
 import { readJson, replaceJson } from '../../lake/json-blob.ts';
@@ -84,10 +85,10 @@ async function copySome(runtime: Runtime, claim: Claim, path: string): Promise<C
     spare.push(buffer);
     return block;
   };
-  const staged = await runtime.memory.during(async (reserve) => {
-    await reserve(Math.min(source.size, BLOCKS_AT_ONCE * COPY_BLOCK_BYTES) * (seal ? 3 : 2));
-    return pMap(offsets, copyBlock, { concurrency: BLOCKS_AT_ONCE });
-  });
+  const staged = await withAllowance(
+    () => pMap(offsets, copyBlock, { concurrency: BLOCKS_AT_ONCE }),
+    Math.min(source.size, BLOCKS_AT_ONCE * COPY_BLOCK_BYTES) * (seal ? 3 : 2)
+  );
   const blocks = [...earlier, ...staged];
   if (blocks.length < total) return { ...claim, blocks, began };
   await lake.commitBlocks(path, blocks, keptOptions(delivery, source, seal));

@@ -1,5 +1,5 @@
 import { LakegateError } from '../../base/errors/error.ts';
-import type { Reserve } from '../../base/memory.ts';
+import { claim, withMemory } from '../../base/memory.ts';
 import type { Metadata } from '../../lake/lake.ts';
 import { redactorOf } from '../../pipeline/redaction/index.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
@@ -29,13 +29,11 @@ export interface IncomingFile extends Omit<Delivery, 'id'> {
 /**
  * Streams bytes into `landing/` in flat memory, and starts their batch. When `chunks` throws, no
  * file and no batch is left. A chunk may be overwritten once the next is asked for.
- * A caller that holds a claim on memory passes it: a second claim could wait on the first in vain.
  */
 export async function landFile(
   runtime: Runtime,
   incoming: IncomingFile,
-  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-  claim?: Reserve
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>
 ): Promise<Batch> {
   const { lake, config } = runtime;
   const { stream, contentType, id = newBatchId(runtime.now()) } = incoming;
@@ -46,15 +44,14 @@ export async function landFile(
   const path = keptPath(delivery, seal !== undefined);
 
   let { received } = incoming;
-  const store = async (reserve: Reserve): Promise<Metadata> => {
+  const store = async (): Promise<Metadata> => {
     // One block fills while another, and the runtime's copy of it, is on its way.
-    const memory = Math.min(incoming.size ?? BLOCK_BYTES, BLOCK_BYTES) * (seal ? 4 : 3);
-    await reserve(memory);
+    await claim(Math.min(incoming.size ?? BLOCK_BYTES, BLOCK_BYTES) * (seal ? 4 : 3));
     const hash = new FileHash();
     const staged: Promise<string>[] = [];
     let onlyBlock: Uint8Array | undefined;
     let size = 0;
-    for await (const block of blocksOf(chunks, incoming.size, () => reserve(memory))) {
+    for await (const block of blocksOf(chunks, incoming.size)) {
       if (size + block.length > maxBytes) throw fileTooLarge(maxBytes);
       if (!seal) hash.update(block);
       const bytes = seal?.close(block, size) ?? block;
@@ -74,7 +71,7 @@ export async function landFile(
       : lake.commitBlocks(path, await Promise.all(staged), options));
     return creation.created ? options.metadata : creation.existing.metadata;
   };
-  const stored = await (claim ? store(claim) : runtime.memory.during(store));
+  const stored = await withMemory(store);
   const file = { path, contentType, size: Number(stored.size), digest: stored.digest };
   return receiveBatch(runtime, { ...delivery, ...file, received });
 }

@@ -1,5 +1,6 @@
 import { hasCode, type LakegateError } from '../../base/errors/error.ts';
-import { workingBytes } from '../../canonical/index.ts';
+import { claim } from '../../base/memory.ts';
+import { UNCLAIMED_BYTES } from '../../formats/decode.ts';
 import { admit } from '../../pipeline/pipeline.ts';
 import { quarantinePayload } from '../../pipeline/quarantine/keep.ts';
 import { isRefusal } from '../../pipeline/refusal.ts';
@@ -19,8 +20,8 @@ export async function settle(
   try {
     await identify(pipeline, delivery, scope);
     await beforeLanding?.();
-    // Only now, so that a webhook which finds no room is spooled under its id.
-    await scope.reserve(workingBytes(delivery.body.length));
+    // Only now, so that a small webhook which finds no room is spooled under its id.
+    await claim(Math.min(delivery.body.length, UNCLAIMED_BYTES));
     const submission = submissionOf(pipeline, delivery);
     return await admit(pipeline, submission, scope).finally(() => {
       delivery.storedId = submission.storedId;

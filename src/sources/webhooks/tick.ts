@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
+import { claim, withMemory } from '../../base/memory.ts';
 import { type UnderMark, withReplayMark } from '../../pipeline/replay-marks.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import type { Background, Scope } from '../../pipeline/submission.ts';
@@ -41,9 +42,7 @@ export async function tick(
       spent.entries++;
       spent.bytes += entry.size;
       try {
-        await underMark(() =>
-          runtime.memory.during((reserve) => drain(runtime, bucket, entry, { reserve, background }))
-        );
+        await underMark(() => withMemory(() => drain(runtime, bucket, entry, { background })));
         spent.lakeFailures = 0;
       } catch (thrown) {
         console.log(JSON.stringify({ spool: 'kept', entry: entry.key, ...loggable(thrown) }));
@@ -65,7 +64,7 @@ async function drain(
   { key, size }: R2Object,
   scope: Scope
 ): Promise<void> {
-  await scope.reserve(size);
+  await claim(size);
   const object = await bucket.get(key);
   if (object === null) return;
   const metadata = object.customMetadata ?? {};

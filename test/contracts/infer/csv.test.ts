@@ -15,7 +15,6 @@ const read = (csv: string, schema?: object) =>
     settings: { csv: { headerLine: 1 } },
     schema,
     findSchema: async () => undefined,
-    reserve: async () => {},
   });
 
 /** The rows as they land under the draft made from them, which must refuse none. */

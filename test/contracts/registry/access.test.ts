@@ -2,7 +2,6 @@ import { beforeEach, describe, expect, test, vi } from 'vitest';
 import { appOf } from '../../../src/apps/http/app.ts';
 import { registryRoutes } from '../../../src/apps/http/registry/routes.ts';
 import { streamsOf } from '../../../src/apps/http/registry/subject-streams.ts';
-import { MemoryBudget } from '../../../src/base/memory.ts';
 import { Registry } from '../../../src/contracts/registry/registry.ts';
 import { compileInProcess } from '../../../src/contracts/validation/in-process.ts';
 import { ADMIN, Caller } from '../../../src/operations/access/caller.ts';
@@ -44,7 +43,6 @@ beforeEach(async () => {
   const services = {
     config,
     registry: new Registry(memoryLake(), compileInProcess),
-    memory: new MemoryBudget(),
     authenticator: { identify: async (key) => callers[key] },
   };
   app = appOf(registryRoutes, () => services);

@@ -1,7 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { appOf } from '../../../src/apps/http/app.ts';
 import { registryRoutes } from '../../../src/apps/http/registry/routes.ts';
-import { MemoryBudget } from '../../../src/base/memory.ts';
 import { register } from '../../../src/contracts/registry/registration.ts';
 import { Registry } from '../../../src/contracts/registry/registry.ts';
 import { compileInProcess } from '../../../src/contracts/validation/in-process.ts';
@@ -19,7 +18,7 @@ test.each([
   const registry = new Registry(memoryLake(), compileInProcess);
   for (let n = 0; n <= most; n++) await register(registry, `s${n}`, { text: '"string"', metadata });
   const authenticator = { identify: async () => ADMIN };
-  const services = { config: { streams: {} }, registry, memory: new MemoryBudget(), authenticator };
+  const services = { config: { streams: {} }, registry, authenticator };
   const app = appOf(registryRoutes, () => services);
   const list = async (limit: number) => {
     const init = { headers: { authorization: 'Bearer key' } };

@@ -11,7 +11,7 @@ import { mutated, mutations } from '../../contracts/mutations.ts';
 import { fuzzing, seeds } from '../../support/fuzzing.ts';
 import { avroCase, avscType, edits } from './arbitraries.ts';
 import { fileOf } from './containers.ts';
-import { avroSchema, land, memory, mutate, refusal, survives, textOf } from './support.ts';
+import { avroSchema, land, mutate, refusal, survives, textOf } from './support.ts';
 
 const limits = { maxBytes: 2 ** 16 };
 
@@ -63,7 +63,7 @@ test('no damage to a schema crashes its parser or the decoder', () => {
 
 test('no damage to a container crashes its reader, and an excerpt holds the same records', () => {
   const codec = fc.constantFrom('null', 'deflate', 'snappy');
-  const read = (file: Uint8Array) => decodeAvroContainer(file, { ...memory, limits });
+  const read = (file: Uint8Array) => decodeAvroContainer(file, { limits });
   return fc.assert(
     fc.asyncProperty(avroCase, codec, edits, async ({ schema, bytes }, codec, changes) => {
       const file = mutate(fileOf(schema, Array(20).fill(bytes), codec, 8), changes);

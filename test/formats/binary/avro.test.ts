@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { claimsOf } from '../../support/claims.ts';
 import { anyLong, avroCase, avscType, seeded } from './arbitraries.ts';
 import { avroSchema, canonical, exactJson, land, record, refusal } from './support.ts';
 
@@ -135,11 +136,9 @@ describe('values', () => {
   });
 
   test('a value far larger than its bytes lands, and its memory is claimed first', async () => {
-    const claims: number[] = [];
     const schema = avroSchema({ type: 'array', items: 'null' });
-    const landed = await land(schema, 'c09a0c 00', {
-      reserve: async (it: number) => claims.push(it),
-    });
+    const landed = await land(schema, 'c09a0c 00');
+    const claims = await claimsOf(() => land(schema, 'c09a0c 00'));
     expect(JSON.parse(landed)).toEqual(Array(100_000).fill(null));
     expect(Math.max(...claims)).toBeGreaterThan(2 * landed.length);
   });

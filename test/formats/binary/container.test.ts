@@ -10,10 +10,11 @@ import {
   decodeBlocks,
   readContainerHeader,
 } from '../../../src/formats/avro/container.ts';
+import { claimsOf } from '../../support/claims.ts';
 import { corpusPath, hasCorpus } from '../../support/corpus.ts';
 import { avscType, seeded } from './arbitraries.ts';
 import { blockOf, fileOf, headerOf, packers, pythonDeflate } from './containers.ts';
-import { fromHex, memory, record, refusal, textOf } from './support.ts';
+import { fromHex, record, refusal, textOf } from './support.ts';
 
 const codecs = ['null', 'deflate', 'snappy'] as const;
 const schema = record('Reading', { n: 'int', value: 'double' });
@@ -21,7 +22,7 @@ const type = avscType(schema);
 const readings = (count: number) => Array.from({ length: count }, (_, n) => ({ n, value: n / 4 }));
 const encoded = (values: unknown[]) => values.map((it) => type.toBuffer(it));
 const ndjson = (values: unknown[]) => values.map((it) => `${JSON.stringify(it)}\n`).join('');
-const read = (file: Uint8Array) => decodeAvroContainer(file, memory);
+const read = (file: Uint8Array) => decodeAvroContainer(file, {});
 
 test.skipIf(!hasCorpus).each(['', '-deflate', '-snappy', '-zstd'])(
   "Apache's weather%s.avro",
@@ -85,7 +86,7 @@ test('windows of any size give the records of the whole file', () =>
             recordsBefore,
             isLast: end >= file.length,
           };
-          const step = await decodeBlocks(header, window, memory, enough);
+          const step = await decodeBlocks(header, window, {}, enough);
           expect(step.records.value.length).toBeLessThan(enough + 7 * 25);
           text += textOf(step.records.value);
           lines.push(...step.records.lines);
@@ -107,10 +108,9 @@ test('windows of any size give the records of the whole file', () =>
 test('a block that packs far better than usual is claimed at its inflated size', async () => {
   const notes = Array(50_000).fill(avscType('string').toBuffer('n'.repeat(60)));
   const claimed = async (codec: 'null' | 'deflate') => {
-    const claims: number[] = [];
     const file = fileOf('string', notes, codec, Infinity);
     const limits = { maxBytes: 4 * 2 ** 20, maxExpansion: 2 };
-    await decodeAvroContainer(file, { limits, reserve: async (it) => void claims.push(it) });
+    const claims = await claimsOf(() => decodeAvroContainer(file, { limits }));
     return Math.max(...claims);
   };
   expect(await claimed('deflate')).toBeGreaterThanOrEqual(await claimed('null'));
@@ -119,7 +119,7 @@ test('a block that packs far better than usual is claimed at its inflated size',
 test('a block with no room beside its file is refused by name, and smaller ones land', async () => {
   const lines = Array.from({ length: 15_000 }, () => randomBytes(45).toString('base64'));
   const records = lines.map((line) => avscType('string').toBuffer(line));
-  const context = { ...memory, limits: { maxBytes: 2 ** 20 } };
+  const context = { limits: { maxBytes: 2 ** 20 } };
   const inBlocksOf = (count: number) =>
     decodeAvroContainer(fileOf('string', records, 'deflate', count), context);
   expect((await refusal(inBlocksOf(Infinity))).message).toMatch(/bytes in the block at byte \d+/);
@@ -127,7 +127,7 @@ test('a block with no room beside its file is refused by name, and smaller ones 
 });
 
 describe('what leaves no JSON behind counts against the limit too', () => {
-  const context = { ...memory, limits: { maxBytes: 2 ** 20 } };
+  const context = { limits: { maxBytes: 2 ** 20 } };
   const padded = { type: 'bytes', logicalType: 'decimal', precision: 1 };
   const nulls = record('Nulls', { all: { type: 'array', items: 'null' }, value: 'float' });
   const sized = (size: number, byte: number) =>

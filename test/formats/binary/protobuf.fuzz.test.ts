@@ -7,7 +7,7 @@ import { linkProtobuf } from '../../../src/formats/protobuf/schema/link.ts';
 import { fuzzing } from '../../support/fuzzing.ts';
 import { edits } from './arbitraries.ts';
 import { everything, protoCase } from './proto-cases.ts';
-import { avroSchema, land, memory, mutate, protoSchema, survives } from './support.ts';
+import { avroSchema, land, mutate, protoSchema, survives } from './support.ts';
 
 const limits = { maxBytes: 2 ** 16 };
 
@@ -116,7 +116,7 @@ test("no bytes crash Confluent's framing, and the id that is looked up is the on
         else expect(String(id).replaceAll('-', '')).toBe(bytes.toString('hex', 1, 17));
         return { ...schema, id: 7 };
       };
-      await survives(decodeConfluent(bytes, { ...memory, findSchema, limits }));
+      await survives(decodeConfluent(bytes, { findSchema, limits }));
     }),
     fuzzing(2000)
   );

@@ -3,8 +3,6 @@ import { canonicalize } from '../../../src/canonical/index.ts';
 import { decodeConfluent } from '../../../src/formats/confluent.ts';
 import type { SchemaText } from '../../../src/formats/schema-text.ts';
 
-export const memory = { reserve: async () => {} };
-
 export const avroSchema = (json: unknown, references: SchemaText['references'] = []) =>
   ({ type: 'AVRO', text: JSON.stringify(json), references }) as const;
 
@@ -39,7 +37,7 @@ export async function land(schema: SchemaText, body: Uint8Array | string, contex
     typeof body === 'string' ? fromHex(body) : body,
   ]);
   const findSchema = async () => ({ ...schema, id: 7 });
-  return textOf((await decodeConfluent(bytes, { ...memory, findSchema, ...context })).value);
+  return textOf((await decodeConfluent(bytes, { findSchema, ...context })).value);
 }
 
 /** The error that the work must end in. */

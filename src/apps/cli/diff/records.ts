@@ -45,7 +45,7 @@ async function* streamed(operand: Operand): AsyncGenerator<Uint8Array, boolean> 
     );
     if (!start) return false;
     for (const feed = new Feed(file, start, Infinity); !feed.hasEnded; ) {
-      const piece = await feed.next(context.reserve);
+      const piece = await feed.next();
       if (piece?.rejected[0]) throw new OperandError(operand, piece.rejected[0]);
       if (piece) yield piece.records;
     }

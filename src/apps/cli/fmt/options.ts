@@ -45,7 +45,6 @@ export async function contextsFor(options: FmtOptions): Promise<(file: string) =
       finder ??= import('./registry.ts').then(({ schemaFinder }) => schemaFinder(options));
       return (await finder)(id);
     },
-    reserve: async () => {},
     limits: LIMITS,
   };
   return (file) => {

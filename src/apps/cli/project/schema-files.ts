@@ -63,7 +63,6 @@ async function readJson(path: string): Promise<string> {
       contentType,
       settings: {},
       findSchema: async () => undefined,
-      reserve: async () => {},
     });
     return new TextDecoder().decode(canonicalizeRecord(value)).trimEnd();
   } catch (cause) {

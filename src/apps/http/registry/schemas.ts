@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import * as z from 'zod';
 import { LakegateError } from '../../../base/errors/error.ts';
+import { claim, withMemory } from '../../../base/memory.ts';
 import { idOf, isNamedBy } from '../../../contracts/registry/guid.ts';
 import type { SchemaRecord } from '../../../contracts/registry/log/changes.ts';
 import type { Version } from '../../../contracts/registry/log/state.ts';
@@ -65,8 +66,8 @@ const list = route({
         `One answer holds at most ${MAX_LISTED_SCHEMAS} schemas and ${MAX_LISTED_BYTES} bytes. Page through these ${page.length} with limit and offset.`
       );
     }
-    return call.services.memory.during(async (reserve) => {
-      await reserve(bytes * HEAP_PER_LISTED_BYTE);
+    return withMemory(async () => {
+      await claim(bytes * HEAP_PER_LISTED_BYTE);
       const options = { concurrency: CONCURRENT_READS };
       return Response.json(await pMap(page, (entry) => versionView(read, entry), options));
     });

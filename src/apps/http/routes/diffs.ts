@@ -1,7 +1,7 @@
 import { accepts } from 'hono/accepts';
 import * as z from 'zod';
 import { LakegateError } from '../../../base/errors/error.ts';
-import type { Reserve } from '../../../base/memory.ts';
+import { withMemory, withScratch } from '../../../base/memory.ts';
 import { historyPage, operations, rowPage } from '../../../consumers/diff/answers.ts';
 import type { Comparison, Style } from '../../../consumers/diff/document/compare.ts';
 import { splitFields } from '../../../consumers/diff/rows/key-fields.ts';
@@ -46,8 +46,8 @@ export const diffRoutes: readonly Route[] = [
       const { compareWithin, storedSide } = await import(
         '../../../consumers/diff/document/answer.ts'
       );
-      return answer(call, (reserve, style) =>
-        compareWithin(reserve, (name, own) => storedSide(services.lake, query[name], own), style)
+      return answer(call, (style) =>
+        compareWithin((name) => storedSide(services.lake, query[name]), style)
       );
     },
   }),
@@ -63,13 +63,8 @@ export const diffRoutes: readonly Route[] = [
       const { compareWithin, pastedSide } = await import(
         '../../../consumers/diff/document/answer.ts'
       );
-      const textBytes = 2 * (call.body.from.text.length + call.body.to.text.length);
-      return answer(call, (reserve, style) =>
-        compareWithin(
-          (bytes) => reserve(textBytes + bytes),
-          (name, own) => pastedSide(name, call.body[name], own),
-          style
-        )
+      return answer(call, (style) =>
+        compareWithin((name) => pastedSide(name, call.body[name]), style)
       );
     },
   }),
@@ -132,22 +127,23 @@ async function readableBatch({ services, caller }: Call, id: string): Promise<Ba
 
 /** The claim on memory lasts until the result has been sent. */
 function answer(
-  { c, services, background, reserveWithBody }: Call,
-  work: (reserve: Reserve, style: Style) => Promise<Comparison>
+  { c, background }: Call,
+  work: (style: Style) => Promise<Comparison>
 ): Promise<Response> {
   const supports = ['application/json', UNIFIED];
   const type = accepts(c, { header: 'Accept', supports, default: 'application/json' });
   return new Promise((resolve, reject) => {
-    const sent = services.memory.during(async (reserve) => {
+    const sent = withMemory(async () => {
       const style = type === UNIFIED ? 'unified' : 'patch';
-      const { bytes, isCoarse } = await work(reserveWithBody ?? reserve, style);
+      const { bytes, isCoarse } = await withScratch(
+        () => work(style),
+        ({ bytes }) => bytes.length
+      );
       const headers = {
         'content-type': `${type}; charset=utf-8`,
         ...(isCoarse && { 'lakegate-diff': 'coarse' }),
       };
-      // A body's claim ends with the route, so this one takes over the result.
-      const holding = reserve(bytes.length).catch(() => undefined);
-      await Promise.all([holding, sendLarge({ bytes, headers }, resolve, reserve)]);
+      await sendLarge({ bytes, headers }, resolve);
     });
     background(sent.catch(reject));
   });

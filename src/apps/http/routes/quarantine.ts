@@ -65,7 +65,6 @@ export const quarantineRoutes: readonly Route[] = [
       const findSchema = schemaFinderOf({ services, caller });
       const options = {
         dryRun: body.dryRun,
-        memory: services.memory,
         background,
         findSchema,
         identify,

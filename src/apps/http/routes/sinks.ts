@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import * as z from 'zod';
 import { LakegateError } from '../../../base/errors/error.ts';
+import { claim, withMemory } from '../../../base/memory.ts';
 import {
   type LetterFacts,
   letterId,
@@ -153,10 +154,10 @@ function fromStore(
   call: Call<{ sink?: string | undefined }>,
   read: (store: RecordStore) => Promise<string>
 ): Promise<Response> {
-  return call.services.memory.during(async (reserve) => {
+  return withMemory(async () => {
     const { storeOf } = await import('../../../consumers/sinks/records/access.ts');
     const store = await storeOf(call.services, streamParam(call), call.query.sink);
-    await reserve(READ_BYTES);
+    await claim(READ_BYTES);
     const headers = { 'content-type': 'application/json', 'cache-control': 'private, no-store' };
     return new Response(await read(store), { headers });
   });

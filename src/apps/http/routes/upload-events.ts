@@ -1,6 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import * as z from 'zod';
 import { LakegateError } from '../../../base/errors/error.ts';
+import { withMemory } from '../../../base/memory.ts';
 import { sha256 } from '../../../lake/digest.ts';
 import { storageEvents } from '../../../sources/uploads/event-schema.ts';
 import { presentedKey } from '../credentials.ts';
@@ -45,8 +46,8 @@ export const uploadEventRoutes: readonly Route[] = [
     handle: async (call) => {
       requireSecret(call);
       const { c, services } = call;
-      const events = await services.memory.during(async (reserve) =>
-        [parseInput(storageEvents, await readJsonBody(c.req.raw, reserve))].flat()
+      const events = await withMemory(async () =>
+        [parseInput(storageEvents, await readJsonBody(c.req.raw))].flat()
       );
       const handshake = events.find(({ eventType }) => eventType === VALIDATION);
       if (handshake) return Response.json({ validationResponse: handshake.data?.validationCode });

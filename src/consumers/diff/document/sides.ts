@@ -1,6 +1,5 @@
 import { LakegateError } from '../../../base/errors/error.ts';
-import type { Reserve } from '../../../base/memory.ts';
-import { workingBytes } from '../../../canonical/index.ts';
+import { claim } from '../../../base/memory.ts';
 import { decode } from '../../../formats/decode.ts';
 import type { Extension } from '../../../formats/decoded.ts';
 import { WORKER_DECODE_LIMITS } from '../../../formats/payload.ts';
@@ -21,7 +20,7 @@ export interface Pasted {
 }
 
 /** The diff trusts its bytes to be canonical, so they must match the digest that they landed with. */
-export async function storedSide(lake: Lake, path: string, reserve: Reserve): Promise<Side> {
+export async function storedSide(lake: Lake, path: string): Promise<Side> {
   const info = await lake.read(path, { length: FIRST_BYTES });
   if (info === undefined) throw new LakegateError('not_found', `No object has the path ${path}.`);
   const extension = /^raw\/.*\.(json|yaml|ndjson)$/.exec(path)?.[1] as Extension | undefined;
@@ -32,7 +31,7 @@ export async function storedSide(lake: Lake, path: string, reserve: Reserve): Pr
   refuseNewer(path, info.metadata.form);
   if (info.size > MAX_BYTES) throw tooLarge(`${path} is over ${MAX_BYTES} bytes.`, MAX_BYTES);
   const form = await formOf(path);
-  await reserve(form.workingBytes(info.size));
+  await claim(form.workingBytes(info.size));
   const blob = info.size > FIRST_BYTES ? await lake.read(path, { length: MAX_BYTES }) : info;
   const stored = blob?.bytes;
   const value = stored && form.jsonOf(stored);
@@ -43,15 +42,14 @@ export async function storedSide(lake: Lake, path: string, reserve: Reserve): Pr
 }
 
 /** An error says in `side` which of the two texts it is about. */
-export async function pastedSide(name: string, pasted: Pasted, reserve: Reserve): Promise<Side> {
+export async function pastedSide(name: string, pasted: Pasted): Promise<Side> {
   const body = Buffer.from(pasted.text);
   const limits = { ...WORKER_DECODE_LIMITS, maxOutputBytes: MAX_BYTES };
-  await reserve(workingBytes(body.length, limits));
   try {
     // The text is Unicode by now, whatever character set it once had.
     const contentType = pasted.contentType?.replace(/;\s*charset=[^;]*/i, '');
     const findSchema = async (): Promise<undefined> => undefined;
-    const context = { contentType, settings: {}, findSchema, reserve, limits };
+    const context = { contentType, settings: {}, findSchema, limits };
     return sideOf(name, await decode(body, context));
   } catch (thrown) {
     if (!(thrown instanceof LakegateError)) throw thrown;

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { LakegateError } from '../../../base/errors/error.ts';
+import { claim, withMemory } from '../../../base/memory.ts';
 import { MIB } from '../../../base/units.ts';
 import { sha256 } from '../../../lake/digest.ts';
 import type { Lake } from '../../../lake/lake.ts';
@@ -37,7 +38,7 @@ export interface RowQuery {
   readonly cursor?: string | undefined;
 }
 
-type Host = Pick<Runtime, 'lake' | 'memory' | 'now'>;
+type Host = Pick<Runtime, 'lake' | 'now'>;
 
 interface Job {
   readonly lake: Lake;
@@ -54,11 +55,7 @@ export function nextPage(host: Host, query: RowQuery, bucket = BUCKET): Promise<
   return withReplayMark(host, (underMark) => underMark(() => pageAt(host, query, bucket)));
 }
 
-async function pageAt(
-  { lake, memory, now }: Host,
-  query: RowQuery,
-  bucket: Extent
-): Promise<Uint8Array> {
+async function pageAt({ lake, now }: Host, query: RowQuery, bucket: Extent): Promise<Uint8Array> {
   const keyOf = keyReader(query);
   if (!keyOf) {
     const message = 'The stream has no `key` setting, so name the key fields with ?key= or --key.';
@@ -74,10 +71,10 @@ async function pageAt(
   const spill = new Spill(lake, at, [query.from.stream, query.to.stream]);
   const job = { lake, spill, sides, keyOf, bucket, bucketCount: bucketCount(parts, bucket) };
 
-  const rows = await memory.during(async (reserve) => {
+  const rows = await withMemory(async () => {
     if (at.page < at.pages) return spill.read(`page-${at.buckets - 1}-${at.page++}`);
     const need = parts.reduce((sum, part) => sum + 6 * part.size + 200 * part.rows, 0);
-    await reserve(Math.min(need, WORKING_BYTES));
+    await claim(Math.min(need, WORKING_BYTES));
     if (job.bucketCount > 1 && at.runs < parts.length) return writeRuns(job, at);
     return at.buckets < job.bucketCount ? compareBucket(job, at) : NO_ROWS;
   });

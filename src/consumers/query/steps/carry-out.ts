@@ -52,7 +52,7 @@ export async function carryOut(
   for (const file of files) {
     const [date, { bytes }] = file;
     const records = byDate.get(date) ?? [];
-    await step.reserve(held - weightOf(records) + writingBytes(bytes));
+    await step.held.growTo(held - weightOf(records) + writingBytes(bytes));
     if (!(await addRows(step, stored, pathOf(file), records))) return undefined;
   }
   const written = plan.written + files.length;

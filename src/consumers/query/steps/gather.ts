@@ -87,14 +87,14 @@ async function readInto(
   const open = async ({ event, at }: Entry, { place } = at): Promise<OpenPiece> =>
     event ? openPiece(lake, event, place) : NO_RECORDS;
   const ahead = aheadBytes();
-  await step.reserve(ahead);
+  await step.held.growTo(ahead);
   for await (const { entry, piece: first } of openAhead(entriesIn(step, range), open)) {
     if (entry.event?.kind === 'batch.done') gathered.batch = entry.event.subject;
     if (entry.at.index === 0) reads++;
     for (let piece = first; ; ) {
       // A large piece gets a step of its own, so that no other records are held beside it.
       if (isFull(piece.bytes)) return;
-      await step.reserve(ahead + weight + 1.5 * piece.bytes);
+      await step.held.growTo(ahead + weight + 1.5 * piece.bytes);
       const { records, next, unreadable } = await piece.read();
       reads++;
       weight += weightOf(records);

@@ -1,4 +1,4 @@
-import type { Reserve } from '../../../base/memory.ts';
+import type { Claim } from '../../../base/memory.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { LandedRecord } from '../../records/read.ts';
@@ -7,7 +7,7 @@ import type { LandedRecord } from '../../records/read.ts';
 export interface Step {
   readonly runtime: Runtime;
   readonly stream: Stream;
-  readonly reserve: Reserve;
+  readonly held: Claim;
 }
 
 /** The weight of the records that one step reads, and so of one file. */

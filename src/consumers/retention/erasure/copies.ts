@@ -1,5 +1,6 @@
 // The places that hold copies of records. They come after `raw/`, so that nothing refills them.
 
+import { claim, withMemory } from '../../../base/memory.ts';
 import { eraseFromQueryZone } from '../../query/erase.ts';
 import { originsInFile, zoneFiles } from '../../query/files.ts';
 import { STEP_BYTES } from '../../query/steps/step.ts';
@@ -21,9 +22,9 @@ export const eraseInZone: Phase = async (runtime, record) => {
   return cursor ? { zoneRows, place: { zone: cursor } } : { zoneRows, phase: 'sinks' };
 };
 
-const countInZone: typeof eraseFromQueryZone = ({ lake, memory }, stream, matches, from) =>
-  memory.during(async (reserve) => {
-    await reserve(2 * STEP_BYTES);
+const countInZone: typeof eraseFromQueryZone = ({ lake }, stream, matches, from) =>
+  withMemory(async () => {
+    await claim(2 * STEP_BYTES);
     const { items, cursor } = await zoneFiles(lake, stream, from?.page);
     let rows = 0;
     for (const { path } of items) rows += (await originsInFile(lake, path)).filter(matches).length;

@@ -1,4 +1,5 @@
 import { hasCode, LakegateError } from '../../../base/errors/error.ts';
+import { claim, withMemory } from '../../../base/memory.ts';
 import {
   type Delivery,
   RETRIES,
@@ -87,8 +88,8 @@ export async function attempt(
 
   if (takesRecords(sink)) {
     const load = await loadRecords(runtime, stream, events, only);
-    return runtime.memory.during(async (reserve) => {
-      await reserve(load.bytes * COPIES_WHILE_SENT);
+    return withMemory(async () => {
+      await claim(load.bytes * COPIES_WHILE_SENT);
       return deliver(load.items, load, async (access) =>
         upserter(await openStore(sink, stream, access), supersededParts(runtime.lake))
       );

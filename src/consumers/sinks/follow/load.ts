@@ -1,3 +1,4 @@
+import { Claim, claim, withMemory } from '../../../base/memory.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
@@ -29,7 +30,7 @@ export interface Load {
 
 /** The records of these events, up to `to` or until a step is full. `only` picks by `itemName`. */
 export function loadRecords(
-  { lake, memory, config }: Runtime,
+  { lake, config }: Runtime,
   stream: Stream,
   { entries, to }: { entries: readonly Entry[]; to: Position },
   only: ReadonlySet<string> | undefined
@@ -67,8 +68,9 @@ export function loadRecords(
     return undefined;
   };
 
-  return memory.during(async (reserve) => {
-    await reserve(BASE_BYTES);
+  return withMemory(async () => {
+    await claim(BASE_BYTES);
+    const largest = new Claim();
     const opened = openAhead(entries, (entry) => open(entry, entry.at.place), CONCURRENCY);
     for await (const { entry, piece: first } of opened) {
       const after = { segment: entry.at.segment, index: entry.at.index + 1 };
@@ -76,7 +78,7 @@ export function loadRecords(
         if (!isBefore(at, to)) return load;
         if (isFull()) return { ...load, to: at };
         const piece = at === entry.at ? first : await open(entry, at.place);
-        await reserve(BASE_BYTES + piece.bytes);
+        await largest.growTo(piece.bytes);
         const { records, next, unreadable } = await piece.read();
         const left = take(records, at);
         if (left) return { ...load, to: left };

@@ -1,5 +1,5 @@
 import { LakegateError } from '../../../base/errors/error.ts';
-import type { Reserve } from '../../../base/memory.ts';
+import { withScratch } from '../../../base/memory.ts';
 import { type ContainerHeader, decodeBlocks } from '../../../formats/avro/container.ts';
 import { KERNEL_LIMITS, type Read, textsIn } from './piece.ts';
 
@@ -19,12 +19,13 @@ const limits = { ...KERNEL_LIMITS, maxBytes: 16 * 2 ** 20 };
 export async function readAvro(
   cursor: AvroCursor,
   bytes: Buffer,
-  isLast: boolean,
-  reserve: Reserve
+  isLast: boolean
 ): Promise<Read<AvroCursor>> {
   const { header, offset, line } = cursor;
   const window = { bytes, offset, recordsBefore: line - 1, isLast };
-  const blocks = await decodeBlocks(header, window, { reserve, limits }, ENOUGH_JSON_BYTES);
+  const blocks = await withScratch(() =>
+    decodeBlocks(header, window, { limits }, ENOUGH_JSON_BYTES)
+  );
   if (blocks.needed > MAX_BLOCK_BYTES) {
     const message = `The Avro block at byte ${offset + blocks.consumed} is larger than ${MAX_BLOCK_BYTES} bytes. Write smaller blocks.`;
     throw new LakegateError('record_too_large', message);

@@ -1,5 +1,5 @@
 import { LakegateError } from '../../../base/errors/error.ts';
-import type { Reserve } from '../../../base/memory.ts';
+import { Claim } from '../../../base/memory.ts';
 import { Output } from '../../../formats/csv/read/output.ts';
 import { type Place, sourceAt } from '../source/index.ts';
 import type { LandedFile } from '../source/landed-file.ts';
@@ -31,6 +31,7 @@ export class Feed {
   hasEnded = false;
   readonly source: Source<Place>;
   readonly #start: number;
+  readonly #claim = new Claim();
   readonly #output = new Output();
   /** Reused, as is the output: each piece would otherwise leave its bytes to the collector. */
   #buffer = Buffer.alloc(0);
@@ -58,10 +59,10 @@ export class Feed {
   }
 
   /** Does a bounded amount of work. Undefined when that made no piece. One is valid until the next. */
-  async next(reserve: Reserve): Promise<Read<Cursor> | undefined> {
+  async next(): Promise<Read<Cursor> | undefined> {
     if (!this.#isLast && this.#held.length < this.#wanted) await this.#take();
     if (!this.#isLast && this.#held.length < this.#wanted) return undefined;
-    const read = await this.#read(reserve);
+    const read = await this.#read();
     this.cursor = read.cursor;
     this.#wanted = CHUNK_BYTES / 2 + (read.consumed > 0 ? 0 : Math.ceil(this.#held.length * 1.25));
     this.#held = this.#held.subarray(read.consumed);
@@ -88,9 +89,9 @@ export class Feed {
     throw new LakegateError('payload_too_large', message);
   }
 
-  async #read(reserve: Reserve): Promise<Read<Cursor>> {
+  async #read(): Promise<Read<Cursor>> {
     const { cursor } = this;
-    await reserve(4 * this.#held.length);
+    await this.#claim.growTo(4 * this.#held.length);
     switch (cursor.kind) {
       case 'csv':
         return readCsv(cursor, this.#held, this.#isLast, this.#output);
@@ -99,7 +100,7 @@ export class Feed {
       case 'json':
         return readJson(cursor, this.#held, this.#isLast);
       case 'avro':
-        return (await import('./avro.ts')).readAvro(cursor, this.#held, this.#isLast, reserve);
+        return (await import('./avro.ts')).readAvro(cursor, this.#held, this.#isLast);
     }
   }
 }

@@ -8,12 +8,9 @@ import { LandedFile } from '../source/landed-file.ts';
 import { stored } from './checkpoint.ts';
 import { type Change, readingSettings, type Step, sensitiveFieldsOf } from './work.ts';
 
-const OPENING_BYTES = 24 * 2 ** 20;
-
 /** Fixes all that the outputs depend on. A batch that starts over begins here again. */
 export async function open(step: Step): Promise<Change> {
-  const { runtime, batch, reserve } = step;
-  await reserve(OPENING_BYTES);
+  const { runtime, batch } = step;
   await addToIndex(runtime.lake, batch);
   const file = await LandedFile.open(runtime, batch.file.path);
   try {

@@ -1,5 +1,4 @@
 import { hasCode } from '../../../base/errors/error.ts';
-import type { Reserve } from '../../../base/memory.ts';
 import { MIB } from '../../../base/units.ts';
 import type { Contract } from '../../../contracts/contract.ts';
 import { redactorOf } from '../../../pipeline/redaction/index.ts';
@@ -10,7 +9,7 @@ import { ReplayedRows } from '../rejected/replayed-rows.ts';
 import { LandedFile } from '../source/landed-file.ts';
 import { restored, stored } from './checkpoint.ts';
 import { failed } from './fail.ts';
-import { PART_BUFFER_BYTES, PARTS_A_STEP, PartWriter } from './part-writer.ts';
+import { PARTS_A_STEP, PartWriter } from './part-writer.ts';
 import { Sieve } from './sieve.ts';
 import { pastThreshold } from './threshold.ts';
 import {
@@ -24,8 +23,6 @@ import {
 
 /** A step ends at the first of these. They are counted and never timed, so each run cuts alike. */
 const STEP = { parts: PARTS_A_STEP, rows: 2_000_000, bytes: 32 * MIB, rounds: 20_000 };
-/** A part, a range of the file, the rejected rows, and the usual piece on its way. */
-const STEP_BYTES = PART_BUFFER_BYTES + 23 * MIB;
 const START_OVER: Change = { work: undefined };
 
 /** Turns the next stretch of the file into staged parts and rejected rows. */
@@ -36,13 +33,11 @@ export async function read(step: Step, work: Reading): Promise<Change> {
   const isAsBegun = work.sensitive === sensitiveFieldsOf(runtime, batch.stream);
   if (contract === 'gone' || !isAsBegun || hasLapsed(work, runtime.now())) return START_OVER;
 
-  const reserve: Reserve = (bytes) => step.reserve(STEP_BYTES + bytes);
-  await reserve(0);
   const redactor = redactorOf(runtime, batch.stream);
   const file = await LandedFile.open(runtime, batch.file.path, work.etag);
   const maxBytes = settings.maxContentBytes ?? usualMaxBytes(file.size);
   const feed = new Feed(file, restored(work.checkpoint, redactor), maxBytes);
-  const sieve = new Sieve(settings, redactor, contract, reserve);
+  const sieve = new Sieve(settings, redactor, contract);
   const parts = new PartWriter(runtime.lake, batch, work.parts);
   const rejects = new RejectedWriter(runtime.lake, batch);
   const replayed = batch.onlyRejected && new ReplayedRows(runtime.lake, batch.onlyRejected);
@@ -57,7 +52,7 @@ export async function read(step: Step, work: Reading): Promise<Change> {
     feed.cursor.line - from.line >= STEP.rows ||
     Math.max(feed.given - from.given, feed.source.offset - from.offset) >= STEP.bytes;
   for (let round = 0; round < STEP.rounds && !hasEnded() && !isFull(); round++) {
-    const next = await feed.next(reserve);
+    const next = await feed.next();
     if (next === undefined) continue;
     const piece = await sieve.sift(replayed ? await replayed.among(next) : next);
     rows.accepted += piece.lines.length;

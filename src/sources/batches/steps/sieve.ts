@@ -1,4 +1,4 @@
-import type { Reserve } from '../../../base/memory.ts';
+import { Claim } from '../../../base/memory.ts';
 import { type Contract, validationWorkingBytes } from '../../../contracts/contract.ts';
 import type { ReadingSettings } from '../../../operations/config/settings/batches.ts';
 import { recordMapper } from '../../../pipeline/mapping/records.ts';
@@ -17,11 +17,12 @@ export class Sieve {
   observed = 0;
   #map: ((piece: Piece) => Piece) | undefined;
 
+  readonly #claim = new Claim();
+
   constructor(
     private readonly settings: ReadingSettings,
     private readonly redactor: Redactor | undefined,
-    private readonly contract: Contract | undefined,
-    private readonly reserve: Reserve
+    private readonly contract: Contract | undefined
   ) {}
 
   async sift(read: Read<Cursor>): Promise<Piece> {
@@ -30,7 +31,7 @@ export class Sieve {
     // The plan of a CSV file has mapped its rows already.
     let piece: Piece = isCsv ? read : this.#mapped(read);
     if (redactor) {
-      await this.reserve(redactionWorkingBytes(piece.records.length));
+      await this.#claim.growTo(redactionWorkingBytes(piece.records.length));
       piece = { ...piece, records: redactor.records(piece.records, isCsv ? 'csv' : 'ndjson') };
     }
     piece = await this.#checked(piece);
@@ -46,7 +47,7 @@ export class Sieve {
     const { contract } = this;
     if (contract === undefined || piece.lines.length === 0) return piece;
     // Records are checked a few at a time, so only a large one needs room.
-    await this.reserve(validationWorkingBytes(Math.ceil(piece.records.length / 2)));
+    await this.#claim.growTo(validationWorkingBytes(Math.ceil(piece.records.length / 2)));
     const failures = await contract.checkRecords(piece.records);
     if (contract.mode === 'observe') {
       this.observed += failures.length;

@@ -1,4 +1,3 @@
-import type { Reserve } from '../../../base/memory.ts';
 import { sha256 } from '../../../lake/digest.ts';
 import { BLOCK_LIFE_MS } from '../../../lake/lake.ts';
 import { matchesStream, type Stream } from '../../../lake/stream.ts';
@@ -49,7 +48,6 @@ export type Work = Reading | Settling | Publishing;
 export interface Step {
   readonly runtime: Runtime;
   readonly batch: LoggedBatch & Required<Pick<Batch, 'file'>> & { readonly received: string };
-  readonly reserve: Reserve;
   readonly background: Background;
 }
 

@@ -6,7 +6,7 @@ import { nextBatchId, note, type Step, senderOf } from '../steps/step.ts';
 import { type Answer, peek } from './exchange.ts';
 import { MASKED_NOTE, type Mask } from './mask.ts';
 import { maskedFile } from './masked-file.ts';
-import { HELD_BYTES, isEmpty, isList, LIST_BYTES, refuseWebPage } from './page.ts';
+import { isEmpty, isList, LIST_BYTES, refuseWebPage } from './page.ts';
 import { refuseUnfollowedLink } from './paging.ts';
 
 const HEAD_BYTES = 1024;
@@ -16,13 +16,12 @@ export async function isPage(step: Step, answer: Answer): Promise<boolean> {
   const { supersede, charset } = settingsOf(step.runtime.config, step.pull.stream);
   if (supersede !== undefined || charset !== undefined || isEmpty(answer)) return false;
   if (!isList(await peek(answer, HEAD_BYTES), answer.headers.get('content-type'))) return false;
-  await step.reserve(HELD_BYTES);
   return (await peek(answer, LIST_BYTES + 1)).length <= LIST_BYTES;
 }
 
 /** Streams a whole answer into `landing/` as one file, whose batch finds its format. */
 export async function download(
-  { runtime, pull, run, reserve }: Step,
+  { runtime, pull, run }: Step,
   answer: Answer,
   mask: Mask
 ): Promise<void> {
@@ -45,7 +44,7 @@ export async function download(
     (!container && mask.hide(answer.headers.get('content-type') ?? '')) || undefined;
   const file = { id, stream: pull.stream, name, sender: senderOf(run), contentType, ...nature };
   const masked = maskedFile(answer.chunks, head, mask, () => note(run, MASKED_NOTE));
-  const batch = await landFile(runtime, file, masked, reserve);
+  const batch = await landFile(runtime, file, masked);
   run.batches.push(id);
   run.counts.files++;
   // The file has records that the digests of earlier runs do not know.

@@ -11,7 +11,7 @@ import type { Answer } from './exchange.ts';
 import { type Cursor, Range } from './incremental.ts';
 import { MASKED_NOTE } from './mask.ts';
 import { keepOriginal } from './originals.ts';
-import { decodedOf, HELD_BYTES, readPage } from './page.ts';
+import { decodedOf, readPage } from './page.ts';
 import { Pager, type Place } from './pager.ts';
 import { addressOf, nextAfter, pagingOf } from './paging.ts';
 import { firstUrl, parameterSets } from './parameters.ts';
@@ -57,7 +57,6 @@ export async function fetchSome(step: Step): Promise<void> {
   const opened = <Value>(stowed?: Stowed): Value | undefined => unstow<Value>(runtime, stowed);
   const work: Fetching = run.http ?? { sets: 0, pieces: [] };
   const { restarts = 0 } = work;
-  if (!isDownload(pull)) await step.reserve(HELD_BYTES);
   const sets = await parameterSets(step);
   const source = new Source(step);
   const range =

@@ -1,7 +1,7 @@
 import { errorCodes } from '../../../base/errors/codes.ts';
 import { LakegateError } from '../../../base/errors/error.ts';
 import { MIB } from '../../../base/units.ts';
-import { WORKER_LIMITS, workingBytes } from '../../../canonical/index.ts';
+import { WORKER_LIMITS } from '../../../canonical/index.ts';
 import { kindAt, valueAt } from '../../../canonical/walk.ts';
 import { type Decoding, decode } from '../../../formats/decode.ts';
 import { declaredCharset } from '../../../formats/media-types.ts';
@@ -16,8 +16,6 @@ import { itemsOf, ndjsonOf } from './records.ts';
 /** The most of a download that is read as a page. A larger one streams, which takes less memory. */
 export const LIST_BYTES = 4 * MIB;
 const LIMITS = { ...WORKER_LIMITS, maxBytes: 8 * MIB, maxOutputBytes: 40 * MIB };
-/** A body on its way in, and the records that the step holds. */
-export const HELD_BYTES = 28 * MIB;
 
 export interface Page extends Content {
   readonly answer: Answer;
@@ -81,20 +79,18 @@ const isOfPage = (error: unknown): error is LakegateError =>
 
 /** The bytes decide the format and the compression, since a Content-Type is often wrong. */
 async function contentOf(step: Step, body: Uint8Array, contentType: string): Promise<Content> {
-  const reserve = (bytes: number): Promise<void> => step.reserve(HELD_BYTES + bytes);
-  await reserve(workingBytes(body.length, LIMITS));
   const charset = declaredCharset(contentType);
   const isLine = LINES_TYPE.test(contentType);
   const { findSchema } = step.runtime;
   const read = (format?: 'ndjson'): Promise<Decoding> =>
-    decode(body, { settings: { charset, format }, findSchema, reserve, limits: LIMITS });
+    decode(body, { settings: { charset, format }, findSchema, limits: LIMITS });
   let page: Decoding;
   try {
     page = await read();
   } catch (error) {
     if (!isOfPage(error) || error.code === 'payload_too_large') throw error;
     if (!isLine) {
-      const payload = new Payload(body, LIMITS, reserve);
+      const payload = new Payload(body, LIMITS);
       return (await withFlawedItems(payload, charset, step.pull)) ?? Promise.reject(error);
     }
     // A flawed first line hides that there are lines.

@@ -30,7 +30,7 @@ const inputsOf = (pull: string): string => `${folderOf(pull)}inputs/`;
 export const isOfSkipped = (input: string): boolean => input.includes('.');
 
 export async function feedSkipped(step: Step, skipped: AsyncIterable<Uint8Array[]>): Promise<void> {
-  const { runtime, pull, run, reserve, background } = step;
+  const { runtime, pull, run, background } = step;
   const followers = Object.entries(runtime.config.pulls ?? {}).flatMap(
     ([name, { after, parameters }]) =>
       after === run.pull && parameters
@@ -40,7 +40,7 @@ export async function feedSkipped(step: Step, skipped: AsyncIterable<Uint8Array[
   if (followers.length === 0) return;
   const settings = readingSettings(runtime, pull.stream);
   const contract = await runtime.contracts.of(pull.stream, settings.contract, { background });
-  const sieve = new Sieve(settings, redactorOf(runtime, pull.stream), contract, reserve);
+  const sieve = new Sieve(settings, redactorOf(runtime, pull.stream), contract);
   for await (const records of skipped) {
     for (let at = 0; at < records.length; at += RECORDS_AT_ONCE) {
       const text = bufferOf(ndjsonOf(records.slice(at, at + RECORDS_AT_ONCE)));

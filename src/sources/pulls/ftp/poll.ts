@@ -24,7 +24,6 @@ interface Ledger {
 
 const STABLE_SECONDS = 30;
 const FILES_PER_RUN = 500;
-const LISTING_BYTES = 24 * 2 ** 20;
 
 const ledgerPath = ({ run }: Step): string => `${folderOf(run.pull)}files.json`;
 
@@ -39,7 +38,6 @@ export async function poll(step: Step): Promise<void> {
 
 async function choose(step: Step, watched: readonly RemoteFile[] | undefined): Promise<void> {
   const { runtime, pull, run } = step;
-  await step.reserve(LISTING_BYTES);
   const listed = await withSession(step, (session) => listFiles(session, pull));
   progressed(run);
   if (watched) {

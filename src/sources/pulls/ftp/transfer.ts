@@ -75,7 +75,7 @@ async function hasChanged(
 }
 
 async function receive(
-  { runtime, run, reserve }: Step,
+  { runtime, run }: Step,
   { client, ask }: Session,
   file: RemoteFile,
   transfer: Transfer,
@@ -84,8 +84,6 @@ async function receive(
   if (transfer.cannotResume) Object.assign(transfer, { offset: 0, blocks: [] });
   const start = transfer.offset;
   const deadline = +runtime.now() + STEP.ms;
-  const hold = (): Promise<void> => reserve(5 * BLOCK_BYTES);
-  await hold();
   const pipe = new PassThrough({ highWaterMark: 2 ** 18 });
   let fault: unknown;
   const download = ask('the download', () => client.downloadTo(pipe, file.name, start))
@@ -102,7 +100,7 @@ async function receive(
     }
   }
 
-  for await (const block of blocksOf(chunks(), undefined, hold)) {
+  for await (const block of blocksOf(chunks())) {
     const isLast = transfer.offset + block.length >= file.size;
     // A sealed file can go on only from the end of a frame.
     const length = isLast ? block.length : block.length - (block.length % FRAME_BYTES);

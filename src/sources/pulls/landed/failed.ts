@@ -64,7 +64,7 @@ async function unmetOf(step: RunStep, { copies }: Comparison, id: string): Promi
 }
 
 async function storeRest(
-  { runtime, run, reserve }: Step,
+  { runtime, run }: Step,
   failed: LoggedBatch,
   id: string,
   rest: Segment
@@ -97,7 +97,7 @@ async function storeRest(
     await changeBatch(runtime, id, (now) =>
       now ? undefined : { ...facts, rows: NO_ROWS, outputs: [] }
     );
-    await landFile(runtime, { ...delivery, contentType: RECORDS_TYPE }, members(), reserve);
+    await landFile(runtime, { ...delivery, contentType: RECORDS_TYPE }, members());
   } finally {
     file.close();
   }

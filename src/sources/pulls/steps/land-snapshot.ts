@@ -37,12 +37,7 @@ export async function landSnapshot(step: Step, pieces: string[]): Promise<boolea
   if (pieces.length === 0) {
     // With no parameters to ask for, the source has not said that it is empty.
     if (pull.parameters && run.inputs?.length === 0) return true;
-    await landFile(
-      runtime,
-      { ...delivery, contentType: 'application/json' },
-      [Buffer.from('[]')],
-      step.reserve
-    );
+    await landFile(runtime, { ...delivery, contentType: 'application/json' }, [Buffer.from('[]')]);
     run.batches.push(id);
     return true;
   }
@@ -90,7 +85,7 @@ async function stageSome(
       size += member.length;
     }
   }
-  for await (const block of blocksOf(members(), undefined, () => step.reserve(0))) {
+  for await (const block of blocksOf(members())) {
     // A sealed file can go on only from the end of a frame.
     const isLast = block.length < BLOCK_BYTES && sizes.length === pieces.length;
     const length = isLast ? block.length : block.length - (block.length % FRAME_BYTES);

@@ -1,6 +1,7 @@
 // Turns what a run has fetched into batches, a group of pieces at a time. A group is digested,
 // compared with what has landed, and landed without the records whose copy is live.
 
+import { claim } from '../../../base/memory.ts';
 import { MIB } from '../../../base/units.ts';
 import { linesOf } from '../../../canonical/bytes.ts';
 import { parseStream } from '../../../lake/stream.ts';
@@ -37,8 +38,8 @@ import { landSnapshot } from './land-snapshot.ts';
 import { nextBatchId, type RunStep, type Step, senderOf } from './step.ts';
 
 const PIECES_PER_BATCH = 128;
-/** Two segments, a sealed copy, what is left of one, a piece, and the blocks of the file. */
-const LANDING_BYTES = 60 * MIB;
+/** What two segments, a sealed copy and what is left of one take beyond the step's allowance. */
+const LANDING_BYTES = 16 * MIB;
 
 export interface Landing {
   /** What had landed before the run, and what it leaves as it retires that. */
@@ -54,7 +55,7 @@ export interface Landing {
 export async function landSome(step: Step): Promise<void> {
   const { runtime, pull, run } = step;
   const pieces = run.http?.pieces ?? [];
-  await step.reserve(LANDING_BYTES);
+  await claim(LANDING_BYTES);
   run.replaces ??= !isDownload(pull) && isSnapshot(runtime.config, pull);
   if (run.replaces) return (await landSnapshot(step, pieces)) ? finish(step) : undefined;
   // A source that had nothing says nothing against the records of the last run.
@@ -178,12 +179,7 @@ async function landFirst(step: Step, landing: Landing): Promise<void> {
       name: `${run.pull}-${id}.ndjson.gz`,
       sender: senderOf(run),
     };
-    await landFile(
-      runtime,
-      { ...file, contentType: RECORDS_TYPE, adds: 'always' },
-      members(),
-      step.reserve
-    );
+    await landFile(runtime, { ...file, contentType: RECORDS_TYPE, adds: 'always' }, members());
     run.batches.push(id);
   }
   run.counts.records -= skipped;

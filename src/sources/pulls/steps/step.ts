@@ -1,4 +1,3 @@
-import type { Reserve } from '../../../base/memory.ts';
 import type { Pull } from '../../../operations/config/settings/pulls.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { Background } from '../../../pipeline/submission.ts';
@@ -11,7 +10,6 @@ export interface Step {
   readonly state: PullState;
   /** A draft that the step changes. It is stored too when the source fails, or asks for a pause. */
   readonly run: ActiveRun;
-  readonly reserve: Reserve;
   readonly background: Background;
 }
 
