@@ -31,37 +31,17 @@ export function rowSplitter({ delimiter, quote, trim }: Dialect): SplitRow {
 }
 
 function newSplitter(delimiter: string, quote: Dialect['quote'], trim: boolean): SplitRow {
-  const parser = new Papa.Parser({ delimiter, newline: '\n', quoteChar: quote || '"' });
+  // In its fast mode, the parser takes quotes for ordinary text.
+  const quoting = quote ? { quoteChar: quote } : { fastMode: true };
+  const parser = new Papa.Parser({ delimiter, newline: '\n', ...quoting });
   const padding = trim ? paddingPattern(delimiter, quote) : undefined;
   return (padded) => {
     const row = padding ? padded.replace(padding, '$1$2') : padded;
-    const cells = plainCells(row, delimiter, quote);
-    if (cells) return { cells, quotes: 'closed' };
     const { data, errors }: Papa.ParseResult<string[]> = parser.parse(`${row}\n`, 0, false);
     const error = errors[0]?.code;
     const quotes = error === undefined ? 'closed' : error === 'MissingQuotes' ? 'open' : 'broken';
     return { cells: data[0] ?? [''], quotes };
   };
-}
-
-/**
- * Undefined if a quoted cell holds a quote or lacks its end. For one row, both `split` and the parser
- * take longer to start than this takes in all, and a small file is mostly the rows that plan it.
- */
-function plainCells(row: string, delimiter: string, quote: Dialect['quote']): string[] | undefined {
-  const cells: string[] = [];
-  for (let start = 0, end = 0; start <= row.length; start = end + 1) {
-    if (quote && start < row.length && row[start] === quote) {
-      end = row.indexOf(quote, start + 1) + 1;
-      if (end === 0 || (end < row.length && row[end] !== delimiter)) return undefined;
-      cells.push(row.slice(start + 1, end - 1));
-    } else {
-      end = row.indexOf(delimiter, start);
-      if (end < 0) end = row.length;
-      cells.push(row.slice(start, end));
-    }
-  }
-  return cells;
 }
 
 /** Matches the spaces around a delimiter, and steps over a quoted cell that follows it. */
