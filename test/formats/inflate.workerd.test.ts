@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { inflate } from '../../src/formats/compression/index.ts';
 
 const TEXT = Array.from({ length: 40 }, (_, n) => `{"n":${n * 7919}}\n`).join('');
+const DAMAGED = expect.objectContaining({ code: 'invalid_compression' });
 
 describe.each([
   ['gzip', gzipSync],
@@ -21,10 +22,10 @@ describe.each([
 
   test('is refused when cut anywhere, or followed by other bytes', () => {
     for (let end = 1; end < packed.length; end++) {
-      expect(() => read(packed.subarray(0, end)), `cut at ${end}`).toThrow();
+      expect(() => read(packed.subarray(0, end)), `cut at ${end}`).toThrow(DAMAGED);
     }
     for (const rest of ['x', '\0x', '\0x\0\0\0\0\0\0\0\0\0', '\x1f']) {
-      expect(() => read(packed, Buffer.from(rest))).toThrow();
+      expect(() => read(packed, Buffer.from(rest))).toThrow(DAMAGED);
     }
     expect(() => read(packed, Buffer.alloc(1), packed)).toThrow('other bytes');
   });

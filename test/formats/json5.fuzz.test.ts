@@ -36,7 +36,7 @@ test('agrees with the json5 package on what is valid and what it means', async (
     } else if (!/^(duplicate_key|number_out_of_range)$/.test((ours as LakegateError).code)) {
       expect(ours).toBeInstanceOf(LakegateError);
       expect((ours as LakegateError).code).not.toBe('invalid_json');
-      expect(() => JSON5.parse(text)).toThrow();
+      expect(() => JSON5.parse(text)).toThrow(SyntaxError);
     }
   });
   await fc.assert(agrees, fuzzing(6000));
