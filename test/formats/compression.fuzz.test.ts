@@ -115,7 +115,7 @@ test('zip: a request and a batch read the file as it was packed, or refuse it', 
       const bytes = damaged(is64 ? asZip64(archive) : archive, changes);
       fc.pre(containerOf(bytes) === 'zip');
       for (const read of [
-        () => extract(bytes, soleEntry(bytes), LIMIT),
+        async () => extract(bytes, await soleEntry(bytes), LIMIT),
         () => readAsBatch(bytes),
       ]) {
         expect(changes.length > 0 ? [text, undefined] : [text]).toContain(await outcomeOf(read));

@@ -1,7 +1,11 @@
 import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { brotliCompressSync, constants, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { inflate } from '../../src/formats/compression/index.ts';
+import { soleEntry } from '../../src/formats/compression/zip.ts';
 import { claimsOf } from '../support/claims.ts';
 import { hasProgram, zip, zstd } from './archives.ts';
 import { landed, read, refusal, textOf } from './harness.ts';
@@ -174,9 +178,38 @@ describe('zip', () => {
     expect((await refusal(body)).message).toContain('its directory is broken');
   });
 
-  test.skipIf(!hasProgram('zip'))("reads Info-ZIP's streamed and Zip64 archives", async () => {
-    const body = execFileSync('zip', ['-q', '-', '-'], { input: lines });
+  test('refuses a directory that counts too few entries', async () => {
+    const body = zip({ a: '1', b: '2' });
+    body.writeUInt16LE(1, body.length - 12);
+    expect((await refusal(body)).message).toContain('its directory is broken');
+  });
+
+  test('takes any name, and zeros after the archive', async () => {
+    const body = join(zip({ '../a.ndjson': lines }), Buffer.alloc(200_000));
     expect(await landed(body)).toBe(lines);
+  });
+
+  test('finds the entry from the end of a large archive alone', async () => {
+    const body = join(zip({ 'a.csv': randomBytes(300_000) }), Buffer.alloc(1000));
+    const base = body.length - 100_000;
+    const entry = await soleEntry(body.subarray(base), base);
+    expect(entry).toMatchObject({ name: 'a.csv', size: 300_000, offset: 0 });
+    const twice = join(body.subarray(0, -1000), zip({ 'b.csv': '1' }));
+    await expect(soleEntry(twice.subarray(base), base)).rejects.toMatchObject({
+      code: 'invalid_compression',
+    });
+  });
+
+  test.skipIf(!hasProgram('zip'))("reads Info-ZIP's streamed and Zip64 archives", async () => {
+    expect(await landed(execFileSync('zip', ['-q', '-', '-'], { input: lines }))).toBe(lines);
+    const folder = mkdtempSync(`${tmpdir()}/lakegate-zip-`);
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    // Without -fz, the archive has Zip64 records that no other field points to.
+    for (const flags of ['-q', '-qfz']) {
+      const file = `${folder}/${flags}.zip`;
+      execFileSync('zip', [flags, file, '-'], { input: lines });
+      expect(await landed(readFileSync(file))).toBe(lines);
+    }
   });
 });
 

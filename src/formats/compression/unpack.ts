@@ -50,7 +50,7 @@ async function peelWithinBudget(payload: Payload, claim: string | undefined): Pr
     const cap = Math.min(step, limits.maxBytes);
     await payload.reserve(2 * (bytes.length + cap));
     try {
-      return peel(bytes, claim, cap);
+      return await peel(bytes, claim, cap);
     } catch (error) {
       if (cap === limits.maxBytes || !hasCode(error, 'payload_too_large')) throw error;
     }
@@ -75,7 +75,11 @@ interface Layer {
   readonly entryName?: string;
 }
 
-function peel(bytes: Uint8Array, claim: string | undefined, maxBytes: number): Layer {
+async function peel(
+  bytes: Uint8Array,
+  claim: string | undefined,
+  maxBytes: number
+): Promise<Layer> {
   const container = containerOf(bytes);
   if (claim === 'br' || claim === 'deflate') {
     // These have no sure signature, and may by chance start with another's.
@@ -87,7 +91,7 @@ function peel(bytes: Uint8Array, claim: string | undefined, maxBytes: number): L
   }
   switch (container) {
     case 'zip': {
-      const entry = soleEntry(bytes);
+      const entry = await soleEntry(bytes);
       return { bytes: extract(bytes, entry, maxBytes), compression: 'zip', entryName: entry.name };
     }
     case 'gzip':

@@ -1,7 +1,27 @@
 import { crc32 } from 'node:zlib';
+import type { Entry, Reader, ZipReader } from '@zip.js/zip.js/lib/zip-core-reader.js';
+import { LakegateError } from '../../base/errors/error.ts';
+import { bufferOf } from '../../canonical/bytes.ts';
+import { lazy } from '../lazy.ts';
 import { damaged, tooLarge, unsupported } from './errors.ts';
 import { type Codec, inflate } from './index.ts';
-import { dataOffsetOf, entriesOf, type ZipEntry } from './zip-directory.ts';
+import { hasMark } from './signature.ts';
+
+export interface ZipEntry {
+  readonly name: string;
+  /** Undefined for an entry that is stored as it is. */
+  readonly codec: Codec | undefined;
+  readonly crc: number;
+  readonly size: number;
+  readonly storedSize: number;
+  /** Where its local header is in the archive. */
+  readonly offset: number;
+}
+
+export const LOCAL_HEADER_BYTES = 30;
+const CENTRAL_HEADER_BYTES = 46;
+/** With the longest comment. */
+const END_RECORD_BYTES = 22 + 0xffff;
 
 const STORED = 0;
 const codecOfMethod: Readonly<Record<number, Codec>> = { 8: 'deflate-raw', 93: 'zstd' };
@@ -10,37 +30,99 @@ const codecOfMethod: Readonly<Record<number, Codec>> = { 8: 'deflate-raw', 93: '
 const CLUTTER = /[/\\]$|^__MACOSX\/|(^|[/\\])(\._[^/\\]*|\.DS_Store|Thumbs\.db|desktop\.ini)$/;
 const OFFICE_PART = /^(\[Content_Types\]\.xml|_rels\/\.rels|mimetype|xl\/.*\.xml|docProps\/.*)$/;
 
+const zipJs = lazy(() => import('@zip.js/zip.js/lib/zip-core-reader.js'));
+
 /** The archive's one data file. `base` is the offset of `archive`, if that is only its end. */
-export function soleEntry(archive: Uint8Array, base = 0): ZipEntry {
-  let sole: ZipEntry | undefined;
-  for (const entry of entriesOf(archive, base)) {
-    if (OFFICE_PART.test(entry.name)) {
+export async function soleEntry(archive: Uint8Array, base = 0): Promise<ZipEntry> {
+  let sole: Entry | undefined;
+  for await (const entry of entriesOf(archive, base)) {
+    if (OFFICE_PART.test(entry.filename)) {
       throw unsupported('This is a workbook or another office document. Save it as CSV.');
     }
-    if (CLUTTER.test(entry.name)) continue;
+    if (CLUTTER.test(entry.filename)) continue;
     if (sole) throw unsupported('The zip archive holds several files. Send each by itself.');
     sole = entry;
   }
   if (!sole) throw unsupported('The zip archive holds no file.');
-  if (sole.isEncrypted)
-    throw unsupported('The zip archive is encrypted. Send it with no password.');
-  return sole;
+  if (sole.encrypted) throw unsupported('The zip archive is encrypted. Send it with no password.');
+  const { compressionMethod: method } = sole;
+  if (method !== STORED && !(method in codecOfMethod)) {
+    throw unsupported(`The zip archive uses compression method ${method}. Use Deflate.`);
+  }
+  return {
+    name: sole.filename,
+    codec: codecOfMethod[method],
+    crc: sole.crc32 ?? 0,
+    size: sole.uncompressedSize,
+    storedSize: sole.compressedSize,
+    offset: sole.offset,
+  };
 }
 
-/** Undefined for an entry that is stored as it is. */
-export function codecOf({ method }: ZipEntry): Codec | undefined {
-  if (method === STORED || method in codecOfMethod) return codecOfMethod[method];
-  throw unsupported(`The zip archive uses compression method ${method}. Use Deflate.`);
+/** Where an entry's data begins, given the bytes from its local header on. */
+export function dataOffsetOf(entry: ZipEntry, bytes: Uint8Array): number {
+  if (bytes.length < LOCAL_HEADER_BYTES || !hasMark(bytes, 'PK\x03\x04')) {
+    throw damaged('zip', 'an entry is missing');
+  }
+  const local = bufferOf(bytes);
+  return entry.offset + LOCAL_HEADER_BYTES + local.readUInt16LE(26) + local.readUInt16LE(28);
 }
 
 export function extract(archive: Uint8Array, entry: ZipEntry, maxBytes: number): Uint8Array {
   const start = dataOffsetOf(entry, archive.subarray(entry.offset));
   const data = archive.subarray(start, start + entry.storedSize);
-  const codec = codecOf(entry);
   if (entry.size > maxBytes) throw tooLarge(maxBytes);
-  const content = codec ? inflate(codec, data, maxBytes) : data;
+  const content = entry.codec ? inflate(entry.codec, data, maxBytes) : data;
   if (content.length !== entry.size || crc32(content) !== entry.crc) {
     throw damaged('zip', 'the checksum does not match');
   }
   return content;
+}
+
+/** Lists an archive by its central directory, which a cut-off archive lacks. */
+async function* entriesOf(archive: Uint8Array, base: number): AsyncGenerator<Entry> {
+  const { ERR_EOCDR_NOT_FOUND, ZipReader } = await zipJs();
+  const reader = {
+    size: base + archive.length,
+    async readUint8Array(offset: number, length: number): Promise<Uint8Array> {
+      if (offset < base) throw damaged('zip', 'its directory is missing');
+      return archive.subarray(offset - base, offset - base + length);
+    },
+  };
+  const zip = new ZipReader(reader as Reader<unknown>, {
+    // No name ever becomes a path.
+    filenameValidation: 'tolerant',
+    extractAppendedData: true,
+    maxAppendedDataSize: archive.length - (base > 0 ? END_RECORD_BYTES : 0),
+  });
+  let listedBytes = 0;
+  try {
+    for await (const entry of zip.getEntriesGenerator()) {
+      const { rawFilename, rawExtraField, rawComment } = entry;
+      listedBytes +=
+        CENTRAL_HEADER_BYTES + rawFilename.length + rawExtraField.length + rawComment.length;
+      yield entry;
+    }
+  } catch (error) {
+    if (error instanceof LakegateError) throw error;
+    const isMissing = (error as Error).message === ERR_EOCDR_NOT_FOUND;
+    throw damaged('zip', `its directory is ${isMissing ? 'missing' : 'broken'}`, error);
+  }
+  refuseUnlisted(zip, archive.subarray((zip.directoryOffset ?? 0) + listedBytes - base));
+}
+
+/**
+ * Refuses an archive that may hold more than was listed. zip.js has a strict mode for this, but that
+ * also refuses what `zip` makes of its standard input.
+ */
+function refuseUnlisted(zip: ZipReader<unknown>, afterEntries: Uint8Array): void {
+  // Two archives, one after the other, would otherwise be read as the second.
+  const hasPrefix = zip.warnings?.some(({ reason }) => reason.startsWith('prepended'));
+  if (hasPrefix || zip.appendedData?.some((byte) => byte !== 0)) {
+    throw damaged('zip', 'other bytes stand before or after the archive');
+  }
+  // A damaged count or length would hide entries.
+  if (!hasMark(afterEntries, 'PK\x05\x06') && !hasMark(afterEntries, 'PK\x06\x06')) {
+    throw damaged('zip', 'its directory is broken');
+  }
 }

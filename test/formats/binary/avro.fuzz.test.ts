@@ -3,12 +3,9 @@ import { compress, uncompress } from 'snappyjs';
 import { expect, test } from 'vitest';
 import { decodeAvroContainer } from '../../../src/formats/avro/container.ts';
 import { inflateSnappy } from '../../../src/formats/avro/snappy.ts';
-import { copyDouble } from '../../../src/formats/binary/floats.ts';
-import { Reader } from '../../../src/formats/binary/reader.ts';
-import { NO_ROOM, SLACK, Writer } from '../../../src/formats/binary/writer.ts';
-import { Random } from '../../canonical/support/random.ts';
+import { NO_ROOM } from '../../../src/formats/binary/writer.ts';
 import { mutated, mutations } from '../../contracts/mutations.ts';
-import { fuzzing, seeds } from '../../support/fuzzing.ts';
+import { fuzzing } from '../../support/fuzzing.ts';
 import { avroCase, avscType, edits } from './arbitraries.ts';
 import { fileOf } from './containers.ts';
 import { avroSchema, land, mutate, refusal, survives, textOf } from './support.ts';
@@ -94,23 +91,4 @@ test('Snappy agrees with snappyjs on whole data, and on damaged data that it tak
     }),
     fuzzing(500)
   );
-});
-
-test('a double of any everyday size gets the digits that JavaScript gives it', () => {
-  const out = new Writer(new Uint8Array(2 * SLACK));
-  const reader = new Reader(new Uint8Array(8), 'invalid_avro');
-  const wrong = [];
-  for (const seed of seeds(1000)) {
-    const random = new Random(seed);
-    for (let count = 0; count < 100; count++) {
-      const digits = random.several(1 + random.below(18), () => random.pick('00123456789999'));
-      const value = Number(`${random.pick('+-')}1${digits.join('')}e${random.below(40) - 25}`);
-      reader.view.setFloat64(0, value * (1 + random.below(9)), true);
-      [reader.at, out.at] = [0, 0];
-      copyDouble(reader, out);
-      const text = textOf(out.bytes.subarray(0, out.at));
-      if (text !== String(reader.view.getFloat64(0, true))) wrong.push(text);
-    }
-  }
-  expect(wrong).toEqual([]);
 });

@@ -5,8 +5,7 @@ import {
   Inflater,
   type InflaterState,
 } from '../../../formats/compression/resumable/inflater.ts';
-import { codecOf, soleEntry } from '../../../formats/compression/zip.ts';
-import { dataOffsetOf, LOCAL_HEADER_BYTES } from '../../../formats/compression/zip-directory.ts';
+import { dataOffsetOf, LOCAL_HEADER_BYTES, soleEntry } from '../../../formats/compression/zip.ts';
 import type { LandedFile } from './landed-file.ts';
 import type { Source } from './source.ts';
 
@@ -25,11 +24,10 @@ const DIRECTORY_BYTES = 2 ** 20;
 
 export async function startOfZip(file: LandedFile): Promise<ZipPlace> {
   const base = Math.max(0, file.size - DIRECTORY_BYTES);
-  const entry = soleEntry(await file.read(base, DIRECTORY_BYTES), base);
-  const codec = codecOf(entry);
+  const entry = await soleEntry(await file.read(base, DIRECTORY_BYTES), base);
+  const { name, codec, crc, size, storedSize } = entry;
   if (codec === 'zstd') throw unsupported('The zip archive uses Zstandard. Use Deflate.');
   const offset = dataOffsetOf(entry, await file.read(entry.offset, LOCAL_HEADER_BYTES));
-  const { name, crc, size, storedSize } = entry;
   return {
     kind: 'zip',
     entry: { name, crc, size, end: offset + storedSize },
