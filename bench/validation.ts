@@ -1,8 +1,9 @@
-// Usage: tsx bench/validation.ts [speed] [memory] [start-up] [--large]
+// Usage: tsx bench/validation.ts [speed] [jobs] [memory] [start-up] [--large]
 import { buildKernel } from '../scripts/build/kernel.ts';
 
 const parts = {
   speed: () => import('./validation/speed.ts'),
+  jobs: () => import('./validation/jobs.ts'),
   memory: () => import('./validation/memory.ts'),
   'start-up': () => import('./validation/start-up.ts'),
 };

@@ -24,7 +24,7 @@ const LAST_NAMES = ['Okafor', 'Lindqvist', 'Martin', 'Petrov', 'Rossi', 'Haddad'
 const CITIES = ['Lisbon', 'Hamburg', 'Zürich', 'Leeds', 'Lyon', 'Utrecht', '"Aosta; IT"', 'Graz'];
 
 /** A vendor's nightly file, of about 80 bytes a row, with a dozen rows that break the contract. */
-function* textOf(rows: number): Generator<string> {
+export function* csvOf(rows: number): Generator<string> {
   let state = 7;
   const below = (limit: number): number => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
@@ -54,6 +54,6 @@ function* textOf(rows: number): Generator<string> {
 
 /** Writes `path`, and `path.gz` beside it. */
 export async function writeFiles(path: string, rows: number): Promise<void> {
-  await pipeline(textOf(rows), createWriteStream(path));
+  await pipeline(csvOf(rows), createWriteStream(path));
   await pipeline(createReadStream(path), createGzip({ level: 4 }), createWriteStream(`${path}.gz`));
 }

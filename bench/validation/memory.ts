@@ -1,28 +1,35 @@
-import { MAX_VALIDATED_BYTES } from '../../src/contracts/contract.ts';
 import { MemoryMeter } from '../../test/support/memory.ts';
 import { formatSize, markdownTable } from '../support/measure.ts';
 import { measuredGateway, startInstantLake } from '../support/workerd.ts';
-import { demandingSchema, documentOf, shapes } from './shapes.ts';
+import { DOCUMENT_BYTES, demandingSchema, documentOf, shapes } from './shapes.ts';
 
-const WORST = /Empty objects|indented/;
+const WORST = /Distinct integers|escape/;
 
-/** The isolate's peak for a whole request. From a file, the contract runs beside the payload's bytes. */
+/** The peak of the larger isolate, for a whole request. */
 export async function run(isLarge: boolean): Promise<string> {
   const lake = await startInstantLake();
+  const schema = JSON.stringify(demandingSchema);
   const rows = [];
   for (const shape of Object.keys(shapes).filter((name) => isLarge || WORST.test(name))) {
-    const meter = new MemoryMeter();
-    const gateway = await measuredGateway(await lake.newSasUrl(), {
-      meter,
-      config: { streams: { 'file/t': { contract: { file: 'c.json' } } } },
-      files: { 'c.json': JSON.stringify(demandingSchema) },
-    });
-    const status = await gateway.post('/ingest/file/t', documentOf(shape));
-    const { totalMb, heapMb } = await meter.peak();
-    rows.push([shape, totalMb.toFixed(0), heapMb.toFixed(0), status]);
-    await gateway.stop();
+    const row = [shape];
+    for (const source of ['file', 'registry']) {
+      const meter = new MemoryMeter();
+      const gateway = await measuredGateway(await lake.newSasUrl(), {
+        meter,
+        config: { streams: { 'file/t': { contract: { file: 'c.json' } } } },
+        files: { 'c.json': schema },
+      });
+      if (source === 'registry') {
+        const version = JSON.stringify({ schemaType: 'JSON', schema });
+        await gateway.post('/registry/subjects/registry.t-value/versions', version);
+      }
+      const status = await gateway.post(`/ingest/${source}/t`, documentOf(shape));
+      row.push((await meter.peak()).totalMb.toFixed(0), String(status));
+      await gateway.stop();
+    }
+    rows.push(row);
   }
   await lake.stop();
-  const header = [`${formatSize(MAX_VALIDATED_BYTES)} of`, 'Peak, MB', 'Of that, heap', 'Answer'];
-  return markdownTable(header, rows);
+  const header = ['Contract file, MB', 'Answer', 'Registry, MB', 'Answer'];
+  return markdownTable([`${formatSize(DOCUMENT_BYTES)} of`, ...header], rows);
 }

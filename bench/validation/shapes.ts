@@ -1,10 +1,12 @@
-import { MAX_VALIDATED_BYTES } from '../../src/contracts/contract.ts';
+import { MAX_TEXT_BYTES } from '../../src/contracts/validation/runtime/windowed.ts';
+
+export const DOCUMENT_BYTES = 25 * 2 ** 20;
 
 type Member = (index: number) => string;
 
-const name = (index: number): string => `"${(36 ** 3 + index).toString(36)}"`;
+const name = (index: number): string => `"${(36 ** 4 + index).toString(36)}"`;
 
-const huge: Member = (index) => `${1 + (index % 9)}e${400 + Math.floor(index / 9)}`;
+const huge: Member = (index) => `${1 + (index % 9)}e${400 + (Math.floor(index / 9) % 999_000)}`;
 
 /** Documents that cost the most memory for their size. The second part is each one's member. */
 export const shapes: Record<string, readonly [brackets: string, member: Member]> = {
@@ -15,15 +17,11 @@ export const shapes: Record<string, readonly [brackets: string, member: Member]>
   'One object': ['{}', (index) => `${name(index)}:0`],
   'Distinct integers': ['[]', String],
   'Numbers that no double holds': ['[]', huge],
-  'The same, deeply indented': [
-    `${'['.repeat(15)}${']'.repeat(15)}`,
-    (index) => `{"":${huge(index)}}`,
+  'Strings of 6 MiB, not Latin-1': [
+    '[]',
+    (index) => `"€${index}${'a'.repeat(MAX_TEXT_BYTES - 8)}"`,
   ],
-  'One string, not Latin-1': ['[]', () => `"€${'a'.repeat(MAX_VALIDATED_BYTES - 8)}"`],
-  'One string, then indented objects': [
-    `${'['.repeat(99)}${']'.repeat(99)}`,
-    (index) => (index === 0 ? `"€${'a'.repeat(MAX_VALIDATED_BYTES - 99_000)}"` : '{}'),
-  ],
+  'The same, with an escape': ['[]', (index) => `"€\\n${index}${'a'.repeat(MAX_TEXT_BYTES - 8)}"`],
 };
 
 export function documentOf(shape: string): Uint8Array {
@@ -32,7 +30,7 @@ export function documentOf(shape: string): Uint8Array {
     brackets.slice(0, brackets.length / 2),
     brackets.slice(brackets.length / 2),
   ];
-  const bytes = Buffer.alloc(MAX_VALIDATED_BYTES);
+  const bytes = Buffer.alloc(DOCUMENT_BYTES);
   let length = 0;
   for (let index = 0; ; index++) {
     const text = (index === 0 ? open : ',') + member(index);

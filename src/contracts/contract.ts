@@ -31,11 +31,3 @@ export interface Contract extends Validator {
   /** The schema as JSON Schema, with references to other files resolvable inside it. */
   readonly schema: JsonSchema;
 }
-
-/** The largest document or record that can be checked, not counting white space. */
-export const MAX_VALIDATED_BYTES = 6 * 2 ** 20;
-
-/** The most memory that checking so many canonical bytes takes, besides those bytes. */
-export function validationWorkingBytes(size: number): number {
-  return 10 * Math.min(size, MAX_VALIDATED_BYTES) + 20 * Math.min(size, 2 ** 19);
-}

@@ -1,9 +1,8 @@
 import type { JsonSchema, SchemaText } from '../formats/schema-text.ts';
 import type { BuiltInContract } from './built-in.ts';
 import type { Compile, Validator } from './contract.ts';
-import { Engine } from './validation/runtime/engine.ts';
 import { selfContained } from './validation/schema/flatten.ts';
-import { validatorOver } from './validation/validator.ts';
+import { validatorOf } from './validation/validator.ts';
 
 export interface LoadedSchema {
   readonly validator: Validator;
@@ -11,7 +10,7 @@ export interface LoadedSchema {
 }
 
 export function loadBuiltIn({ schema, program }: BuiltInContract): LoadedSchema {
-  return loaded(schema, validatorOver(new Engine(program), schema));
+  return loaded(schema, validatorOf(program, schema));
 }
 
 export async function loadRegistered(schema: SchemaText, compile: Compile): Promise<LoadedSchema> {

@@ -1,5 +1,5 @@
-import { bytesBeside, claim, withClaim, withScratch } from '../base/memory.ts';
-import { type Contract, validationWorkingBytes } from '../contracts/contract.ts';
+import { bytesBeside, claim, withScratch } from '../base/memory.ts';
+import type { Contract } from '../contracts/contract.ts';
 import { type Decoding, decode } from '../formats/decode.ts';
 import { digestOf } from '../lake/digest.ts';
 import type { Stream } from '../lake/stream.ts';
@@ -45,14 +45,9 @@ export async function prepare(
     findSchema,
     laterBytes: redactor && MAX_REDACTED_RECORDS_BYTES,
   });
-  const prepared = redactor
+  return redactor
     ? { ...(await redact(pipeline, redactor, payload, decoding)), contract, redactor }
     : { decoded: await decoding, contract, redactor };
-  const { decoded } = prepared;
-  if (contract || decoded.format === 'confluent') {
-    await claim(validationWorkingBytes(decoded.value.length));
-  }
-  return prepared;
 }
 
 async function redact(
@@ -63,9 +58,7 @@ async function redact(
 ): Promise<Pick<Prepared, 'decoded' | 'clearDigest' | 'hasSensitiveId'>> {
   const decoded = await decoding.catch((thrown) => Promise.reject(discreetError(thrown)));
   if (decoded.kind === 'document' && decoded.claimedSchemaId !== undefined) {
-    await withClaim(validationWorkingBytes(decoded.value.length), () =>
-      checkClaim(pipeline, decoded, redactor)
-    );
+    await checkClaim(pipeline, decoded, redactor);
   }
   const probe = new IdProbe(payload.id ?? '');
   const clearDigest = digestOf(decoded.value);

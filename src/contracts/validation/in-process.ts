@@ -1,8 +1,7 @@
 import type { Compile } from '../contract.ts';
 import { compileSchema, evaluate } from './compiler/compile.ts';
-import { Engine } from './runtime/engine.ts';
-import { validatorOver } from './validator.ts';
+import { validatorOf } from './validator.ts';
 
 /** For Node. A Worker may not evaluate code during a request, and uses `isolatedCompile`. */
 export const compileInProcess: Compile = async (schema) =>
-  validatorOver(new Engine(evaluate(compileSchema(schema))), schema);
+  validatorOf(evaluate(compileSchema(schema)), schema);

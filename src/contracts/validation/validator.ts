@@ -1,35 +1,49 @@
 import { LakegateError } from '../../base/errors/error.ts';
-import { BACKSLASH, LINE_FEED, QUOTE, SPACE } from '../../canonical/ascii.ts';
+import { withClaim } from '../../base/memory.ts';
+import { LINE_FEED } from '../../canonical/ascii.ts';
+import { withoutLayout } from '../../canonical/walk.ts';
 import type { SchemaText } from '../../formats/schema-text.ts';
-import {
-  MAX_VALIDATED_BYTES,
-  type RecordViolations,
-  type Validator,
-  type Violation,
-} from '../contract.ts';
-import { type Engine, TOO_COSTLY } from './runtime/engine.ts';
-import { WINDOW_BYTES } from './runtime/windowed.ts';
+import type { RecordViolations, Validator, Violation } from '../contract.ts';
+import { Engine, engineBytes, TOO_COSTLY, TOO_LARGE } from './runtime/engine.ts';
+import type { Program } from './runtime/program.ts';
+import { WHOLE_BYTES } from './runtime/windowed.ts';
 import { screenKeeper } from './screen/screen.ts';
 
 /** So many records list this many violations; later ones list their first. */
 const DETAILED_RECORDS = 1000;
 const VIOLATIONS_PER_RECORD = 10;
 
-const SIZE_RULE = `past ${MAX_VALIDATED_BYTES / 2 ** 20} MiB, not counting white space`;
-const TOO_LARGE: Violation = { pointer: '', keyword: 'size', message: `is ${SIZE_RULE}` };
-
 /** An engine in this isolate or in another. */
 export type EngineAccess = {
   [Method in 'document' | 'records']: (
     ...input: Parameters<Engine[Method]>
-  ) => ReturnType<Engine[Method]> | Promise<ReturnType<Engine[Method]>>;
+  ) => Promise<ReturnType<Engine[Method]>>;
 };
+
+/** Runs a compiled schema in this isolate. */
+export function validatorOf(program: Program, schema: SchemaText): Validator {
+  const engine = new Engine(program);
+  return validatorOver(
+    {
+      document: (json) => withClaim(engineBytes(json.length), () => engine.document(json)),
+      records: (ndjson, limit) =>
+        withClaim(engineBytes(ndjson.length), () => engine.records(ndjson, limit)),
+    },
+    schema
+  );
+}
 
 /** Feeds an engine what does not pass the schema's screen, in portions that it can hold. */
 export function validatorOver(engine: EngineAccess, schema: SchemaText): Validator {
   const screen = screenKeeper(schema);
   const screened: EngineAccess = {
-    document: (json) => (screen()?.passes(json) ? [] : engine.document(json)),
+    async document(json) {
+      if (screen()?.passes(json)) return [];
+      if (json.length <= WHOLE_BYTES || !isIndented(json)) return engine.document(json);
+      return withClaim(json.length, () =>
+        engine.document(withoutLayout(json, new Uint8Array(json.length)))
+      );
+    },
     async records(ndjson, limit) {
       const suspects = screen()?.sift(ndjson);
       if (!suspects) return engine.records(ndjson, limit);
@@ -43,9 +57,13 @@ export function validatorOver(engine: EngineAccess, schema: SchemaText): Validat
   };
   return {
     async checkDocument(json: Uint8Array): Promise<readonly Violation[]> {
-      if (screen()?.passes(json)) return [];
-      const violations = await engine.document(json.length > WINDOW_BYTES ? compact(json) : json);
-      if (violations[0]?.keyword !== TOO_COSTLY.keyword) return violations;
+      const violations = await screened.document(json);
+      const keyword = violations[0]?.keyword;
+      if (keyword === TOO_LARGE.keyword) {
+        const message = `The document ${TOO_LARGE.message}, so it cannot be checked.`;
+        throw new LakegateError('too_large_to_validate', message);
+      }
+      if (keyword !== TOO_COSTLY.keyword) return violations;
       throw new LakegateError(
         'validation_too_costly',
         `The payload ${TOO_COSTLY.message}. Send it in smaller parts, or simplify the contract.`
@@ -67,8 +85,8 @@ async function checkRecords(engine: EngineAccess, ndjson: Uint8Array): Promise<R
   }
 
   for (let start = 0, index = 0; start < ndjson.length; ) {
-    const isLast = ndjson.length - start <= WINDOW_BYTES;
-    let end = isLast ? ndjson.length : ndjson.lastIndexOf(LINE_FEED, start + WINDOW_BYTES - 1) + 1;
+    const isLast = ndjson.length - start <= WHOLE_BYTES;
+    let end = isLast ? ndjson.length : ndjson.lastIndexOf(LINE_FEED, start + WHOLE_BYTES - 1) + 1;
     if (end > start) {
       const limit = failed.length < DETAILED_RECORDS ? VIOLATIONS_PER_RECORD : 1;
       const window = await engine.records(ndjson.subarray(start, end), limit);
@@ -76,9 +94,7 @@ async function checkRecords(engine: EngineAccess, ndjson: Uint8Array): Promise<R
       index += window.count;
     } else {
       end = ndjson.indexOf(LINE_FEED, start) + 1 || ndjson.length;
-      const record = ndjson.subarray(start, end - 1);
-      const found =
-        record.length > MAX_VALIDATED_BYTES ? [TOO_LARGE] : await engine.document(record);
+      const found = await engine.document(ndjson.subarray(start, end - 1));
       if (found.length > 0) fail(index, found);
       index++;
     }
@@ -87,24 +103,6 @@ async function checkRecords(engine: EngineAccess, ndjson: Uint8Array): Promise<R
   return failed;
 }
 
-/** Drops white space, so that the limit does not depend on how deep the lines are indented. */
-function compact(json: Uint8Array): Uint8Array {
-  const kept = new Uint8Array(Math.min(json.length, MAX_VALIDATED_BYTES));
-  let length = 0;
-  for (let at = 0; at < json.length && length <= kept.length; at++) {
-    let byte = json[at] as number;
-    if (byte <= SPACE) continue;
-    kept[length++] = byte;
-    if (byte !== QUOTE) continue;
-    do {
-      byte = json[++at] ?? QUOTE;
-      kept[length++] = byte;
-      if (byte === BACKSLASH) kept[length++] = json[++at] as number;
-    } while (byte !== QUOTE);
-  }
-  if (length <= kept.length) return kept.subarray(0, length);
-  throw new LakegateError(
-    'too_large_to_validate',
-    `The document is ${SIZE_RULE}, and cannot be checked. Send its items as NDJSON.`
-  );
+function isIndented(json: Uint8Array): boolean {
+  return json.subarray(0, -1).includes(LINE_FEED);
 }

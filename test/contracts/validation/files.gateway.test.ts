@@ -98,13 +98,13 @@ describe('contracts from files', () => {
     expect(new TextDecoder().decode(landed?.bytes)).toBe('{"note":"a","qty":3}\n');
   });
 
-  test('check 5 MiB, and refuse what is past the limit', async () => {
-    const payload = (mib: number) =>
-      JSON.stringify({ id: 1, list: Array((mib << 20) / 4).fill('a') });
-    expect((await gateway.ingest('shop/orders', 'large', payload(5))).status).toBe(201);
-    expect(await gateway.ingest('shop/orders', 'larger', payload(7))).toMatchObject({
-      status: 413,
-      body: { code: 'too_large_to_validate' },
+  test('check 25 MiB', async () => {
+    const payload = (qty: number) =>
+      JSON.stringify({ id: 1, list: Array(25 * 1024 - 1).fill('a'.repeat(1021)), qty });
+    expect((await gateway.ingest('shop/orders', 'large', payload(1))).status).toBe(201);
+    expect(await gateway.ingest('shop/orders', 'wrong', payload(0))).toMatchObject({
+      status: 422,
+      body: { violations: [{ pointer: '/qty' }] },
     });
   });
 

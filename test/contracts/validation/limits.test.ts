@@ -1,8 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { canonicalize } from '../../../src/canonical/index.ts';
-import { MAX_VALIDATED_BYTES } from '../../../src/contracts/contract.ts';
 import { formats } from '../../../src/contracts/validation/runtime/formats.ts';
-import { bytesOf, compile, isValid, violations } from './support.ts';
+import {
+  MAX_TEXT_BYTES,
+  MAX_TOKEN_BYTES,
+} from '../../../src/contracts/validation/runtime/windowed.ts';
+import { bytesOf, compile, engineOf, isValid, schemaOf, violations } from './support.ts';
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 const check = async (schema: unknown, value: unknown) =>
@@ -97,12 +100,72 @@ describe('large documents', () => {
     ]);
   });
 
-  test('are limited by their size without white space', async () => {
-    const text = (size: number) => `[\n  "${' '.repeat(size - 4)}"\n]\n`;
-    expect(await violations({}, text(MAX_VALIDATED_BYTES))).toEqual([]);
-    await expect(violations({}, text(MAX_VALIDATED_BYTES + 1))).rejects.toMatchObject({
-      code: 'too_large_to_validate',
-    });
+  test('keep the inexact numbers of a window that is read again after long strings', async () => {
+    const digits = `${'1'.repeat(70_000)},`;
+    const schema = `{"allOf":[{"properties":{"a":{"minimum":0},"b":{"pattern":"1"},"c":{"pattern":"1"}}},
+      {"properties":{"a":{"maximum":9007199254740992}}}]}`;
+    const json = `{"a":9007199254740993,"b":"${digits}","c":"${digits}","d":"${digits.repeat(2)}"}`;
+    expect(await violations(schema, json)).toMatchObject([{ pointer: '/a', keyword: 'maximum' }]);
+  });
+
+  test('find equal items that are large themselves, and among millions', async () => {
+    const large = range(30_000);
+    const pairIn = async (items: unknown[]) =>
+      (await violations({ uniqueItems: true }, items))[0]?.message.replace(/.*but /, '');
+    expect(await pairIn([large, [...large, 1], 2, large])).toBe('0 and 3 are');
+    expect(await pairIn(range(1_100_000))).toBeUndefined();
+    for (const again of [10, 11, 12, 13]) {
+      expect(await pairIn([...range(1_100_000), again])).toBe(`${again} and 1100000 are`);
+    }
+  });
+
+  test('are compared with a constant that is as large', async () => {
+    const value = { list: range(60_000), name: 'a' };
+    const validator = await compile({ enum: [[], value] });
+    const others = [{ ...value, z: 1 }, { list: value.list }, { ...value, list: range(60_001) }];
+    const found = [value, ...others].map((each) =>
+      validator.checkDocument(bytesOf(JSON.stringify(each)))
+    );
+    expect((await Promise.all(found)).map(({ length }) => length)).toEqual([0, 1, 1, 1]);
+  });
+
+  const TOO_LARGE = { code: 'too_large_to_validate' };
+  /** With its quotes, it takes so many bytes. */
+  const text = (size: number) => `€\n${'a'.repeat(size - 7)}`;
+
+  test('have the length of any string checked', async () => {
+    const json = bytesOf(JSON.stringify([text(MAX_TEXT_BYTES + 10)]));
+    const characters = MAX_TEXT_BYTES + 5;
+    const keywordsFor = (items: object) =>
+      engineOf(schemaOf({ items }))
+        .document(json)
+        .map(({ keyword }) => keyword);
+    expect(keywordsFor({ type: 'string', minLength: characters, maxLength: characters })).toEqual(
+      []
+    );
+    expect(keywordsFor({ maxLength: characters - 1 })).toEqual(['maxLength']);
+    expect(keywordsFor({ minLength: characters + 1 })).toEqual(['minLength']);
+    expect(keywordsFor({ enum: ['a'] })).toEqual(['enum']);
+  });
+
+  test.each([{ pattern: 'a$' }, { not: { format: 'uri' } }])(
+    'have a string of up to 6 MiB read by %j',
+    async (items) => {
+      expect(await violations({ items }, [text(MAX_TEXT_BYTES)])).toEqual([]);
+      const longer = [text(MAX_TEXT_BYTES + 1)];
+      await expect(violations({ items }, longer)).rejects.toMatchObject(TOO_LARGE);
+    }
+  );
+
+  test.each([
+    ['name', (size: number) => `{"${'n'.repeat(size - 2)}":1}`],
+    ['number', (size: number) => `0.${'1'.repeat(size - 2)}`],
+  ])('past 6 MiB have a limit on each %s', async (_, token) => {
+    const found = (size: number, rest: number) =>
+      violations({ maxItems: 1 }, `[${token(size)},"${'a'.repeat(rest)}"]`);
+    expect(await found(MAX_TOKEN_BYTES, MAX_TEXT_BYTES)).toHaveLength(1);
+    expect(await found(2 ** 20, 2 ** 20)).toHaveLength(1);
+    await expect(found(MAX_TOKEN_BYTES + 1, MAX_TEXT_BYTES)).rejects.toMatchObject(TOO_LARGE);
   });
 });
 
@@ -110,9 +173,9 @@ describe('records', () => {
   test('keep their index across windows and long records', async () => {
     const lines = range(60_000).map((n) => `{"n":${n % 20_000 ? n : '"é"'}}`);
     lines[30_000] = `{"n":null,"pad":"${'x'.repeat(400_000)}"}`;
-    lines[30_001] = `"${'x'.repeat(MAX_VALIDATED_BYTES)}"`;
+    lines[30_001] = `"é${'x'.repeat(MAX_TEXT_BYTES)}"`;
     lines[59_999] = '{"n":1.00000000000000000001}';
-    const validator = await compile({ properties: { n: { type: 'integer' } } });
+    const validator = await compile({ properties: { n: { type: 'integer' } }, pattern: 'x' });
     const failed = await validator.checkRecords(bytesOf(`${lines.join('\n')}\n`));
     expect(failed.map(({ index }) => index)).toEqual([0, 20_000, 30_000, 30_001, 40_000, 59_999]);
     expect(failed[3]?.violations[0]?.keyword).toBe('size');

@@ -77,6 +77,17 @@ describe('contracts from the registry', () => {
     expect((await gateway.ingest(`shop/${type}`, 'b', '{"n":"one"}')).status).toBe(422);
   });
 
+  test('check 25 MiB', async () => {
+    await register('shop.large-value', atMost(1));
+    const payload = (n: number) =>
+      JSON.stringify({ list: Array(25 * 1024 - 1).fill('a'.repeat(1021)), n });
+    expect((await gateway.ingest('shop/large', 'a', payload(1))).status).toBe(201);
+    expect(await gateway.ingest('shop/large', 'b', payload(2))).toMatchObject({
+      status: 422,
+      body: { violations: [{ pointer: '/n' }] },
+    });
+  });
+
   test('check a Confluent message against the schema that it names', async () => {
     const id = await register('elsewhere', atMost(7));
     const send = (n: number) =>

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { canonicalizeRecord } from '../../../src/canonical/index.ts';
-import { namesOf } from '../../../src/contracts/validation/runtime/views.ts';
-import { parseInWindows } from '../../../src/contracts/validation/runtime/windowed.ts';
+import { namesOf, parseInWindows } from '../../../src/contracts/validation/runtime/windowed.ts';
 import { fuzzing } from '../../support/fuzzing.ts';
 
 const decoder = new TextDecoder();

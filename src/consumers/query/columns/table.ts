@@ -1,10 +1,10 @@
 import { eachChild, endOfValue, holds, kindAt, spelled } from '../../../canonical/walk.ts';
-import { MAX_VALIDATED_BYTES } from '../../../contracts/contract.ts';
 import type { LandedRecord } from '../../records/read.ts';
 import { CELLS, type Cell } from './cells.ts';
 import { type Column, holdsHeaders, OWN_COLUMNS, type OwnName } from './column.ts';
 
-/** No contract has passed a larger record, and there is no memory to hold its values twice. */
+/** There is no memory to hold the values of a larger record twice. */
+const LARGE_RECORD_BYTES = 6 * 2 ** 20;
 const MAX_CELL_BYTES_OF_LARGE_RECORD = 4096;
 
 /** Only the rows that have a value: under a wide contract, most may have none. */
@@ -66,7 +66,7 @@ function fill(
   const unfit: string[][] = [];
   records.forEach(({ json }, row) => {
     if (kindAt(json) !== 'object') return;
-    const limit = json.length > MAX_VALIDATED_BYTES ? MAX_CELL_BYTES_OF_LARGE_RECORD : Infinity;
+    const limit = json.length > LARGE_RECORD_BYTES ? MAX_CELL_BYTES_OF_LARGE_RECORD : Infinity;
     eachChild(json, 0, (start, keyEnd, valueStart) => {
       const end = endOfValue(json, valueStart);
       if (kindAt(json, valueStart) === 'null') return end;

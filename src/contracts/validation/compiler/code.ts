@@ -23,6 +23,15 @@ const guard: CodeKeywordDefinition = {
   },
 };
 
+/** Ends the schema of a member. Ajv's variable for it would keep it alive until the unit returns. */
+const release: CodeKeywordDefinition = {
+  keyword: 'release',
+  post: true,
+  code({ gen, data }) {
+    gen.assign(data, _`undefined`);
+  },
+};
+
 /** The schema `false`, reported under the keyword that holds it. */
 const forbidden: CodeKeywordDefinition = {
   keyword: 'forbidden',
@@ -82,7 +91,7 @@ export function unitSource(schema: AjvSchema): string {
     loopRequired: 8,
     // Slower, and needed only if a property is named like something that every object inherits.
     ownProperties: INHERITED_NAME.test(JSON.stringify(schema)),
-    keywords: [guard, forbidden, checks],
+    keywords: [guard, release, forbidden, checks],
     code: { source: true, optimize: false, regExp },
   };
   const ajv = new Ajv2020(options);

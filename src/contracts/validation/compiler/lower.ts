@@ -39,7 +39,7 @@ function lowerMembers(schema: FlatKeywords, unit: UnitContext): AjvSchema {
   const looped = (member: FlatSchema | undefined, keyword: string): AjvSchema | undefined => {
     if (member === undefined) return undefined;
     const lowered = lower(member, unit, keyword);
-    return Object.keys(lowered).length > 0 ? { ...lowered, guard: weightOf(lowered) } : lowered;
+    return released(lowered, { guard: weightOf(lowered) });
   };
   const named = Object.entries(schema.properties ?? {});
   // Ajv skips a property or a pattern called `__proto__`, so both are spelled as other patterns.
@@ -56,15 +56,20 @@ function lowerMembers(schema: FlatKeywords, unit: UnitContext): AjvSchema {
     .filter(([name]) => name !== '__proto__')
     // With its tag first, the wrong branch of a union fails before it descends.
     .sort(([, a], [, b]) => Number(isTag(b)) - Number(isTag(a)))
-    .map(([name, member]) => [name, lowerProperty(member, unit)]);
+    .map(([name, member]) => [name, released(lowerProperty(member, unit))]);
   const patterns = patterned.map(([source, part]) => [source, looped(part, 'patternProperties')]);
   return {
     properties: properties.length > 0 ? Object.fromEntries(properties) : undefined,
     patternProperties: patterns.length > 0 ? Object.fromEntries(patterns) : undefined,
     additionalProperties: looped(schema.additionalProperties, 'additionalProperties'),
-    prefixItems: schema.prefixItems?.map((item) => lower(item, unit, 'prefixItems')),
+    prefixItems: schema.prefixItems?.map((item) => released(lower(item, unit, 'prefixItems'))),
     items: looped(schema.items, 'items'),
   };
+}
+
+/** A member's schema. An empty one stays so, since Ajv then does not read the member. */
+function released(lowered: AjvSchema, more?: AjvSchema): AjvSchema {
+  return Object.keys(lowered).length > 0 ? { ...lowered, ...more, release: true } : lowered;
 }
 
 /** V8 does not optimize very long functions, so a large object is checked by one of its own. */

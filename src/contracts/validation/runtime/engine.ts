@@ -3,11 +3,21 @@ import { EffortSpent } from './effort.ts';
 import { violationsOf } from './messages.ts';
 import type { Faults, Program } from './program.ts';
 import { Session } from './session.ts';
-import { parseInWindows, WINDOW_BYTES } from './windowed.ts';
+import {
+  MAX_TEXT_BYTES,
+  MAX_TOKEN_BYTES,
+  parseInWindows,
+  TooLong,
+  WHOLE_BYTES,
+} from './windowed.ts';
 
 const MAX_VIOLATIONS = 100;
 const BASE_STEPS = 10_000_000;
 const STEPS_PER_BYTE = 30;
+/** Objects take up to so many times the size of their JSON. */
+const OBJECT_GROWTH = 30;
+/** A long string with escapes is held twice while it is parsed, at two bytes a character. */
+const TEXT_GROWTH = 4;
 
 /** Stands for a verdict that would take too long to reach. */
 export const TOO_COSTLY: Violation = {
@@ -15,6 +25,21 @@ export const TOO_COSTLY: Violation = {
   keyword: 'effort',
   message: 'takes too much work to check against this contract',
 };
+
+/** Stands for a verdict that would take too much memory to reach. */
+export const TOO_LARGE: Violation = {
+  pointer: '',
+  keyword: 'size',
+  message:
+    `has a string past ${MAX_TEXT_BYTES / 2 ** 20} MiB under a pattern or a format, ` +
+    `or a name or number past ${MAX_TOKEN_BYTES / 1024} KiB`,
+};
+
+/** The most memory that an engine takes for so many bytes, besides those bytes. */
+export function engineBytes(size: number): number {
+  if (size <= WHOLE_BYTES) return OBJECT_GROWTH * size;
+  return OBJECT_GROWTH * WHOLE_BYTES + TEXT_GROWTH * Math.min(size, MAX_TEXT_BYTES);
+}
 
 const decoder = new TextDecoder();
 
@@ -26,19 +51,21 @@ export class Engine {
     this.#session = new Session(program);
   }
 
-  /** Past `WINDOW_BYTES`, the text must have no white space. */
+  /** Past `WHOLE_BYTES`, the text must have no white space. */
   document(json: Uint8Array): Violation[] {
     const { effort, numbers } = this.#session;
     const parse = (bytes: Uint8Array, open: string, close: string): unknown => {
       effort.spend(bytes.length);
+      if (open === '') this.#session.forgetScalars();
       return numbers.parse(open + decoder.decode(bytes) + close);
     };
     effort.left = BASE_STEPS + STEPS_PER_BYTE * json.length;
-    const value = json.length > WINDOW_BYTES ? parseInWindows(json, parse) : parse(json, '', '');
-    return this.#judge(value, MAX_VIOLATIONS) ?? [];
+    const read = (): unknown =>
+      json.length > WHOLE_BYTES ? parseInWindows(json, parse) : parse(json, '', '');
+    return this.#judge(read, MAX_VIOLATIONS) ?? [];
   }
 
-  /** At most `WINDOW_BYTES` of records, with up to `limit` violations for each that fails. */
+  /** At most `WHOLE_BYTES` of records, with up to `limit` violations for each that fails. */
   records(ndjson: Uint8Array, limit: number): { count: number; failed: RecordViolations[] } {
     const { effort, numbers } = this.#session;
     const text = decoder.decode(ndjson);
@@ -51,7 +78,7 @@ export class Engine {
       // Records share their spare steps, and a costly one cannot take them all.
       spare = Math.floor(spare / 2);
       effort.left = spare + STEPS_PER_BYTE * line.length;
-      const violations = this.#judge(numbers.parse(line), limit);
+      const violations = this.#judge(() => numbers.parse(line), limit);
       if (violations) failed.push({ index: count, violations });
       spare += Math.max(effort.left, 0);
       start = end;
@@ -60,14 +87,16 @@ export class Engine {
   }
 
   /** The first run stops at one fault. Only a value that fails pays for the full account. */
-  #judge(value: unknown, limit: number): Violation[] | undefined {
+  #judge(read: () => unknown, limit: number): Violation[] | undefined {
     let faults: Faults | undefined;
     try {
+      const value = read();
       faults = this.#session.run(value, 1);
       faults &&= this.#session.run(value, MAX_VIOLATIONS);
     } catch (error) {
-      if (!(error instanceof EffortSpent || error instanceof RangeError)) throw error;
-      if (!faults) return [TOO_COSTLY];
+      const isTooCostly = error instanceof EffortSpent || error instanceof RangeError;
+      if (!isTooCostly && !(error instanceof TooLong)) throw error;
+      if (!faults) return [isTooCostly ? TOO_COSTLY : TOO_LARGE];
     } finally {
       this.#session.numbers.release();
     }

@@ -7,6 +7,7 @@ export type Format = (text: string) => boolean;
 /** Longer than any address or duration. It bounds what a backtracking expression can cost. */
 const SHORT = 320;
 const MAX_REGEX_LENGTH = 10_000;
+const MAX_HINTED_LENGTH = 10_000;
 
 function short(expression: unknown): Format {
   return (text) => text.length <= SHORT && (expression as RegExp).test(text);
@@ -87,6 +88,8 @@ export const formats: ReadonlyMap<string, Format> = new Map(
 
 /** Names the usual slips, without quoting the text. */
 export function hintFor(name: string, text: string): string {
+  // Each guess copies the text.
+  if (text.length > MAX_HINTED_LENGTH) return '';
   if (name === 'date') return isDate(text.slice(0, 10)) ? ': it must end after the day' : '';
   if (name === 'uri') return isUri(`https://${text}`) ? ': scheme missing' : '';
   if (name !== 'time' && name !== 'date-time') return '';

@@ -41,6 +41,6 @@ function oneOfThese(allowed: readonly string[]): string {
 }
 
 /** Joined anew, since a slice would keep the whole of a long text in memory. */
-function shorten(text: string): string {
+export function shorten(text: string): string {
   return text.length > MAX_TEXT_LENGTH ? [...text.slice(0, MAX_TEXT_LENGTH), '…'].join('') : text;
 }

@@ -1,9 +1,10 @@
 import { Effort } from './effort.ts';
 import { ExactNumbers } from './exact-numbers.ts';
 import { type KeywordName, keywords } from './keywords/index.ts';
+import { shorten } from './messages.ts';
 import { Matcher } from './patterns/matcher.ts';
 import type { AjvFunction, Check, Fault, Faults, Program, Unit, UnitCode } from './program.ts';
-import { namesOf } from './views.ts';
+import { decoded, namesOf } from './windowed.ts';
 
 /** Only a result that took this many steps is remembered, which keeps the memory for them small. */
 const WORTH_REMEMBERING = 2000;
@@ -44,7 +45,15 @@ export class Session {
     return this.#checks[index];
   }
 
-  readonly pattern = (source: string): Matcher => this.#matchers.get(source) as Matcher;
+  readonly pattern = (source: string): Pick<Matcher, 'test'> => {
+    const matcher = this.#matchers.get(source) as Matcher;
+    return { test: (text) => matcher.test(decoded(text)) };
+  };
+
+  /** Lets go of long strings that have been checked. */
+  forgetScalars(): void {
+    for (const results of Object.values(this.#results)) results.forgetScalar();
+  }
 
   readonly namesOf = namesOf;
 
@@ -78,7 +87,7 @@ export class Session {
       validate ??= (this.program.code[code] as UnitCode)(this, calls);
       const before = effort.left + this.#remembered;
       effort.spend(weight);
-      const faults = validate(value) ? undefined : validate.errors;
+      const faults = validate(value) ? undefined : takeFaults(validate);
       const steps = before - effort.left - this.#remembered;
       if (steps > WORTH_REMEMBERING) {
         this.#remembered += steps;
@@ -88,6 +97,13 @@ export class Session {
       return faults;
     };
   }
+}
+
+/** Many faults can lie under one long name, and each would come to hold a copy of it. */
+function takeFaults(validate: AjvFunction): Faults {
+  const faults = validate.errors as { instancePath: string }[] & Faults;
+  for (const fault of faults) fault.instancePath = shorten(fault.instancePath);
+  return faults;
 }
 
 /** Keeps no part of a large document alive: containers are held weakly, and one scalar at most. */
@@ -103,5 +119,9 @@ class Results {
   set(value: unknown, faults: Faults | null): void {
     if (typeof value === 'object' && value !== null) this.#containers.set(value, faults);
     else this.#scalar = [value, faults];
+  }
+
+  forgetScalar(): void {
+    this.#scalar = undefined;
   }
 }

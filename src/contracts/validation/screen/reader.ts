@@ -1,18 +1,14 @@
-import {
-  BACKSLASH,
-  CLOSE_ARRAY,
-  CLOSE_OBJECT,
-  OPEN_ARRAY,
-  OPEN_OBJECT,
-  QUOTE,
-  SPACE,
-} from '../../../canonical/ascii.ts';
+import { BACKSLASH, QUOTE, SPACE } from '../../../canonical/ascii.ts';
 import type { Effort } from '../runtime/effort.ts';
+import { WHOLE_BYTES } from '../runtime/windowed.ts';
 
 const EACH = 0x01010101;
 const HIGH_BITS = 0x80808080 | 0;
 /** Strings are cut from a text of about this size, since each call to a decoder is slow. */
 const TEXT_BYTES = 32 * 1024;
+
+/** Thrown for a value that only Ajv can judge. */
+export const UNREAD = new Error('Left to Ajv');
 
 const decoder = new TextDecoder();
 
@@ -36,9 +32,6 @@ export class Reader {
   readonly effort: Effort;
   /** Whether the string last scanned is ASCII with no escape. */
   isVerbatim = false;
-  /** The white space passed so far, each byte of it counted once. */
-  spaces = 0;
-  #counted = 0;
   readonly #view: DataView;
   readonly #lastWord: number;
   #text = '';
@@ -61,10 +54,6 @@ export class Reader {
     let at = start + 1;
     while (at <= this.#lastWord && this.#view.getInt32(at, true) === EACH * SPACE) at += 4;
     while ((json[at] as number) <= SPACE) at++;
-    if (at > this.#counted) {
-      this.spaces += at - start;
-      this.#counted = at;
-    }
     return at;
   }
 
@@ -93,23 +82,6 @@ export class Reader {
     return at + 1;
   }
 
-  endOfContainer(start: number): number {
-    const { json } = this;
-    let at = start;
-    let depth = 0;
-    do {
-      const byte = json[at] as number;
-      if (byte === QUOTE) at = this.endOfString(at);
-      else if (byte <= SPACE) at = this.afterSpace(at);
-      else {
-        if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
-        else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
-        at++;
-      }
-    } while (depth > 0 && at < json.length);
-    return at;
-  }
-
   holds(start: number, { words, size }: Spelling): boolean {
     const view = this.#view;
     const last = start + size - 4;
@@ -123,7 +95,7 @@ export class Reader {
 
   /** The value of the string last scanned. */
   stringAt(start: number, end: number): string {
-    if (!this.isVerbatim) return JSON.parse(this.textAt(start, end));
+    if (!this.isVerbatim || end - start > WHOLE_BYTES) return JSON.parse(this.textAt(start, end));
     if (start < this.#textStart || end > this.#textStart + this.#text.length) {
       const { buffer, byteOffset, length } = this.json;
       const size = Math.min(Math.max(TEXT_BYTES, end - start), length - start);
@@ -135,6 +107,7 @@ export class Reader {
   }
 
   textAt(start: number, end: number): string {
+    if (end - start > WHOLE_BYTES) throw UNREAD;
     this.effort.spend(8 + ((end - start) >> 2));
     return decoder.decode(this.json.subarray(start, end));
   }

@@ -5,16 +5,15 @@
 import { LRUCache } from 'lru-cache';
 import { LINE_FEED } from '../../../canonical/ascii.ts';
 import type { SchemaText } from '../../../formats/schema-text.ts';
-import { MAX_VALIDATED_BYTES } from '../../contract.ts';
 import { EffortSpent } from '../runtime/effort.ts';
 import { ExactNumbers } from '../runtime/exact-numbers.ts';
 import { Session } from '../runtime/session.ts';
 import { readDocuments } from '../schema/documents.ts';
 import { flatten } from '../schema/flatten.ts';
 import { FlatScreen } from './flat.ts';
-import { Reader } from './reader.ts';
+import { Reader, UNREAD } from './reader.ts';
 import { type Shape, shapeOf } from './shape.ts';
-import { UNREAD, Walk } from './walk.ts';
+import { Walk } from './walk.ts';
 
 /** Far below Ajv's allowance: the screen is of use only while it is quick. */
 const BASE_STEPS = 100_000;
@@ -49,15 +48,13 @@ export class Screen {
     this.#flat = FlatScreen.of(this.#root);
   }
 
-  /** Whether a canonical document is surely valid, and within the size that can be checked. */
+  /** Whether a canonical document is surely valid. */
   passes(json: Uint8Array): boolean {
-    const reader = this.#readerOf(json);
-    const end = this.#endOf(new Walk(reader, this.#session.numbers), 0) ?? -1;
-    const isWhole = end >= 0 && (end === json.length || json[end] === LINE_FEED);
-    return isWhole && end - reader.spaces <= MAX_VALIDATED_BYTES;
+    const end = this.#endOf(new Walk(this.#readerOf(json), this.#session.numbers), 0) ?? -1;
+    return end >= 0 && (end === json.length || json[end] === LINE_FEED);
   }
 
-  /** Takes at most `WINDOW_BYTES` of canonical records. */
+  /** Takes at most `WHOLE_BYTES` of canonical records. */
   sift(ndjson: Uint8Array): Suspects {
     const walk = new Walk(this.#readerOf(ndjson), this.#session.numbers);
     const sure = this.#flat?.endsIn(ndjson, (shape, at) => this.#endOf(walk, at, shape)) ?? [];
@@ -82,7 +79,7 @@ export class Screen {
 
   #readerOf(json: Uint8Array): Reader {
     const { effort } = this.#session;
-    effort.left = BASE_STEPS + STEPS_PER_BYTE * Math.min(json.length, MAX_VALIDATED_BYTES);
+    effort.left = BASE_STEPS + STEPS_PER_BYTE * json.length;
     return new Reader(json, effort);
   }
 

@@ -6,10 +6,9 @@ import {
   OPEN_OBJECT,
   QUOTE,
 } from '../../../canonical/ascii.ts';
+import { charactersIn, endOfValue } from '../../../canonical/walk.ts';
 import type { ExactNumbers } from '../runtime/exact-numbers.ts';
-import { codePointsIn } from '../runtime/keywords/strings.ts';
-import { WINDOW_BYTES } from '../runtime/windowed.ts';
-import type { Reader, Spelling } from './reader.ts';
+import { type Reader, type Spelling, UNREAD } from './reader.ts';
 import {
   type Items,
   KINDS,
@@ -22,8 +21,6 @@ import {
 
 /** The value has passed so far, and nothing has had to find its end. */
 const UNSEEN = 0;
-/** Thrown for a value that only Ajv can judge. */
-export const UNREAD = new Error('Left to Ajv');
 
 const MINUS = 0x2d;
 const POINT = 0x2e;
@@ -69,7 +66,7 @@ export class Walk {
     const size = end - start - 2;
     const isSure =
       reader.isVerbatim || (size <= maxLength && size > (minLength - 1) * CHARACTER_BYTES);
-    const length = isSure ? size : codePointsIn(reader.stringAt(start, end));
+    const length = isSure ? size : charactersIn(reader.json, start, end);
     if (length < minLength || length > maxLength) return ~end;
     if (shape.checks !== undefined && !passes(shape, reader.stringAt(start, end))) return ~end;
     if (pattern === undefined) return end;
@@ -117,7 +114,7 @@ export class Walk {
     if (isObject && shape.members) end = this.#members(shape.members, start);
     else if (!isObject && shape.items) end = this.#items(shape.items, start);
     if (end >= 0 && shape.logic) end = this.#logic(shape.logic, start, end);
-    if (end === UNSEEN) end = this.reader.endOfContainer(start);
+    if (end === UNSEEN) end = endOfValue(this.reader.json, start);
     return end < 0 || !shape.checks || passes(shape, this.#parse(start, end)) ? end : ~end;
   }
 
@@ -216,7 +213,6 @@ export class Walk {
   }
 
   #parse(start: number, end: number): unknown {
-    if (end - start > WINDOW_BYTES) throw UNREAD;
     return this.numbers.parse(this.reader.textAt(start, end));
   }
 }

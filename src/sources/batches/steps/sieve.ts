@@ -1,5 +1,5 @@
 import { Claim } from '../../../base/memory.ts';
-import { type Contract, validationWorkingBytes } from '../../../contracts/contract.ts';
+import type { Contract } from '../../../contracts/contract.ts';
 import type { ReadingSettings } from '../../../operations/config/settings/batches.ts';
 import { recordMapper } from '../../../pipeline/mapping/records.ts';
 import {
@@ -46,8 +46,6 @@ export class Sieve {
   async #checked(piece: Piece): Promise<Piece> {
     const { contract } = this;
     if (contract === undefined || piece.lines.length === 0) return piece;
-    // Records are checked a few at a time, so only a large one needs room.
-    await this.#claim.growTo(validationWorkingBytes(Math.ceil(piece.records.length / 2)));
     const failures = await contract.checkRecords(piece.records);
     if (contract.mode === 'observe') {
       this.observed += failures.length;

@@ -2,7 +2,7 @@ import { pointerTo } from '../../../../canonical/pointer.ts';
 import { closestBranch } from '../branches.ts';
 import { messageOf } from '../messages.ts';
 import { type Fault, type Faults, fault } from '../program.ts';
-import { namesOf } from '../views.ts';
+import { namesOf } from '../windowed.ts';
 import { isObject, type Keyword } from './keyword.ts';
 
 export const unit: Keyword<number> = (call, session, unitOf) => session.unit(unitOf(call));

@@ -1,12 +1,15 @@
+import { eachChild, endOfValue, holds } from '../../../../canonical/walk.ts';
+import type { Effort } from '../effort.ts';
 import { fault } from '../program.ts';
 import type { Session } from '../session.ts';
-import { namesOf } from '../views.ts';
+import { isView, jsonOf, namesOf } from '../windowed.ts';
 import { isObject, type Keyword } from './keyword.ts';
 
 const STEPS_PER_VALUE = 8;
-const SHORT_ARRAY = 256;
-/** So many items are hashed at first. More than these cannot differ in a document that is checked. */
-const MOST_DISTINCT = 1_200_000;
+/** A large array is searched for equal items in passes over about so many, to bound the table. */
+const ITEMS_PER_PASS = 2 ** 20;
+
+type Pair = [earlier: number, later: number];
 
 export const among: Keyword<{ keyword: 'enum' | 'const'; values: readonly unknown[] }> = (
   { keyword, values },
@@ -16,9 +19,13 @@ export const among: Keyword<{ keyword: 'enum' | 'const'; values: readonly unknow
   const allowed = values.map((value) => spell(value, session));
   const containers = new Set(allowed.filter((text) => /^[[{]/.test(text)));
   const faults = [{ instancePath: '', keyword, params: { allowed } }];
+  const isAmongContainers = (value: object): boolean =>
+    isView(value)
+      ? values.some((each) => equals(each, value, session.effort))
+      : containers.has(spell(value, session));
   return (value) => {
     const isAllowed = isContainer(value)
-      ? containers.size > 0 && containers.has(spell(value, session))
+      ? containers.size > 0 && isAmongContainers(value)
       : scalars.has(value);
     return isAllowed ? undefined : faults;
   };
@@ -26,58 +33,94 @@ export const among: Keyword<{ keyword: 'enum' | 'const'; values: readonly unknow
 
 export const uniqueItems: Keyword<true> = (_, session) => (value) => {
   if (!Array.isArray(value) || value.length < 2) return undefined;
-  const pair = equalItems(value, session);
+  const json = jsonOf(value);
+  const pair = json ? equalItemsIn(json, value.length, session.effort) : equalItems(value, session);
   return pair && [fault('uniqueItems', `must have no equal items, but ${pair.join(' and ')} are`)];
 };
 
-/** Of a long array it keeps a hash for each item, and compares only those that share one. */
-function equalItems(items: unknown[], session: Session): [number, number] | undefined {
-  function pairAmong(isSuspect: (text: string) => boolean): [number, number] | undefined {
-    const seen = new Map<string, number>();
-    for (let index = 0; index < items.length; index++) {
-      const text = spell(items[index], session);
-      const earlier = seen.get(text);
-      if (earlier !== undefined) return [earlier, index];
-      if (isSuspect(text)) seen.set(text, index);
-    }
-    return undefined;
+function equalItems(items: unknown[], session: Session): Pair | undefined {
+  const seen = new Map<string, number>();
+  for (let index = 0; index < items.length; index++) {
+    const text = spell(items[index], session);
+    const earlier = seen.get(text);
+    if (earlier !== undefined) return [earlier, index];
+    seen.set(text, index);
   }
-
-  function pairByHashes(count: number): [number, number] | undefined {
-    const hashes = new Float64Array(count);
-    for (let at = 0; at < count; at++) hashes[at] = hashOf(spell(items[at], session));
-    for (const [index, hash] of hashes.sort().entries()) {
-      const pair = hash === hashes[index + 1] && pairAmong((text) => hashOf(text) === hash);
-      if (pair) return pair;
-    }
-    return count < items.length ? pairByHashes(items.length) : undefined;
-  }
-
-  if (items.length <= SHORT_ARRAY) return pairAmong(() => true);
-  return pairByHashes(Math.min(items.length, MOST_DISTINCT));
+  return undefined;
 }
 
-/** 52 bits. A collision costs one more pass, and changes no verdict. */
-function hashOf(text: string): number {
-  let [high, low] = [1, 2];
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    high = Math.imul(high ^ (high >>> 15) ^ code, 0x9e3779b1);
-    low = Math.imul(low ^ (low >>> 13) ^ code, 0x85ebca6b);
+/** Equal values have equal canonical bytes, so a hash table of offsets finds them with no parse. */
+function equalItemsIn(json: Uint8Array, count: number, effort: Effort): Pair | undefined {
+  const passes = Math.ceil(count / ITEMS_PER_PASS);
+  const starts = new Uint32Array(2 * Math.ceil(count / passes) + 1);
+  let pair: Pair | undefined;
+  for (let pass = 0; pass < passes && !pair; pass++) {
+    effort.spend(json.length >> 2);
+    eachChild(json, 0, (start, _, __, index) => {
+      const end = endOfValue(json, start);
+      const hash = hashOf(json, start, end);
+      if (hash % passes !== pass) return end;
+      let slot = Math.floor(hash / passes) % starts.length;
+      for (; starts[slot] !== 0; slot = (slot + 1) % starts.length) {
+        const other = starts[slot] as number;
+        const otherEnd = endOfValue(json, other);
+        effort.spend(1 + ((otherEnd - other) >> 3));
+        if (otherEnd - other !== end - start) continue;
+        if (!holds(json, other, otherEnd, json.subarray(start, end))) continue;
+        pair = [indexAt(json, other), index];
+        return json.length;
+      }
+      starts[slot] = start;
+      return end;
+    });
+    starts.fill(0);
   }
-  return (high >>> 12) * 2 ** 32 + (low >>> 0);
+  return pair;
 }
 
-function isContainer(value: unknown): boolean {
+function indexAt(json: Uint8Array, offset: number): number {
+  let found = 0;
+  eachChild(json, 0, (start, _, __, index) => {
+    found = index;
+    return start === offset ? json.length : endOfValue(json, start);
+  });
+  return found;
+}
+
+function hashOf(json: Uint8Array, start: number, end: number): number {
+  let hash = 1;
+  for (let at = start; at < end; at++) {
+    hash = Math.imul(hash ^ (hash >>> 15) ^ (json[at] as number), 0x9e3779b1);
+  }
+  return (hash ^ (hash >>> 16)) >>> 1;
+}
+
+function isContainer(value: unknown): value is object {
   return typeof value === 'object' && value !== null;
+}
+
+/** Reads no more of a large value than the schema's own holds. */
+function equals(own: unknown, value: unknown, effort: Effort): boolean {
+  effort.spend(STEPS_PER_VALUE);
+  if (Array.isArray(own)) {
+    const isAsLong = Array.isArray(value) && value.length === own.length;
+    return isAsLong && own.every((item, index) => equals(item, value[index], effort));
+  }
+  if (!isObject(own) || !isObject(value)) return own === value;
+  let count = 0;
+  for (const name of namesOf(value)) {
+    if (!Object.hasOwn(own, name) || !equals(own[name], value[name], effort)) return false;
+    count++;
+  }
+  return count === Object.keys(own).length;
 }
 
 /** JSON text that is equal exactly for equal values. */
 function spell(value: unknown, session: Session): string {
   session.effort.spend(STEPS_PER_VALUE);
-  if (Array.isArray(value)) return `[${Array.from(value, (item) => spell(item, session)).join()}]`;
+  if (Array.isArray(value)) return `[${value.map((item) => spell(item, session)).join()}]`;
   if (isObject(value)) {
-    const names = [...namesOf(value)].sort();
+    const names = Object.keys(value).sort();
     return `{${names.map((name) => `${spell(name, session)}:${spell(value[name], session)}`).join()}}`;
   }
   const text = typeof value === 'number' ? session.numbers.textOf(value) : JSON.stringify(value);

@@ -1,5 +1,5 @@
 import { fault } from '../program.ts';
-import { namesOf } from '../views.ts';
+import { namesOf } from '../windowed.ts';
 import { isObject, type Keyword } from './keyword.ts';
 
 export const propertyCount: Keyword<{ min: number; max?: number }> = (

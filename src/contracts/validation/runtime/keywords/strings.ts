@@ -1,5 +1,6 @@
 import { type Format, formats, hintFor } from '../formats.ts';
 import { fault } from '../program.ts';
+import { decoded, undecodedLength } from '../windowed.ts';
 import type { Keyword } from './keyword.ts';
 
 export const format: Keyword<string> = (name, session) => {
@@ -7,7 +8,7 @@ export const format: Keyword<string> = (name, session) => {
   return (value) => {
     if (typeof value !== 'string') return undefined;
     session.effort.spend(value.length >> 2);
-    if (isValid(value)) return undefined;
+    if (isValid(decoded(value))) return undefined;
     return [fault('format', `must be a valid ${name}${hintFor(name, value)}`)];
   };
 };
@@ -20,17 +21,17 @@ export const length: Keyword<{ min: number; max?: number }> = (
   const tooShort = [fault('minLength', `must have at least ${min} character(s)`)];
   const tooLong = [fault('maxLength', `must have at most ${max} character(s)`)];
   return (value) => {
-    if (typeof value !== 'string' || (value.length <= max && value.length >= 2 * min)) {
-      return undefined;
-    }
+    if (typeof value !== 'string') return undefined;
+    let count = undecodedLength(value);
+    if (count === undefined && value.length <= max && value.length >= 2 * min) return undefined;
     session.effort.spend(value.length >> 2);
-    const count = codePointsIn(value);
+    count ??= codePointsIn(value);
     if (count < min) return tooShort;
     return count > max ? tooLong : undefined;
   };
 };
 
-export function codePointsIn(text: string): number {
+function codePointsIn(text: string): number {
   let count = text.length;
   for (let at = 0; at < text.length; at++) if ((text.charCodeAt(at) & 0xfc00) === 0xdc00) count--;
   return count;

@@ -1,7 +1,7 @@
 import { pointerTo } from '../../../../canonical/pointer.ts';
 import { type Cover, type Fault, type Faults, fault } from '../program.ts';
 import type { Session } from '../session.ts';
-import { namesOf } from '../views.ts';
+import { namesOf } from '../windowed.ts';
 import { isObject, type Keyword } from './keyword.ts';
 
 /** The schema that holds the keyword, and the keyword's own schema unless that is `false`. */
