@@ -1,4 +1,4 @@
-import { Buffer, isUtf8 } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
 import { LakegateError } from '../../base/errors/error.ts';
 import { allocateInput, canonicalize, MAX_COPIED_BYTES } from '../../canonical/index.ts';
 import type { DecodedDocument } from '../decoded.ts';
@@ -27,7 +27,7 @@ export async function decodeJson5(payload: Payload): Promise<DecodedDocument> {
 
 /** Gives the size of the JSON if that is over `size`. */
 function attempt(input: Uint8Array, size: number, limits: DecodeLimits): DecodedDocument | number {
-  const output = size > MAX_COPIED_BYTES ? allocateInput(size, limits) : pooled(size);
+  const output = size > MAX_COPIED_BYTES ? allocateInput(size, limits) : new Uint8Array(size);
   const { written, sawComment } = rewriteJson5(input, output);
   if (written > size) return written;
   const json = output.subarray(0, written);
@@ -46,12 +46,6 @@ function attempt(input: Uint8Array, size: number, limits: DecodeLimits): Decoded
     const offset = sourceOffset(input, output, offsetOfColumn(json, error.column));
     throw errorAt(input, offset, error.code, error.message.replace(/ at line \d+, column \d+/, ''));
   }
-}
-
-/** Far quicker than a new buffer for a small text. Only what is written is ever read. */
-function pooled(size: number): Uint8Array {
-  const { buffer, byteOffset } = Buffer.allocUnsafe(size);
-  return new Uint8Array(buffer, byteOffset, size);
 }
 
 function offsetOfColumn(line: Uint8Array, column: number): number {
