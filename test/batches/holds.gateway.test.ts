@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { decide } from '../../src/sources/batches/corrections/decide.ts';
 import { listBatches } from '../../src/sources/batches/log.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
-import { tick } from '../../src/sources/batches/tick.ts';
+import { advance as recover } from '../../src/sources/recovery.ts';
 import {
   csvRows,
   deliver,
@@ -205,7 +205,7 @@ describe('a held batch', () => {
     return { runtime, first, held, choose };
   }
 
-  test('publishes nothing, sends one notice, and costs the schedule nothing', async () => {
+  test('publishes nothing, sends one notice, and leaves no open work', async () => {
     const { runtime, first, held } = await holding();
     await finish(runtime, held.id);
     expect(await pathsIn(runtime.lake, `raw/${STREAM}/${held.id}/`)).toEqual([]);
@@ -256,7 +256,7 @@ describe('a held batch', () => {
     expect(await liveRecords(runtime)).toHaveLength(500);
   });
 
-  test('is still found by the schedule when a late runner closes the hold after a decision', async () => {
+  test('is still found by recovery when a late runner closes the hold after a decision', async () => {
     let interrupt: (() => Promise<unknown>) | undefined;
     const lake = memoryLake(new Map(), async (path) => {
       const pending = path.startsWith('system/batches/open/') ? interrupt : undefined;
@@ -267,7 +267,8 @@ describe('a held batch', () => {
     interrupt = () => choose('add');
     await step(runtime, held.id);
     runtime.started.length = 0;
-    await tick(runtime, new Date(Date.now() + HOUR));
+    runtime.clock.ahead = HOUR;
+    await recover(runtime, '', () => {});
     expect(await liveRecords(runtime)).toHaveLength(503);
   });
 });

@@ -1,27 +1,11 @@
 import { expect, test } from 'vitest';
+import { configSchema } from '../../src/operations/config/schema.ts';
 import { batchSettings } from '../../src/operations/config/settings/batches.ts';
+import { advance } from '../../src/sources/batches/due.ts';
 import { listMissed } from '../../src/sources/batches/missed.ts';
-import { tick } from '../../src/sources/batches/tick.ts';
-import { deliver, finish, run, runtimeOn, STREAM } from '../support/batches.ts';
+import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { eventsIn } from '../support/journal.ts';
 import { freshLake } from '../support/lake.ts';
-
-test('only a batch that has stalled is started again', async () => {
-  const runtime = runtimeOn((await freshLake()).lake);
-  await run(runtime, 'done.csv', 'a,b\n1,2\n');
-  const id = await deliver(runtime, 'open.csv', 'a,b\n1,3\n');
-  const startedAfter = async (minutes: number) => {
-    runtime.started.length = 0;
-    await tick(runtime, new Date(Date.now() + minutes * 60_000), () => {});
-    return [...runtime.started];
-  };
-  expect(await startedAfter(0)).toEqual([]);
-  const first = await startedAfter(2.5);
-  expect(first).toEqual([expect.stringContaining(id)]);
-  expect(await startedAfter(3.5)).toEqual(first);
-  await finish(runtime, id);
-  expect(await startedAfter(60)).toEqual([]);
-});
 
 test('a delivery that does not come within its grace is reported once', async () => {
   const { lake } = await freshLake();
@@ -32,7 +16,7 @@ test('a delivery that does not come within its grace is reported once', async ()
     return runtime.now();
   };
   const missedBy = async (time: string) => {
-    await Promise.all([1, 2].map(() => tick(runtime, at(time), () => {})));
+    await Promise.all([1, 2].map(() => at(time) && advance(runtime, STREAM, () => {})));
     return (await listMissed(lake, STREAM, {})).items.map((missed) => missed.due.slice(8, 16));
   };
   const send = (time: string, row: string) => at(time) && run(runtime, 'a.csv', `a,b\n${row}\n`);
@@ -50,6 +34,29 @@ test('a delivery that does not come within its grace is reported once', async ()
   expect(await missedBy('30T04:30')).toEqual(missed);
   const events = await eventsIn(lake, STREAM);
   expect(events.filter(({ kind }) => kind === 'delivery.missed')).toHaveLength(4);
+});
+
+test('under a pattern, a stream is watched from its first batch, by the narrowest setting', async () => {
+  const runtime = runtimeOn((await freshLake()).lake);
+  const streams = {
+    '*': { due: { schedule: '07:00' } },
+    'vendor/*': { due: { schedule: '06:00', graceMinutes: 30 } },
+  };
+  runtime.config = configSchema.parse({ streams });
+  const at = (time: string) => {
+    runtime.clock.ahead = Date.parse(`2100-03-${time}Z`) - Date.now();
+  };
+  const missed = async () => (await listMissed(runtime.lake, STREAM, {})).items.length;
+  at('01T05:00');
+  await run(runtime, 'a.csv', 'a,b\n1,2\n');
+  at('26T12:00');
+  await advance(runtime, '*', () => {});
+  expect(await missed()).toBe(0);
+  expect(await advance(runtime, 'vendor/*', () => {})).toEqual({ done: false });
+  const { waitMs } = await advance(runtime, 'vendor/*', () => {});
+  expect(await missed()).toBe(25);
+  expect(new Date(+runtime.now() + waitMs).toISOString()).toMatch(/^2100-03-27T06:30/);
+  expect(await advance(runtime, 'no/longer', () => {})).toEqual({ done: true });
 });
 
 test('a schedule is a time or five cron fields', () => {

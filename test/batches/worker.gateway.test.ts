@@ -2,11 +2,13 @@ import { setTimeout } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import Papa from 'papaparse';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { createJson } from '../../src/lake/json-blob.ts';
 import type { Batch } from '../../src/sources/batches/batch.ts';
 import { changeBatch } from '../../src/sources/batches/log.ts';
 import { deliver, ended, logOf, outputOf, runtimeOn, STREAM } from '../support/batches.ts';
 import { lakegate } from '../support/cli.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
+import { runtimeBeside } from '../support/jobs.ts';
 
 const contract = { properties: { qty: { type: 'integer', minimum: 0 } } };
 const options = {
@@ -17,15 +19,11 @@ const file = 'sku;qty\né;1\nb;2\nc;3\n=1+1;-1\n"x\n@y";z;=2\n';
 
 let gateway: Gateway;
 let batch: Batch;
-const inMinutes = (minutes: number) => new Date(Date.now() + minutes * 60_000);
 const cli = (...args: string[]) =>
   lakegate(['batch', ...args], { env: { LAKEGATE_URL: gateway.url, LAKEGATE_KEY: ADMIN_KEY } });
 
-/** The schedule starts a batch whose job was never started. */
 async function send(name: string, content: string | Uint8Array) {
-  const id = await deliver(runtimeOn(gateway.lake), name, content);
-  await gateway.tick(inMinutes(2));
-  return ended(gateway.lake, id);
+  return ended(gateway.lake, await deliver(runtimeBeside(gateway), name, content));
 }
 
 beforeAll(async () => {
@@ -101,8 +99,14 @@ test('the command replays, shows and lists, with exit codes that tell', async ()
 });
 
 test('a missed delivery shows in the log and the command', async () => {
-  await gateway.tick(inMinutes(2 * 24 * 60 + 5));
-  expect((await cli('missed', STREAM)).stdout).toMatch(/^due \S+T06:00:00.000Z\n/);
+  const watch = { format: 1, judged: Date.now() - 3 * 86_400_000 };
+  const path = `system/batches/due/${STREAM}.json`;
+  await gateway.lake.remove(path);
+  await createJson(gateway.lake, path, watch);
+  await gateway.tick(new Date('2026-05-05T06:00Z'));
+  await expect
+    .poll(async () => (await cli('missed', STREAM)).stdout)
+    .toMatch(/^due \S+T06:00:00.000Z\n/);
   expect(gateway.logs.join()).toContain('"event":"delivery.missed"');
 });
 
@@ -121,7 +125,7 @@ test('a Worker that is killed again and again ends with the same bytes', async (
   const killedAt: (string | undefined)[] = [];
   for (let seen = await logOf(lake, id); !seen.isClosed; ) {
     const before = seen.step;
-    const ticking = victim.tick(inMinutes(2)).catch(() => undefined);
+    const ticking = victim.tick().catch(() => undefined);
     while (seen.step === before && !seen.isClosed) seen = await logOf(lake, id);
     // Into the middle of the long step.
     if (seen.step === 1) await setTimeout(150);

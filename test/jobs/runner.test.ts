@@ -40,6 +40,18 @@ test('takes steps until the job is done, waits as told, and then stores nothing'
   expect(storage.values.size).toBe(0);
 });
 
+test('to resume starts a job that has no runner, wakes no sleeper, and sets a lost alarm', async () => {
+  const { runner, storage, ring } = runnerOf(async () => ({ done: false, waitMs: 7000 }));
+  await runner.resume(JOB);
+  expect(storage.alarm).toBe(1_000_000);
+  await ring();
+  await runner.resume(JOB);
+  expect(storage.alarm).toBe(1_007_000);
+  storage.alarm = null;
+  await runner.resume(JOB);
+  expect(storage.alarm).toBe(1_007_000);
+});
+
 test('the earliest start wins', async () => {
   const { runner, storage } = runnerOf(async () => DONE);
   for (const at of [3e6, 2e6, 4e6]) await runner.start(JOB, at);

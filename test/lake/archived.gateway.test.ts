@@ -6,7 +6,7 @@ import { journalPage } from '../../src/consumers/reconcile/journal.ts';
 import { rawPage } from '../../src/consumers/reconcile/raw.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
 import { advance as copy } from '../../src/sources/uploads/copy-job.ts';
-import { sweepDrops } from '../../src/sources/uploads/sweep-drops.ts';
+import { sweepDrops } from '../../src/sources/uploads/drop-folders.ts';
 import { compact, land } from '../query/support.ts';
 import { deliver, finish, logOf, run, runtimeOn, STREAM } from '../support/batches.ts';
 import { startGateway } from '../support/gateway.ts';

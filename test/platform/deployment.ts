@@ -17,7 +17,7 @@ function memoryBucket() {
     get: (key) => objects.get(key) ?? null,
     delete: (key) => void objects.delete(key),
     // With metadata, R2 sends pages of about a hundred.
-    list({ startAfter, cursor = startAfter }) {
+    list({ startAfter = '', cursor = startAfter }) {
       const keys = [...objects.keys()].filter((key) => key > cursor).sort();
       const page = keys.slice(0, 100).map((key) => objects.get(key));
       return { objects: page, truncated: keys.length > 100, cursor: keys[99] };
@@ -48,6 +48,7 @@ export function deployment(settings: object = {}, lake = memoryLake()) {
       ...runtimeOn(own),
       ...{ config, env, now, lakeSecrets: { sasUrls: [] } },
       journal: new Journal(own, now, (stream) => wakeSinks(env, config, stream)),
+      resumeJob: () => current.subrequest(() => {}),
       startJob: (kind) => current.subrequest(() => jobs.push(kind)),
     };
     return async (handler) => {

@@ -4,6 +4,7 @@ import { runSchedule } from '../../src/apps/worker/schedule.ts';
 import { advance } from '../../src/sources/pulls/job.ts';
 import { startOnRequest } from '../../src/sources/pulls/start.ts';
 import { readState } from '../../src/sources/pulls/state.ts';
+import { advance as drain } from '../../src/sources/webhooks/spool/drain.ts';
 import { Spool } from '../../src/sources/webhooks/spool/spool.ts';
 import { landingOf } from '../../src/stream/event.ts';
 import { startApi } from '../support/pulls.ts';
@@ -74,17 +75,24 @@ it('keeps a minute with every feature on, and work for each of 300 streams, in b
   const started = (kind) => scene.jobs.filter((each) => each === kind).length;
   expect(['compaction', 'retention', 'pull'].map(started)).toEqual([300, 600, 20]);
   expect(scene.wakes.length).toBeGreaterThanOrEqual(300);
-  expect(scene.bucket.objects.size).toBe(0);
+  expect(started('spool')).toBe(1);
   expect(spent.subrequests).toBeLessThan(SUBREQUESTS);
   expect(spent.longestWaitMs).toBeLessThan(WAIT_MS);
   expect(spent.seconds).toBeLessThan(120);
 });
 
-it('drains 2,000 spooled webhooks within the minute, and leaves the rest', async () => {
+it('drains 2,000 spooled webhooks in a step of under a minute, and the rest in the next', async () => {
   const scene = deployment({ sources: everything.sources });
   await spool(scene, 2200);
-  const spent = await scene.invoke(tick);
-  expect(scene.bucket.objects.size).toBe(200);
+  const steps = [];
+  const step = async (services) =>
+    steps.push([await drain(services, '', () => {}), scene.bucket.objects.size]);
+  const spent = await scene.invoke(step);
+  await scene.invoke(step);
+  expect(steps).toEqual([
+    [{ done: false }, 200],
+    [{ done: true }, 0],
+  ]);
   expect(spent.subrequests).toBeLessThan(6100);
   expect(spent.seconds).toBeLessThan(60);
 });
@@ -121,10 +129,10 @@ it('takes a step of a paced pull in so few subrequests that 200 fit one instance
   };
   const scene = deployment({ pulls: { one: pull }, providers: { p: { perDay: 100 } } });
   const named = { name: 'one', pull: scene.direct.config.pulls.one };
-  const run = await startOnRequest(scene.direct, named, {}, 'test');
+  await startOnRequest(scene.direct, named, {}, 'test');
   // The API is a real server, and its answers would lose every race against a simulated time-out.
   vi.useRealTimers();
-  const spent = await scene.isolate()((services) => advance(services, `one ${run.id}`, () => {}));
+  const spent = await scene.isolate()((services) => advance(services, 'one', () => {}));
   // Each page after the first has the one before it read again.
   const { counts } = (await readState(scene.lake, 'one')).run;
   expect(counts).toMatchObject({ requests: 9, pages: 5 });

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { listRuns } from '../../src/sources/pulls/history.ts';
 import type { Run } from '../../src/sources/pulls/run.ts';
-import { tick } from '../../src/sources/pulls/tick.ts';
 import { blobsUnder, failWrite, pullsOn, startApi, status } from '../support/pulls.ts';
 
 const day = (n: number) => `2026-03-0${n}T00:00:00Z`;
@@ -143,14 +142,17 @@ test("a pull takes its parameters from every run of another's", async () => {
 test('a schedule keeps its time zone, and a missed minute skips no run', async () => {
   const { url } = await startApi(() => []);
   const settings = { url, records: '', schedule: '06:00', timeZone: 'Europe/Paris' };
-  const { runtime, active, complete } = await pullsOn({ orders: settings });
+  const { runtime, active, complete, step } = await pullsOn({ orders: settings });
   const ran: string[] = [];
   for (const time of ['01T03:59', '01T04:07', '01T04:08', '02T03:59', '02T04:00', '02T04:00']) {
-    await tick(runtime, new Date(`2026-07-${time}Z`), () => {});
+    runtime.clock.ahead = Date.parse(`2099-07-${time}Z`) - Date.now();
+    await step({ pull: 'orders' });
     const run = await active('orders');
     if (run && (await complete(run))) ran.push(time);
   }
   expect(ran).toEqual(['01T04:07', '02T04:00']);
+  const { waitMs } = await step({ pull: 'orders' });
+  expect(new Date(+runtime.now() + waitMs).toISOString()).toMatch(/^2099-07-03T04:00/);
 });
 
 test.each([

@@ -42,7 +42,7 @@ test('an API that throttles and fails, and a Worker that is killed: each record 
 
   const second = await startGateway({ config, env: { KEY: SECRET }, sasUrl: first.sasUrl });
   onTestFinished(second.stop);
-  await second.tick(new Date(Date.now() + 90_000));
+  await second.tick();
   const run = await endOf(second, started.body);
 
   expect(servedAtKill).toBeLessThan(RECORDS);
@@ -86,7 +86,9 @@ test('the schedule starts a pull, and the command runs and lists it', async () =
   const pull = (...words: string[]) => lakegate(['pull', ...words], { env });
 
   await gateway.tick();
-  const [scheduled] = (await gateway.json('GET', '/pulls/orders/runs')).body.items;
+  const runs = async () => (await gateway.json('GET', '/pulls/orders/runs')).body.items;
+  await expect.poll(runs).not.toEqual([]);
+  const scheduled = (await runs()).at(-1);
   expect(await endOf(gateway, scheduled)).toMatchObject({
     trigger: 'schedule',
     rows: { accepted: 1 },

@@ -77,7 +77,6 @@ const READ_IN_THE_BACKGROUND = [
   /^system\/batches\/due\//,
   /^system\/batches\/ledger\/vendor\/prices\/.*\.json/,
   /^system\/uploads\/copies\//,
-  /^system\/uploads\/sweeps\//,
   /^system\/query\/vendor\/customers\/batches\//,
   /^system\/pulls\/.*\.parameters/,
   /^system\/providers\//,
@@ -89,6 +88,8 @@ const MINUTES = /^system\/metrics\/hours\//;
 const LOG_SUMMARIES = /^system\/(keys|registry)\/(snapshot|recent)\.json/;
 
 const NOT_TRIED = [
+  // Read only once the drop folders no longer fit one page.
+  /^system\/uploads\/sweeps\//,
   // Marks, of which only the name is read.
   /^system\/(batches\/(open|index|ledger\/.*\/repeats)|erasures|retention\/.*\/acknowledged)\//,
   // Reached only through a record that is tried, and whose format stands for theirs.
@@ -221,7 +222,7 @@ test('jobs and the schedule wait, and go on afterwards', async () => {
 
   await loadSpool(gateway.runtime, spooled);
   await gateway.tick();
-  expect(await dumpSpool(gateway.runtime)).toEqual([]);
+  await expect.poll(() => dumpSpool(gateway.runtime)).toEqual([]);
   const ended = await Promise.all([
     gateway.batch(waiting),
     gateway.batch(open.uncopied),

@@ -6,6 +6,7 @@ import pMap from 'p-map';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { query } from '../query/duckdb.ts';
 import { hasFtpServer } from '../support/pulls-ftp.ts';
+import { sweepUploads } from '../uploads/support.ts';
 import { bearer, until } from './client.ts';
 import { FOLDER, facts, openFixture, type Upgraded } from './fixture.ts';
 import { startOutbox } from './partner.ts';
@@ -121,10 +122,11 @@ describe('work that was under way', () => {
   });
 
   test('the spool drains', async () => {
+    const spool = await gateway.runtime.getR2Bucket('SPOOL');
+    await until('an empty spool', async () => (await spool.list()).objects.length === 0);
     for (const webhook of [github('spooled'), stripe('evt_spooled')]) {
       expect((await gateway.send(webhook)).body.status).toBe('already_exists');
     }
-    expect((await (await gateway.runtime.getR2Bucket('SPOOL')).list()).objects).toEqual([]);
     const { body } = await objectAt('raw/stripe/invoice.paid/evt_spooled.json');
     expect(body.data.email).toMatch(/^[0-9a-f]{64}$/);
   });
@@ -134,6 +136,8 @@ describe('work that was under way', () => {
     const ids = [open.unread, open.uncopied, open.uncompleted, dropped.id];
     const rows = await pMap(ids, async (id) => rowsOf(await gateway.batch(id)));
     expect(rows.flat().map(({ way }) => way)).toEqual(['gateway', 'completed', 'swept', 'dropped']);
+    // A job goes by the real clock, and a ticket lasts a day from when it is written.
+    await sweepUploads(gateway, 'vendor/uploads', 48 * 60);
     expect((await gateway.batch(open.unsent)).error.code).toBe('upload_expired');
   });
 

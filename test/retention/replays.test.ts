@@ -7,8 +7,8 @@ import { selectEntries } from '../../src/pipeline/quarantine/select.ts';
 import { decide } from '../../src/sources/batches/corrections/decide.ts';
 import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
+import { advance as drain } from '../../src/sources/webhooks/spool/drain.ts';
 import { entryOf } from '../../src/sources/webhooks/spool/entry.ts';
-import { tick as drain } from '../../src/sources/webhooks/tick.ts';
 import { land } from '../query/support.ts';
 import { finish, logOf, run, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
@@ -106,7 +106,7 @@ test('a drain of the spool leaves nothing', async () => {
     };
     return { SPOOL };
   };
-  await overlap(seed, 'a', (runtime) => drain(runtime, new Date(), () => {}), { env });
+  await overlap(seed, 'a', (runtime) => drain(runtime, '', () => {}), { env });
 });
 
 test('a comparison of batches leaves no working file', async () => {

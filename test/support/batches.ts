@@ -35,6 +35,7 @@ export function runtimeOn(lake: Lake, settings: object = {}) {
     journal: new Journal(lake, now),
     secret: (name) => `the value of ${name}`,
     startJob: async (_kind, id) => void started.push(id),
+    resumeJob: async (_kind, id) => void started.push(id),
     awaitStep: async () => new Date(0),
   };
   return Object.assign(runtime, { clock, started, registry });

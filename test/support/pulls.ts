@@ -63,7 +63,7 @@ export async function pullsOn(pulls: Record<string, object>, others: object = {}
 
   const start = (name: string, request: RunRequest = {}) =>
     startOnRequest(runtime, { name, pull: config.pulls?.[name] as Pull }, request, 'test');
-  const step = (run: Run) => advance(runtime, `${run.pull} ${run.id}`, () => {});
+  const step = (run: Run) => advance(runtime, run.pull, () => {});
   const complete = async (run: Run) => {
     for (;;) {
       const progress = await step(run);

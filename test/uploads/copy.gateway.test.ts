@@ -4,10 +4,9 @@ import { configSchema } from '../../src/operations/config/schema.ts';
 import type { Runtime } from '../../src/pipeline/runtime.ts';
 import { readBatch } from '../../src/sources/batches/log.ts';
 import { advance } from '../../src/sources/uploads/copy-job.ts';
+import { sweepDrops } from '../../src/sources/uploads/drop-folders.ts';
 import { landFile } from '../../src/sources/uploads/land.ts';
-import { tick } from '../../src/sources/uploads/tick.ts';
-import { freshLake, lakeAt, pathsIn, textIn } from '../support/lake.ts';
-import { startProxy } from '../support/proxy.ts';
+import { freshLake, pathsIn, textIn } from '../support/lake.ts';
 import { MIB, minutesOn, sha256 } from './support.ts';
 
 const PATH = 'landing/_drop/acme/x/a.csv';
@@ -27,10 +26,10 @@ async function setUp() {
       blockSize: 8 * MIB,
       maxSingleShotSize: MIB,
     });
-  const sweep = (minutes: number) => tick(runtime, minutesOn(minutes), () => {});
+  const sweep = (minutes: number) => sweepDrops(runtime, minutesOn(minutes));
   const step = (id: string, on = runtime) => advance(on, id, () => {});
   const keptPath = async (id: string) => (await readBatch(lake, id))?.file?.path as string;
-  return { sasUrl, lake, runtime, jobs, drop, sweep, step, keptPath };
+  return { lake, runtime, jobs, drop, sweep, step, keptPath };
 }
 
 it('copies a large file in steps, each going on from the last', async () => {
@@ -95,23 +94,12 @@ it('dates a file by when it was taken, however late its copy ends', async () => 
   expect(Date.parse((await readBatch(lake, id))?.received as string)).toBeLessThan(Date.now());
 });
 
-it('starts a stalled copy again', async () => {
-  const { jobs, drop, sweep } = await setUp();
-  await drop(Buffer.from('id\n1\n'));
-  for (const minutes of [2, 5, 11, 12]) await sweep(minutes);
-  expect(new Set(jobs.map(String)).size).toBe(1);
-});
-
-it('keeps the first of two files under one id, and sweeps an idle lake in six requests', async () => {
-  const { sasUrl, lake, runtime } = await setUp();
+it('keeps the first of two files under one id', async () => {
+  const { lake, runtime } = await setUp();
   const file = { id: 'run-1', stream: 'acme/x', name: 'a.csv', sender: 'test' } as Parameters<
     typeof landFile
   >[1];
   await landFile(runtime, file, [Buffer.from('first')]);
   const again = await landFile(runtime, file, [Buffer.from('the second')]);
   expect([again.file?.size, await textIn(lake, again.file?.path as string)]).toEqual([5, 'first']);
-
-  const proxy = await startProxy(sasUrl);
-  await tick({ ...runtime, lake: lakeAt(proxy.sasUrl) }, new Date(), () => {}).finally(proxy.stop);
-  expect(proxy.requests).toHaveLength(6);
 });

@@ -13,6 +13,7 @@ import {
   putBlob,
   settled,
   startSigningGateway,
+  sweepUploads,
 } from './support.ts';
 
 let gateway: Gateway;
@@ -29,11 +30,11 @@ async function open(stream: string, more = {}) {
   const call = (action: string, headers = {}) =>
     gateway.json('POST', `/uploads/${stream}/${body.batch}/${action}`, undefined, headers);
   const revoke = () => gateway.json('DELETE', `/keys/${key.id}`);
-  return { ...body, key, call, revoke };
+  return { ...body, stream, key, call, revoke };
 }
 
 const WAYS = {
-  sweep: () => gateway.tick(minutesOn(2)),
+  sweep: ({ stream }) => sweepUploads(gateway, stream, 2),
   admin: ({ call }) => call('complete'),
   event: ({ url }) =>
     gateway.json('POST', `/uploads/events?secret=${EVENT_SECRET}`, {
@@ -57,12 +58,12 @@ it('keeps a file that was whole before the revocation, and takes no later one', 
   const upload = await open('early/a');
   await putBlob(upload.url, FILE);
   await upload.revoke();
-  await WAYS.sweep();
+  await WAYS.sweep(upload);
   expect(String(await keptBytes(gateway, upload.batch))).toBe(FILE);
   const waiting = () => pathsIn(gateway.lake, 'landing/early/a/uploads/');
   await eventually(async () => expect(await waiting()).toEqual([]));
   await putBlob(upload.url, 'id\n2\n');
-  await WAYS.sweep();
+  await WAYS.sweep(upload);
   expect([await batchesOf(gateway, 'early/a'), await waiting()]).toEqual([[upload.batch], []]);
 });
 
@@ -72,7 +73,7 @@ it('counts the admin who renewed a URL as one of its holders', async () => {
   const { url } = (await upload.call('renew', admin.headers)).body;
   await gateway.json('DELETE', `/keys/${admin.id}`);
   await putBlob(url, FILE);
-  await WAYS.sweep();
+  await WAYS.sweep(upload);
   expect((await settled(gateway, upload.batch)).error?.code).toBe('upload_revoked');
 });
 
@@ -94,7 +95,7 @@ it('after a rotation, waits for the word of the new secret', async () => {
   // The lake tells a blob's time in whole seconds.
   await setTimeout(1000);
   await putBlob(upload.url, FILE);
-  await WAYS.sweep();
+  await WAYS.sweep(upload);
   await WAYS.event(upload);
   expect(await pathsIn(gateway.lake, 'system/uploads/copies/')).toEqual([]);
   expect((await readBatch(gateway.lake, upload.batch)).awaitsFile).toBe(true);
@@ -112,7 +113,7 @@ it.each(['revoked', 'rotated'])(
     await putBlob(upload.url, FILE);
     await (then === 'revoked' ? upload.revoke() : rotate());
     await WAYS.event(upload);
-    await WAYS.sweep();
+    await WAYS.sweep(upload);
     expect(await pathsIn(gateway.lake, 'system/uploads/copies/')).toEqual([]);
     expect((await readBatch(gateway.lake, upload.batch)).awaitsFile).toBe(true);
   }

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { unsealed } from '../../src/pipeline/redaction/index.ts';
 import { readBatch } from '../../src/sources/batches/log.ts';
 import { type Gateway, startGateway } from '../support/gateway.ts';
+import { runtimeBeside } from '../support/jobs.ts';
 import { bearer, createKey } from '../support/keys.ts';
 import { freshLake, lakeAt, pathsIn } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';
@@ -14,27 +15,27 @@ import {
   eventually,
   keptBytes,
   MIB,
-  minutesOn,
   putBlob,
   scratch,
   settled,
   sha256,
   startSigningGateway,
+  sweepUploads,
 } from './support.ts';
 
 const { file } = scratch();
 const PII = 'p'.repeat(40);
+const streams = {
+  'small/*': { uploads: { maxBytes: 100 } },
+  'brief/*': { uploads: { urlSeconds: 3 } },
+  'private/*': { sensitive: { secret: 'PII', drop: ['/text'] } },
+};
 let gateway: Gateway;
 let proxy: Awaited<ReturnType<typeof startProxy>>;
 
 beforeAll(async () => {
   const { sasUrl } = await freshLake();
   proxy = await startProxy(sasUrl);
-  const streams = {
-    'small/*': { uploads: { maxBytes: 100 } },
-    'brief/*': { uploads: { urlSeconds: 3 } },
-    'private/*': { sensitive: { secret: 'PII', drop: ['/text'] } },
-  };
   const started = await startSigningGateway({
     sasUrl: proxy.sasUrl,
     config: { streams },
@@ -176,10 +177,14 @@ describe('the triggers', () => {
       ]);
       expect([completion.body.batch, event.status]).toEqual([batch, 200]);
     };
-    await Promise.all([gateway.tick(minutesOn(2)), ...uploads.map(race), ...uploads.map(race)]);
+    await Promise.all([
+      sweepUploads(gateway, 'shop/race', 2),
+      ...uploads.map(race),
+      ...uploads.map(race),
+    ]);
     for (const [n, { batch }] of uploads.entries())
       expect(await keptText(batch)).toBe(`id\n${n}\n`);
-    await Promise.all([gateway.tick(minutesOn(2)), ...uploads.map(race)]);
+    await Promise.all([sweepUploads(gateway, 'shop/race', 2), ...uploads.map(race)]);
     await removed('landing/shop/race/uploads/');
     expect((await batchesOf(gateway, 'shop/race')).sort()).toEqual(
       uploads.map(({ batch }) => batch).sort()
@@ -189,7 +194,7 @@ describe('the triggers', () => {
   it('pass over an empty file, a short one, and one that has only just changed', async () => {
     const [sized, unsized] = [await open('shop/half', { size: 7 }), await open('shop/half')];
     await Promise.all([putBlob(sized.url, 'id\n1\n'), putBlob(unsized.url, '')]);
-    await gateway.tick(minutesOn(5));
+    await sweepUploads(gateway, 'shop/half', 5);
     expect((await sendEvents([eventFor(sized.path), eventFor(unsized.path)])).body).toEqual({
       batches: [],
     });
@@ -197,10 +202,10 @@ describe('the triggers', () => {
     expect((await unsized.call('complete')).body.detail).toContain('empty');
 
     await Promise.all([putBlob(sized.url, 'id\n1\n2\n'), putBlob(unsized.url, 'id\n')]);
-    await gateway.tick(minutesOn(0));
+    await runtimeBeside(gateway).startJob('uploads', 'shop/half');
     expect(await keptText(sized.batch)).toBe('id\n1\n2\n');
     await putBlob(unsized.url, 'id\n3\n');
-    await gateway.tick(minutesOn(2));
+    await sweepUploads(gateway, 'shop/half', 2);
     expect(await keptText(unsized.batch)).toBe('id\n3\n');
   });
 
@@ -266,7 +271,7 @@ describe('a partner', () => {
     await call('complete');
     await settled(gateway, batch);
     await putBlob(url, 'id\n22\n');
-    await gateway.tick(minutesOn(2));
+    await sweepUploads(gateway, 'shop/late', 2);
     const ids = await batchesOf(gateway, 'shop/late');
     expect(await Promise.all(ids.map(keptText))).toEqual(['id\n1\n', 'id\n22\n']);
     expect((await call('complete')).body.batch).toBe(ids[1]);
@@ -287,7 +292,7 @@ describe('a partner', () => {
       state: 'failed',
       error: { code: 'file_replaced' },
     });
-    await gateway.tick(minutesOn(2));
+    await sweepUploads(gateway, 'shop/overwrite', 2);
     const [, next] = await batchesOf(gateway, 'shop/overwrite');
     expect(sha256(await keptBytes(gateway, next))).toBe(sha256(second));
   });
@@ -295,9 +300,9 @@ describe('a partner', () => {
   it('who never completes leaves a failed batch, and nothing else', async () => {
     const [absent, short] = [await open('shop/never'), await open('shop/never', { size: 9 })];
     await putBlob(short.url, 'id\n');
-    await gateway.tick(minutesOn(25 * 60));
+    await sweepUploads(gateway, 'shop/never', 25 * 60);
     expect(await awaitsFile(absent.batch)).toBe(true);
-    await gateway.tick(minutesOn(27 * 60));
+    await sweepUploads(gateway, 'shop/never', 27 * 60);
     for (const { batch } of [absent, short])
       expect((await settled(gateway, batch)).error?.code).toBe('upload_expired');
     expect(await pathsIn(gateway.lake, 'landing/shop/never/')).toEqual([]);

@@ -6,7 +6,9 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, inject, vi } from 'vitest';
 import { readBatch } from '../../src/sources/batches/log.ts';
+import { advance } from '../../src/sources/uploads/ticket-job.ts';
 import { type Gateway, type GatewayOptions, startGateway } from '../support/gateway.ts';
+import { runtimeBeside } from '../support/jobs.ts';
 import { pathsIn } from '../support/lake.ts';
 
 export const MIB = 1024 * 1024;
@@ -34,6 +36,10 @@ export const startSigningGateway = (options: GatewayOptions = {}) =>
       ...options.env,
     },
   });
+
+/** The step that a stream's uploads job takes so many minutes from now. */
+export const sweepUploads = (gateway: Gateway, stream: string, minutesAhead: number) =>
+  advance(runtimeBeside(gateway, { minutesAhead }), stream);
 
 /** A folder for this test file, and a way to put files there. */
 export function scratch() {

@@ -1,11 +1,11 @@
 import { expect, it } from 'vitest';
 import { createJson, readJson } from '../../src/lake/json-blob.ts';
+import { sweepDrops } from '../../src/sources/uploads/drop-folders.ts';
 import {
   keepIfReused,
   removeEmptyDirectories,
 } from '../../src/sources/uploads/empty-directories.ts';
 import { nextPage } from '../../src/sources/uploads/sweep.ts';
-import { sweepDrops } from '../../src/sources/uploads/sweep-drops.ts';
 import { runtimeOn } from '../support/batches.ts';
 import { freshLake, lakeAt, pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';

@@ -26,6 +26,12 @@ const fail = (fault: Fault | undefined) => {
 };
 const status = () => spoolStatus(bucket, new Date());
 
+/** Fires the schedule, and waits until so many entries are left. */
+async function drained(left = 0) {
+  await gateway.tick();
+  await expect.poll(async () => (await status()).depth).toBe(left);
+}
+
 beforeAll(async () => {
   const fresh = await freshLake();
   lake = fresh.lake;
@@ -65,12 +71,13 @@ test('webhooks wait out an outage, and land once with the time they came', async
     new Set(['202 spooled'])
   );
   await gateway.tick();
+  await expect.poll(() => gateway.logs.join()).toContain('"spool":"kept"');
   const later = await spoolStatus(bucket, new Date(Date.now() + 60_000));
   expect(later.depth).toBe(13);
   expect(later.oldestAgeSeconds).toBeGreaterThanOrEqual(60);
 
   fail(undefined);
-  await Promise.all([gateway.tick(), gateway.tick()]);
+  await Promise.all([drained(), drained()]);
   const { items } = await lake.list('raw/stripe/outage/');
   expect(items.map(({ metadata }) => metadata.id).sort()).toEqual(ids.sort());
   expect(items.filter(({ metadata }) => metadata.received > spooledBy)).toEqual([]);
@@ -87,7 +94,7 @@ test('a lake that hangs is not waited out', async () => {
     gateway.logs.filter((line) => /"id":"h".*Too slow for the sender/.test(line));
   await expect.poll(reasons).toHaveLength(1);
   fail(undefined);
-  await gateway.tick();
+  await drained();
   expect(await pathsIn(lake, 'raw/shopify/')).toEqual(['raw/shopify/orders.create/h.json']);
   expect(await pathsIn(lake, 'quarantine/shopify/')).toEqual([]);
 }, 60_000);
@@ -100,7 +107,7 @@ test('the first delivery wins, even when a redelivery finds the lake back', asyn
   fail(undefined);
   expect((await send('a', 30)).status).toBe(202);
   expect((await send('other', 1)).status).toBe(201);
-  await gateway.tick();
+  await drained();
   for (const [index, id] of ids.entries()) {
     expect(await textIn(lake, `raw/github/order/${id}.json`)).toContain(`"n": ${10 + index}`);
   }
@@ -113,9 +120,8 @@ test('entries that cannot land stay, and block no other', async () => {
   fail(DENIED);
   for (const id of ['poison', 'x', 'y']) await deliver(gateway, github(id, 'mixed', '{}'));
   proxy.fault = ({ path }) => (path.includes('poison') ? DENIED : undefined);
-  await gateway.tick();
+  await drained(3);
   expect(await pathsIn(lake, 'raw/github/mixed/')).toHaveLength(2);
-  expect((await status()).depth).toBe(3);
 }, 60_000);
 
 test('sensitive values are sealed in the spool, in a body of any size', async () => {
@@ -125,7 +131,7 @@ test('sensitive values are sealed in the spool, in a body of any size', async ()
   const [{ key }] = (await bucket.list()).objects;
   expect(await (await bucket.get(key))?.text()).not.toMatch(/ada@|xxxxxxxx/);
   fail(undefined);
-  await gateway.tick();
+  await drained();
   const landed = JSON.parse((await textIn(lake, 'raw/standard/user.created/m.json')) as string);
   expect(landed).toEqual({ text: 'x'.repeat(700_000), type: 'user.created' });
 }, 60_000);
@@ -143,8 +149,7 @@ test("the spool keeps a delivery's headers, hides its id, and drains a retry as 
   expect(objects).toHaveLength(4);
   expect(spooled).not.toContain(groupPrefix({ source: 'standard', type: 'user.created', id }));
   fail(undefined);
-  await gateway.tick();
-  expect((await status()).depth).toBe(0);
+  await drained();
   expect(await pathsIn(lake, 'raw/stripe/retried/')).toHaveLength(1);
   expect(await pathsIn(lake, 'quarantine/stripe/retried/')).toEqual([]);
   const kept = await lake.head('raw/shopify/kept.header/s.json');
@@ -166,7 +171,7 @@ test('a webhook that finds the memory full is spooled', async () => {
   const answer = await deliver(gateway, github('full', 'memory', `"${'x'.repeat(500_000)}"`));
   upload.destroy();
   expect(answer.status).toBe(202);
-  await gateway.tick();
+  await drained();
   expect(await pathsIn(lake, 'raw/github/memory/')).toHaveLength(1);
 }, 60_000);
 

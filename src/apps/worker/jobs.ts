@@ -1,18 +1,27 @@
 import { DurableObject } from 'cloudflare:workers';
-import type { Job, JobKind, Jobs } from '../../operations/jobs/job.ts';
+import type { Job, JobKind, Jobs, Progress } from '../../operations/jobs/job.ts';
 import { Runner } from '../../operations/jobs/runner.ts';
-import type { Advance, Runtime } from '../../pipeline/runtime.ts';
+import type { Background } from '../../pipeline/submission.ts';
+import type { WithKeys } from '../../sources/uploads/holders.ts';
+import type { SpoolBinding } from '../../sources/webhooks/spool/spool.ts';
 import { callObject, type Env } from './env.ts';
 
-const JOBS: Record<JobKind, () => Promise<{ advance: Advance }>> = {
+type Services = WithKeys & SpoolBinding;
+type Step = (services: Services, id: string, background: Background) => Promise<Progress>;
+
+const JOBS: Record<JobKind, () => Promise<{ advance: Step }>> = {
   batch: () => import('../../sources/batches/job.ts'),
   copy: () => import('../../sources/uploads/copy-job.ts'),
   compaction: () => import('../../consumers/query/job.ts'),
   retention: () => import('../../consumers/retention/job.ts'),
+  uploads: () => import('../../sources/uploads/ticket-job.ts'),
+  spool: () => import('../../sources/webhooks/spool/drain.ts'),
+  due: () => import('../../sources/batches/due.ts'),
+  recovery: () => import('../../sources/recovery.ts'),
   pull: () => import('../../sources/pulls/job.ts'),
 };
 
-type RunnerCalls = Pick<Runner, 'start' | 'awaitStep'>;
+type RunnerCalls = Pick<Runner, 'start' | 'resume' | 'awaitStep'>;
 
 export function jobsIn(env: Env): Jobs {
   const call = <Result>(job: Job, ask: (runner: RunnerCalls) => Promise<Result>): Promise<Result> =>
@@ -20,12 +29,13 @@ export function jobsIn(env: Env): Jobs {
   return {
     startJob: (kind, id, at) =>
       call({ kind, id }, (runner) => runner.start({ kind, id }, at?.getTime())),
+    resumeJob: (kind, id) => call({ kind, id }, (runner) => runner.resume({ kind, id })),
     awaitStep: async (kind, id) =>
       new Date(await call({ kind, id }, (runner) => runner.awaitStep())),
   };
 }
 
-export function jobRunnerClass(runtimeOf: (env: Env) => Runtime): typeof DurableObject<Env> {
+export function jobRunnerClass(runtimeOf: (env: Env) => Services): typeof DurableObject<Env> {
   return class JobRunner extends DurableObject<Env> implements RunnerCalls {
     readonly #runner = new Runner(this.ctx.storage, async ({ kind, id }) => {
       const { advance } = await JOBS[kind]();
@@ -34,6 +44,10 @@ export function jobRunnerClass(runtimeOf: (env: Env) => Runtime): typeof Durable
 
     start(job: Job, at?: number): Promise<void> {
       return this.#runner.start(job, at);
+    }
+
+    resume(job: Job): Promise<void> {
+      return this.#runner.resume(job);
     }
 
     awaitStep(): Promise<number> {

@@ -5,12 +5,12 @@ import type { Services } from './services.ts';
 
 type Task = (services: Services, time: Date, background: Background) => Promise<void>;
 
+const sources = (): Promise<typeof import('../../sources/schedule.ts')> =>
+  import('../../sources/schedule.ts');
+
 const TASKS: Record<string, () => Promise<{ tick: Task }>> = {
   sweep: () => import('../../stream/sweep/tick.ts'),
   credentials: () => import('../status/tick.ts'),
-  spool: () => import('../../sources/webhooks/tick.ts'),
-  uploads: () => import('../../sources/uploads/tick.ts'),
-  batches: () => import('../../sources/batches/tick.ts'),
   compaction: () => import('../../consumers/query/tick.ts'),
   deliveries: () => import('../../consumers/sinks/tick.ts'),
   history: async () => {
@@ -18,8 +18,11 @@ const TASKS: Record<string, () => Promise<{ tick: Task }>> = {
     return { tick: (services, ...rest) => tick(withPatience(services), ...rest) };
   },
   retention: () => import('../../consumers/retention/tick.ts'),
+  spool: async () => ({ tick: (await sources()).startDrain }),
+  uploads: async () => ({ tick: (await sources()).sweepDrops }),
+  schedules: async () => ({ tick: (await sources()).startScheduled }),
+  recovery: async () => ({ tick: (await sources()).resumeRecovery }),
   metrics: () => import('../../operations/metrics/tick.ts'),
-  pulls: () => import('../../sources/pulls/tick.ts'),
 };
 
 /** Runs each task of one minute. One that fails is logged, and holds up no other. */

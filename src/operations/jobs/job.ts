@@ -1,6 +1,7 @@
 import { MINUTE_MS } from '../../base/units.ts';
 
-export type JobKind = 'batch' | 'copy' | 'compaction' | 'retention' | 'pull';
+export type JobKind =
+  'batch' | 'copy' | 'compaction' | 'retention' | 'pull' | 'uploads' | 'spool' | 'due' | 'recovery';
 
 /** Long work, done in bounded steps. Its state is in the lake, so a step can always be repeated. */
 export interface Job {
@@ -22,6 +23,8 @@ export interface Jobs {
    * what the step is to find before this call. A call during a step brings one more.
    */
   startJob(kind: JobKind, id: string, at?: Date): Promise<void>;
+  /** Starts the job only if no runner has it, so one that sleeps or backs off is left alone. */
+  resumeJob(kind: JobKind, id: string): Promise<void>;
   /** Waits for the step that is running. Gives the time from which no earlier one has any effect. */
   awaitStep(kind: JobKind, id: string): Promise<Date>;
 }

@@ -38,6 +38,14 @@ export class Runner {
     if (this.#step === undefined) await wakeBy(this.storage, Math.min(at, state.due ?? at));
   }
 
+  async resume(job: Job): Promise<void> {
+    const state = this.#state();
+    if (state === undefined) return this.start(job);
+    if (this.#step) return;
+    // Sets an alarm that was lost. With no time due, a step has died, and its alarm is the backoff.
+    await wakeBy(this.storage, state.due ?? (await this.storage.getAlarm()) ?? 0);
+  }
+
   /** An alarm may come early or twice, which costs a step that finds nothing to do. */
   alarm(): Promise<void> {
     const state = this.#state();

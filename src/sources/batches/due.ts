@@ -1,15 +1,16 @@
+import pMap from 'p-map';
 import { DAY_MS, MINUTE_MS } from '../../base/units.ts';
 import { createJson, readJson, replaceJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
-import { everyItem } from '../../lake/pages.ts';
-import type { Stream } from '../../lake/stream.ts';
-import { cronOf } from '../../operations/config/settings/batches.ts';
+import { everyItem, streamsIn } from '../../lake/pages.ts';
+import { parseStream, type Stream } from '../../lake/stream.ts';
+import { cronOf, type DueSettings } from '../../operations/config/settings/batches.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
-import type { Runtime } from '../../pipeline/runtime.ts';
-import { BATCHES, listBatches } from './log.ts';
+import type { Advance, Runtime } from '../../pipeline/runtime.ts';
+import { BATCHES, INDEX, listBatches } from './log.ts';
 import { keepMissed } from './missed.ts';
 
-/** After an outage, the schedule catches up by so many deliveries a minute. */
+/** After an outage, a step catches up by so many deliveries of each stream. */
 const MAX_JUDGED = 20;
 
 interface Watch {
@@ -20,20 +21,51 @@ interface Watch {
   readonly last?: { readonly deadline: number; readonly wasMissed: boolean };
 }
 
-/** Reports each of the stream's deliveries whose grace has run out by `time` with no file. */
-export async function watchDeliveries(runtime: Runtime, stream: Stream, time: Date): Promise<void> {
-  const { lake } = runtime;
-  const { due } = settingsOf(runtime.config, stream);
-  if (due === undefined) return;
-  const grace = (due.graceMinutes ?? 0) * MINUTE_MS;
-  const path = `${BATCHES}due/${stream}.json`;
-  const stored = await readJson<Watch>(lake, path);
-  // What was due before anyone watched is not reported.
-  if (!stored) return void (await createJson(lake, path, { format: 1, judged: +time - grace }));
+const pathOf = (stream: Stream): string => `${BATCHES}due/${stream}.json`;
 
+const graceOf = ({ graceMinutes = 0 }: DueSettings): number => graceMinutes * MINUTE_MS;
+
+/** The job of one `due` setting, named by its stream or pattern. It sleeps from deadline to deadline. */
+export const advance: Advance = async (runtime, pattern) => {
+  const { config, lake } = runtime;
+  const due = config.streams[pattern]?.due;
+  if (due === undefined) return { done: true };
+  const time = runtime.now();
+  // A pattern stands for the streams that have had a batch, and have no narrower setting.
+  const streams = pattern.includes('*') ? streamsIn(lake, INDEX) : [parseStream(pattern)];
+  const isBehind = await pMap(
+    streams,
+    (stream) => settingsOf(config, stream).due === due && judge(runtime, stream, due, time),
+    { concurrency: 4, stopOnError: false }
+  ).catch((thrown) => Promise.reject(thrown.errors?.[0] ?? thrown));
+  if (isBehind.includes(true)) return { done: false };
+  const next = cronOf(due).nextRun(new Date(+time - graceOf(due)));
+  if (next === null) return { done: true };
+  return { done: false, waitMs: Math.max(0, +next + graceOf(due) - +runtime.now()) };
+};
+
+/** What was due before the first call is not reported. */
+export async function beginWatch({ lake, config, now }: Runtime, stream: Stream): Promise<void> {
+  const { due } = settingsOf(config, stream);
+  if (due) await createJson(lake, pathOf(stream), { format: 1, judged: +now() - graceOf(due) });
+}
+
+/** Reports the deliveries whose grace has run out by `time` with no file. True if more may be left. */
+async function judge(
+  runtime: Runtime,
+  stream: Stream,
+  due: DueSettings,
+  time: Date
+): Promise<boolean> {
+  const { lake } = runtime;
+  const stored = await readJson<Watch>(lake, pathOf(stream));
+  if (stored === undefined) return beginWatch(runtime, stream).then(() => false);
+
+  const grace = graceOf(due);
   const cron = cronOf(due);
   let watch = stored.value;
-  for (let count = 0; count < MAX_JUDGED; count++) {
+  let count = 0;
+  for (; count < MAX_JUDGED; count++) {
     const at = cron.nextRun(new Date(watch.judged));
     if (at === null || +at + grace > +time) break;
     const deadline = +at + grace;
@@ -45,7 +77,8 @@ export async function watchDeliveries(runtime: Runtime, stream: Stream, time: Da
     if (isMissed) await keepMissed(runtime, stream, at, new Date(deadline));
     watch = { format: 1, judged: +at, last: { deadline, wasMissed: isMissed } };
   }
-  if (watch !== stored.value) await replaceJson(lake, path, watch, stored.etag);
+  if (watch !== stored.value) await replaceJson(lake, pathOf(stream), watch, stored.etag);
+  return count === MAX_JUDGED;
 }
 
 /** A file that failed has come, and is reported as failed. Old rows sent again have not. */

@@ -51,7 +51,7 @@ export async function receiveBatch(runtime: Runtime, landed: ReceivedFile): Prom
   const { id, path, size, contentType, digest, received = now.toISOString() } = landed;
   const fresh = awaited(landed, now);
   const file = { path, size, contentType, digest };
-  // First, so that the schedule finds the batch wherever this call breaks off.
+  // First, so that recovery finds the batch wherever this call breaks off.
   await markOpen(runtime.lake, id);
   const batch = (await changeBatch(runtime, id, (logged) => {
     if (logged && !logged.awaitsFile) return undefined;

@@ -38,8 +38,8 @@ export const advance: Advance = async (runtime, id, background) => {
   }
   if (change === undefined) return { done: false, waitMs: turnPollMs(runtime, batch) };
   const next = { ...change, retrying: undefined, faults: undefined, step: (batch.step ?? 0) + 1 };
-  // Of two runners, the one that comes second leaves the batch to the other.
-  return { done: !(await commit(runtime, batch, next)) };
+  await commit(runtime, batch, next);
+  return { done: false };
 };
 
 /** Ever rarer and out of step, or the polls of many waiting batches would slow the one at work. */
@@ -55,14 +55,11 @@ function takeStep(step: Step): Promise<Change | undefined> {
   return work.phase === 'settle' ? settle(step, work) : publish(step, work);
 }
 
-/** False when another runner has taken this step already. */
-async function commit(runtime: Runtime, from: LoggedBatch, change: Change): Promise<boolean> {
-  let isFirst = false;
-  await changeBatch(runtime, from.id, (batch) => {
-    isFirst = batch !== undefined && batch.step === from.step;
-    return isFirst ? { ...(batch as LoggedBatch), ...change } : undefined;
-  });
-  return isFirst;
+/** Changes nothing if the batch has moved on since `from` was read. */
+async function commit(runtime: Runtime, from: LoggedBatch, change: Change): Promise<void> {
+  await changeBatch(runtime, from.id, (batch) =>
+    batch && batch.step === from.step ? { ...batch, ...change } : undefined
+  );
 }
 
 /** A fault of the file fails the batch. Any other is noted and thrown, so the step runs again. */

@@ -5,11 +5,8 @@ import { readJson, writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import { nameOf } from '../../lake/paths.ts';
 import type { Stream } from '../../lake/stream.ts';
-import type { Runtime } from '../../pipeline/runtime.ts';
-import { BATCHES, INDEX, idInIndex, type LoggedBatch, readBatch, restart } from './log.ts';
+import { BATCHES, INDEX, idInIndex, type LoggedBatch, readBatch } from './log.ts';
 
-/** The whole stream waits for the turn's holder, so it is started again long before the schedule would. */
-const HOLDER_STALLED_MS = 5000;
 /** How many batches a new file is compared with, whatever their names. */
 const RECENT_BATCHES = 16;
 
@@ -124,22 +121,16 @@ export async function hasTurn(lake: Lake, batch: LoggedBatch): Promise<boolean> 
  * last batches that published a file, newest first, or undefined if this one must wait.
  */
 export async function takeTurn(
-  runtime: Runtime,
+  lake: Lake,
   batch: LoggedBatch
 ): Promise<readonly string[] | undefined> {
-  const { lake } = runtime;
   const { stream, id, decision } = batch;
   const { value, entry } = await turnOf(lake, stream);
   const isOwn = isTurnOf(batch, value);
   if (isOwn && value?.before) return value.before;
   const holder = value && !isOwn ? await readBatch(lake, value.batch) : undefined;
   const endedWithHold = holder?.decision && !value?.isDecided;
-  if (holder && !holder.isClosed && !endedWithHold) {
-    const idleMs = +runtime.now() - Date.parse(holder.updated);
-    // A failure here is not this batch's, and the schedule makes up for it.
-    if (idleMs >= HOLDER_STALLED_MS) await restart(runtime, holder).catch(() => undefined);
-    return undefined;
-  }
+  if (holder && !holder.isClosed && !endedWithHold) return undefined;
   // A run of holds or duplicates must not push out the batch that they resemble.
   const last = holder?.manifest && holder.series && !holder.duplicateOf ? [holder.id] : [];
   const earlier = value ? [...last, ...(value.before ?? (await newestIds(lake, stream)))] : [];

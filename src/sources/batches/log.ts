@@ -9,7 +9,7 @@ import type { RejectedFile } from './rejected/files.ts';
 import type { Work } from './steps/work.ts';
 
 export const BATCHES = 'system/batches/';
-/** An empty mark for each batch that has work left, so that the schedule never lists the rest. */
+/** An empty mark for each batch that has work left, so that recovery never lists the rest. */
 export const OPEN = `${BATCHES}open/`;
 
 /** Names count down from the year 2286, so that a listing starts with the newest. */
@@ -77,11 +77,6 @@ export async function changeBatch(
     const next: LoggedBatch = { ...changed, format: FORMAT, updated: now().toISOString() };
     if (await writeJson(lake, pathOf(id), next, stored?.etag)) return next;
   }
-}
-
-/** All who find a batch stalled in the same round start one runner between them. */
-export function restart(runtime: Runtime, { id }: LoggedBatch): Promise<void> {
-  return runtime.startJob('batch', id);
 }
 
 /** The work after a hold has a mark of its own, which a late runner of the first cannot remove. */

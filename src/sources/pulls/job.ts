@@ -1,41 +1,54 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
 import { withAllowance } from '../../base/memory.ts';
+import { DAY_MS } from '../../base/units.ts';
 import { pullNamed } from '../../operations/config/settings/pulls.ts';
 import { isFtp } from '../../operations/config/settings/secure-url.ts';
+import type { Progress } from '../../operations/jobs/job.ts';
 import type { Advance, Runtime } from '../../pipeline/runtime.ts';
 import type { Background } from '../../pipeline/submission.ts';
 import { fetchSome } from './api/fetch.ts';
-import { digestOfSettings } from './start.ts';
+import { digestOfSettings, nextRunOf, openIfDue } from './start.ts';
 import { type ActiveRun, changeState, type PullState, readState } from './state.ts';
 import { awaitBatches, close } from './steps/close.ts';
 import { landSome } from './steps/land.ts';
 import { setBack } from './steps/setback.ts';
 import { Pause } from './steps/step.ts';
 
-/** Takes a run one step: fetch (as often as it takes), land, await its batches, close. */
-export const advance: Advance = async (runtime, job, background) => {
-  const [name = '', id] = job.split(' ');
+/** A pull with no schedule sleeps too, or recovery would wake it to read its state each time. */
+const UNSCHEDULED_MS = 30 * DAY_MS;
+
+/**
+ * The job of one pull. It takes the run one step: fetch (as often as it takes), land, await its
+ * batches, close. Between runs it sleeps.
+ */
+export const advance: Advance = async (runtime, name, background) => {
   const state = await readState(runtime.lake, name);
   const stored = state.run;
-  if (stored === undefined || stored.id !== id) return { done: true };
-  if (stored.phase === 'close') return close(runtime, stored).then(() => ({ done: true }));
+  if (stored === undefined) return betweenRuns(runtime, name);
+  if (stored.phase === 'close') return close(runtime, stored).then(() => ({ done: false }));
   const waitMs = Date.parse(stored.waitsUntil ?? '') - +runtime.now();
   if (waitMs > 0) return { done: false, waitMs };
 
   const before = { ...stored, waitsUntil: undefined };
   const { landed = state.landed, ...run } = await afterStep(runtime, state, before, background);
   const next = { ...run, step: stored.step + 1, updated: runtime.now().toISOString() };
-  let isFirst = false;
   await changeState(runtime.lake, name, (now) => {
-    isFirst = now.run?.id === id && now.run?.step === stored.step;
-    if (!isFirst) return undefined;
+    if (now.run?.id !== stored.id || now.run.step !== stored.step) return undefined;
     const { cursor, covered } = next.cursor ? next : now;
     return { ...now, run: next, cursor, covered, landed: landed ?? undefined };
   });
-  // Of two runners, the one that comes second leaves the run to the other.
-  return { done: !isFirst };
+  return { done: false };
 };
+
+async function betweenRuns(runtime: Runtime, name: string): Promise<Progress> {
+  const pull = pullNamed(runtime.config, name);
+  if (pull === undefined) return { done: true };
+  const time = runtime.now();
+  if (await openIfDue(runtime, { name, pull }, time)) return { done: false };
+  const next = nextRunOf(pull, time);
+  return { done: false, waitMs: next ? Math.max(0, +next - +runtime.now()) : UNSCHEDULED_MS };
+}
 
 /** Throws only while the lake or the isolate is unwell, so that the step is taken again. */
 async function afterStep(

@@ -4,7 +4,6 @@ import { sha256 } from '../../lake/digest.ts';
 import { cronOf } from '../../operations/config/settings/batches.ts';
 import type { Pull } from '../../operations/config/settings/pulls.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
-import { restartRound } from '../../pipeline/stalls.ts';
 import { newBatchId } from '../batches/batch.ts';
 import { readShelved } from './history.ts';
 import type { RunRequest } from './run.ts';
@@ -46,12 +45,12 @@ export async function startOnRequest(
   if (run.id !== fresh.id && !(isRegular(run) && isRegular(request))) {
     throw new LakegateError('pull_running', `Wait for the run ${run.id} to end.`);
   }
-  await keepRunning(runtime, run, runtime.now());
+  await runtime.startJob('pull', named.name);
   return run;
 }
 
-/** Starts a run if the schedule, and the pull that this one comes after, call for one. */
-export async function startIfDue(runtime: Runtime, named: Named, time: Date): Promise<void> {
+/** Stores a run if the schedule, and the pull before this one, call for it. True if there is a run. */
+export async function openIfDue(runtime: Runtime, named: Named, time: Date): Promise<boolean> {
   const { schedule, after } = named.pull;
   const fresh = newRun(runtime, named, schedule ? 'schedule' : `after:${after}`);
   const { run } = await changeState(runtime.lake, named.name, (state) => {
@@ -63,15 +62,7 @@ export async function startIfDue(runtime: Runtime, named: Named, time: Date): Pr
     }
     return { ...withRun(state, fresh), scheduled: schedule && time.toISOString() };
   });
-  if (run) await keepRunning(runtime, run, time);
-}
-
-/** Starts the run's job, and others while it takes no step. */
-async function keepRunning(runtime: Runtime, run: ActiveRun, time: Date): Promise<void> {
-  const expected = Math.max(Date.parse(run.updated), Date.parse(run.waitsUntil ?? run.updated));
-  const round = restartRound(+time - expected);
-  if (round === 0 && run.step > 0) return;
-  await runtime.startJob('pull', `${run.pull} ${run.id}`);
+  return run !== undefined;
 }
 
 function withRun(state: PullState, run: ActiveRun): PullState {

@@ -6,8 +6,9 @@ import { createJson, readJson } from '../../lake/json-blob.ts';
 import type { BlobInfo, Directory } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
 import { DROP } from '../../lake/paths.ts';
+import { visitEach } from '../../operations/jobs/visit.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
-import { resumeSweep, visitEach } from './sweep.ts';
+import { resumeSweep } from './sweep.ts';
 
 export type WithDirectories = Runtime & { readonly lake: AzureLake };
 
@@ -56,7 +57,7 @@ export async function removeEmptyDirectories(lake: AzureLake, time: Date): Promi
     byDepth[depth].push(directory);
   }
   for (const level of byDepth.filter(Boolean).reverse()) {
-    await visitEach(level, (directory) => lake.removeVersion(directory));
+    await visitEach('uploads', level, (directory) => lake.removeVersion(directory));
   }
 }
 

@@ -1,5 +1,3 @@
-import pMap from 'p-map';
-import { loggable } from '../../base/errors/loggable.ts';
 import { readJson, writeJson } from '../../lake/json-blob.ts';
 import type { BlobInfo, Lake } from '../../lake/lake.ts';
 import { resumeFrom } from '../../lake/pages.ts';
@@ -29,12 +27,16 @@ export async function resumeSweep<Listed extends { readonly cursor: string | und
  * The next files of a listing that starts over at its end, so that nothing can block the rest.
  * `isSparse` tells that whole pages went to directories, or to files that do not count.
  */
-export function nextPage(
+export async function nextPage(
   lake: Lake,
   name: string,
   prefix: string,
   counts: (file: BlobInfo) => boolean = () => true
 ): Promise<{ files: readonly BlobInfo[]; isSparse: boolean }> {
+  // A listing that fits one page needs no cursor, which spares an idle minute its read.
+  const first = await lake.list(prefix, { limit: PAGE_SIZE });
+  const all = first.items.filter(counts);
+  if (!first.cursor && all.length <= ITEMS_A_RUN) return { files: all, isSparse: false };
   return resumeSweep(lake, name, async (from) => {
     const files: BlobInfo[] = [];
     let [cursor, isSparse, hasTooMany] = [from, false, false];
@@ -54,16 +56,4 @@ export function nextPage(
     }
     return { files, isSparse, cursor };
   });
-}
-
-/** A visit that fails is logged, and holds up no other. */
-export async function visitEach<Item extends { readonly path: string }>(
-  items: Iterable<Item>,
-  visit: (item: Item) => Promise<unknown>
-): Promise<void> {
-  const tryTo = (item: Item): Promise<unknown> =>
-    visit(item).catch((thrown) => {
-      console.log(JSON.stringify({ task: 'uploads', path: item.path, ...loggable(thrown) }));
-    });
-  await pMap(items, tryTo, { concurrency: 4 });
 }

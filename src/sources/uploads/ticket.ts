@@ -34,6 +34,11 @@ interface TicketName {
 
 export const ticketPath = ({ stream, id }: TicketName): string => `${TICKETS}${stream}/${id}`;
 
+export function parseTicketPath(path: string): TicketName {
+  const [source, type, id = ''] = path.slice(TICKETS.length).split('/');
+  return { stream: `${source}/${type}`, id };
+}
+
 export async function readTicket(lake: Lake, name: TicketName): Promise<Ticket | undefined> {
   return (await readJson<Ticket>(lake, ticketPath(name)))?.value;
 }

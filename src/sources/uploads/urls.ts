@@ -1,4 +1,5 @@
 import { LakegateError } from '../../base/errors/error.ts';
+import { MINUTE_MS } from '../../base/units.ts';
 import { createJson } from '../../lake/json-blob.ts';
 import { BLOCK_LIFE_MS } from '../../lake/lake.ts';
 import { azureTime } from '../../lake/sas.ts';
@@ -40,7 +41,7 @@ export async function openUpload(
   const ticket: Ticket = { format: 1, ...delivery, path, created, expiresAt, holders };
   // The ticket comes first, because it is what ends a batch whose file never comes.
   await createJson(runtime.lake, ticketPath(ticket), ticket);
-  await expectBatch(runtime, ticket);
+  await Promise.all([expectBatch(runtime, ticket), watch(runtime, stream)]);
   return { url, batch: ticket.id, expiresAt };
 }
 
@@ -61,12 +62,20 @@ export async function renewUpload(
   const renewed = await changeTicket(runtime.lake, ticket, (current) =>
     isOpen(current) ? { expiresAt, holders: holdersOf(current, grant) } : undefined
   );
-  if (renewed && isOpen(renewed)) return { url, batch: ticket.id, expiresAt };
+  if (renewed && isOpen(renewed)) {
+    await watch(runtime, ticket.stream);
+    return { url, batch: ticket.id, expiresAt };
+  }
   const unfinished = isRevoked ? 'is of a key that has ended' : 'is too old to go on with';
   const why = renewed?.version ? 'is complete' : unfinished;
   throw new LakegateError('upload_closed', `This upload ${why}. Start a new one to send a file.`, {
     details: { complete: renewed?.version !== undefined },
   });
+}
+
+/** Has the stream's job look for the file, in case no completion call comes. */
+function watch(runtime: Runtime, stream: Stream): Promise<void> {
+  return runtime.startJob('uploads', stream, new Date(+runtime.now() + MINUTE_MS));
 }
 
 async function sign(

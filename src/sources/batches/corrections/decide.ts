@@ -25,7 +25,7 @@ export async function decide(
     choice.action === 'discard'
       ? failed(runtime, new LakegateError('batch_discarded', message))
       : { state: 'received', corrects, work: undefined };
-  // First, so that the schedule finds the batch wherever this call breaks off.
+  // First, so that recovery finds the batch wherever this call breaks off.
   if (isHeld(given)) await markOpen(runtime.lake, given.id, decision);
   const batch = (await changeBatch(runtime, given.id, (now) =>
     now && isHeld(now)

@@ -4,6 +4,7 @@ import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { Occurrence } from '../../../stream/event.ts';
 import { isHeld } from '../batch.ts';
 import { publishes } from '../corrections/outcome.ts';
+import { beginWatch } from '../due.ts';
 import { addToIndex, changeBatch, heldMark, type LoggedBatch, openMark } from '../log.ts';
 import { partPath } from '../manifest.ts';
 import { PARTS_A_STEP } from './part-writer.ts';
@@ -18,6 +19,7 @@ const REMOVALS_A_STEP = 1000;
 export async function close(runtime: Runtime, batch: LoggedBatch): Promise<boolean> {
   const { lake, journal } = runtime;
   const { id, stream, state, rows, removed: from = 0 } = batch;
+  if (!batch.isClosed && from === 0) await beginWatch(runtime, stream);
   if (!batch.isClosed && isHeld(batch)) await reportHold(runtime, batch);
   else if (!batch.isClosed) {
     if (from === 0) {

@@ -10,7 +10,7 @@ export async function settle(step: Step, work: Settling): Promise<Change | undef
   const corrected = batch.corrects && (await readBatch(runtime.lake, batch.corrects));
   // A held batch that is decided on needs the turn, so whoever has it must not wait for that batch.
   if (corrected && !isAtRest(corrected) && !(await hasTurn(runtime.lake, batch))) return undefined;
-  const recent = await takeTurn(runtime, batch);
+  const recent = await takeTurn(runtime.lake, batch);
   if (recent === undefined) return undefined;
   if (batch.withdraws) {
     const outcome = await outcomeOfWithdrawal(runtime, batch);

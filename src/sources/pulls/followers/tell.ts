@@ -3,7 +3,7 @@ import { pullNamed } from '../../../operations/config/settings/pulls.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { lastAttemptOf } from '../attempts.ts';
 import { fetchesAll } from '../snapshot.ts';
-import { startIfDue } from '../start.ts';
+import { openIfDue } from '../start.ts';
 import { type ActiveRun, changeState, readState } from '../state.ts';
 import { isOfSkipped } from './skipped.ts';
 
@@ -32,7 +32,9 @@ export async function tellFollowers(runtime: Runtime, run: ActiveRun): Promise<v
       const waiting = [...(state.waiting ?? []), ...batches];
       return { ...state, heard: { run: run.id, batches }, waiting, pending };
     });
-    if (!error) await startIfDue(runtime, { name, pull }, runtime.now());
+    if (!error && (await openIfDue(runtime, { name, pull }, runtime.now()))) {
+      await runtime.startJob('pull', name);
+    }
   }
 }
 

@@ -1,4 +1,5 @@
 import { parseStream } from '../../../lake/stream.ts';
+import { pullNamed } from '../../../operations/config/settings/pulls.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { isAtRest, isHeld } from '../../batches/batch.ts';
 import { readBatch } from '../../batches/log.ts';
@@ -7,7 +8,7 @@ import { removeSkipped } from '../followers/skipped.ts';
 import { tellFollowers } from '../followers/tell.ts';
 import { removeDeadLetter, shelve } from '../history.ts';
 import { shown } from '../run.ts';
-import { startIfDue } from '../start.ts';
+import { openIfDue } from '../start.ts';
 import { type ActiveRun, changeState, type PullState } from '../state.ts';
 import { replaceAdded } from './replace-added.ts';
 import { note, Pause } from './step.ts';
@@ -64,8 +65,9 @@ export async function close(runtime: Runtime, active: ActiveRun): Promise<void> 
   );
   const { stream, state, counts } = run;
   console.log(JSON.stringify({ pull: name, run: id, stream, state, ...counts, code: error?.code }));
-  const pull = runtime.config.pulls?.[name];
-  if (pull?.after && !pull.schedule) await startIfDue(runtime, { name, pull }, runtime.now());
+  const pull = pullNamed(runtime.config, name);
+  // Whoever waits for the end of this run then finds the one that was queued behind it.
+  if (pull?.after && !pull.schedule) await openIfDue(runtime, { name, pull }, runtime.now());
 }
 
 async function reportFailure({ lake, journal }: Runtime, run: ActiveRun): Promise<void> {

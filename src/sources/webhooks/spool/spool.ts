@@ -51,13 +51,14 @@ export class Spool {
 
   async #lookUp(delivery: Delivery): Promise<boolean> {
     const asked = Date.now();
-    if (await this.#hasAny(PREFIX)) return this.#hasAny(groupOf(this.#pipeline, delivery));
+    if (await hasEntries(this.#bucket))
+      return hasEntries(this.#bucket, groupOf(this.#pipeline, delivery));
     this.#seenEmptyAt = asked;
     return false;
   }
+}
 
-  async #hasAny(prefix: string): Promise<boolean> {
-    const { objects, truncated } = await this.#bucket.list({ prefix, limit: 1 });
-    return objects.length > 0 || truncated;
-  }
+export async function hasEntries(bucket: R2Bucket, prefix = PREFIX): Promise<boolean> {
+  const { objects, truncated } = await bucket.list({ prefix, limit: 1 });
+  return objects.length > 0 || truncated;
 }

@@ -2,9 +2,10 @@ import { LakegateError } from '../../base/errors/error.ts';
 import type { BlobInfo } from '../../lake/lake.ts';
 import { checkPath, DROP } from '../../lake/paths.ts';
 import { streamOf } from '../../lake/stream.ts';
+import { visitEach } from '../../operations/jobs/visit.ts';
 import { batchIdOf, claimVersion, hasSettled } from './claim.ts';
 import { keepIfReused, removeEmptyDirectories, type WithDirectories } from './empty-directories.ts';
-import { nextPage, visitEach } from './sweep.ts';
+import { nextPage } from './sweep.ts';
 
 /** What WinSCP, rsync, rclone, browsers, Office, Hadoop and Spark call a file that is not ready. */
 const TEMPORARY =
@@ -16,7 +17,7 @@ const isReady = ({ path, size }: BlobInfo): boolean => size > 0 && !TEMPORARY.te
 /** Takes each file in a drop folder that has stopped changing. */
 export async function sweepDrops(runtime: WithDirectories, time: Date): Promise<void> {
   const { files, isSparse } = await nextPage(runtime.lake, 'drops', DROP, isReady);
-  await visitEach(files, async (blob) => {
+  await visitEach('uploads', files, async (blob) => {
     const [source = '', type = '', ...rest] = checkPath(blob.path).slice(DROP.length).split('/');
     if (rest.length === 0) {
       throw new LakegateError('invalid_stream', `Drop files into ${DROP}{source}/{type}/.`);

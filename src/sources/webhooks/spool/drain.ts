@@ -1,17 +1,18 @@
 import pMap from 'p-map';
-import { hasCode, LakegateError } from '../../base/errors/error.ts';
-import { loggable } from '../../base/errors/loggable.ts';
-import { claim, withMemory } from '../../base/memory.ts';
-import { type UnderMark, withReplayMark } from '../../pipeline/replay-marks.ts';
-import type { Runtime } from '../../pipeline/runtime.ts';
-import type { Background, Scope } from '../../pipeline/submission.ts';
-import type { Settled } from './outcome.ts';
-import { quarantine, settle } from './settle.ts';
-import { deliveryIn } from './spool/entry.ts';
-import { groupsIn } from './spool/listing.ts';
-import type { SpoolBinding } from './spool/spool.ts';
+import { hasCode, LakegateError } from '../../../base/errors/error.ts';
+import { loggable } from '../../../base/errors/loggable.ts';
+import { claim, withMemory } from '../../../base/memory.ts';
+import type { Progress } from '../../../operations/jobs/job.ts';
+import { type UnderMark, withReplayMark } from '../../../pipeline/replay-marks.ts';
+import type { Runtime } from '../../../pipeline/runtime.ts';
+import type { Background, Scope } from '../../../pipeline/submission.ts';
+import type { Settled } from '../outcome.ts';
+import { quarantine, settle } from '../settle.ts';
+import { deliveryIn } from './entry.ts';
+import { groupsIn } from './listing.ts';
+import type { SpoolBinding } from './spool.ts';
 
-/** All of a minute's tasks share 30 s of CPU time and six connections. */
+/** A step has 30 s of CPU time and 10,000 subrequests. */
 const MAX_ENTRIES = 2000;
 const MAX_BYTES = 256 * 2 ** 20;
 const MAX_RUN_MS = 50_000;
@@ -20,14 +21,18 @@ const MAX_LAKE_FAILURES = 8;
 /** An invocation may have four loaded Workers in flight, and each payload can need one. */
 const CONCURRENCY = 4;
 
-/** Sends spooled webhooks through the pipeline. An entry is removed only once the lake has it. */
-export async function tick(
+/**
+ * The job that sends spooled webhooks through the pipeline. An entry is removed only once the lake
+ * has it. The schedule starts the job again each minute for the entries that stay.
+ */
+export async function advance(
   runtime: Runtime & SpoolBinding,
-  _time: Date,
+  _id: string,
   background: Background
-): Promise<void> {
+): Promise<Progress> {
   const bucket = runtime.env.SPOOL;
-  if (bucket === undefined) return;
+  if (bucket === undefined) return { done: true };
+  let hasDrained = false;
   const deadline = Date.now() + MAX_RUN_MS;
   const spent = { entries: 0, bytes: 0, lakeFailures: 0 };
   const mayGoOn = (): boolean =>
@@ -44,6 +49,7 @@ export async function tick(
       try {
         await underMark(() => withMemory(() => drain(runtime, bucket, entry, { background })));
         spent.lakeFailures = 0;
+        hasDrained = true;
       } catch (thrown) {
         console.log(JSON.stringify({ spool: 'kept', entry: entry.key, ...loggable(thrown) }));
         if (hasCode(thrown, 'lake_unavailable', 'lake_denied')) spent.lakeFailures++;
@@ -56,6 +62,7 @@ export async function tick(
   await withReplayMark(runtime, (underMark) =>
     pMap(groups, (group) => drainGroup(group, underMark), { concurrency: CONCURRENCY })
   );
+  return hasDrained && !mayGoOn() ? { done: false } : { done: true };
 }
 
 async function drain(
