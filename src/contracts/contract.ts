@@ -1,4 +1,5 @@
 import type { JsonSchema, SchemaText } from '../formats/schema-text.ts';
+import type { Program } from './validation/runtime/program.ts';
 
 export interface Violation {
   /** JSON Pointer to the value at fault. */
@@ -31,3 +32,14 @@ export interface Contract extends Validator {
   /** The schema as JSON Schema, with references to other files resolvable inside it. */
   readonly schema: JsonSchema;
 }
+
+/** A module that `lakegate build` makes from a schema file. */
+export interface BuiltInContract {
+  readonly schema: SchemaText;
+  readonly program: Program;
+}
+
+/** By the file's path as the configuration spells it. Each is loaded when first needed. */
+export type BuiltInContracts = Readonly<
+  Record<string, { readonly version: string; load(): Promise<BuiltInContract> }>
+>;

@@ -1,6 +1,5 @@
 import type { JsonSchema, SchemaText } from '../formats/schema-text.ts';
-import type { BuiltInContract } from './built-in.ts';
-import type { Compile, Validator } from './contract.ts';
+import type { BuiltInContract, Compile, Validator } from './contract.ts';
 import { selfContained } from './validation/schema/flatten.ts';
 import { validatorOf } from './validation/validator.ts';
 

@@ -1,5 +1,4 @@
 import { matchesStream, type Stream } from '../lake/stream.ts';
-import type { ContractSettings } from './settings.ts';
 
 export const PLACEHOLDER = /\{(source|type)\}/g;
 const LONGEST_NAME: Readonly<Record<string, RegExp>> = { source: /^[\w-]*/, type: /^[\w.-]*/ };
@@ -11,7 +10,7 @@ export function fillIn(template: string, stream: Stream): string {
   return template.replaceAll('{source}', source).replaceAll('{type}', type);
 }
 
-export function subjectOf(stream: Stream, settings?: ContractSettings): string {
+export function subjectOf(stream: Stream, settings?: { readonly subject?: string }): string {
   return settings?.subject ? fillIn(settings.subject, stream) : `${stream.replace('/', '.')}-value`;
 }
 

@@ -1,4 +1,4 @@
-import type { BuiltInContracts } from '../../contracts/built-in.ts';
+import type { BuiltInContracts } from '../../contracts/contract.ts';
 import type { Config } from '../../operations/config/schema.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { type AccessServices, accessServices } from './access-services.ts';

@@ -3,7 +3,7 @@ import type { SchemaText } from '../../formats/schema-text.ts';
 import type { Compile } from '../contract.ts';
 import type { Incompatibility, SchemaChange } from '../language.ts';
 import { TOO_COSTLY } from '../validation/runtime/engine.ts';
-import { dependsOnDialect } from '../validation/schema/dialect.ts';
+import { dependsOnDialect } from '../validation/schema/flatten.ts';
 import { findIncompatibilities, rolesIn } from './findings.ts';
 
 /** In characters. A witness is a whole payload, so those of a large schema would drown the reasons. */

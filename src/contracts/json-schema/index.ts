@@ -13,7 +13,7 @@ export function jsonSchemaLanguage(compile: Compile): SchemaLanguage {
     mistakesIn: async (schema) =>
       (await import('../validation/schema/mistakes.ts')).mistakesIn(schema),
     dependsOnDialect: async (schema) =>
-      (await import('../validation/schema/dialect.ts')).dependsOnDialect(schema),
+      (await import('../validation/schema/flatten.ts')).dependsOnDialect(schema),
     identify: async (schema) => identify(schema),
     compare: async (change) => (await import('./compare.ts')).compare(change, compile),
   };

@@ -7,8 +7,7 @@ import {
   type Submission,
   versionOf,
 } from './candidate.ts';
-import { CompatibilityCheck, type Conflict } from './compatibility.ts';
-import { explainRefusal } from './explain.ts';
+import { CompatibilityCheck, type Conflict, explainRefusal } from './compatibility.ts';
 import type { SchemaRecord } from './log/changes.ts';
 import type { Decision } from './log/log.ts';
 import type { RegistryState } from './log/state.ts';

@@ -7,7 +7,7 @@ import type { RecordViolations, Validator, Violation } from '../contract.ts';
 import { Engine, engineBytes, TOO_COSTLY, TOO_LARGE } from './runtime/engine.ts';
 import type { Program } from './runtime/program.ts';
 import { WHOLE_BYTES } from './runtime/windowed.ts';
-import { screenKeeper } from './screen/screen.ts';
+import { cachedScreen } from './screen/screen.ts';
 
 /** So many records list this many violations; later ones list their first. */
 const DETAILED_RECORDS = 1000;
@@ -35,7 +35,7 @@ export function validatorOf(program: Program, schema: SchemaText): Validator {
 
 /** Feeds an engine what does not pass the schema's screen, in portions that it can hold. */
 export function validatorOver(engine: EngineAccess, schema: SchemaText): Validator {
-  const screen = screenKeeper(schema);
+  const screen = cachedScreen(schema);
   const screened: EngineAccess = {
     async document(json) {
       if (screen()?.passes(json)) return [];
@@ -45,9 +45,9 @@ export function validatorOver(engine: EngineAccess, schema: SchemaText): Validat
       );
     },
     async records(ndjson, limit) {
-      const suspects = screen()?.sift(ndjson);
-      if (!suspects) return engine.records(ndjson, limit);
-      const { count, indexes, records } = suspects;
+      const undecided = screen()?.undecidedIn(ndjson);
+      if (!undecided) return engine.records(ndjson, limit);
+      const { count, indexes, records } = undecided;
       const { failed = [] } = indexes.length > 0 ? await engine.records(records, limit) : {};
       return {
         count,

@@ -69,7 +69,9 @@ test('the screen of flat records agrees with Ajv, over several stretches', () =>
     fc.property(schemas, (text) => {
       const schema = schemaOf(text);
       const { failed } = engineOf(schema).records(records, 1);
-      expect(new Screen(schema).sift(records).indexes).toEqual(failed.map(({ index }) => index));
+      expect(new Screen(schema).undecidedIn(records).indexes).toEqual(
+        failed.map(({ index }) => index)
+      );
     }),
     runs
   );

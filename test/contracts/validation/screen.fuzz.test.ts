@@ -20,9 +20,9 @@ function agreement(schema: SchemaText) {
   return (texts: string[]) => {
     const { records } = canonicalizeLines(Buffer.from(texts.join('\n')));
     const refused = new Set(engine.records(records, 1).failed.map(({ index }) => index));
-    const suspects = new Set(screen.sift(records).indexes);
+    const undecided = new Set(screen.undecidedIn(records).indexes);
     const wrong = texts.filter((text, index) =>
-      [screen.passes(canonicalize(text)), !suspects.has(index)].some((passes) =>
+      [screen.passes(canonicalize(text)), !undecided.has(index)].some((passes) =>
         refused.has(index) ? passes : isRead && !passes
       )
     );

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { LakegateError } from '../../../base/errors/error.ts';
-import { explainConflict } from '../../../contracts/registry/explain.ts';
+import { explainConflict } from '../../../contracts/registry/compatibility.ts';
 import { register, testCompatibility } from '../../../contracts/registry/registration.ts';
 import { type Route, route } from '../route.ts';
 import { schemaBody, submissionOf } from './bodies.ts';

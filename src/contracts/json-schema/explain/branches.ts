@@ -10,7 +10,7 @@ import {
 import { having, type Term, typeShape } from '../model/term.ts';
 import { kindOf, membersOf, type Value } from '../model/value.ts';
 import type { Tools } from '../solve/facts.ts';
-import type { Spot } from './site.ts';
+import type { Instance } from './location.ts';
 
 export interface NearestBranch {
   readonly branch: Term;
@@ -36,7 +36,7 @@ const MARK_WEIGHT = 10_000;
 /** The branch of a union that a failing value was most likely meant for. */
 export function nearestBranch(
   branches: readonly Term[],
-  { value, written }: Spot,
+  { value, written }: Instance,
   tools: Tools
 ): NearestBranch | undefined {
   const { judge, identities } = tools;

@@ -12,12 +12,12 @@ import {
 import type { Value } from '../model/value.ts';
 import { type Tools, valueIn } from '../solve/facts.ts';
 import { nearestBranch } from './branches.ts';
-import { type Site, Sites, type Spot } from './site.ts';
+import { type Instance, type Location, Locations } from './location.ts';
 
 /** A demand of the reader that the writer's data may break. */
-export interface Breach extends Spot {
+export interface Breach extends Instance {
   readonly term: Term;
-  readonly site: Site;
+  readonly location: Location;
   /** The property that the breach is about, when it is about its presence. */
   readonly name?: string;
   /** A whole payload that shows it. */
@@ -31,7 +31,7 @@ const MAX_VISITS = 3;
 /** Narrows the failure of a whole schema down to single keywords. */
 export class Breaches {
   readonly found: Breach[] = [];
-  private readonly sites: Sites;
+  private readonly locations: Locations;
   /** Keeps a recursive schema from being explained again at each level. */
   private readonly entered = new Set<Term>();
   private readonly visits = new Map<Term, number>();
@@ -41,20 +41,20 @@ export class Breaches {
     private readonly premises: readonly Term[],
     private readonly tools: Tools
   ) {
-    this.sites = new Sites(tools);
+    this.locations = new Locations(tools);
   }
 
   search(writer: Term, reader: Term): void {
-    this.visit(reader, this.sites.root(writer, reader));
+    this.visit(reader, this.locations.root(writer, reader));
   }
 
-  private visit(term: Term, site: Site): void {
+  private visit(term: Term, location: Location): void {
     const visits = this.visits.get(term) ?? 0;
     if (this.entered.has(term) || visits >= MAX_VISITS || this.found.length >= MAX_BREACHES) {
       this.repeats++;
       return;
     }
-    const breach = this.probe(term, site);
+    const breach = this.probe(term, location);
     if (!breach) return;
     if (term.parts.length > 0) this.visits.set(term, visits + 1);
     this.entered.add(term);
@@ -62,64 +62,65 @@ export class Breaches {
     this.entered.delete(term);
   }
 
-  private probe(term: Term, site: Site): Breach | undefined {
-    const outcome = this.tools.solve([...this.premises, not(site.demand(term))]);
+  private probe(term: Term, location: Location): Breach | undefined {
+    const outcome = this.tools.solve([...this.premises, not(location.demand(term))]);
     if (outcome === 'impossible') return undefined;
     const example = valueIn(outcome);
-    const spots = site.spots(example);
-    const failing = spots.find(
+    const instances = location.instances(example);
+    const failing = instances.find(
       ({ value }) => value !== undefined && !this.tools.judge.meets(term, value)
     );
-    return { value: undefined, written: [], ...(failing ?? spots[0]), term, site, example };
+    return { value: undefined, written: [], ...(failing ?? instances[0]), term, location, example };
   }
 
   private descend(breach: Breach): void {
-    const { term, site } = breach;
-    const enter = (inner: Site): void => this.visit(inner.reader, inner);
-    if (term.op === 'all') this.halve(term.parts, site);
+    const { term, location } = breach;
+    const enter = (inner: Location): void => this.visit(inner.reader, inner);
+    if (term.op === 'all') this.halve(term.parts, location);
     else if (term.op === 'property') this.property(breach, term.name, part(term));
     else if (term.op === 'members' && term.keyword === undefined) this.members(breach, term);
     else if (term.op === 'item')
-      enter(this.sites.items(site, { op: 'item', index: term.index }, part(term)));
+      enter(this.locations.items(location, { op: 'item', index: term.index }, part(term)));
     else if (term.op === 'items')
-      enter(this.sites.items(site, { op: 'items', from: term.from }, part(term)));
-    else if (term.op === 'if') this.condition(term, site);
+      enter(this.locations.items(location, { op: 'items', from: term.from }, part(term)));
+    else if (term.op === 'if') this.condition(term, location);
     else if (term.op === 'any' || term.op === 'one') this.union(breach);
     else this.found.push(term.op === 'required' ? { ...breach, name: term.name } : breach);
   }
 
   /** Most parts of a large schema are unchanged, and are cleared by the half. */
-  private halve(parts: readonly Term[], site: Site): void {
+  private halve(parts: readonly Term[], location: Location): void {
     const size = parts.length > 8 ? Math.ceil(parts.length / 2) : 1;
     for (let start = 0; start < parts.length; start += size) {
       const some = parts.slice(start, start + size);
       this.visit(
         size > 1 ? this.tools.identities.make({ op: 'all' }, ...some) : (some[0] ?? ANYTHING),
-        site
+        location
       );
     }
   }
 
   private property(breach: Breach, name: string, value: Term): void {
-    const inner = this.sites.property(breach.site, name, value);
-    const isNew = inner.spots(breach.example).every(({ written }) => written.length === 0);
+    const inner = this.locations.property(breach.location, name, value);
+    const isNew = inner.instances(breach.example).every(({ written }) => written.length === 0);
     if (isNew || value.id === NOTHING.id) this.found.push({ ...breach, name });
     else this.visit(value, inner);
   }
 
-  private members({ site, written }: Breach, term: TermOf<'members'>): void {
+  private members({ location, written }: Breach, term: TermOf<'members'>): void {
     const { identities, judge } = this.tools;
     const [names, value] = [part(term), part(term, 1)];
     const declared = [...propertiesIn(written).keys()].filter((name) => judge.meets(names, name));
-    for (const name of declared) this.visit(identities.make({ op: 'property', name }, value), site);
+    for (const name of declared)
+      this.visit(identities.make({ op: 'property', name }, value), location);
     const others = identities.make({ op: 'all' }, names, not(identities.make(enumShape(declared))));
     if (value.id === NOTHING.id) {
-      const closed = this.probe(identities.make({ op: 'members' }, others, value), site);
+      const closed = this.probe(identities.make({ op: 'members' }, others, value), location);
       if (closed) this.found.push(closed);
-    } else this.visit(value, this.sites.members(site, others, value));
+    } else this.visit(value, this.locations.members(location, others, value));
   }
 
-  private condition(term: Term, site: Site): void {
+  private condition(term: Term, location: Location): void {
     for (const index of [1, 2]) {
       const only = (inner: Term): Term =>
         this.tools.identities.make(
@@ -127,14 +128,14 @@ export class Breaches {
           ...[part(term), ANYTHING, ANYTHING].with(index, inner)
         );
       const when = term.keyword ?? `its "if" ${index === 1 ? 'holds' : 'fails'}`;
-      this.visit(part(term, index), this.sites.guarded(site, only, when));
+      this.visit(part(term, index), this.locations.guarded(location, only, when));
     }
   }
 
   /** Explains the branch that is nearest to the failing value, then looks past that branch. */
   private union(first: Breach): void {
     const { identities } = this.tools;
-    const { term, site } = first;
+    const { term, location } = first;
     const before = this.found.length + this.repeats;
     const explained: Term[] = [];
     for (let breach: Breach | undefined = first; breach && explained.length < MAX_BREACHES; ) {
@@ -147,18 +148,18 @@ export class Breaches {
       const around = (inner: Term): Term =>
         identities.make({ op: 'any' }, inner, not(nearest.tag), ...others);
       this.visit(nearest.branch, {
-        ...this.sites.guarded(site, around),
-        reader: withinBranch(site, others, this.tools),
+        ...this.locations.guarded(location, around),
+        reader: withinBranch(location, others, this.tools),
       });
       explained.push(nearest.tag);
-      breach = this.probe(identities.make({ op: 'any' }, term, ...explained), site);
+      breach = this.probe(identities.make({ op: 'any' }, term, ...explained), location);
     }
     if (this.found.length + this.repeats === before) this.found.push(first);
   }
 }
 
 /** What the reader says of a place, less the branches that do not apply. */
-function withinBranch(site: Site, others: readonly Term[], { identities }: Tools): Term {
-  const terms = outline([site.reader], (branch) => !others.includes(branch));
+function withinBranch(location: Location, others: readonly Term[], { identities }: Tools): Term {
+  const terms = outline([location.reader], (branch) => !others.includes(branch));
   return identities.make({ op: 'all' }, ...having(terms, 'property'));
 }

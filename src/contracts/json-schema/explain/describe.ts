@@ -4,10 +4,10 @@ import { having, NOTHING, part, type Term } from '../model/term.ts';
 import { kindOf, membersOf, textOf } from '../model/value.ts';
 import type { Judge } from '../solve/judge.ts';
 import type { Breach } from './breaches.ts';
+import { pathTo } from './location.ts';
 import { type Limit, listed, quoted, spelled, typesIn } from './phrases.ts';
 import { renameIn } from './renames.ts';
 import { type Fault, RULES } from './rules.ts';
-import { pathTo } from './site.ts';
 
 type Direction = SchemaChange['direction'];
 
@@ -26,23 +26,23 @@ export function incompatibility(
 }
 
 export function describe(breach: Breach, direction: Direction, judge: Judge): Incompatibility {
-  const { site, name } = breach;
+  const { location, name } = breach;
   const isBackward = direction === 'backward';
   const [fault, reads, writes] = contrast(breach, judge);
   const [reader, writer] = isBackward ? ['new', 'earlier'] : ['earlier', 'new'];
-  const when = site.when ? ` when ${site.when}` : '';
+  const when = location.when ? ` when ${location.when}` : '';
   const message = `The ${reader} version ${reads}${when}, but the ${writer} version ${writes}.`;
   const rename = name === undefined ? undefined : renameIn(breach);
   if (!rename)
     return incompatibility(
       fault,
       direction,
-      name === undefined ? site.path : pathTo(site, name),
+      name === undefined ? location.path : pathTo(location, name),
       message
     );
   const [from, to] = isBackward ? [rename.written, rename.read] : [rename.read, rename.written];
   const guess = `${quoted(from)} seems to have been renamed to ${quoted(to)}.`;
-  return incompatibility('renamed', direction, pathTo(site, from), `${guess} ${message}`);
+  return incompatibility('renamed', direction, pathTo(location, from), `${guess} ${message}`);
 }
 
 function contrast(breach: Breach, judge: Judge): Contrast {

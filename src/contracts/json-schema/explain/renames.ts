@@ -12,8 +12,8 @@ const bare = (name: string): string => name.toLowerCase().replace(/[^\p{L}\d]/gu
 const idsOf = (terms: Term[] = []): string => terms.map(({ id }) => id).join();
 
 /** Pairs a name that only one version has with a name that only the other has. */
-export function renameIn({ name, written, site }: Breach): Rename | undefined {
-  const [writer, reader] = [propertiesIn(written), propertiesIn(outline([site.reader]))];
+export function renameIn({ name, written, location }: Breach): Rename | undefined {
+  const [writer, reader] = [propertiesIn(written), propertiesIn(outline([location.reader]))];
   const onlyWritten = [...writer.keys()].filter((each) => !reader.has(each));
   const onlyRead = [...reader.keys()].filter((each) => !writer.has(each));
   if (onlyWritten.length * onlyRead.length > 10_000) return undefined;

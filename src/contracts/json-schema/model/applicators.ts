@@ -1,9 +1,19 @@
 import type { FlatKeywords, FlatSchema } from '../../validation/schema/flat-schema.ts';
-import type { Reader } from './read.ts';
+import type { Budget } from './budget.ts';
 import { ANYTHING, draft, enumShape, NOTHING, type Term, typeShape } from './term.ts';
 
+/** The terms of the schema that is being read. */
+export interface TermSource {
+  readonly budget: Budget;
+  /** A subschema's term. It gets its parts later, which is what lets a schema refer to itself. */
+  term(schema?: FlatSchema): Term;
+  /** The subschemas that always apply to the same value. */
+  conjuncts(schema: FlatKeywords): readonly FlatSchema[];
+  count(limit: number): number;
+}
+
 /** The keywords of a schema that hold subschemas. */
-export function* applicatorsOf(schema: FlatKeywords, reader: Reader): Generator<Term> {
+export function* applicatorsOf(schema: FlatKeywords, reader: TermSource): Generator<Term> {
   const terms = (schemas: readonly (FlatSchema | undefined)[]): Term[] =>
     schemas.map((each) => reader.term(each));
   yield* terms(reader.conjuncts(schema));
@@ -16,7 +26,7 @@ export function* applicatorsOf(schema: FlatKeywords, reader: Reader): Generator<
   yield* arrayTerms(schema, reader);
 }
 
-function* objectTerms(schema: FlatKeywords, reader: Reader): Generator<Term> {
+function* objectTerms(schema: FlatKeywords, reader: TermSource): Generator<Term> {
   const { properties = {}, patternProperties = {}, additionalProperties = true } = schema;
   for (const [name, value] of Object.entries(properties)) {
     yield draft({ op: 'property', name }, [reader.term(value)]);
@@ -50,7 +60,7 @@ export function otherNames(names: readonly string[], patterns: readonly string[]
 export const objectWith = (name: string): Term =>
   draft({ op: 'all' }, [draft(typeShape('object')), draft({ op: 'required', name })]);
 
-function* arrayTerms(schema: FlatKeywords, reader: Reader): Generator<Term> {
+function* arrayTerms(schema: FlatKeywords, reader: TermSource): Generator<Term> {
   const { prefixItems = [], items, contains, minContains = 1, maxContains } = schema;
   yield* prefixItems.map((item, index) => draft({ op: 'item', index }, [reader.term(item)]));
   if (items !== undefined)

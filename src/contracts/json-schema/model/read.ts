@@ -7,7 +7,7 @@ import {
   targetOf,
 } from '../../validation/schema/flat-schema.ts';
 import { flatten } from '../../validation/schema/flatten.ts';
-import { applicatorsOf } from './applicators.ts';
+import { applicatorsOf, type TermSource } from './applicators.ts';
 import { assertionsOf, countOf } from './assertions.ts';
 import type { Budget } from './budget.ts';
 import { ANYTHING, draft, NOTHING, type Term } from './term.ts';
@@ -17,7 +17,7 @@ import { unevaluatedOf } from './unevaluated.ts';
  * Turns a schema into draft terms. It starts from the validator's own flat form, so that the two
  * cannot disagree on drafts, references or annotations.
  */
-export class Reader {
+export class Reader implements TermSource {
   private readonly numbers = new ExactNumbers();
   private readonly definitions: readonly FlatSchema[];
   private readonly terms = new Map<FlatKeywords, Term>();
@@ -41,7 +41,6 @@ export class Reader {
     return root;
   }
 
-  /** A subschema's term. It gets its parts later, which is what lets a schema refer to itself. */
   term(schema: FlatSchema = true): Term {
     if (typeof schema === 'boolean') return schema ? ANYTHING : NOTHING;
     const term = this.terms.get(schema) ?? draft({ op: 'all' });
@@ -49,7 +48,6 @@ export class Reader {
     return term;
   }
 
-  /** The subschemas that always apply to the same value. */
   conjuncts({ $ref, allOf = [] }: FlatKeywords): readonly FlatSchema[] {
     return $ref === undefined ? allOf : [targetOf($ref, this.definitions), ...allOf];
   }

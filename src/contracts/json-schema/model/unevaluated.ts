@@ -1,7 +1,6 @@
 import type { FlatKeywords, FlatSchema } from '../../validation/schema/flat-schema.ts';
-import { objectWith, otherNames } from './applicators.ts';
+import { objectWith, otherNames, type TermSource } from './applicators.ts';
 import type { Budget } from './budget.ts';
-import type { Reader } from './read.ts';
 import { draft, type Term } from './term.ts';
 
 /** A subschema that applies to the same value, and the conditions under which it counts. */
@@ -14,7 +13,7 @@ interface Source {
 const MAX_CONDITIONS = 6;
 
 /** Says `unevaluatedProperties` and `unevaluatedItems` in plainer terms. */
-export function* unevaluatedOf(schema: FlatKeywords, reader: Reader): Generator<Term> {
+export function* unevaluatedOf(schema: FlatKeywords, reader: TermSource): Generator<Term> {
   const { unevaluatedProperties, unevaluatedItems, ...own } = schema;
   if (unevaluatedProperties === undefined && unevaluatedItems === undefined) return;
   const sources = sourcesOf({ schema: own, when: [] }, reader);
@@ -25,7 +24,7 @@ export function* unevaluatedOf(schema: FlatKeywords, reader: Reader): Generator<
     yield itemsTerm(sources, reader.term(unevaluatedItems), reader);
 }
 
-function sourcesOf(source: Source, reader: Reader): Source[] {
+function sourcesOf(source: Source, reader: TermSource): Source[] {
   const { schema, when } = source;
   const found = [source];
   const add = (inner: FlatSchema | undefined, ...conditions: Term[]): void => {
@@ -78,7 +77,7 @@ function propertiesTerm(sources: Source[], value: Term, budget: Budget): Term {
   });
 }
 
-function itemsTerm(sources: Source[], value: Term, reader: Reader): Term {
+function itemsTerm(sources: Source[], value: Term, reader: TermSource): Term {
   const takesAll = (schema: FlatKeywords): boolean =>
     (schema.items ?? schema.unevaluatedItems) !== undefined;
   const relevant = sources.filter(

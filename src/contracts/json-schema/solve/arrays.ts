@@ -1,13 +1,7 @@
 import { enumShape, having, not, part, type Term } from '../model/term.ts';
 import type { Value } from '../model/value.ts';
-import {
-  type Facts,
-  MAX_EXAMPLE_SIZE,
-  type Outcome,
-  sizeRange,
-  type Tools,
-  valueIn,
-} from './facts.ts';
+import { MAX_EXAMPLE_SIZE, type Outcome, sizeRange, type Tools, valueIn } from './facts.ts';
+import type { Facts } from './judge.ts';
 
 /** At least `count` items, from an index on, must meet a term. */
 interface Demand {

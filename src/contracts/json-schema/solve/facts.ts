@@ -2,13 +2,7 @@ import type { Budget } from '../model/budget.ts';
 import type { Identities } from '../model/identities.ts';
 import { having, type Term } from '../model/term.ts';
 import type { Value } from '../model/value.ts';
-import type { Judge } from './judge.ts';
-
-/** Terms without alternatives that a value must meet, and others that it must break. */
-export interface Facts {
-  readonly met: readonly Term[];
-  readonly broken: readonly Term[];
-}
+import type { Facts, Judge } from './judge.ts';
 
 /**
  * `impossible` is a proof that no value fits. Anything else is a best attempt: a value that

@@ -13,8 +13,13 @@ import {
   textOf,
   type Value,
 } from '../model/value.ts';
-import type { Facts } from './facts.ts';
 import { Patterns } from './patterns.ts';
+
+/** Terms without alternatives that a value must meet, and others that it must break. */
+export interface Facts {
+  readonly met: readonly Term[];
+  readonly broken: readonly Term[];
+}
 
 /** Undefined where only the validator can tell. */
 export type Verdict = boolean | undefined;

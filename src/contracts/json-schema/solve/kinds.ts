@@ -1,7 +1,8 @@
 import { having, subjectOf, type Term } from '../model/term.ts';
 import { KINDS, type Kind, type Value } from '../model/value.ts';
 import { solveArray } from './arrays.ts';
-import type { Facts, Outcome, Tools } from './facts.ts';
+import type { Outcome, Tools } from './facts.ts';
+import type { Facts } from './judge.ts';
 import { solveNumber } from './numbers.ts';
 import { solveObject } from './objects.ts';
 import { solveString } from './strings.ts';

@@ -1,7 +1,7 @@
 import Big from 'big.js';
 import { having, type Side, type Term } from '../model/term.ts';
-import { leastCommonMultiple, placesFor, scaled, unscaled } from './decimals.ts';
-import { excludedBy, type Facts, type Outcome, type Tools } from './facts.ts';
+import { excludedBy, type Outcome, type Tools } from './facts.ts';
+import type { Facts } from './judge.ts';
 
 interface Limit {
   readonly limit: Big;
@@ -71,4 +71,30 @@ function* multiplesBetween(step: bigint, from?: bigint, to?: bigint): Generator<
   for (let next = start; to === undefined || next <= to; next += step) yield next;
   const below = to !== undefined && to < start ? roundDown(to) : start - step;
   for (let next = below; from === undefined || next >= from; next -= step) yield next;
+}
+
+/** Past this many places from the point, numbers are only compared. Doubles end at 324. */
+const MAX_PLACES = 400;
+
+const decimalsOf = (number: Big): number => number.c.length - 1 - number.e;
+
+/** The decimal places that turn all the numbers into integers, unless one is too long. */
+function placesFor(numbers: readonly Big[]): number | undefined {
+  let places = 0;
+  for (const number of numbers) {
+    if (number.e > MAX_PLACES) return undefined;
+    places = Math.max(places, decimalsOf(number));
+  }
+  return places > MAX_PLACES ? undefined : places;
+}
+
+const scaled = (number: Big, places: number): bigint =>
+  BigInt(number.s) * BigInt(number.c.join('')) * 10n ** BigInt(places - decimalsOf(number));
+
+const unscaled = (units: bigint, places: number): Big => new Big(`${units}e-${places}`);
+
+function leastCommonMultiple(a: bigint, b: bigint): bigint {
+  let [divisor, rest] = [a, b];
+  while (rest !== 0n) [divisor, rest] = [rest, divisor % rest];
+  return (a / divisor) * b;
 }

@@ -1,5 +1,6 @@
 import { enumShape, having, not, part, type Term, typeShape } from '../model/term.ts';
-import { type Facts, type Outcome, type Tools, valueIn } from './facts.ts';
+import { type Outcome, type Tools, valueIn } from './facts.ts';
+import type { Facts } from './judge.ts';
 
 export interface Member {
   /** Undefined when the member may exist, but no name was found for it. */

@@ -1,6 +1,7 @@
 import { having, not, part, type Term } from '../model/term.ts';
 import type { Members } from '../model/value.ts';
-import { type Facts, type Outcome, sizeRange, type Tools, valueIn } from './facts.ts';
+import { type Outcome, sizeRange, type Tools, valueIn } from './facts.ts';
+import type { Facts } from './judge.ts';
 import { type Member, ObjectRules } from './object-rules.ts';
 
 const MAX_FILLERS = 100;

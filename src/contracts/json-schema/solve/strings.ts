@@ -1,12 +1,6 @@
 import { having } from '../model/term.ts';
-import {
-  excludedBy,
-  type Facts,
-  MAX_EXAMPLE_SIZE,
-  type Outcome,
-  sizeRange,
-  type Tools,
-} from './facts.ts';
+import { excludedBy, MAX_EXAMPLE_SIZE, type Outcome, sizeRange, type Tools } from './facts.ts';
+import type { Facts } from './judge.ts';
 import { FORMAT_FACTS, samplesOf } from './string-formats.ts';
 import { searchString } from './string-search.ts';
 

@@ -7,7 +7,7 @@ import {
   type Pattern,
   type Term,
 } from '../runtime/patterns/syntax.ts';
-import { refuseSchema } from '../schema/refusal.ts';
+import { refuseSchema } from '../schema/drafts.ts';
 
 const MAX_LOOKAROUNDS = 16 - FIRST_LOOKAROUND;
 const MAX_NODES = 150_000;

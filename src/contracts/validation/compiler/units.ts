@@ -1,6 +1,6 @@
 import type { Cover } from '../runtime/program.ts';
+import { refuseSchema } from '../schema/drafts.ts';
 import { type FlatKeywords, type FlatSchema, targetOf } from '../schema/flat-schema.ts';
-import { refuseSchema } from '../schema/refusal.ts';
 import { type AjvSchema, lower } from './lower.ts';
 
 const REST_KEYWORDS = [

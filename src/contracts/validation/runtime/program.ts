@@ -1,5 +1,6 @@
+import type { Effort } from './effort.ts';
+import type { ExactNumbers } from './exact-numbers.ts';
 import type { Pattern } from './patterns/syntax.ts';
-import type { Session } from './session.ts';
 
 /** A failure as Ajv reports it. Its path starts at the value that the check was given. */
 export interface Fault {
@@ -22,13 +23,26 @@ export type Faults = readonly Fault[];
 /** Gives nothing for a valid value. */
 export type Check = (value: unknown) => Faults | undefined;
 
+/** What a keyword may use of the check in progress. */
+export interface CheckContext {
+  readonly program: Tables;
+  readonly numbers: ExactNumbers;
+  readonly effort: Effort;
+  /** A unit stops once it has found this many faults. */
+  readonly limit: number;
+  unit(index: number): Check;
+  pattern(source: string): { test(text: string): boolean };
+  /** Adds what a check found at `path` to the faults so far. */
+  add(sofar: Fault[] | null, found: Faults, path: string): Fault[];
+}
+
 export interface AjvFunction {
   (value: unknown): boolean;
   errors?: Faults;
 }
 
 /** Ajv's code for one unit. `calls` numbers the units that it uses, so equal units share code. */
-export type UnitCode = (session: Session, calls: readonly number[]) => AjvFunction;
+export type UnitCode = (session: CheckContext, calls: readonly number[]) => AjvFunction;
 
 /** A schema that is checked by a function of its own: the target of a `$ref`, or a branch. */
 export interface Unit {
@@ -69,4 +83,15 @@ export interface Program extends Tables {
 
 export function fault(keyword: string, message: string, instancePath = ''): Fault {
   return { instancePath, keyword, params: { message } };
+}
+
+/** Makes the check for one use of a keyword. `unitOf` finds the unit that an argument numbers. */
+export type Keyword<Argument> = (
+  argument: Argument,
+  session: CheckContext,
+  unitOf: (call: number) => number
+) => Check;
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

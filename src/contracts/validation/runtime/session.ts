@@ -3,18 +3,26 @@ import { ExactNumbers } from './exact-numbers.ts';
 import { type KeywordName, keywords } from './keywords/index.ts';
 import { shorten } from './messages.ts';
 import { Matcher } from './patterns/matcher.ts';
-import type { AjvFunction, Check, Fault, Faults, Program, Unit, UnitCode } from './program.ts';
+import type {
+  AjvFunction,
+  Check,
+  CheckContext,
+  Fault,
+  Faults,
+  Program,
+  Unit,
+  UnitCode,
+} from './program.ts';
 import { decoded, namesOf } from './windowed.ts';
 
 /** Only a result that took this many steps is remembered, which keeps the memory for them small. */
 const WORTH_REMEMBERING = 2000;
 
 /** One program and the state of the check in progress. Ajv's generated code calls into it. */
-export class Session {
+export class Session implements CheckContext {
   readonly program: Program;
   readonly numbers: ExactNumbers;
   readonly effort = new Effort();
-  /** A unit stops once it has found this many faults. */
   limit = 1;
   readonly #checks: Check[] = [];
   readonly #matchers: Map<string, Matcher>;
@@ -62,7 +70,6 @@ export class Session {
     return keywords[name](JSON.parse(argument) as never, this, units);
   }
 
-  /** Adds what a check found at `path` to the faults so far. */
   add(sofar: Fault[] | null, found: Faults, path: string): Fault[] {
     const faults = sofar ?? [];
     for (const fault of found) {

@@ -1,7 +1,6 @@
 import type { Dialect, SchemaText } from '../../../formats/schema-text.ts';
 import type { ExactNumbers } from '../runtime/exact-numbers.ts';
-import { type Draft, declaredDraft, inferredDraft } from './drafts.ts';
-import { refuseSchema } from './refusal.ts';
+import { type Draft, declaredDraft, inferredDraft, refuseSchema } from './drafts.ts';
 
 const MAX_SCHEMA_DEPTH = 256;
 

@@ -1,5 +1,5 @@
-import { isObject } from '../runtime/keywords/keyword.ts';
-import { refuseSchema } from './refusal.ts';
+import { LakegateError } from '../../../base/errors/error.ts';
+import { isObject } from '../runtime/program.ts';
 
 /** Ordered by age, so that `draft >= 2019` reads as it should. */
 export type Draft = 4 | 6 | 7 | 2019 | 2020;
@@ -90,4 +90,8 @@ export function inferredDraft(documents: readonly unknown[]): Draft {
   }
   if (!uses((schema) => Object.keys(schema).some(isRecent))) return 7;
   return uses((schema) => Array.isArray(schema.items) || '$recursiveRef' in schema) ? 2019 : 2020;
+}
+
+export function refuseSchema(reason: string): never {
+  throw new LakegateError('invalid_schema', reason);
 }

@@ -1,21 +1,19 @@
 import type { Dialect, JsonSchema, SchemaText } from '../../../formats/schema-text.ts';
-import { isObject } from '../runtime/keywords/keyword.ts';
+import { isObject } from '../runtime/program.ts';
 import { fragmentOf } from './addresses.ts';
 import { readDocuments, type SchemaDocument } from './documents.ts';
-import { type Keywords, shapeOf } from './drafts.ts';
+import { type Keywords, refuseSchema, shapeOf } from './drafts.ts';
 import { DEFINITIONS, type FlatKeywords, type FlatSchema, mapValues } from './flat-schema.ts';
-import { conjoin, modernize } from './modernize.ts';
-import { orNull } from './nullable.ts';
-import { refuseSchema } from './refusal.ts';
-import { type Place, type Resource, Resources } from './resources.ts';
+import { conjoin, modernize, orNull } from './modernize.ts';
+import { type Resource, Resources, type Subschema } from './resources.ts';
 
 const MAX_SUBSCHEMAS = 50_000;
 
 /** The outermost dynamic anchor of each name on the way to a schema. */
-type Scope = ReadonlyMap<string, Place>;
+type Scope = ReadonlyMap<string, Subschema>;
 
 /** Is shown each schema that a `$ref` finds outside the keywords of its document. */
-type Inspect = (place: Place) => void;
+type Inspect = (target: Subschema) => void;
 
 /**
  * Turns documents of any draft into one list of definitions, the first of which is the schema.
@@ -45,7 +43,7 @@ class Flattener {
   readonly #resources: Resources;
   readonly #dialect: Dialect;
   readonly #inspect: Inspect | undefined;
-  readonly #targets: [Place, Scope][] = [];
+  readonly #targets: [Subschema, Scope][] = [];
   readonly #indexes = new Map<string, number>();
   readonly #serials = new Map<unknown, number>();
   #subschemas = 0;
@@ -59,16 +57,16 @@ class Flattener {
   definitions(): FlatSchema[] {
     this.#refer(this.#resources.root, new Map());
     const definitions: FlatSchema[] = [];
-    for (const [place, scope] of this.#targets) definitions.push(this.#convert(place, scope));
+    for (const [target, scope] of this.#targets) definitions.push(this.#convert(target, scope));
     return definitions;
   }
 
-  #refer(place: Place, outer: Scope): string {
-    const scope = enter(place.resource, outer);
-    const key = [place, ...scope.values()].map(({ schema }) => this.#serial(schema)).join();
+  #refer(target: Subschema, outer: Scope): string {
+    const scope = enter(target.resource, outer);
+    const key = [target, ...scope.values()].map(({ schema }) => this.#serial(schema)).join();
     if (!this.#indexes.has(key)) {
-      if (this.#resources.isUncharted(place.schema)) this.#inspect?.(place);
-      this.#indexes.set(key, this.#targets.push([place, scope]) - 1);
+      if (this.#resources.isUncharted(target.schema)) this.#inspect?.(target);
+      this.#indexes.set(key, this.#targets.push([target, scope]) - 1);
     }
     return `${DEFINITIONS}${this.#indexes.get(key)}`;
   }
@@ -78,7 +76,7 @@ class Flattener {
     return this.#serials.get(schema) as number;
   }
 
-  #convert({ schema, resource }: Place, outer: Scope): FlatSchema {
+  #convert({ schema, resource }: Subschema, outer: Scope): FlatSchema {
     if (!isObject(schema)) return schema as FlatSchema;
     if (++this.#subschemas > MAX_SUBSCHEMAS) {
       refuseSchema(`The schema has more than ${MAX_SUBSCHEMAS} subschemas`);
@@ -99,7 +97,7 @@ class Flattener {
     const convert = (value: unknown): unknown =>
       Array.isArray(value)
         ? value.map(convert)
-        : this.#convert(this.#resources.placeOf(value, resource), scope);
+        : this.#convert(this.#resources.subschemaOf(value, resource), scope);
     const flat: Record<string, unknown> = { $ref };
     for (const [keyword, value] of Object.entries(schema)) {
       const shape = shapeOf(keyword, resource.draft);
@@ -113,7 +111,7 @@ class Flattener {
     return modernize(flat, resource.draft);
   }
 
-  #dynamicTarget(schema: Keywords, resource: Resource, scope: Scope): Place | undefined {
+  #dynamicTarget(schema: Keywords, resource: Resource, scope: Scope): Subschema | undefined {
     const reference = resource.draft === 2020 ? schema.$dynamicRef : schema.$recursiveRef;
     if (resource.draft < 2019 || typeof reference !== 'string') return undefined;
     const target = this.#resources.resolve(reference, resource);
@@ -129,4 +127,16 @@ function enter(resource: Resource, outer: Scope): Scope {
     ...outer,
     ...added.map(([name, schema]) => [name, { schema, resource }] as const),
   ]);
+}
+
+/** Whether the dialects read a schema differently. Most schemas mean the same in both. */
+export function dependsOnDialect(schema: SchemaText): boolean {
+  const meaning = (dialect: Dialect): string =>
+    JSON.stringify(flatten(readDocuments({ ...schema, dialect })));
+  try {
+    return meaning(1) !== meaning(2);
+  } catch {
+    // It is malformed, if only in what dialect 1 ignores. Compiling it says how.
+    return true;
+  }
 }

@@ -1,6 +1,6 @@
 import { pointerTo } from '../../../canonical/pointer.ts';
 import type { SchemaText } from '../../../formats/schema-text.ts';
-import { isObject } from '../runtime/keywords/keyword.ts';
+import { isObject } from '../runtime/program.ts';
 import { readDocuments } from './documents.ts';
 import {
   type Draft,
@@ -12,7 +12,7 @@ import {
 } from './drafts.ts';
 import { flatten } from './flatten.ts';
 import { formatNames, keywordNames } from './near-misses.ts';
-import { type Place, type Resource, Resources } from './resources.ts';
+import { type Resource, Resources, type Subschema } from './resources.ts';
 
 const MAX_LISTED = 5;
 const MAX_QUOTED_LENGTH = 60;
@@ -26,13 +26,13 @@ export function mistakesIn(schema: SchemaText): string[] {
   const resources = new Resources(documents);
   const found: string[] = [];
   const seen = new Set<unknown>();
-  const placeOf = (value: Keywords): string =>
+  const locationOf = (value: Keywords): string =>
     documents.flatMap(({ name, root }) => {
       const path = pathTo(value, root);
       return path ? `${name}#${path.map(pointerTo).join('')}` : [];
     })[0] ?? '#';
-  const inspect = (place: Place): void => {
-    const { schema: value, resource } = place;
+  const inspect = (target: Subschema): void => {
+    const { schema: value, resource } = target;
     if (!isObject(value) || seen.has(value) || found.length >= MAX_LISTED) return;
     seen.add(value);
     const mistakes = [
@@ -40,13 +40,13 @@ export function mistakesIn(schema: SchemaText): string[] {
       ...ignoredSiblings(value, resource, resources),
     ];
     for (const mistake of mistakes.slice(0, MAX_LISTED - found.length)) {
-      found.push(`At ${placeOf(value)}, ${mistake}`);
+      found.push(`At ${locationOf(value)}, ${mistake}`);
     }
     for (const subschema of subschemasOf(value, resource.draft)) {
-      inspect(resources.placeOf(subschema, resource));
+      inspect(resources.subschemaOf(subschema, resource));
     }
   };
-  for (const { root } of documents) inspect(resources.placeOf(root, resources.root.resource));
+  for (const { root } of documents) inspect(resources.subschemaOf(root, resources.root.resource));
   // A `$ref` may lead to a schema under no keyword, as in OpenAPI's `components`.
   flatten(documents, inspect);
   return found;

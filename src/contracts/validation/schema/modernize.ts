@@ -1,4 +1,5 @@
 import type { Draft } from './drafts.ts';
+import type { FlatKeywords } from './flat-schema.ts';
 
 type Draftable = Record<string, unknown>;
 
@@ -37,4 +38,19 @@ function foldExclusiveBound(schema: Draftable, inclusive: string, exclusive: str
   const isExclusive = schema[exclusive] === true;
   schema[exclusive] = isExclusive ? schema[inclusive] : undefined;
   if (isExclusive) schema[inclusive] = undefined;
+}
+
+/** Besides `type`, the keywords that can refuse null. */
+const JUDGES_OF_NULL = ['$ref', 'enum', 'const', 'allOf', 'anyOf', 'oneOf', 'not', 'if'] as const;
+
+/**
+ * What `nullable: true` makes of a schema. OpenAPI 3.0.3 lets it widen `type` alone, but generators
+ * also write it beside `enum`, `allOf` and `$ref`, and mean the same there.
+ */
+export function orNull(schema: FlatKeywords): FlatKeywords {
+  if (JUDGES_OF_NULL.some((keyword) => keyword in schema)) {
+    return { anyOf: [schema, { type: 'null' }] };
+  }
+  if (schema.type === undefined) return schema;
+  return { ...schema, type: [...new Set([schema.type, 'null'].flat())] };
 }

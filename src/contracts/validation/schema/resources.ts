@@ -1,10 +1,9 @@
 import { tokensOf } from '../../../canonical/pointer.ts';
-import { isObject } from '../runtime/keywords/keyword.ts';
+import { isObject } from '../runtime/program.ts';
 import { fragmentOf, HOME, nearbyAddresses, resolveAddress } from './addresses.ts';
 import type { SchemaDocument } from './documents.ts';
-import { type Draft, declaredDraft, type Keywords, subschemasOf } from './drafts.ts';
+import { type Draft, declaredDraft, type Keywords, refuseSchema, subschemasOf } from './drafts.ts';
 import { metaSchemaAt } from './meta-schemas.ts';
-import { refuseSchema } from './refusal.ts';
 
 /** A document, or a part of one that has an `$id` of its own. */
 export interface Resource {
@@ -19,22 +18,23 @@ export interface Resource {
   readonly dynamicAnchors: Map<string, Keywords>;
 }
 
-export interface Place {
+/** A schema, with the resource against which its references resolve. */
+export interface Subschema {
   readonly schema: unknown;
   readonly resource: Resource;
 }
 
 /** Knows what each `$ref` of a schema and its references points at. Nothing is fetched. */
 export class Resources {
-  readonly root: Place;
+  readonly root: Subschema;
   readonly #byAddress = new Map<string, Resource[]>();
   readonly #owners = new Map<unknown, Resource>();
 
   constructor(documents: readonly SchemaDocument[]) {
-    this.root = documents.map((document) => this.#addDocument(document))[0] as Place;
+    this.root = documents.map((document) => this.#addDocument(document))[0] as Subschema;
   }
 
-  placeOf(schema: unknown, parent: Resource): Place {
+  subschemaOf(schema: unknown, parent: Resource): Subschema {
     return { schema, resource: this.#owners.get(schema) ?? parent };
   }
 
@@ -43,7 +43,7 @@ export class Resources {
     return isObject(schema) && !this.#owners.has(schema);
   }
 
-  resolve(reference: string, from: Resource): Place {
+  resolve(reference: string, from: Resource): Subschema {
     const resource = /^(#|$)/.test(reference) ? from : this.#find(reference, from);
     const fragment = fragmentOf(reference);
     const schema = /^(\/|$)/.test(fragment)
@@ -52,7 +52,7 @@ export class Resources {
     if (typeof schema !== 'boolean' && !isObject(schema)) {
       refuseSchema(`"$ref": "${reference}" points at no schema`);
     }
-    return this.placeOf(schema, resource);
+    return this.subschemaOf(schema, resource);
   }
 
   #find(reference: string, from: Resource): Resource {
@@ -79,7 +79,7 @@ export class Resources {
     return found;
   }
 
-  #addDocument({ name, root, draft }: SchemaDocument): Place {
+  #addDocument({ name, root, draft }: SchemaDocument): Subschema {
     const address = resolveAddress(name, HOME) ?? name;
     const declaresDraft = declaredDraft(root) !== undefined;
     const outer = newResource({

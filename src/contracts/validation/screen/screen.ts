@@ -26,7 +26,7 @@ const MAX_KEPT_PARTS = 25_000;
 const REST_CHECKS = 200;
 
 /** The records of a text that Ajv must see. */
-export interface Suspects {
+export interface Undecided {
   readonly count: number;
   readonly indexes: readonly number[];
   readonly records: Uint8Array;
@@ -55,7 +55,7 @@ export class Screen {
   }
 
   /** Takes at most `WHOLE_BYTES` of canonical records. */
-  sift(ndjson: Uint8Array): Suspects {
+  undecidedIn(ndjson: Uint8Array): Undecided {
     const walk = new Walk(this.#readerOf(ndjson), this.#session.numbers);
     const sure = this.#flat?.endsIn(ndjson, (shape, at) => this.#endOf(walk, at, shape)) ?? [];
     const indexes: number[] = [];
@@ -102,7 +102,7 @@ const screens = new LRUCache<object, Screen>({
 });
 
 /** Gives the schema's screen, if memory has room for it. */
-export function screenKeeper(schema: SchemaText): () => Screen | undefined {
+export function cachedScreen(schema: SchemaText): () => Screen | undefined {
   const key = {};
   let rest = 0;
   return () => {

@@ -1,9 +1,8 @@
 import { eachChild, endOfValue, holds } from '../../../../canonical/walk.ts';
 import type { Effort } from '../effort.ts';
-import { fault } from '../program.ts';
-import type { Session } from '../session.ts';
+import type { CheckContext } from '../program.ts';
+import { fault, isObject, type Keyword } from '../program.ts';
 import { isView, jsonOf, namesOf } from '../windowed.ts';
-import { isObject, type Keyword } from './keyword.ts';
 
 const STEPS_PER_VALUE = 8;
 /** A large array is searched for equal items in passes over about so many, to bound the table. */
@@ -38,7 +37,7 @@ export const uniqueItems: Keyword<true> = (_, session) => (value) => {
   return pair && [fault('uniqueItems', `must have no equal items, but ${pair.join(' and ')} are`)];
 };
 
-function equalItems(items: unknown[], session: Session): Pair | undefined {
+function equalItems(items: unknown[], session: CheckContext): Pair | undefined {
   const seen = new Map<string, number>();
   for (let index = 0; index < items.length; index++) {
     const text = spell(items[index], session);
@@ -116,7 +115,7 @@ function equals(own: unknown, value: unknown, effort: Effort): boolean {
 }
 
 /** JSON text that is equal exactly for equal values. */
-function spell(value: unknown, session: Session): string {
+function spell(value: unknown, session: CheckContext): string {
   session.effort.spend(STEPS_PER_VALUE);
   if (Array.isArray(value)) return `[${value.map((item) => spell(item, session)).join()}]`;
   if (isObject(value)) {

@@ -1,7 +1,15 @@
-import { anyOf, conditional, contains, not, oneOf, propertyNames, unit } from './applicators.ts';
+import {
+  anyOf,
+  conditional,
+  contains,
+  not,
+  oneOf,
+  propertyCount,
+  propertyNames,
+  unit,
+} from './applicators.ts';
 import { among, uniqueItems } from './equality.ts';
 import { bound, integerFormat, multipleOf } from './numbers.ts';
-import { propertyCount } from './objects.ts';
 import { format, length } from './strings.ts';
 import { unevaluatedItems, unevaluatedProperties } from './unevaluated.ts';
 

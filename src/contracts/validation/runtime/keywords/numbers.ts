@@ -1,8 +1,7 @@
 import { compareDecimals, type Decimal, isMultiple, parseDecimal, scaleOf } from '../decimal.ts';
 import { isPlain } from '../exact-numbers.ts';
+import type { CheckContext, Keyword } from '../program.ts';
 import { fault } from '../program.ts';
-import type { Session } from '../session.ts';
-import type { Keyword } from './keyword.ts';
 
 export const BOUNDS = {
   minimum: { words: 'at least', side: 1, isInclusive: true },
@@ -59,7 +58,7 @@ export const multipleOf: Keyword<number> = (step, session) => {
 };
 
 /** Rounding keeps order, so doubles decide unless the value rounds to the same one as the limit. */
-function comparison(limitText: string, session: Session): (value: number) => number {
+function comparison(limitText: string, session: CheckContext): (value: number) => number {
   const exact = parseDecimal(limitText);
   const rounded = Number(limitText);
   const isKept = isPlain(rounded) && compareDecimals(parseDecimal(String(rounded)), exact) === 0;
@@ -69,7 +68,7 @@ function comparison(limitText: string, session: Session): (value: number) => num
       : compareDecimals(decimalOf(value, session), exact);
 }
 
-function decimalOf(value: number, session: Session): Decimal {
+function decimalOf(value: number, session: CheckContext): Decimal {
   const decimal = session.numbers.decimalOf(value);
   session.effort.spend(20 + decimal.digits.length);
   return decimal;

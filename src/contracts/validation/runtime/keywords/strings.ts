@@ -1,7 +1,7 @@
 import { type Format, formats, hintFor } from '../formats.ts';
+import type { Keyword } from '../program.ts';
 import { fault } from '../program.ts';
 import { decoded, undecodedLength } from '../windowed.ts';
-import type { Keyword } from './keyword.ts';
 
 export const format: Keyword<string> = (name, session) => {
   const isValid = formats.get(name) as Format;

@@ -1,8 +1,7 @@
 import { pointerTo } from '../../../../canonical/pointer.ts';
-import { type Cover, type Fault, type Faults, fault } from '../program.ts';
-import type { Session } from '../session.ts';
+import type { CheckContext } from '../program.ts';
+import { type Cover, type Fault, type Faults, fault, isObject, type Keyword } from '../program.ts';
 import { namesOf } from '../windowed.ts';
-import { isObject, type Keyword } from './keyword.ts';
 
 /** The schema that holds the keyword, and the keyword's own schema unless that is `false`. */
 interface Unevaluated {
@@ -17,7 +16,7 @@ interface Members<Key extends string | number> {
   readonly rest: string;
   readonly appliesTo: (value: unknown) => boolean;
   readonly keysOf: (value: never) => Iterable<Key>;
-  readonly isCovered: (cover: Cover, key: Key, member: unknown, session: Session) => boolean;
+  readonly isCovered: (cover: Cover, key: Key, member: unknown, session: CheckContext) => boolean;
 }
 
 export const unevaluatedProperties = unevaluated<string>({
@@ -65,7 +64,7 @@ function unevaluated<Key extends string | number>(members: Members<Key>): Keywor
 }
 
 /** The holder's cover, then that of every schema which applies to the same value and passes. */
-function coversOf(value: unknown, holder: number, session: Session): Cover[] {
+function coversOf(value: unknown, holder: number, session: CheckContext): Cover[] {
   const passes = (unit: number): boolean => !session.unit(unit)(value);
   const covers: Cover[] = [];
   const units = new Set([holder]);

@@ -38,7 +38,7 @@ export class Automaton {
 
   start(facts: number): State {
     const { starts } = this.#cache();
-    starts[facts] ??= this.#settle([], facts);
+    starts[facts] ??= this.#closure([], facts);
     return starts[facts];
   }
 
@@ -52,14 +52,14 @@ export class Automaton {
     this.#effort.spend(STEPS_PER_NODE * state.waiting.length);
     const text = String.fromCodePoint(code);
     const reached = state.waiting.flatMap((node) => (node.character?.test(text) ? node.next : []));
-    const next = this.#settle(reached, facts);
+    const next = this.#closure(reached, facts);
     if (isCommon) state.ascii[code] = next;
     else state.others.set(key, next);
     cached += 8;
     return next;
   }
 
-  #settle(reached: readonly Node[], facts: number): State {
+  #closure(reached: readonly Node[], facts: number): State {
     const { first, states } = this.#cache();
     const nodes = new Set([first, ...reached]);
     for (const { character, fact, holds, next } of nodes) {

@@ -5,13 +5,13 @@ import { listOf, membersOf, type Value } from '../model/value.ts';
 import type { Tools } from '../solve/facts.ts';
 
 /** A value inside an example, if there is one, and the writer's terms for it. */
-export interface Spot {
+export interface Instance {
   readonly value: Value | undefined;
   readonly written: readonly Term[];
 }
 
 /** A place in the data, on the way down through the reader's schema. */
-export interface Site {
+export interface Location {
   /** A JSON Pointer, with `*` for any item or property. */
   readonly path: string;
   /** All that the reader says of this place. */
@@ -20,28 +20,28 @@ export interface Site {
   readonly when?: string;
   /** The term for the whole payload that demands `term` here, and nothing else. */
   demand(term: Term): Term;
-  spots(example: Value | undefined): Spot[];
+  instances(example: Value | undefined): Instance[];
 }
 
-export const pathTo = ({ path }: Site, name: string | number): string => path + pointerTo(name);
+export const pathTo = ({ path }: Location, name: string | number): string => path + pointerTo(name);
 
-/** Makes sites from sites. */
-export class Sites {
+/** Makes locations from locations. */
+export class Locations {
   constructor(private readonly tools: Tools) {}
 
-  root(writer: Term, reader: Term): Site {
+  root(writer: Term, reader: Term): Location {
     return {
       path: '',
       reader,
       demand: (term) => term,
-      spots: (value) => [this.spot(value, [writer])],
+      instances: (value) => [this.instance(value, [writer])],
     };
   }
 
-  property(site: Site, name: string, reader: Term): Site {
+  property(location: Location, name: string, reader: Term): Location {
     return this.inside(
-      site,
-      pathTo(site, name),
+      location,
+      pathTo(location, name),
       reader,
       { op: 'property', name },
       [],
@@ -50,35 +50,41 @@ export class Sites {
           this.tools.judge.meets(part(term), name)
         );
         const terms = propertiesIn(written).get(name) ?? applying.map((term) => part(term, 1));
-        return [this.spot(membersOf(value).get(name), terms)];
+        return [this.instance(membersOf(value).get(name), terms)];
       }
     );
   }
 
-  members(site: Site, names: Term, reader: Term): Site {
+  members(location: Location, names: Term, reader: Term): Location {
     return this.inside(
-      site,
-      `${site.path}/*`,
+      location,
+      `${location.path}/*`,
       reader,
       { op: 'members' },
       [names],
       ({ value, written }) => {
         const terms = having(written, 'members').map((term) => part(term, 1));
-        return [...membersOf(value).values(), undefined].map((member) => this.spot(member, terms));
+        return [...membersOf(value).values(), undefined].map((member) =>
+          this.instance(member, terms)
+        );
       }
     );
   }
 
-  items(site: Site, shape: Extract<Shape, { op: 'item' | 'items' }>, reader: Term): Site {
+  items(
+    location: Location,
+    shape: Extract<Shape, { op: 'item' | 'items' }>,
+    reader: Term
+  ): Location {
     const [first, end] = shape.op === 'item' ? [shape.index, shape.index + 1] : [shape.from];
-    const path = shape.op === 'item' ? pathTo(site, first) : `${site.path}/*`;
-    return this.inside(site, path, reader, shape, [], ({ value, written }) =>
+    const path = shape.op === 'item' ? pathTo(location, first) : `${location.path}/*`;
+    return this.inside(location, path, reader, shape, [], ({ value, written }) =>
       [...listOf(value).slice(first, end), undefined].map((item, offset) => {
         const index = first + offset;
         const terms = written.filter((term) =>
           term.op === 'item' ? term.index === index : term.op === 'items' && term.from <= index
         );
-        return this.spot(
+        return this.instance(
           item,
           terms.map((term) => part(term))
         );
@@ -87,28 +93,28 @@ export class Sites {
   }
 
   /** The same place, with demands that count only as a part of `around`. */
-  guarded(site: Site, around: (term: Term) => Term, when = site.when): Site {
-    return { ...site, when, demand: (term) => site.demand(around(term)) };
+  guarded(location: Location, around: (term: Term) => Term, when = location.when): Location {
+    return { ...location, when, demand: (term) => location.demand(around(term)) };
   }
 
   private inside(
-    site: Site,
+    location: Location,
     path: string,
     reader: Term,
     shape: Shape,
     before: Term[],
-    step: (spot: Spot) => Spot[]
-  ): Site {
+    step: (instance: Instance) => Instance[]
+  ): Location {
     return {
       path,
       reader,
-      when: site.when,
-      demand: (term) => site.demand(this.tools.identities.make(shape, ...before, term)),
-      spots: (example) => site.spots(example).flatMap(step),
+      when: location.when,
+      demand: (term) => location.demand(this.tools.identities.make(shape, ...before, term)),
+      instances: (example) => location.instances(example).flatMap(step),
     };
   }
 
-  private spot(value: Value | undefined, terms: readonly Term[]): Spot {
+  private instance(value: Value | undefined, terms: readonly Term[]): Instance {
     const written = outline(
       terms,
       (branch) => value === undefined || this.tools.judge.meets(branch, value) !== false
