@@ -1,7 +1,11 @@
+import { Buffer } from 'node:buffer';
 import { brotliDecompressSync, inflateRawSync, inflateSync } from 'node:zlib';
+import { inflateFrame } from '#zstd';
+import { hasCode } from '../../base/errors/error.ts';
+import { tooLarge } from './errors.ts';
 import { inflateGzip } from './gzip.ts';
 import { inflateNatively, inflateWhole } from './native.ts';
-import { inflateZstd } from './zstd.ts';
+import { framesOf } from './zstd-frames.ts';
 
 export type Codec = 'gzip' | 'deflate' | 'deflate-raw' | 'br' | 'zstd';
 
@@ -24,4 +28,23 @@ export function inflate(codec: Codec, bytes: Uint8Array, maxBytes: number): Uint
 
 function hasZlibHeader([method = 0, flags = 0]: Uint8Array): boolean {
   return (method & 0x8f) === 8 && (method * 256 + flags) % 31 === 0;
+}
+
+function inflateZstd(bytes: Uint8Array, maxBytes: number): Uint8Array {
+  const parts: Uint8Array[] = [];
+  let room = maxBytes;
+  for (const frame of framesOf(bytes)) {
+    if ((frame.contentSize ?? 0) > room) throw tooLarge(maxBytes);
+    try {
+      const part = inflateFrame(frame, room);
+      // A small part would otherwise keep its whole chunk alive.
+      parts.push(part.length * 2 < part.buffer.byteLength ? part.slice() : part);
+      room -= part.length;
+    } catch (error) {
+      throw hasCode(error, 'payload_too_large') ? tooLarge(maxBytes) : error;
+    }
+  }
+  if (parts.length === 1) return parts[0] as Uint8Array;
+  const { buffer, byteOffset, length } = Buffer.concat(parts);
+  return new Uint8Array(buffer, byteOffset, length);
 }

@@ -3,11 +3,11 @@ import { LakegateError } from '../../base/errors/error.ts';
 import { CARRIAGE_RETURN, LINE_FEED } from '../../canonical/ascii.ts';
 import type { Excerpt } from '../decoded.ts';
 import { utf8MarkLength } from '../text.ts';
-import { settled } from './plan/evidence.ts';
+import { resolvedEvidence } from './plan/evidence.ts';
 import { type Pin, pinLine, readPin } from './plan/pin.ts';
 import { CSV_HEAD_LENGTH, type CsvOptions, type CsvPlan, headText, planCsv } from './plan/plan.ts';
 import { footerStart } from './read/footer.ts';
-import { type Place, type Row, rowAt } from './rows.ts';
+import { type Row, type RowPosition, rowAt } from './rows.ts';
 
 /** Numbers and dates that other cells may have to settle. */
 const NEEDS_EVIDENCE = /\d[.,]\d{3}(?!\d)|\d[-/.] ?\d\d?[-/.] ?\d{4}/;
@@ -41,7 +41,7 @@ export function excerptOf(
 export function* rowsOn(
   plan: CsvPlan,
   bytes: Buffer,
-  first: Place,
+  first: RowPosition,
   lines: Iterable<number>
 ): Generator<[start: number, end: number]> {
   let { offset, line } = first;
@@ -83,7 +83,7 @@ function pinFor(
 function pinOf(plan: CsvPlan, withEvidence: boolean): Pin {
   const { dialect, headerLine, width, columns } = plan;
   const evidence = (withEvidence ? plan.evidence : []).map((own, index) =>
-    columns[index]?.types.some((type) => type !== 'string') ? settled(own) : null
+    columns[index]?.types.some((type) => type !== 'string') ? resolvedEvidence(own) : null
   );
   return {
     format: 1,

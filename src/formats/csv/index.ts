@@ -40,8 +40,8 @@ export function decodeCsv(file: Uint8Array, options: DecodeCsvOptions): DecodedR
   const limit = options.maxOutputBytes ?? csvOutputLimit(bytes.length);
   // A higher limit is that of a caller outside a Worker, who has room for a copy.
   const output = new Output(limit, limit > MAX_OUTPUT_BYTES ? limit : spareBytes(bytes.length));
-  const place = { offset: plan.dataStart, line: plan.dataLine };
-  const rejected = readCsvRows(plan, { bytes, isLast: true }, place, output);
+  const position = { offset: plan.dataStart, line: plan.dataLine };
+  const rejected = readCsvRows(plan, { bytes, isLast: true }, position, output);
   if (rejected.length > MAX_REJECTED_LINES)
     throw tooManyRejected(rejected[0] as RejectedRecord, 'rows');
   const { records } = output;

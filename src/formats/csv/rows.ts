@@ -3,7 +3,6 @@ import { LakegateError } from '../../base/errors/error.ts';
 import { type Dialect, rowSplitter, type SplitRow } from './dialect.ts';
 import { type Line, lineAt } from './lines.ts';
 import type { Problem } from './problem.ts';
-import { swallowsRows } from './stray-quote.ts';
 
 /** In UTF-16 code units. It bounds how far an open quote is followed, too. */
 export const MAX_ROW_LENGTH = 1024 * 1024;
@@ -18,7 +17,7 @@ export interface Row {
 }
 
 /** Where a row begins: its offset in the bytes, and its physical line. */
-export interface Place {
+export interface RowPosition {
   offset: number;
   line: number;
 }
@@ -104,12 +103,12 @@ export class RowReader {
   }
 }
 
-/** The row at this place, with `next` in bytes. Only as much is decoded as the row needs. */
+/** The row at this position, with `next` in bytes. Only as much is decoded as the row needs. */
 export function rowAt(
   { dialect, width }: { readonly dialect: Dialect; readonly width: number },
   bytes: Buffer,
   isLast: boolean,
-  { offset, line }: Place
+  { offset, line }: RowPosition
 ): Row | undefined {
   for (let size = 256, end = offset; end < bytes.length; size *= 4) {
     end = Math.min(offset + size, bytes.length);
@@ -122,4 +121,25 @@ export function rowAt(
 
 export function isIgnored({ ignorePrefixes }: Dialect, text: string, start: number): boolean {
   return ignorePrefixes?.some((prefix) => text.startsWith(prefix, start)) ?? false;
+}
+
+/**
+ * Two stray quotes make one valid cell of all the rows between them. Such a cell gives itself away:
+ * cut at its line breaks, it falls into rows as wide as the one that holds it.
+ */
+function swallowsRows(cells: readonly string[], delimiter: string): boolean {
+  return cells.some((cell, index) => {
+    if (!cell.includes(delimiter) || !/[\r\n]/.test(cell)) return false;
+    const [first = '', ...middle] = cell.split(/[\r\n]+/);
+    const last = middle.pop() ?? '';
+    // In an address or a sentence, a space follows the comma.
+    const isProse = (line: string): boolean => line.includes(`${delimiter} `);
+    const fits = (line: string, delimiters: number): boolean =>
+      !isProse(line) && line.split(delimiter).length === delimiters + 1;
+    const wholeRows = middle.filter((line) => fits(line, cells.length - 1)).length;
+    if (wholeRows * 2 < middle.length || cells.length < 2) return false;
+    if (!fits(first, cells.length - 1 - index) || !fits(last, index)) return false;
+    // One delimiter is too little to go by, unless both lines start with a number, as ids do.
+    return cells.length > 2 || wholeRows > 0 || (/^\d/.test(cells[0] ?? '') && /^\d/.test(last));
+  });
 }

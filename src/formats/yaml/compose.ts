@@ -2,7 +2,7 @@ import { Composer, type CST, type Document, type ErrorCode } from 'yaml';
 import type { Source } from './source.ts';
 import { syntaxError } from './syntax-errors.ts';
 
-type Place = number | readonly number[] | { readonly offset: number };
+type ErrorSource = number | readonly number[] | { readonly offset: number };
 
 /** The library's composer, made to stop at the first fault and to leave every scalar as text. */
 export function strictComposer(source: Source): Composer {
@@ -16,9 +16,9 @@ export function strictComposer(source: Source): Composer {
   });
   let first: Error | undefined;
   // Left alone it gathers an Error for each fault and warning, without bound.
-  const onError = (place: Place, code: ErrorCode, message: string, warning?: boolean): void => {
+  const onError = (at: ErrorSource, code: ErrorCode, message: string, warning?: boolean): void => {
     if (warning) return;
-    const offset = typeof place === 'number' ? place : 'offset' in place ? place.offset : place[0];
+    const offset = typeof at === 'number' ? at : 'offset' in at ? at.offset : at[0];
     first ??= syntaxError(source, offset ?? 0, code, message);
     throw first;
   };

@@ -1,12 +1,13 @@
 import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { canonicalizeRecord } from '../../canonical/index.ts';
+import { sha256 } from '../../lake/digest.ts';
 import type { DecodedDocument, Loss } from '../decoded.ts';
 import { WORKER_YAML_LIMITS, type YamlLimits } from './limits.ts';
+import type { Document, Node } from './node.ts';
 import { withPrettier } from './prettier.ts';
 import { printDocuments } from './print.ts';
 import { readDocuments } from './read.ts';
 import { Source, tooLarge } from './source.ts';
-import { tagsOf } from './tags.ts';
 import { holdsRecords, recordsOf, valueBytes } from './value.ts';
 
 export { yamlWorkingBytes } from './limits.ts';
@@ -69,4 +70,19 @@ function verify(stored: string, records: string, limits: YamlLimits): void {
     if (!(error instanceof LakegateError)) throw error;
   }
   throw new LakegateError('internal_error', 'The canonical YAML would not hold the same data');
+}
+
+/** A hash of each tag with its place. Call it only once the limits on expansion have been checked. */
+function tagsOf(documents: readonly Document[]): string {
+  let hash = '';
+  let ordinal = 0;
+  const visit = ({ extra, value }: Node): void => {
+    ordinal++;
+    const tags = [extra?.keyNode?.extra?.tag, extra?.tag];
+    // Chained, because aliases can repeat a long tag more often than memory would hold it.
+    if (tags.some(Boolean)) hash = sha256(JSON.stringify([hash, ordinal, tags]));
+    if (typeof value !== 'string') value.forEach(visit);
+  };
+  for (const { root } of documents) visit(root);
+  return hash.slice(0, 32);
 }

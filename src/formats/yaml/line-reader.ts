@@ -9,9 +9,9 @@ const MAX_KEY_LENGTH = 1020;
 const BLOCK_HEADER = /[|>]-?/y;
 
 /**
- * Reads everyday YAML, the stored form included, ten times as fast as the library and to the same
- * nodes. At anything else, such as a tag, a `?` key or a fault, it gives undefined and leaves the
- * text to `parse`.
+ * Reads everyday YAML, the stored form included, to the same nodes as the library, which makes a
+ * request several times as fast. At anything else, such as a tag, a `?` key or a fault, it gives
+ * undefined and leaves the text to `parse`.
  */
 export function readLines(source: Source): Parsed | undefined {
   const { text } = source;

@@ -1,5 +1,5 @@
 import { CST, Lexer, Parser } from 'yaml';
-import { drain, isPilingUp } from './drain.ts';
+import { flush, hasTooManyPending } from './flush.ts';
 import { MAX_DEPTH } from './limits.ts';
 import type { Parsed } from './node.ts';
 import { REMEDY, type Source } from './source.ts';
@@ -8,17 +8,17 @@ import { unexpected } from './syntax-errors.ts';
 
 /** No rule of YAML tells a longer run of blank and comment lines from one of this length. */
 const MAX_IDLE_LINES = 3;
-const DRAIN_EVERY_CHARACTERS = 4096;
+const FLUSH_EVERY_CHARACTERS = 4096;
 
 /** Runs the library's lexer and parser a token at a time, so that limits apply as they go. */
-export function parse(source: Source, drainEvery = DRAIN_EVERY_CHARACTERS): Parsed {
+export function parse(source: Source, flushEvery = FLUSH_EVERY_CHARACTERS): Parsed {
   const { scalarLines } = source.limits;
   const parser = new Parser();
   const stream = new Stream(source);
   const comments: number[] = [];
   let isScalar = false;
   let idleLines = 0;
-  let drainedAt = 0;
+  let flushedAt = 0;
   for (const lexeme of new Lexer().lex(source.text)) {
     if (isScalar) {
       if (lexeme.length > scalarLines) checkScalar(lexeme, source, parser.offset);
@@ -45,10 +45,10 @@ export function parse(source: Source, drainEvery = DRAIN_EVERY_CHARACTERS): Pars
     for (const token of parser.next(lexeme)) stream.add(token);
     // Besides the collections, the stack holds the document and a scalar.
     if (parser.stack.length > MAX_DEPTH + 2) throw source.tooDeep(parser.offset);
-    if (parser.offset - drainedAt >= drainEvery) {
-      drainedAt = parser.offset;
-      drain(parser.stack, stream.directives, stream.conversion);
-      if (isPilingUp(parser.stack)) {
+    if (parser.offset - flushedAt >= flushEvery) {
+      flushedAt = parser.offset;
+      flush(parser.stack, stream.directives, stream.conversion);
+      if (hasTooManyPending(parser.stack)) {
         for (const token of parser.end()) stream.add(token);
         throw unexpected(source, parser.offset);
       }

@@ -15,8 +15,8 @@ import { TextBuilder } from './text-builder.ts';
 /** YAML allows 1,024 characters before a key's colon, and an escape spends six on one. */
 const MAX_IMPLICIT_KEY = 1000;
 
-/** Where a node is printed. */
-interface Place {
+/** What surrounds a node that is printed. */
+interface Context {
   /** What precedes it on its line: indentation, and the dashes of sequences that start there. */
   readonly lead: string;
   /** The indentation of its children. */
@@ -58,15 +58,19 @@ export function printDocuments(documents: readonly Document[], maxLength: number
       const extra = withComments ? node.extra : undefined;
       if (extra?.above) comments(extra.above, lead);
       const beside = extra?.beside;
-      const place = { lead, inner, beside, withComments: withComments && !extra?.isCopy };
-      if (parent.kind === 'seq') afterIndicator(node, `${lead}- `, place);
-      else member(node, place);
+      const context = { lead, inner, beside, withComments: withComments && !extra?.isCopy };
+      if (parent.kind === 'seq') afterIndicator(node, `${lead}- `, context);
+      else member(node, context);
       lead = indent;
     }
   }
 
   /** After `- ` or `: `, a collection starts on the same line. */
-  function afterIndicator(node: Node, lead: string, { inner, beside, withComments }: Place): void {
+  function afterIndicator(
+    node: Node,
+    lead: string,
+    { inner, beside, withComments }: Context
+  ): void {
     if (hasChildren(node)) {
       if (beside) comments([beside], lead);
       children(node, lead, inner, withComments);
@@ -74,13 +78,13 @@ export function printDocuments(documents: readonly Document[], maxLength: number
     else line(lead + inline(node) + trailing(beside));
   }
 
-  function member(node: Node, place: Place): void {
-    const { lead, inner, beside, withComments } = place;
+  function member(node: Node, context: Context): void {
+    const { lead, inner, beside, withComments } = context;
     const key = string(node.key);
     if (key.length > MAX_IMPLICIT_KEY) {
       if (beside) comments([beside], lead);
       const explicit = `${lead}? ${spellLongKey(node.key, inner)}\n${inner.slice(2)}: `;
-      afterIndicator(node, explicit, { ...place, beside: undefined });
+      afterIndicator(node, explicit, { ...context, beside: undefined });
       return;
     }
     const head = `${lead}${key}:`;

@@ -6,9 +6,9 @@ import { canonicalizeLines } from '../../../src/canonical/index.ts';
 import { type CellType, cellTypes } from '../../../src/formats/csv/cells/convert.ts';
 import { rowSplitter } from '../../../src/formats/csv/dialect.ts';
 import { decodeCsv } from '../../../src/formats/csv/index.ts';
-import { STRETCH_BYTES } from '../../../src/formats/csv/kernel/protocol.ts';
+import { CHUNK_BYTES } from '../../../src/formats/csv/kernel/protocol.ts';
 import { type CsvPlan, planCsv } from '../../../src/formats/csv/plan/plan.ts';
-import { Lane } from '../../../src/formats/csv/read/lane.ts';
+import { KernelReader } from '../../../src/formats/csv/read/kernel-reader.ts';
 import { Output } from '../../../src/formats/csv/read/output.ts';
 import { readCsvRows } from '../../../src/formats/csv/read/read.ts';
 import { fuzzing } from '../../support/fuzzing.ts';
@@ -180,37 +180,37 @@ test('any split into windows gives the same result, from a plan that was stored'
   );
 });
 
-/** `check` reads a file with the fast lane and without it. `bytes` counts what the lane wrote. */
-function laneAgainstParser() {
-  const { write } = Lane.prototype;
-  const lane = { isOpen: true, bytes: 0, check };
-  Lane.prototype.write = function (place, output) {
+/** `check` reads a file with the kernel and without it. `bytes` counts what the kernel wrote. */
+function kernelAgainstParser() {
+  const { write } = KernelReader.prototype;
+  const kernel = { isOpen: true, bytes: 0, check };
+  KernelReader.prototype.write = function (place, output) {
     const before = output.length;
-    const goesOn = lane.isOpen && write.call(this, place, output);
-    lane.bytes += output.length - before;
+    const goesOn = kernel.isOpen && write.call(this, place, output);
+    kernel.bytes += output.length - before;
     return goesOn;
   };
-  onTestFinished(() => void Object.assign(Lane.prototype, { write }));
+  onTestFinished(() => void Object.assign(KernelReader.prototype, { write }));
 
   function check({ plan, bytes }: { plan: CsvPlan; bytes: Buffer }) {
     const [fast, slow] = [true, false].map((isOpen) => {
-      lane.isOpen = isOpen;
+      kernel.isOpen = isOpen;
       return outcomeOf(plan, bytes);
     });
     expect(fast, JSON.stringify(String(bytes.subarray(-2000)))).toEqual(slow);
     if (typeof fast === 'string') return;
     expect(textOf(canonicalizeLines(Buffer.from(fast.ndjson)).records)).toBe(fast.ndjson);
   }
-  return lane;
+  return kernel;
 }
 
 test.each([
   ['rows', messyFile],
   ['typed cells', typedFile],
-])('the fast lane writes what the parser would, for %s', (_, files) => {
-  const lane = laneAgainstParser();
-  fc.assert(fc.property(files, lane.check), runs);
-  expect(lane.bytes).toBeGreaterThan(3 * runs.numRuns);
+])('the kernel writes what the parser would, for %s', (_, files) => {
+  const kernel = kernelAgainstParser();
+  fc.assert(fc.property(files, kernel.check), runs);
+  expect(kernel.bytes).toBeGreaterThan(3 * runs.numRuns);
 });
 
 function columnOf(type: CellType, cells: string[], settings = {}, name = 'v') {
@@ -223,8 +223,8 @@ function columnOf(type: CellType, cells: string[], settings = {}, name = 'v') {
   return { plan, bytes };
 }
 
-test('the fast lane knows the edges of the calendar and the clock', () => {
-  const { check } = laneAgainstParser();
+test('the kernel knows the edges of the calendar and the clock', () => {
+  const { check } = kernelAgainstParser();
   const pairs = (last: number) => Array.from({ length: last + 1 }, (_, n) => `0${n}`.slice(-2));
   const days = pairs(13).flatMap((month) => pairs(32).map((day) => [month, day]));
   const dates = days.flatMap(([m, d]) => [`2025-${m}-${d}`, `${d}.${m}.1900`, `${m}/${d}/2024`]);
@@ -243,16 +243,16 @@ test('the fast lane knows the edges of the calendar and the clock', () => {
   );
 });
 
-test('the fast lane loses nothing where its input or its output is full', () => {
-  const lane = laneAgainstParser();
-  // Each byte of these rows is once the last of a stretch.
+test('the kernel loses nothing where its input or its output is full', () => {
+  const kernel = kernelAgainstParser();
+  // Each byte of these rows is once the last of a chunk.
   const rows = 'a\r\n1|"b""\r\nc"\r\n1|é🚀\r1|"d"\n1|';
   for (let shift = 0; shift < Buffer.byteLength(rows) + 4; shift++) {
-    lane.check(columnOf('string', ['x'.repeat(STRETCH_BYTES - 5 - shift), rows]));
+    kernel.check(columnOf('string', ['x'.repeat(CHUNK_BYTES - 5 - shift), rows]));
   }
   const cells = Array.from({ length: 2000 }, (_, n) => (n % 7 ? `${n}` : `+${n}`));
-  lane.check(columnOf('integer', cells, {}, 'a long name'.repeat(60).trim()));
-  expect(lane.bytes).toBeGreaterThan(3_000_000);
+  kernel.check(columnOf('integer', cells, {}, 'a long name'.repeat(60).trim()));
+  expect(kernel.bytes).toBeGreaterThan(3_000_000);
 });
 
 test('a row is split as Papa Parse splits it', () => {

@@ -120,7 +120,7 @@ test('refuses what is past a limit', () => {
   );
 });
 
-test('reads tables and rows that are too large for the fast lane', () => {
+test('reads tables and rows that are too large for the kernel', () => {
   for (const [width, name, cell] of [
     [2048, 'c', 'x'],
     [2049, 'c', 'x'],

@@ -64,7 +64,7 @@ function outcome(yaml: string, read: (source: Source) => Parsed | undefined) {
   }
 }
 
-test('draining the parser at any moment changes nothing', () => {
+test('flushing the parser at any moment changes nothing', () => {
   const isUnchanged = (yaml: string) => {
     const whole = outcome(yaml, (source) => parse(source, Number.POSITIVE_INFINITY));
     for (const every of [0, 3, 17])

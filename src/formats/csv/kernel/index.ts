@@ -1,5 +1,5 @@
-// The fast lane: writes regular rows as canonical records, from bytes to bytes. It is compiled into
-// the canonical kernel, whose numbers and values it uses. read/lane.ts is its host.
+// Writes regular rows of CSV as canonical records, from bytes to bytes. It is compiled into the
+// canonical kernel, whose numbers and values it uses. read/kernel-reader.ts is its host.
 
 import { CLOSE_BRACE, copyOver, LF, OPEN_BRACE } from '../../../canonical/kernel/bytes.ts';
 import { FAILED, isFull, state } from '../../../canonical/kernel/state.ts';
@@ -20,8 +20,8 @@ let linesEnd: usize = 0;
 let waiting: usize = 0;
 let waitingOut: usize = 0;
 
-/** The host has put the program in place, and a stretch that ends here. */
-export function loadStretch(end: usize): void {
+/** The host has put the descriptor in place, and a chunk that ends here. */
+export function loadChunk(end: usize): void {
   markSigns(end);
 }
 

@@ -1,29 +1,29 @@
-// What the fast lane and its host must agree on. Both compile this file.
+// What the kernel and its host must agree on. Both compile this file.
 
 import { TABLE_BYTES } from '../../../canonical/kernel/protocol.ts';
 
 /** How much of a file is in the kernel at a time. A longer row is the parser's. */
-export const STRETCH_BYTES = 64 * 1024;
-/** A wider table is the parser's, and so is one whose program is larger. */
+export const CHUNK_BYTES = 64 * 1024;
+/** A wider table is the parser's, and so is one whose descriptor is larger. */
 export const MAX_WIDTH = 2048;
-export const PROGRAM_BYTES = 192 * 1024;
+export const DESCRIPTOR_BYTES = 192 * 1024;
 export const VALUE_BYTES = 32 * 1024;
 /** Whole vectors are read and written, which may reach past the end of an area. */
 const PADDING = 64;
 
 // The areas of the input, in order.
-export const STRETCH = TABLE_BYTES;
-/** A bit for each byte of the stretch that may end a cell or need an escape. */
-export const SIGNS = STRETCH + STRETCH_BYTES + PADDING;
+export const CHUNK = TABLE_BYTES;
+/** A bit for each byte of the chunk that may end a cell or need an escape. */
+export const SIGNS = CHUNK + CHUNK_BYTES + PADDING;
 /** The physical line of each record. A row has at least two bytes. */
-export const LINES = SIGNS + STRETCH_BYTES / 8 + PADDING;
+export const LINES = SIGNS + CHUNK_BYTES / 8 + PADDING;
 /** The cells of one row, and one more that is always empty. */
-export const CELLS = LINES + 2 * STRETCH_BYTES;
+export const CELLS = LINES + 2 * CHUNK_BYTES;
 /** The JSON that the host has made of a cell. */
 export const VALUE = CELLS + 12 * MAX_WIDTH + PADDING;
 /** The `Table`, the `Initial` bits of each byte, each `Member`, and then the members' texts. */
-export const PROGRAM = VALUE + VALUE_BYTES + PADDING;
-export const INPUT_END = PROGRAM + PROGRAM_BYTES;
+export const DESCRIPTOR = VALUE + VALUE_BYTES + PADDING;
+export const INPUT_END = DESCRIPTOR + DESCRIPTOR_BYTES;
 
 // Each of these three lists the words of a structure. `Size` counts them.
 
@@ -64,7 +64,7 @@ export enum Member {
   Size,
 }
 
-export const INITIALS = PROGRAM + 4 * Table.Size;
+export const INITIALS = DESCRIPTOR + 4 * Table.Size;
 export const MEMBERS = INITIALS + 256;
 
 /** What a cell that starts with some byte may be. */
@@ -93,7 +93,7 @@ export enum Order {
   MonthFirst,
 }
 
-/** Why the fast lane stopped. */
+/** Why the kernel stopped. */
 export enum Stop {
   None,
   /** The host must tell whether the row holds data. */
@@ -102,7 +102,7 @@ export enum Stop {
   Cell,
   /** The row is the parser's. */
   Row,
-  /** The row does not end in this stretch. */
+  /** The row does not end in this chunk. */
   End,
   /** The output has no room for the row. */
   Full,

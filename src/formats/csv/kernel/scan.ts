@@ -1,12 +1,12 @@
 // biome-ignore-all lint/style/useConst: the linter does not see assignments through a namespace.
 
 import { BACKSLASH, byteAt, CR, LF, QUOTE, SPACE } from '../../../canonical/kernel/bytes.ts';
-import { CELLS, Cell, INITIALS, Initial, SIGNS, STRETCH, Stop, Table } from './protocol.ts';
+import { CELLS, Cell, CHUNK, INITIALS, Initial, SIGNS, Stop, Table } from './protocol.ts';
 import { setting, setWord, wordOf } from './words.ts';
 
 const CELL_BYTES: usize = 4 * Cell.Size;
 
-let stretchEnd: usize = 0;
+let chunkEnd: usize = 0;
 
 /** Of the row that was scanned last. */
 export namespace row {
@@ -15,11 +15,11 @@ export namespace row {
 }
 
 export function markSigns(end: usize): void {
-  stretchEnd = end;
+  chunkEnd = end;
   store<u8>(end, 0);
   const delimiter = i8x16.splat(i8(setting(Table.Delimiter)));
   const quote = i8x16.splat(i8(setting(Table.Quote)));
-  for (let at: usize = STRETCH, to: usize = SIGNS; at <= end; at += 16, to += 2) {
+  for (let at: usize = CHUNK, to: usize = SIGNS; at <= end; at += 16, to += 2) {
     const block = v128.load(at);
     const ends = v128.or(i8x16.eq(block, delimiter), i8x16.eq(block, quote));
     // Flipping bit 1 swaps the double quote with the space.
@@ -33,7 +33,7 @@ export function markSigns(end: usize): void {
 
 function nextSign(at: usize): usize {
   while (true) {
-    const signs = load<u64>(at >> 3, SIGNS - STRETCH / 8) >> (at & 7);
+    const signs = load<u64>(at >> 3, SIGNS - CHUNK / 8) >> (at & 7);
     if (signs !== 0) {
       at += usize(ctz(signs));
       break;
@@ -69,7 +69,7 @@ export function scanRow(at: usize): Stop {
     while (true) {
       at = inline.always(nextSign(at));
       byte = byteAt(at);
-      if (byte === delimiter || byte === LF || byte === CR || at === stretchEnd) break;
+      if (byte === delimiter || byte === LF || byte === CR || at === chunkEnd) break;
       if (needsEscape(byte)) isEscaped = true;
       at++;
     }
@@ -79,14 +79,14 @@ export function scanRow(at: usize): Stop {
     setWord(cell, Cell.Stop, stop);
     setWord(cell, Cell.IsEscaped, usize(isEscaped));
   }
-  // A carriage return at the very end may have its line feed in the next stretch.
-  if (at + usize(byte === CR) > stretchEnd) return Stop.End;
+  // A carriage return at the very end may have its line feed in the next chunk.
+  if (at + usize(byte === CR) > chunkEnd) return Stop.End;
   if (cell < cellsEnd || (byte !== LF && byte !== CR)) return Stop.Row;
   row.next = at + usize(byte === CR && byteAt(at) === LF);
   return Stop.None;
 }
 
-/** Gives the address after the closing quote, or the stretch's end. Zero for an irregular cell. */
+/** Gives the address after the closing quote, or the chunk's end. Zero for an irregular cell. */
 function scanQuoted(start: usize, cell: usize): usize {
   const quote = setting(Table.Quote);
   let isEscaped = false;
@@ -95,7 +95,7 @@ function scanQuoted(start: usize, cell: usize): usize {
   let at = start;
   for (; ; at++) {
     at = inline.always(nextSign(at));
-    if (at === stretchEnd) return at;
+    if (at === chunkEnd) return at;
     const byte = byteAt(at);
     if (byte === quote) {
       if (byteAt(at + 1) !== quote) break;

@@ -1,4 +1,4 @@
-import { PROGRAM } from './protocol.ts';
+import { DESCRIPTOR } from './protocol.ts';
 
 export function wordOf(structure: usize, field: i32): usize {
   return load<u32>(structure + 4 * field);
@@ -9,5 +9,5 @@ export function setWord(structure: usize, field: i32, value: usize): void {
 }
 
 export function setting(field: i32): u32 {
-  return load<u32>(PROGRAM + 4 * field);
+  return load<u32>(DESCRIPTOR + 4 * field);
 }

@@ -98,7 +98,7 @@ export class LazyEvidence implements Evidence {
 }
 
 /** As plain data, which can be stored. */
-export const settled = ({ decimal, groups, order }: Evidence): Evidence => ({
+export const resolvedEvidence = ({ decimal, groups, order }: Evidence): Evidence => ({
   decimal,
   groups,
   order,

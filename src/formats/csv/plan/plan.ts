@@ -9,7 +9,7 @@ import type { Dialect } from '../dialect.ts';
 import { skipLines } from '../lines.ts';
 import type { CsvSettings, Notation } from '../settings.ts';
 import { type CsvColumn, columnsOf, expectedColumns, MAX_COLUMNS } from './columns.ts';
-import { LazyEvidence, settled, Witnesses } from './evidence.ts';
+import { LazyEvidence, resolvedEvidence, Witnesses } from './evidence.ts';
 import { headlessDoubt } from './headless.ts';
 import { findLayout, type Layout } from './layout.ts';
 import { dialectDoubt, markupRefusal } from './lookalikes.ts';
@@ -69,7 +69,7 @@ const SEP_LINE = /^"?sep=([\t !#-&(-/:-@[-`{-~])"?[,;\t]*(?:\r\n?|\n|$)/i;
 /** `bytes` are the whole file in UTF-8, or at least its first `CSV_HEAD_BYTES`. */
 export function planCsv(bytes: Uint8Array, options: CsvOptions): CsvPlan {
   const plan = lazyPlan(bytes, options);
-  return { ...plan, evidence: plan.evidence.map(settled) };
+  return { ...plan, evidence: plan.evidence.map(resolvedEvidence) };
 }
 
 /** A plan for use at once: it gathers evidence only when a cell needs it. */
@@ -181,7 +181,7 @@ function checked(layout: Layout | undefined, head: Head, settings: CsvSettings):
   const doubt =
     layout.doubt ??
     dialectDoubt(layout, settings) ??
-    (isFound ? emptyTableDoubt(layout) : undefined);
+    (isFound ? emptyTableDoubt(layout.header, layout.rows) : undefined);
   if (header?.problem) throw refusal(`The header on line ${line} ${header.problem.reason}`);
   if (doubt !== undefined) throw new LakegateError('csv_ambiguous_layout', doubt, { line });
   if (width > MAX_COLUMNS) throw refusal(`The file has more than ${MAX_COLUMNS} columns`);

@@ -2,7 +2,6 @@
 // lengths, since a quiet month has fewer transactions than the summary has lines.
 
 import { isDate, isDateName, isFigure, isName } from '../cells/looks.ts';
-import type { Layout } from './layout.ts';
 import { filledCells, type SampleRow } from './sample.ts';
 
 /** A header and its rows. */
@@ -59,7 +58,10 @@ export function mayBeSummarized(above: Table, below: Table): boolean {
 }
 
 /** What to ask where a header of dated rows has none, but an empty row and then lines of words. */
-export function emptyTableDoubt({ header, rows: [first, second] }: Layout): string | undefined {
+export function emptyTableDoubt(
+  header: SampleRow | undefined,
+  [first, second]: Table
+): string | undefined {
   if (!header || !first?.afterBlank || second?.afterBlank !== false) return undefined;
   const column = header.cells.findIndex(isDateName);
   if (![first, second].every(({ cells }) => /^\D{4,}$/.test(cells[column] ?? ''))) return undefined;

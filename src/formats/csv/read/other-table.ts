@@ -11,7 +11,7 @@ import { isTotalsRow } from './totals.ts';
 /** A row as wide as the table is a header on so many signs. One or two are common in data. */
 const ENOUGH_SIGNS = 3;
 
-/** Whether a cell starts as the fast lane takes a word to, and has none of a code's digits. */
+/** Whether a cell starts as the kernel takes a word to, and has none of a code's digits. */
 export const isWord = (cell = ''): boolean => /^[A-Za-z\x80-\uffff]\D*$/.test(cell) && isName(cell);
 
 /** Whether a row holds nothing but different names. */
@@ -61,7 +61,7 @@ export function headsOtherTable(
     if (below.length === plan.width) return isSetOff && isDated;
     return isSetOff || isDated || overFigures > (figureColumn < 0 ? 1 : 0);
   }
-  // The fast lane hands over no other row.
+  // The kernel hands over no other row.
   if (!isSetOff && !isWord(cells[figureColumn])) return false;
   const shared = count((cell) => header.isName(cell));
   if (!isEmpty && overFigures === 0 && shared === 0) return false;

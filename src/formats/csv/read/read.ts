@@ -3,9 +3,9 @@ import { MAX_REJECTED_LINES } from '../../../canonical/index.ts';
 import type { RejectedRecord } from '../../decoded.ts';
 import type { CsvPlan } from '../plan/plan.ts';
 import type { Problem } from '../problem.ts';
-import { type Place, type Row, rowAt } from '../rows.ts';
+import { type Row, type RowPosition, rowAt } from '../rows.ts';
 import { FOOTER, RAGGED_FOOTER } from './footer.ts';
-import { Lane } from './lane.ts';
+import { KernelReader } from './kernel-reader.ts';
 import type { Output } from './output.ts';
 import { recordOf } from './record.ts';
 import { type Section, Sections } from './sections.ts';
@@ -21,7 +21,7 @@ export interface CsvWindow {
   readonly enoughBytes?: number;
 }
 
-export interface Progress extends Place {
+export interface Progress extends RowPosition {
   /** Unset at the first row. */
   section?: Section | undefined;
 }
@@ -33,32 +33,39 @@ export interface RejectedRow extends RejectedRecord {
 }
 
 /**
- * Reads whole rows from `place` on into `output`, moves `place` past them, and gives the rejected.
+ * Reads whole rows into `output`, moves `position` past them, and gives the rejected.
  * It stops early past 10,000 of those. However a file is cut into windows, the result is the same.
  */
 export function readCsvRows(
   plan: CsvPlan,
   { bytes, isLast, enoughBytes = Number.POSITIVE_INFINITY }: CsvWindow,
-  place: Progress,
+  position: Progress,
   output: Output
 ): RejectedRow[] {
   const template = templateOf(plan);
-  place.section = { rows: 0, gap: 0, ...place.section };
-  const sections = new Sections(plan, template.header, bytes, isLast, place.section, place.offset);
+  position.section = { rows: 0, gap: 0, ...position.section };
+  const sections = new Sections(
+    plan,
+    template.header,
+    bytes,
+    isLast,
+    position.section,
+    position.offset
+  );
   const body = bytes.subarray(0, sections.footerStart);
-  const lane = template.program && new Lane(plan, template, template.program, body);
+  const kernel = template.descriptor && new KernelReader(plan, template, template.descriptor, body);
   const rejected: RejectedRow[] = [];
   while (output.length < enoughBytes && rejected.length <= MAX_REJECTED_LINES) {
-    if (lane && sections.isPlainAt(place.offset)) {
+    if (kernel && sections.isPlainAt(position.offset)) {
       const { count } = output;
-      const goesOn = lane.write(place, output);
+      const goesOn = kernel.write(position, output);
       sections.addRows(output.count - count);
       if (goesOn) continue;
     }
-    const row = rowAt(plan, bytes, isLast, place);
+    const row = rowAt(plan, bytes, isLast, position);
     if (row === undefined) break;
-    const { offset, line } = place;
-    const role = sections.roleOf(row, place);
+    const { offset, line } = position;
+    const role = sections.roleOf(row, position);
     if (role === 'wait') break;
     let record = role === 'row' ? recordOf(plan, template, row, line) : undefined;
     if (record && record !== TOTALS) sections.addRows(1);
@@ -66,10 +73,10 @@ export function readCsvRows(
     if (typeof record === 'string') {
       output.add(Buffer.from(record), Uint32Array.of(line), row.next / bytes.length);
     } else if (record) rejected.push(rejection(record, line, offset, row));
-    place.offset = row.next;
-    place.line += row.lineCount;
+    position.offset = row.next;
+    position.line += row.lineCount;
   }
-  if (isLast && place.offset === bytes.length) sections.end(place);
+  if (isLast && position.offset === bytes.length) sections.end(position);
   return rejected;
 }
 

@@ -5,7 +5,7 @@ import { areSame } from '../plan/columns.ts';
 import type { CsvPlan } from '../plan/plan.ts';
 import { filledCells } from '../plan/sample.ts';
 import { firstFigureColumn, isLabelAndValue } from '../plan/shape.ts';
-import { type Place, type Row, rowAt } from '../rows.ts';
+import { type Row, type RowPosition, rowAt } from '../rows.ts';
 import { footerStart, isFooterRow, tailStart } from './footer.ts';
 import { headsOtherTable, isOutOfShape, mayBeHeader } from './other-table.ts';
 import type { RepeatedHeader } from './repeated-header.ts';
@@ -48,7 +48,7 @@ export class Sections {
     this.footerStart = isKnown ? bytes.length : find(plan, bytes, from);
   }
 
-  /** Whether a regular row at this offset is data, so that the fast lane may take it. */
+  /** Whether a regular row at this offset is data, so that the kernel may take it. */
   isPlainAt(offset: number): boolean {
     return offset < this.footerStart && this.state.after === undefined && !this.isSetOff;
   }
@@ -58,23 +58,23 @@ export class Sections {
     if (count > 0) this.state.gap = 0;
   }
 
-  roleOf(row: Row, place: Place): Role {
+  roleOf(row: Row, position: RowPosition): Role {
     const { plan, state } = this;
-    if (!this.isLast && place.offset >= this.footerStart) return 'wait';
+    if (!this.isLast && position.offset >= this.footerStart) return 'wait';
     if (isEmpty(row)) {
       if (row.cells.length > 0) state.gap++;
       return 'skip';
     }
-    const role = this.roleOfFilled(row, place);
+    const role = this.roleOfFilled(row, position);
     if (role === 'row' && this.isSetOff && state.rows > 0) state.hasGroups = true;
     if (role !== 'wait') state.gap = 0;
     if (role !== 'row') return role;
     state.after = undefined;
-    return place.offset >= this.footerStart && isFooterRow(plan, row.cells) ? 'footer' : 'row';
+    return position.offset >= this.footerStart && isFooterRow(plan, row.cells) ? 'footer' : 'row';
   }
 
   /** Throws if the file may not end here. */
-  end({ line }: Place): void {
+  end({ line }: RowPosition): void {
     const { trailer, isExcerpt } = this.plan;
     if (trailer && !isExcerpt && this.state.after !== 'trailer') throw missingTrailer(line - 1);
   }
@@ -83,10 +83,10 @@ export class Sections {
     return this.state.gap > (this.plan.shape?.isDoubleSpaced ? 1 : 0);
   }
 
-  private roleOfFilled(row: Row, place: Place): Role {
+  private roleOfFilled(row: Row, position: RowPosition): Role {
     const { plan, state } = this;
     const { cells } = row;
-    const { line, offset } = place;
+    const { line, offset } = position;
     if (!row.problem && this.header.compare(cells) === 'same' && this.isHeader(row, line)) {
       state.after = 'header';
       return 'skip';
@@ -101,7 +101,7 @@ export class Sections {
       return 'skip';
     }
     if (state.after === 'other table') return 'skip';
-    return plan.otherTables === undefined ? 'row' : this.roleAmongTables(row, place);
+    return plan.otherTables === undefined ? 'row' : this.roleAmongTables(row, position);
   }
 
   /** Whether a row that holds the header's names is the header again. */
@@ -116,13 +116,13 @@ export class Sections {
     throw new LakegateError('csv_several_tables', message, { line });
   }
 
-  private roleAmongTables(first: Row, place: Place): Role {
+  private roleAmongTables(first: Row, position: RowPosition): Role {
     const { plan, isSetOff } = this;
     const isTitle = (row: Row): boolean => plan.width > 1 && filledCells(row).length === 1;
     const mayBeTitle = isTitle(first) && (isSetOff || first.cells.length === 1);
     const mayBeList = isSetOff && this.isListItem(first);
     if (!mayBeTitle && !mayBeList && !mayBeHeader(first)) return 'row';
-    const rows = this.rowsFrom(first, place);
+    const rows = this.rowsFrom(first, position);
     if (rows === undefined) return 'wait';
     const index = rows.findIndex(({ row }) => !isTitle(row));
     const { row, line = 0 } = rows[index] ?? {};
@@ -131,7 +131,7 @@ export class Sections {
     const isHeader = mayBeHeader(row) && headsOtherTable(plan, this.header, row, next, isSetOff);
     // A list of labels and values may have no header.
     const isList = isSetOff && this.isListItem(next) && (mayBeHeader(row) || this.isListItem(row));
-    const isFooter = place.offset >= this.footerStart && isFooterRow(plan, next?.cells ?? []);
+    const isFooter = position.offset >= this.footerStart && isFooterRow(plan, next?.cells ?? []);
     if (!isHeader && (!isList || isFooter)) return 'row';
     if (plan.otherTables === 'skip') {
       this.state.after = 'other table';
@@ -153,17 +153,17 @@ export class Sections {
   }
 
   /** This row and the next few that are not empty. Undefined if some are still to come. */
-  private rowsFrom(first: Row, { line }: Place): { row: Row; line: number }[] | undefined {
+  private rowsFrom(first: Row, { line }: RowPosition): { row: Row; line: number }[] | undefined {
     const rows = [{ row: first, line }];
-    const place = { offset: first.next, line: line + first.lineCount };
+    const position = { offset: first.next, line: line + first.lineCount };
     let wideRows = filledCells(first).length > 1 ? 1 : 0;
     for (let count = 0; count < LOOKAHEAD_ROWS && wideRows < 2; count++) {
-      const row = rowAt(this.plan, this.bytes, this.isLast, place);
+      const row = rowAt(this.plan, this.bytes, this.isLast, position);
       if (row === undefined) return this.isLast ? rows : undefined;
-      if (!isEmpty(row)) rows.push({ row, line: place.line });
+      if (!isEmpty(row)) rows.push({ row, line: position.line });
       if (filledCells(row).length > 1) wideRows++;
-      place.offset = row.next;
-      place.line += row.lineCount;
+      position.offset = row.next;
+      position.line += row.lineCount;
     }
     return rows;
   }

@@ -1,24 +1,17 @@
 import { canonicalizeRecord } from '../../../canonical/index.ts';
-import type { ConvertCell } from '../cells/convert.ts';
 import { type CsvField, fieldConverter } from '../cells/field.ts';
 import { areSame } from '../plan/columns.ts';
 import type { CsvPlan } from '../plan/plan.ts';
 import type { Notation } from '../settings.ts';
-import { programOf } from './program.ts';
+import { descriptorOf, type Field } from './descriptor.ts';
 import { RepeatedHeader } from './repeated-header.ts';
-
-export interface Field extends CsvField {
-  /** `,"name":` */
-  readonly key: string;
-  readonly convert: ConvertCell;
-}
 
 /** What writing records needs, made once for all files that have the same layout. */
 export interface Template {
   /** In canonical order. */
   readonly fields: readonly Field[];
   readonly header: RepeatedHeader;
-  readonly program: Uint8Array | undefined;
+  readonly descriptor: Uint8Array | undefined;
 }
 
 type Layout = Pick<CsvPlan, 'notation' | 'dialect' | 'width' | 'header'>;
@@ -35,7 +28,7 @@ export function templateOf(plan: CsvPlan): Template {
   // Copied, because a slice of a text keeps all of that text alive.
   const cells = structuredClone([...plan.header]);
   const header = new RepeatedHeader(cells);
-  const template = { fields, header, program: programOf(plan, fields, header) };
+  const template = { fields, header, descriptor: descriptorOf(plan, fields, header) };
   templates.set(plan.fields ?? columns, {
     layout: { notation, dialect, width, header: cells },
     template,

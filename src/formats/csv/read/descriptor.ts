@@ -1,21 +1,28 @@
 import { Buffer } from 'node:buffer';
+import type { ConvertCell } from '../cells/convert.ts';
+import type { CsvField } from '../cells/field.ts';
 import {
   CELLS,
   Cell,
+  DESCRIPTOR,
+  DESCRIPTOR_BYTES,
   INITIALS,
   Initial,
   Kind,
   MAX_WIDTH,
   MEMBERS,
   Member,
-  PROGRAM,
-  PROGRAM_BYTES,
   Table,
 } from '../kernel/protocol.ts';
 import type { CsvPlan } from '../plan/plan.ts';
 import type { RepeatedHeader } from './repeated-header.ts';
-import type { Field } from './template.ts';
 import { mayStartTotals } from './totals.ts';
+
+export interface Field extends CsvField {
+  /** `,"name":` */
+  readonly key: string;
+  readonly convert: ConvertCell;
+}
 
 const KINDS = {
   string: Kind.Text,
@@ -30,8 +37,8 @@ const NO_BYTE = 0x100;
 /** The first bytes of white space and of the byte order mark, beyond ASCII. */
 const SPACE_LEADS = [0xc2, 0xe1, 0xe2, 0xe3, 0xef];
 
-/** A table as the fast lane reads it. Undefined for one that it does not read. */
-export function programOf(
+/** Describes a table to the kernel. Undefined for one that the kernel does not read. */
+export function descriptorOf(
   plan: CsvPlan,
   fields: readonly Field[],
   header: RepeatedHeader
@@ -51,7 +58,7 @@ export function programOf(
   const members = new Int32Array(Member.Size * fields.length);
   const texts: Uint8Array[] = [];
   let address = MEMBERS + members.byteLength;
-  fields.forEach((field, place) => {
+  fields.forEach((field, ordinal) => {
     const {
       index = MAX_WIDTH,
       types: [type, other],
@@ -62,7 +69,7 @@ export function programOf(
     const json = convert('');
     const empty = Buffer.from(typeof json === 'string' ? json : '');
     const kind = type && !other ? KINDS[type] : Kind.Other;
-    const member = members.subarray(Member.Size * place);
+    const member = members.subarray(Member.Size * ordinal);
     member[Member.Cell] = CELLS + 4 * Cell.Size * index;
     member[Member.Kind] = kind;
     if (kind === Kind.Text) member[Member.Style] = Number(trim === true);
@@ -73,7 +80,7 @@ export function programOf(
     texts.push(key, empty);
     address += key.length + empty.length;
   });
-  if (address > PROGRAM + PROGRAM_BYTES) return undefined;
+  if (address > DESCRIPTOR + DESCRIPTOR_BYTES) return undefined;
   const words = ({ buffer }: Int32Array): Uint8Array => new Uint8Array(buffer);
   return Buffer.concat([words(table), initialsOf(plan, header), words(members), ...texts]);
 }

@@ -5,6 +5,9 @@ import { isBlank } from '../dialect.ts';
 import {
   CELLS,
   Cell,
+  CHUNK,
+  CHUNK_BYTES,
+  DESCRIPTOR,
   INITIALS,
   INPUT_END,
   Initial,
@@ -14,9 +17,6 @@ import {
   MEMBERS,
   Member,
   Order,
-  PROGRAM,
-  STRETCH,
-  STRETCH_BYTES,
   Stop,
   Table,
   VALUE,
@@ -24,15 +24,16 @@ import {
 } from '../kernel/protocol.ts';
 import type { CsvPlan } from '../plan/plan.ts';
 import { firstFigureColumn } from '../plan/shape.ts';
-import { isIgnored, type Place } from '../rows.ts';
+import { isIgnored, type RowPosition } from '../rows.ts';
+import type { Field } from './descriptor.ts';
 import { isWord } from './other-table.ts';
 import type { Output } from './output.ts';
-import type { Field, Template } from './template.ts';
+import type { Template } from './template.ts';
 import { isTotalsLabel } from './totals.ts';
 
 /** See kernel/index.ts. */
-interface LaneExports {
-  loadStretch(end: number): void;
+interface KernelExports {
+  loadChunk(end: number): void;
   writeRows(at: number, firstLine: number, output: number, outputEnd: number): Stop;
   takeRow(): Stop;
   takeValue(size: number): Stop;
@@ -50,12 +51,12 @@ const encoder = new TextEncoder();
 let shared: { kernel: Kernel; words: Uint32Array } | undefined;
 
 /**
- * Hosts the fast lane, which writes what `recordOf` would, and leaves to it every row that could be
- * anything but an accepted record. All lanes share one kernel, so only the newest may be used.
+ * Hosts the CSV kernel, which writes what `recordOf` would, and leaves to it every row that could be
+ * anything but an accepted record. All share one instance, so only the newest may be used.
  */
-export class Lane {
+export class KernelReader {
   private readonly kernel: Kernel;
-  private readonly exports: LaneExports;
+  private readonly exports: KernelExports;
   private readonly words: Uint32Array;
   private readonly figureColumn: number;
   /** The part of `bytes` that is in the kernel. */
@@ -66,61 +67,61 @@ export class Lane {
   constructor(
     private readonly plan: CsvPlan,
     private readonly template: Template,
-    program: Uint8Array,
+    descriptor: Uint8Array,
     private readonly bytes: Buffer
   ) {
     if (shared === undefined) {
-      const kernel = new Kernel(INPUT_END - STRETCH, OUTPUT_BYTES);
+      const kernel = new Kernel(INPUT_END - CHUNK, OUTPUT_BYTES);
       shared = { kernel, words: new Uint32Array(kernel.bytes.buffer) };
     }
     this.kernel = shared.kernel;
-    this.exports = shared.kernel.exports as unknown as LaneExports;
+    this.exports = shared.kernel.exports as unknown as KernelExports;
     this.words = shared.words;
-    this.kernel.bytes.set(program, PROGRAM);
-    // These differ between files that share a program.
+    this.kernel.bytes.set(descriptor, DESCRIPTOR);
+    // These differ between files that share a descriptor.
     this.figureColumn = plan.otherTables ? firstFigureColumn(plan.shape) : -1;
     const figureCell = this.figureColumn < 0 ? MAX_WIDTH : this.figureColumn;
-    this.words[PROGRAM / 4 + Table.FigureCell] = CELLS + 4 * Cell.Size * figureCell;
+    this.words[DESCRIPTOR / 4 + Table.FigureCell] = CELLS + 4 * Cell.Size * figureCell;
     if (plan.trailer) {
       const initial = INITIALS + (Buffer.from(plan.trailer.label)[0] as number);
       this.kernel.bytes[initial] = (this.kernel.bytes[initial] as number) | Initial.TotalsLabel;
     }
   }
 
-  /** Writes some rows and moves `place` past them. False when the next row is the parser's. */
-  write(place: Place, output: Output): boolean {
+  /** Writes some rows and moves `position` past them. False when the next row is the parser's. */
+  write(position: RowPosition, output: Output): boolean {
     const { kernel, exports } = this;
-    const { offset, line } = place;
+    const { offset, line } = position;
     if (offset >= this.end) this.load(offset);
     const out = kernel.outputStart;
-    let stop = exports.writeRows(STRETCH + offset - this.start, line, out, out + OUTPUT_BYTES);
+    let stop = exports.writeRows(CHUNK + offset - this.start, line, out, out + OUTPUT_BYTES);
     while (stop === Stop.Doubt || stop === Stop.Cell) {
       if (stop === Stop.Cell) stop = this.convert(exports.waitingMember());
       else stop = this.holdsData() ? exports.takeRow() : Stop.Row;
     }
-    place.offset = this.offsetOf(exports.nextRow());
-    place.line = exports.nextLine() >>> 0;
-    if (place.offset > offset) {
+    position.offset = this.offsetOf(exports.nextRow());
+    position.line = exports.nextLine() >>> 0;
+    if (position.offset > offset) {
       const lines = this.words.subarray(LINES / 4, exports.endOfLines() / 4);
-      const share = place.offset / this.bytes.length;
+      const share = position.offset / this.bytes.length;
       output.add(kernel.bytes.subarray(out, exports.endOfRecords()), lines, share);
     }
-    if (stop === Stop.Full) return place.offset > offset;
-    if (stop === Stop.Row || place.offset === this.start || this.end === this.bytes.length) {
+    if (stop === Stop.Full) return position.offset > offset;
+    if (stop === Stop.Row || position.offset === this.start || this.end === this.bytes.length) {
       return false;
     }
-    this.load(place.offset);
+    this.load(position.offset);
     return true;
   }
 
   private load(offset: number): void {
     const { bytes } = this;
     this.start = offset;
-    this.end = Math.min(offset + STRETCH_BYTES, bytes.length);
+    this.end = Math.min(offset + CHUNK_BYTES, bytes.length);
     this.latin1 = undefined;
-    const stretch = new Uint8Array(bytes.buffer, bytes.byteOffset + offset, this.end - offset);
-    this.kernel.bytes.set(stretch, STRETCH);
-    this.exports.loadStretch(STRETCH + stretch.length);
+    const chunk = new Uint8Array(bytes.buffer, bytes.byteOffset + offset, this.end - offset);
+    this.kernel.bytes.set(chunk, CHUNK);
+    this.exports.loadChunk(CHUNK + chunk.length);
   }
 
   /** False for what may be an ignored or empty row, a header, a trailer or totals. */
@@ -152,14 +153,14 @@ export class Lane {
     return !this.plan.columns.some((_, index) => isFigure(this.textOf(index)));
   }
 
-  private convert(place: number): Stop {
-    const { index = 0, convert } = this.template.fields[place] as Field;
+  private convert(ordinal: number): Stop {
+    const { index = 0, convert } = this.template.fields[ordinal] as Field;
     const evidence = this.plan.evidence[index];
     const cell = this.textOf(index);
     const json = convert(cell, evidence) ?? '';
     if (typeof json !== 'string' || 3 * json.length > VALUE_BYTES) return Stop.Row;
     // Evidence is gathered only for a file that needs it, so the kernel learns the order late.
-    const member = MEMBERS / 4 + Member.Size * place;
+    const member = MEMBERS / 4 + Member.Size * ordinal;
     if (this.words[member + Member.Kind] === Kind.Date && cell[2] === cell[5]) {
       const order = this.plan.notation.dateOrder ?? evidence?.order;
       this.words[member + Member.Style] = order ? ORDERS[order] : Order.Unknown;
@@ -186,7 +187,7 @@ export class Lane {
   }
 
   private offsetOf(address: number): number {
-    return this.start + address - STRETCH;
+    return this.start + address - CHUNK;
   }
 }
 

@@ -4,14 +4,14 @@ import { type Conversion, convertChildren } from './convert.ts';
 
 type Collection = CST.BlockMap | CST.BlockSequence | CST.FlowCollection;
 
-/** More tokens than valid YAML leaves in one place between two drains. */
-const MAX_PILE = 32_768;
+/** More tokens than valid YAML leaves in one place between two flushes. */
+const MAX_PENDING_TOKENS = 32_768;
 
 /**
  * Moves the finished items of every open collection out of the parser and into lean nodes. The
  * library would hold about 600 bytes a value until the document ends, which no Worker can afford.
  */
-export function drain(
+export function flush(
   stack: readonly CST.Token[],
   directives: readonly CST.Directive[],
   conversion: Conversion
@@ -37,12 +37,12 @@ export function drain(
   }
 }
 
-/** Whether tokens gather that no drain can take, which only broken text makes them do. */
-export function isPilingUp(stack: readonly CST.Token[]): boolean {
+/** Whether tokens gather that no flush can take, which only broken text makes them do. */
+export function hasTooManyPending(stack: readonly CST.Token[]): boolean {
   return stack.some((token) => {
     const last = 'items' in token ? token.items.at(-1) : undefined;
     const lists = [token, last, last?.value].flatMap((part) => Object.values(part ?? {}));
-    return lists.some((list) => Array.isArray(list) && list.length > MAX_PILE);
+    return lists.some((list) => Array.isArray(list) && list.length > MAX_PENDING_TOKENS);
   });
 }
 
