@@ -1,5 +1,6 @@
-import { BlocksLost } from './blocks-lost.ts';
+import { type Attempt, withRetries } from './attempt.ts';
 import type { Credential } from './credential.ts';
+import { BlocksLost, StorageFailure } from './errors.ts';
 import type {
   BlobInfo,
   BlobVersion,
@@ -14,9 +15,7 @@ import type {
 import { listDirectories, listFiles, listFolders } from './listing.ts';
 import { isFolder } from './metadata.ts';
 import { pathConflict } from './paths.ts';
-import { getBlob, readBlob } from './reads.ts';
-import { type Attempt, StorageFailure, withRetries } from './retry.ts';
-import { readVersion } from './versions.ts';
+import { getBlob, readBlob, readVersion } from './reads.ts';
 import { type ConditionalWrite, deleteBlob, putBlob, putBlock, putBlockList } from './writes.ts';
 
 /** Azure refuses a block of no bytes, so one is never sent. */

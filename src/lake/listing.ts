@@ -1,15 +1,15 @@
 import { LakegateError } from '../base/errors/error.ts';
+import type { Attempt } from './attempt.ts';
+import { failureOf } from './errors.ts';
 import type { BlobInfo, Directory, ListOptions, Page } from './lake.ts';
 import { decodeMetadata, isFolder } from './metadata.ts';
-import { failureOf } from './request.ts';
-import type { Attempt } from './retry.ts';
 import { SERVICE_VERSION } from './sas.ts';
 import { childOf, parseXml, textOf, type XmlElement } from './xml.ts';
 
 /** Azure gives up to 5,000, but reading such a page takes 29 MB that no claim counts. */
 const MAX_PAGE_SIZE = 1000;
-/** An item gets the time to move this much, since Azure allows itself 30 s for 5,000. */
-const BYTES_AN_ITEM = 10_240;
+/** Azure allows itself 30 s for 5,000. */
+const MS_AN_ITEM = 5;
 
 export function listFiles(
   attempt: Attempt,
@@ -52,13 +52,14 @@ async function listBlobs<Item>(
   read: (item: XmlElement) => Item[]
 ): Promise<Page<Item>> {
   const size = Math.min(limit, MAX_PAGE_SIZE);
-  attempt.allow(size * BYTES_AN_ITEM);
   const given = Object.entries({ ...parameters, marker: cursor ?? '', maxresults: `${size}` });
   const query = String(new URLSearchParams(given.filter(([, value]) => value !== '')));
-  const { sas, signal } = attempt;
-  const url = `${sas.container}?restype=container&comp=list&${query.replaceAll('+', '%20')}&${sas.query}`;
-  const headers = { 'x-ms-version': SERVICE_VERSION };
-  const response = await fetch(url, { headers, signal, redirect: 'manual' });
+  const response = await attempt.send(undefined, {
+    method: 'GET',
+    headers: { 'x-ms-version': SERVICE_VERSION },
+    query: `restype=container&comp=list&${query.replaceAll('+', '%20')}&`,
+    workMs: size * MS_AN_ITEM,
+  });
   if (!response.ok) {
     const failure = await failureOf(response);
     // With no code, it is a front end that answers, and the marker may be good.

@@ -1,16 +1,10 @@
-import { BlobChanged } from './blob-changed.ts';
-import type { BlobInfo, ReadOptions } from './lake.ts';
+import type { Attempt } from './attempt.ts';
+import { BlobChanged, failureOf, StorageFailure } from './errors.ts';
+import type { BlobInfo, BlobVersion, ReadOptions } from './lake.ts';
 import { metadataIn } from './metadata.ts';
-import { failureOf, send } from './request.ts';
-import { type Attempt, StorageFailure } from './retry.ts';
 import { SERVICE_VERSION } from './sas.ts';
 
-const AS_STORED = {
-  // Cloudflare would otherwise cache a blob whose name ends in .csv, .gz or .zip.
-  cache: 'no-store',
-  // workerd would otherwise inflate a blob that was uploaded with a Content-Encoding.
-  encodeResponseBody: 'manual',
-} as const;
+const CHUNK_BYTES = 128 * 1024;
 
 export async function getBlob(
   attempt: Attempt,
@@ -23,7 +17,7 @@ export async function getBlob(
     headers['x-ms-range'] = `bytes=${offset}-${length === undefined ? '' : offset + length - 1}`;
   }
   if (ifMatch !== undefined) headers['if-match'] = ifMatch;
-  const response = await send(attempt, path, { method, headers, ...AS_STORED });
+  const response = await attempt.send(path, { method, headers });
   if (response.ok) return { info: infoFromHeaders(path, response.headers), response };
   const failure = await failureOf(response);
   const isMissing = failure.storageCode === 'BlobNotFound';
@@ -43,7 +37,7 @@ export async function readBlob(
     try {
       const blob = await getBlob(attempt, 'GET', path, options);
       if (blob === undefined) return undefined;
-      attempt.allow(Math.min(options.length ?? Infinity, blob.info.size));
+      attempt.expect(Math.min(options.length ?? Infinity, blob.info.size));
       const bytes = new Uint8Array(await blob.response.arrayBuffer());
       // Another length means that something on the way has decoded or compressed the blob.
       if (String(bytes.length) !== blob.response.headers.get('content-length')) {
@@ -56,6 +50,32 @@ export async function readBlob(
   }
   const blob = await getBlob(attempt, 'HEAD', path, { ifMatch: options.ifMatch });
   return blob && { ...blob.info, bytes: new Uint8Array() };
+}
+
+export async function readVersion(
+  attempt: Attempt,
+  { path, etag }: BlobVersion,
+  offset: number,
+  target: Uint8Array
+): Promise<void> {
+  const blob = await getBlob(attempt, 'GET', path, {
+    offset,
+    length: target.length,
+    ifMatch: etag,
+  });
+  attempt.expect(target.length);
+  const body = blob?.response.body as ReadableStream;
+  const reader = body.getReader({ mode: 'byob' });
+  let buffer = new ArrayBuffer(CHUNK_BYTES);
+  let filled = 0;
+  for (;;) {
+    const { done, value } = await reader.read(new Uint8Array(buffer));
+    if (done) break;
+    target.set(value, filled);
+    filled += value.length;
+    buffer = value.buffer as ArrayBuffer;
+  }
+  if (filled < target.length) throw new Error('The range was cut short');
 }
 
 function infoFromHeaders(path: string, headers: Headers): BlobInfo {

@@ -1,9 +1,8 @@
 import { md5Base64 } from '#hashes';
-import { bodyOf } from './body-of.ts';
+import type { Attempt, StorageRequest } from './attempt.ts';
+import { failureOf } from './errors.ts';
 import type { WriteOptions } from './lake.ts';
 import { addMetadata } from './metadata.ts';
-import { failureOf, send } from './request.ts';
-import type { Attempt } from './retry.ts';
 import { SERVICE_VERSION } from './sas.ts';
 
 const CHANGED = ['ConditionNotMet', 'BlobNotFound'];
@@ -21,8 +20,7 @@ const TAKEN = [
 
 const NO_FILE = ['DirectoryIsNotEmpty', 'OperationNotSupportedOnDirectory'];
 
-/** A commit takes time for each block, about as if this much were sent. */
-const BYTES_A_COMMITTED_BLOCK = 2048;
+const COMMIT_MS_A_BLOCK = 1;
 
 type HeaderValues = Record<string, string>;
 
@@ -54,8 +52,8 @@ export async function putBlock(
   id: string,
   body: Uint8Array
 ): Promise<void> {
-  const operation = `comp=block&blockid=${encodeURIComponent(id)}&`;
-  const response = await put(attempt, path, {}, body, operation);
+  const query = `comp=block&blockid=${encodeURIComponent(id)}&`;
+  const response = await put(attempt, path, {}, body, { query });
   // A leased, archived or immutable blob takes no block. The commit will find its path taken.
   if (response.status !== 201) await falseIf(TAKEN, response);
 }
@@ -71,8 +69,8 @@ export async function putBlockList(
   headers['x-ms-blob-content-type'] = write.options.contentType;
   const list = blocks.map((id) => `<Latest>${id}</Latest>`).join('');
   const body = Buffer.from(`<?xml version="1.0" encoding="utf-8"?><BlockList>${list}</BlockList>`);
-  attempt.allow(blocks.length * BYTES_A_COMMITTED_BLOCK);
-  const response = await put(attempt, write.path, headers, body, 'comp=blocklist&');
+  const commit = { query: 'comp=blocklist&', workMs: blocks.length * COMMIT_MS_A_BLOCK };
+  const response = await put(attempt, write.path, headers, body, commit);
   return response.status === 201 || falseIf([...TAKEN, 'InvalidBlockList'], response);
 }
 
@@ -80,7 +78,7 @@ export async function putBlockList(
 export async function deleteBlob(attempt: Attempt, path: string, etag?: string): Promise<void> {
   const headers: HeaderValues = { 'x-ms-version': SERVICE_VERSION };
   if (etag !== undefined) headers['if-match'] = etag;
-  const response = await send(attempt, path, { method: 'DELETE', headers });
+  const response = await attempt.send(path, { method: 'DELETE', headers });
   if (!response.ok) await falseIf([...CHANGED, ...NO_FILE], response);
 }
 
@@ -97,19 +95,11 @@ async function put(
   path: string,
   headers: HeaderValues,
   body: Uint8Array,
-  operation?: string
+  { query, workMs }: Pick<StorageRequest, 'query' | 'workMs'> = {}
 ): Promise<Response> {
   headers['content-md5'] = await md5Base64(body);
   headers['x-ms-version'] = SERVICE_VERSION;
-  const content = bodyOf(body, (count) => attempt.sent(count));
-  if (content === body) {
-    const signal = attempt.signalFor(body.length);
-    return send(attempt, path, { method: 'PUT', headers, body, signal }, operation);
-  }
-  // A large body is timed by its progress, so a lake that hangs shows as soon as with a small one.
-  headers['content-length'] = String(body.length);
-  const init = { method: 'PUT', headers, body: content, duplex: 'half' };
-  return send(attempt, path, init, operation);
+  return attempt.send(path, { method: 'PUT', headers, body, query, workMs });
 }
 
 async function falseIf(storageCodes: readonly string[], response: Response): Promise<false> {

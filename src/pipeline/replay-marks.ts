@@ -2,9 +2,9 @@
 // It leaves a mark before it reads. An erasure waits for those marks, and then looks again.
 
 import { MINUTE_MS } from '../base/units.ts';
+import { isOutage } from '../lake/errors.ts';
 import type { Lake } from '../lake/lake.ts';
 import { everyItem } from '../lake/pages.ts';
-import { isOutage } from '../lake/retry.ts';
 import type { Pipeline } from './submission.ts';
 
 /** A mark's name starts with the time at which it lapses. */

@@ -1,7 +1,7 @@
 import { loggable } from '../base/errors/loggable.ts';
-import { retryBinding } from '../base/errors/retry-binding.ts';
+import { retryBinding } from '../base/retry.ts';
+import { pause } from '../base/time.ts';
 import type { Stream } from '../lake/stream.ts';
-import { pause } from '../lake/turns.ts';
 import type { PayloadLanded } from './event.ts';
 
 const GATHER_MS = 500;

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { retryBinding } from '../base/errors/retry-binding.ts';
+import { retryBinding } from '../base/retry.ts';
 import { isStream } from '../lake/stream.ts';
 import { appendEach, type Landing } from './append-each.ts';
 import { landingAt } from './event.ts';

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { BlocksLost } from '../../src/lake/blocks-lost.ts';
+import { BlocksLost } from '../../src/lake/errors.ts';
 import { changeBatch } from '../../src/sources/batches/log.ts';
 import { partPath } from '../../src/sources/batches/manifest.ts';
 import { deliver, logOf, runtimeOn, STREAM, step } from '../support/batches.ts';

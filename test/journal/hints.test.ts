@@ -1,8 +1,8 @@
 import { expect, it, vi } from 'vitest';
 import { consume } from '../../src/apps/worker/queues.ts';
 import { LakegateError } from '../../src/base/errors/error.ts';
+import { pause } from '../../src/base/time.ts';
 import { MAX_ID_BYTES, rawPath } from '../../src/lake/paths.ts';
-import { pause } from '../../src/lake/turns.ts';
 import { Hints } from '../../src/stream/hints.ts';
 import { deployment, range } from '../platform/deployment.ts';
 import { simulated, simulateTime } from '../platform/simulation.ts';

@@ -1,7 +1,8 @@
 import { afterAll, afterEach, beforeEach, expect, it, vi } from 'vitest';
+import { withRetries } from '../../src/lake/attempt.ts';
 import { Delegation } from '../../src/lake/credentials/delegation.ts';
 import { readLakeSecrets } from '../../src/lake/credentials/secrets.ts';
-import { StorageFailure, withRetries } from '../../src/lake/retry.ts';
+import { StorageFailure } from '../../src/lake/errors.ts';
 import { startEntra } from './entra-server.ts';
 
 const HOUR = 3_600_000;
@@ -52,7 +53,7 @@ it('renews after a day, once, and holds up nobody', async () => {
   expect(keyOf(await delegation.current())).not.toBe(keyOf(first));
 });
 
-it('goes on with the old key while renewal fails, trying once a minute', async () => {
+it('goes on with the old key while renewal fails, trying every 30 to 60 seconds', async () => {
   const first = await delegation.current();
   entra.faults.token = 'down';
   wait(6 * DAY);
@@ -61,7 +62,7 @@ it('goes on with the old key while renewal fails, trying once a minute', async (
     await Promise.all(renewals);
     wait(10_000);
   }
-  expect(renewals).toHaveLength(1 + 3);
+  expect(renewals.length - 1).toBeOneOf([3, 4, 5]);
   expect(log.mock.calls[0][0]).toContain('"task":"renewal"');
   expect(JSON.stringify(log.mock.calls)).not.toContain('hidden');
 

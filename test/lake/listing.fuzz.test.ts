@@ -2,16 +2,19 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { afterEach, expect, it, vi } from 'vitest';
+import { pause } from '../../src/base/time.ts';
 import { AzureLake } from '../../src/lake/azure-lake.ts';
 import { fixedCredential } from '../../src/lake/credential.ts';
-import { listFiles, listFolders } from '../../src/lake/listing.ts';
-import { pause } from '../../src/lake/turns.ts';
+import { listFolders } from '../../src/lake/listing.ts';
 import { childOf, parseXml, textOf } from '../../src/lake/xml.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 
 afterEach(() => void vi.unstubAllGlobals());
 
-const attempt = { sas: { container: 'https://lake.example/c', query: 'sig=a%2B' }, allow() {} };
+const sas = { container: 'https://lake.example/c', query: 'sig=a%2B' };
+const lake = new AzureLake(fixedCredential(sas));
+/** One attempt, with its error as it is. */
+const attempt = { send: () => fetch(sas.container) };
 
 function answerWith(xml: string) {
   const fetch = vi.fn(async () => new Response(xml));
@@ -34,7 +37,7 @@ const LISTING = `\uFEFF<?xml version="1.0" encoding="utf-8"?>
 
 it('reads a page, whatever its metadata is called', async () => {
   const fetch = answerWith(LISTING);
-  expect(await listFiles(attempt, 'a b+&', { cursor: '1!+', limit: 9000 })).toEqual({
+  expect(await lake.list('a b+&', { cursor: '1!+', limit: 9000 })).toEqual({
     cursor: '2!a&b+c',
     items: [
       {
@@ -60,7 +63,7 @@ it('takes no page that is cut short, and no other page, for a listing', async ()
 it("does not blame the cursor for a front end's refusal", async () => {
   const fetch = answerWith(LISTING);
   fetch.mockResolvedValueOnce(new Response('Bad Request', { status: 400 }));
-  const page = await new AzureLake(fixedCredential(attempt.sas)).list('', { cursor: 'good' });
+  const page = await lake.list('', { cursor: 'good' });
   expect(page.items).toHaveLength(1);
 });
 
@@ -75,7 +78,7 @@ it('lets go of a page whose items are kept', async () => {
   vi.stubGlobal('fetch', async () => new Response(xml));
   const before = heapMb();
   const pages = [];
-  while (pages.length < 100) pages.push(await listFiles(attempt, '', {}));
+  while (pages.length < 100) pages.push(await lake.list('', {}));
   expect(heapMb() - before).toBeLessThan(20);
   expect(pages).toHaveLength(100);
 });
@@ -88,7 +91,7 @@ it('waits for a page that Azure takes long to fill', async ({ onTestFinished }) 
     signal.throwIfAborted();
     return new Response(LISTING);
   });
-  const page = new AzureLake(fixedCredential(attempt.sas)).list('');
+  const page = lake.list('');
   await vi.advanceTimersByTimeAsync(6000);
   expect((await page).items).toHaveLength(1);
 });

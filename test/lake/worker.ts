@@ -1,5 +1,5 @@
 import { type LakeServices, lakeServices } from '../../src/apps/worker/lake-services.ts';
-import { BlobChanged } from '../../src/lake/blob-changed.ts';
+import { BlobChanged } from '../../src/lake/errors.ts';
 import { fromWire, toWire } from './wire.ts';
 
 const connections = new Map<string, LakeServices>();

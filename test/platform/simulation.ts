@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { onTestFinished, vi } from 'vitest';
-import { pause } from '../../src/lake/turns.ts';
+import { pause } from '../../src/base/time.ts';
 
 // Workers' limits, which local workerd does not enforce, on a clock that only waiting moves.
 

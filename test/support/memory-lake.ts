@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { LakegateError } from '../../src/base/errors/error.ts';
-import { BlobChanged } from '../../src/lake/blob-changed.ts';
+import { BlobChanged } from '../../src/lake/errors.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 
 let etags = 0;

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, it } from 'vitest';
 import { withPatience } from '../../src/apps/worker/patience.ts';
-import { BlobChanged } from '../../src/lake/blob-changed.ts';
+import { BlobChanged } from '../../src/lake/errors.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import { freshLake, lakeAt } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';

@@ -1,5 +1,5 @@
 import type { ErrorCode } from '../../base/errors/codes.ts';
-import { retryAfterSeconds } from '../../base/errors/retry-after.ts';
+import { retryAfterSeconds } from '../../base/retry.ts';
 import type { Receipt as GatewayReceipt } from '../../pipeline/receipt.ts';
 import { jsonIn, unexpectedMessage, unreachableMessage } from './connection.ts';
 import type { Receipt } from './receipt.ts';

@@ -1,14 +1,22 @@
 import { pMapIterable } from 'p-map';
 import { LakegateError } from '../../base/errors/error.ts';
+import { retry } from '../../base/retry.ts';
 import { parseStream } from '../../lake/stream.ts';
 import { attempt, type Fetch } from './attempt.ts';
 import { checkKey, checkUrl } from './connection.ts';
 import { encode, type Payload } from './payload.ts';
 import type { Receipt } from './receipt.ts';
-import { withRetries } from './retry.ts';
+import { SendError } from './send-error.ts';
 
 export const DEFAULTS = { retries: 6, timeoutMs: 60_000, concurrency: 8 };
 
+const RETRY = {
+  firstMs: 400,
+  longestMs: 30_000,
+  // Twice the longest that the gateway asks for. A longer wait is the caller's to decide on.
+  longestRetryAfterMs: 120_000,
+  isTransient: (error: unknown): boolean => error instanceof SendError && error.retryable,
+};
 /** The longest delay that `setTimeout` takes. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 /** Outcomes that may wait behind a slow payload, for each request in flight. */
@@ -98,7 +106,7 @@ export class LakegateClient {
     const { retries, timeoutMs } = this.#limits;
     const { signal } = options;
     const delivery = { id, url, headers, body: bytes, timeoutMs, signal };
-    return withRetries(() => attempt(this.#fetch, delivery), retries, signal);
+    return retry({ ...RETRY, attempts: retries + 1, signal }, () => attempt(this.#fetch, delivery));
   }
 
   /** Yields one outcome a message, in their order. It reads and sends only as it is iterated. */

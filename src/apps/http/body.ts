@@ -1,6 +1,6 @@
 import { LakegateError } from '../../base/errors/error.ts';
-import { within } from '../../base/errors/within.ts';
 import { Claim, claim } from '../../base/memory.ts';
+import { within } from '../../base/time.ts';
 import { MIB } from '../../base/units.ts';
 import { allocateInput, MAX_COPIED_BYTES, workingBytes } from '../../canonical/index.ts';
 import { isPlainJson } from '../../formats/decode.ts';

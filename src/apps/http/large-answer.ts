@@ -1,4 +1,4 @@
-import { within } from '../../base/errors/within.ts';
+import { within } from '../../base/time.ts';
 import { MIB } from '../../base/units.ts';
 import { MAX_SILENCE_MS } from './body.ts';
 import { DOWNLOAD_HEADERS } from './download.ts';

@@ -1,5 +1,5 @@
 import type { LakegateError } from '../../base/errors/error.ts';
-import { StorageFailure } from '../../lake/retry.ts';
+import { StorageFailure } from '../../lake/errors.ts';
 
 export const PRINCIPAL = 'service principal';
 

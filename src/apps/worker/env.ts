@@ -1,5 +1,5 @@
 import { LakegateError } from '../../base/errors/error.ts';
-import { retryBinding } from '../../base/errors/retry-binding.ts';
+import { retryBinding } from '../../base/retry.ts';
 
 /** The Worker's bindings. The configuration names further secrets. */
 export interface Env {

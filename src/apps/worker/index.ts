@@ -1,3 +1,4 @@
+import { Invocation } from '../../base/invocation.ts';
 import { createApp } from '../http/app.ts';
 import type { Env } from './env.ts';
 import { jobRunnerClass } from './jobs.ts';
@@ -16,10 +17,14 @@ export function createWorker(deployment: Deployment): Worker {
   const app = createApp(servicesOf);
   return {
     handler: {
-      fetch: (request, env, context) => app.fetch(request, env, context),
-      queue: (batch, env) => consume(servicesOf(env), batch),
+      fetch: (request, env, context) =>
+        new Invocation('request').run(() => app.fetch(request, env, context)),
+      queue: (batch, env) =>
+        new Invocation('background').run(() => consume(servicesOf(env), batch)),
       scheduled: ({ scheduledTime }, env, context) =>
-        runSchedule(servicesOf(env), new Date(scheduledTime), (work) => context.waitUntil(work)),
+        new Invocation('background').run(() =>
+          runSchedule(servicesOf(env), new Date(scheduledTime), (work) => context.waitUntil(work))
+        ),
     },
     JobRunner: jobRunnerClass(servicesOf),
   };

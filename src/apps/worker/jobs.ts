@@ -1,4 +1,5 @@
 import { DurableObject } from 'cloudflare:workers';
+import { Invocation } from '../../base/invocation.ts';
 import type { Job, JobKind, Jobs, Progress } from '../../operations/jobs/job.ts';
 import { Runner } from '../../operations/jobs/runner.ts';
 import type { Background } from '../../pipeline/submission.ts';
@@ -37,6 +38,7 @@ export function jobsIn(env: Env): Jobs {
 
 export function jobRunnerClass(runtimeOf: (env: Env) => Services): typeof DurableObject<Env> {
   return class JobRunner extends DurableObject<Env> implements RunnerCalls {
+    readonly #invocation = new Invocation('background');
     readonly #runner = new Runner(this.ctx.storage, async ({ kind, id }) => {
       const { advance } = await JOBS[kind]();
       return advance(runtimeOf(this.env), id, (work) => this.ctx.waitUntil(work));
@@ -55,7 +57,7 @@ export function jobRunnerClass(runtimeOf: (env: Env) => Services): typeof Durabl
     }
 
     override alarm(): Promise<void> {
-      return this.#runner.alarm();
+      return this.#invocation.run(() => this.#runner.alarm());
     }
   };
 }

@@ -1,6 +1,6 @@
 import pRetry, { type Options } from 'p-retry';
+import { isOutage } from '../../lake/errors.ts';
 import type { Lake } from '../../lake/lake.ts';
-import { isOutage } from '../../lake/retry.ts';
 
 /** About 20 seconds in all, with the lake's own attempts. */
 const PATIENCE: Options = {

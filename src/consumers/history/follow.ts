@@ -2,7 +2,7 @@ import { hasCode } from '../../base/errors/error.ts';
 import { Claim } from '../../base/memory.ts';
 import { LINE_FEED } from '../../canonical/ascii.ts';
 import { bufferOf } from '../../canonical/bytes.ts';
-import { BlobArchived, ifArchived } from '../../lake/blob-archived.ts';
+import { BlobArchived, ifArchived } from '../../lake/errors.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { KeyOf } from '../../sources/batches/key.ts';

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { LakegateError } from '../../base/errors/error.ts';
 import { claim, withMemory } from '../../base/memory.ts';
-import { ifArchived } from '../../lake/blob-archived.ts';
+import { ifArchived } from '../../lake/errors.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';

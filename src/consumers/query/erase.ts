@@ -1,5 +1,5 @@
 import { Claim, withMemory } from '../../base/memory.ts';
-import { BlobChanged } from '../../lake/blob-changed.ts';
+import { BlobChanged } from '../../lake/errors.ts';
 import type { BlobInfo } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';

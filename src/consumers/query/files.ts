@@ -1,4 +1,4 @@
-import { BlobChanged } from '../../lake/blob-changed.ts';
+import { BlobChanged } from '../../lake/errors.ts';
 import type { BlobInfo, Lake, Page } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { type RowOrigin, readOrigins } from './parquet/read.ts';

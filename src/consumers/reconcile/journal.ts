@@ -1,4 +1,4 @@
-import { BlobArchived } from '../../lake/blob-archived.ts';
+import { BlobArchived } from '../../lake/errors.ts';
 import type { Lake, Page } from '../../lake/lake.ts';
 import { DamagedRecord } from '../../lake/stored-format.ts';
 import type { Stream } from '../../lake/stream.ts';

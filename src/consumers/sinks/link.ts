@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { createHttpHeaders, type HttpClient } from '@azure/core-rest-pipeline';
-import { retryAfterSeconds } from '../../base/errors/retry-after.ts';
+import { retryAfterSeconds } from '../../base/retry.ts';
 import type { SinkSettings } from '../../operations/config/settings/sinks.ts';
 import { SinkFailure } from './failure.ts';
 

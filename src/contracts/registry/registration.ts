@@ -70,9 +70,7 @@ export async function register(
     if (candidate.metadataText) await registry.texts.write(candidate.metadataText);
     return registry.log.write(options.by, decide);
   };
-  return versionOf(known, subject, candidate)
-    ? commit()
-    : registry.compiling.take('schema', commit);
+  return versionOf(known, subject, candidate) ? commit() : registry.compiling.run('schema', commit);
 }
 
 /** What registering would say, or the conflicts with one version. It writes nothing. */
@@ -91,7 +89,7 @@ export async function testCompatibility(
   const existing = versionOf(state, subject, candidate);
   if (existing && !only) return [];
   requireLiveReferences(state, candidate);
-  return registry.compiling.take('schema', async () => {
+  return registry.compiling.run('schema', async () => {
     if (!existing) await verified(candidate, modeFor(state, subject) === 'IMPORT');
     // A text that the subject has means what it meant when it was registered.
     const schema = existing

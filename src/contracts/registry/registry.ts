@@ -1,6 +1,6 @@
+import { AdvisoryLock } from '../../base/lock.ts';
 import type { FindSchema, IdentifiedSchema } from '../../formats/schema-text.ts';
 import type { Lake } from '../../lake/lake.ts';
-import { Turns } from '../../lake/turns.ts';
 import type { Compile } from '../contract.ts';
 import { idOf, isNamedBy } from './guid.ts';
 import { type Background, RegistryLog } from './log/log.ts';
@@ -27,7 +27,7 @@ export class Registry {
    * Compilations back to back would block the thread until other storage requests time out. So they
    * take turns, and each turn lasts through a storage request, during which the others get served.
    */
-  readonly compiling = new Turns<'schema'>(COMPILE_PATIENCE_MS, COMPILE_LEASE_MS);
+  readonly compiling = new AdvisoryLock<'schema'>(COMPILE_PATIENCE_MS, COMPILE_LEASE_MS);
 
   constructor(
     lake: Lake,

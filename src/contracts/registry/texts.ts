@@ -1,8 +1,8 @@
 import pMap from 'p-map';
+import { AdvisoryLock } from '../../base/lock.ts';
 import type { IdentifiedSchema, SchemaReference } from '../../formats/schema-text.ts';
 import { sha256 } from '../../lake/digest.ts';
 import type { Lake } from '../../lake/lake.ts';
-import { Turns } from '../../lake/turns.ts';
 import type { SchemaRecord } from './log/changes.ts';
 import { files, textPath } from './log/files.ts';
 import type { RegistryState } from './log/state.ts';
@@ -16,7 +16,7 @@ const PATIENCE_MS = 2000;
 /** Schemas' texts, stored under their hash and read when first needed. Neither ever changes. */
 export class Texts {
   readonly #cache = new TextCache();
-  readonly #loading = new Turns<number>(PATIENCE_MS);
+  readonly #loading = new AdvisoryLock<number>(PATIENCE_MS);
 
   constructor(private readonly lake: Lake) {}
 
@@ -63,6 +63,6 @@ export class Texts {
       this.#cache.keepSchema(schema, [hash, ...needs.map((need) => need.schema.hash)]);
       return schema;
     };
-    return this.#loading.take(id, load, () => this.#cache.schema(id));
+    return this.#loading.run(id, load, () => this.#cache.schema(id));
   }
 }

@@ -1,17 +1,19 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
-import { HOUR_MS } from '../../base/units.ts';
+import { type Backoff, backoffMs } from '../../base/retry.ts';
+import { pause } from '../../base/time.ts';
+import { HOUR_MS, MINUTE_MS } from '../../base/units.ts';
 import type { ContainerSas, Credential } from '../credential.ts';
 import { CLOCK_SKEW_MS, type SigningKey, signSas } from '../sas.ts';
-import { pause } from '../turns.ts';
-import { type DelegationKey, fetchDelegationKey, type Principal } from './entra.ts';
+import { type DelegationKey, fetchDelegationKey, type Principal, TIMEOUT_MS } from './entra.ts';
 
-const TIMEOUT_MS = 4000;
+/** A renewal that has not ended by then counts as lost. */
+const RENEWAL_MS = 2 * TIMEOUT_MS;
 const POLL_MS = 10;
-/** Between tries while there is no key to go on with, and while there is one. */
-const SHORT_PAUSE_MS = 2000;
-const LONG_PAUSE_MS = 60_000;
-const LONGEST_ASKED_PAUSE_MS = 600_000;
+/** A renewal is tried once. After a failure, the first call past these pauses starts the next. */
+const WITHOUT_A_KEY: Backoff = { firstMs: 1000, longestMs: 2000 };
+const WITH_A_KEY: Backoff = { firstMs: MINUTE_MS, longestMs: MINUTE_MS };
+const LONGEST_RETRY_AFTER_MS = 10 * MINUTE_MS;
 /** A key of 7 days is renewed after one, so that Entra may fail for six. */
 const RENEW_AFTER = 1 / 7;
 const LONGEST_URL_DAYS = 6;
@@ -37,6 +39,7 @@ interface Held {
 export class Delegation implements Credential {
   #held: Held | undefined;
   #wasRefused = false;
+  #failures = 0;
   #failure: LakegateError | undefined;
   /** When the running renewal counts as lost, or the pause after a failed one ends. */
   #busyUntil = 0;
@@ -54,7 +57,7 @@ export class Delegation implements Credential {
   /** The key may have been revoked. A missing role looks the same, so a fresh key is kept. */
   refused(sas: ContainerSas): boolean {
     if (sas !== this.#held?.signed?.sas) return true;
-    if (Date.now() - this.#held.obtained < LONG_PAUSE_MS) return false;
+    if (Date.now() - this.#held.obtained < MINUTE_MS) return false;
     this.#wasRefused = true;
     return true;
   }
@@ -89,7 +92,7 @@ export class Delegation implements Credential {
 
   async #renewed(time: number): Promise<Held> {
     const before = this.#held;
-    const deadline = Date.now() + TIMEOUT_MS;
+    const deadline = Date.now() + RENEWAL_MS;
     this.#startRenewal();
     while (this.#held === before && !this.#failure && Date.now() < deadline) {
       await pause(POLL_MS);
@@ -105,23 +108,24 @@ export class Delegation implements Credential {
 
   #startRenewal(): void {
     if (Date.now() < this.#busyUntil) return;
-    this.#busyUntil = Date.now() + TIMEOUT_MS;
+    this.#busyUntil = Date.now() + RENEWAL_MS;
     this.#failure = undefined;
     this.background(this.#renew());
   }
 
   async #renew(): Promise<void> {
     try {
-      const key = await fetchDelegationKey(this.principal, AbortSignal.timeout(TIMEOUT_MS));
+      const key = await fetchDelegationKey(this.principal);
       this.#held = { key, obtained: Date.now(), ends: Date.parse(key.delegation.ske) };
       this.#wasRefused = false;
+      this.#failures = 0;
       this.#busyUntil = 0;
     } catch (error) {
-      const hasKey = (this.#held?.ends ?? 0) > Date.now() + LONG_PAUSE_MS;
+      const hasKey = (this.#held?.ends ?? 0) > Date.now() + WITH_A_KEY.longestMs;
       this.#failure = error as LakegateError;
-      const asked = Number(this.#failure.details?.retryAfter ?? 0) * 1000;
-      const least = hasKey ? LONG_PAUSE_MS : SHORT_PAUSE_MS;
-      this.#busyUntil = Date.now() + Math.max(least, Math.min(asked, LONGEST_ASKED_PAUSE_MS));
+      const askedMs = Number(this.#failure.details?.retryAfter ?? 0) * 1000;
+      const pauseMs = backoffMs(++this.#failures, hasKey ? WITH_A_KEY : WITHOUT_A_KEY);
+      this.#busyUntil = Date.now() + Math.max(pauseMs, Math.min(askedMs, LONGEST_RETRY_AFTER_MS));
       // With no key, the requests that fail report it.
       if (this.#held) console.log(JSON.stringify({ task: 'renewal', ...loggable(error) }));
     }

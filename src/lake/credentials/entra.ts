@@ -1,6 +1,7 @@
 import { LakegateError } from '../../base/errors/error.ts';
-import { retryAfterSeconds } from '../../base/errors/retry-after.ts';
-import { failureOf } from '../request.ts';
+import { withConnection } from '../../base/invocation.ts';
+import { retryAfterSeconds } from '../../base/retry.ts';
+import { failureOf } from '../errors.ts';
 import { azureTime, CLOCK_SKEW_MS, SERVICE_VERSION, type SigningKey } from '../sas.ts';
 import { childOf, parseXml, textOf } from '../xml.ts';
 
@@ -8,6 +9,9 @@ import { childOf, parseXml, textOf } from '../xml.ts';
 
 /** Azure allows 7 days, by its own clock. */
 const KEY_LIFE_MS = 7 * 24 * 60 * 60 * 1000 - 2 * CLOCK_SKEW_MS;
+
+/** For each of the two requests, which both need a new connection. */
+export const TIMEOUT_MS = 4000;
 
 const ENTRA_FIXES: Readonly<Record<number, string>> = {
   7000215: "set LAKE_CLIENT_SECRET to the secret's value, not its id",
@@ -33,12 +37,9 @@ interface TokenAnswer {
 export type DelegationKey = Required<SigningKey>;
 
 /** Its errors hold nothing of an answer but a status and a code, since an answer may echo a secret. */
-export async function fetchDelegationKey(
-  principal: Principal,
-  signal: AbortSignal
-): Promise<DelegationKey> {
-  const token = await asking('Entra', () => fetchToken(principal, signal));
-  return asking('The lake', () => fetchKey(principal, token, signal));
+export async function fetchDelegationKey(principal: Principal): Promise<DelegationKey> {
+  const token = await asking('Entra', () => fetchToken(principal));
+  return asking('The lake', () => fetchKey(principal, token));
 }
 
 async function asking<Result>(service: string, ask: () => Promise<Result>): Promise<Result> {
@@ -55,18 +56,26 @@ function unavailable(service: string, retryAfter?: number): LakegateError {
   return new LakegateError('lake_unavailable', message, { details: { retryAfter } });
 }
 
-async function fetchToken(principal: Principal, signal: AbortSignal): Promise<string> {
+function post(url: string | URL, init: RequestInit): Promise<Response> {
+  return withConnection(() =>
+    fetch(url, {
+      ...init,
+      method: 'POST',
+      redirect: 'manual',
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    })
+  );
+}
+
+async function fetchToken(principal: Principal): Promise<string> {
   const { authority, tenantId, clientId, clientSecret } = principal;
-  const response = await fetch(`${authority}/${encodeURIComponent(tenantId)}/oauth2/v2.0/token`, {
-    method: 'POST',
+  const response = await post(`${authority}/${encodeURIComponent(tenantId)}/oauth2/v2.0/token`, {
     body: new URLSearchParams({
       grant_type: 'client_credentials',
       client_id: clientId,
       client_secret: clientSecret,
       scope: 'https://storage.azure.com/.default',
     }),
-    redirect: 'manual',
-    signal,
   });
   const answer = (await response.json().catch(() => ({}))) as TokenAnswer;
   if (response.ok && typeof answer.access_token === 'string') return answer.access_token;
@@ -83,23 +92,16 @@ async function fetchToken(principal: Principal, signal: AbortSignal): Promise<st
   );
 }
 
-async function fetchKey(
-  { container }: Principal,
-  token: string,
-  signal: AbortSignal
-): Promise<DelegationKey> {
+async function fetchKey({ container }: Principal, token: string): Promise<DelegationKey> {
   const start = azureTime(Date.now() - CLOCK_SKEW_MS);
   const expiry = azureTime(Date.now() + KEY_LIFE_MS);
-  const response = await fetch(new URL('./?restype=service&comp=userdelegationkey', container), {
-    method: 'POST',
+  const response = await post(new URL('./?restype=service&comp=userdelegationkey', container), {
     headers: {
       authorization: `Bearer ${token}`,
       'content-type': 'application/xml',
       'x-ms-version': SERVICE_VERSION,
     },
     body: `<?xml version="1.0" encoding="utf-8"?><KeyInfo><Start>${start}</Start><Expiry>${expiry}</Expiry></KeyInfo>`,
-    redirect: 'manual',
-    signal,
   });
   if (response.ok) return keyIn(await response.text());
   const failure = await failureOf(response);

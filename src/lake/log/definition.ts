@@ -29,7 +29,7 @@ export interface LogDefinition<State, Change = unknown> extends LogLocation {
   /** A copy of this age is not used. */
   readonly maxAgeMs: number;
   /** How long a reader waits for another's read before it makes its own. */
-  readonly readPatienceMs: number;
+  readonly maxReadWaitMs: number;
   /** For this long after a read has failed, readers get its error and the lake is left alone. */
   readonly restAfterFailureMs: number;
   empty(): State;

@@ -1,6 +1,8 @@
 import { LakegateError } from '../../base/errors/error.ts';
+import { AdvisoryLock } from '../../base/lock.ts';
+import { CONFLICT, retryConflicts } from '../../base/retry.ts';
+import { pause } from '../../base/time.ts';
 import type { Lake } from '../lake.ts';
-import { pause, Turns } from '../turns.ts';
 import type { LogDefinition, LogState } from './definition.ts';
 import { Replica } from './replica.ts';
 
@@ -12,15 +14,13 @@ export interface Decision<Change, Result> {
   readonly result: Result;
 }
 
-const WRITE_PATIENCE_MS = 15_000;
-const WRITE_DEADLINE_MS = 25_000;
-const MAX_BACKOFF_MS = 500;
+const MAX_WRITE_WAIT_MS = 15_000;
 
 /** A numbered log in the lake. Says how fresh a reader's state is, and puts writers in order. */
 export class ChangeLog<State extends LogState<Change>, Change> {
   readonly #replica: Replica<State, Change>;
-  readonly #reading: Turns<'log'>;
-  readonly #writing = new Turns<'log'>(WRITE_PATIENCE_MS);
+  readonly #reading: AdvisoryLock<'log'>;
+  readonly #writing = new AdvisoryLock<'log'>(MAX_WRITE_WAIT_MS);
   // Counted, not timed: a Worker's clock is too coarse to tell which of two events came first.
   #readsBegun = 0;
   #lastRead = { number: 0, begunAt: Number.NEGATIVE_INFINITY };
@@ -31,7 +31,7 @@ export class ChangeLog<State extends LogState<Change>, Change> {
     private readonly definition: LogDefinition<State, Change>
   ) {
     this.#replica = new Replica(lake, definition);
-    this.#reading = new Turns(definition.readPatienceMs);
+    this.#reading = new AdvisoryLock(definition.maxReadWaitMs);
   }
 
   get ageMs(): number {
@@ -43,7 +43,7 @@ export class ChangeLog<State extends LogState<Change>, Change> {
     const { maxAgeMs, refreshAfterMs } = this.definition;
     const age = this.ageMs;
     if (age >= maxAgeMs) return this.#readUnless(() => this.ageMs < maxAgeMs);
-    if (background && age >= refreshAfterMs && !this.#reading.isTaken('log')) {
+    if (background && age >= refreshAfterMs && !this.#reading.isHeld('log')) {
       // A failure shows when the copy gets too old and a request has to wait for the read.
       background(this.latest().catch(() => {}));
     }
@@ -65,24 +65,24 @@ export class ChangeLog<State extends LogState<Change>, Change> {
     by: string | undefined,
     decide: (state: State) => Decision<Change, Result> | Promise<Decision<Change, Result>>
   ): Promise<Result> {
-    const deadline = Date.now() + WRITE_DEADLINE_MS;
-    const attempt = async (): Promise<Decision<Change, Result> | undefined> => {
+    const attempt = async (): Promise<Decision<Change, Result> | typeof CONFLICT> => {
       const state = await this.latest();
       const sequence = state.sequence + 1;
       const decision = await decide(state);
       if (decision.change === undefined) return decision;
-      return (await this.#replica.append(sequence, decision.change, by)) ? decision : undefined;
+      return (await this.#replica.append(sequence, decision.change, by)) ? decision : CONFLICT;
     };
-    for (let losses = 0; Date.now() < deadline; losses++) {
-      const decision = await this.#writing.take('log', attempt);
-      if (decision?.change) await this.#replica.summarize();
-      if (decision) return decision.result;
-      await pause(Math.random() * Math.min(MAX_BACKOFF_MS, 20 * 2 ** losses));
-    }
-    throw new LakegateError(
-      this.definition.codes.busy,
-      `Other changes to the ${this.definition.name} kept coming first. Nothing was changed; send it again.`
+    const { codes, name } = this.definition;
+    const { change, result } = await retryConflicts(
+      () => this.#writing.run('log', attempt),
+      () =>
+        new LakegateError(
+          codes.busy,
+          `Other changes to the ${name} kept coming first. Nothing was changed; send it again.`
+        )
     );
+    if (change) await this.#replica.summarize();
+    return result;
   }
 
   #readUnless(isFresh: () => boolean): Promise<State> {
@@ -95,7 +95,7 @@ export class ChangeLog<State extends LogState<Change>, Change> {
       if (begun.number > this.#lastRead.number) this.#lastRead = begun;
       return this.#replica.state;
     };
-    return this.#reading.take('log', read, () => {
+    return this.#reading.run('log', read, () => {
       if (isFresh()) return this.#replica.state;
       if (this.#failure && Date.now() < this.#failure.until) throw this.#failure.error;
       return undefined;

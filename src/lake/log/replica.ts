@@ -1,4 +1,5 @@
 import { hasCode } from '../../base/errors/error.ts';
+import { CONFLICT, retryConflicts } from '../../base/retry.ts';
 import { createJson } from '../json-blob.ts';
 import type { Lake } from '../lake.ts';
 import { isNewerFormat } from '../stored-format.ts';
@@ -10,7 +11,6 @@ const SNAPSHOT_EVERY = 128;
 const RECENT_CHANGES = 2 * SNAPSHOT_EVERY;
 /** Entries read one by one before the summaries are likely to be the shorter way. */
 const STEPS_BEFORE_SKIP = 3;
-const SUMMARY_ATTEMPTS = 3;
 
 /** The last changes, up to and including number `sequence`. */
 interface Recent<Change> extends Sequenced {
@@ -106,7 +106,8 @@ export class Replica<State extends LogState<Change>, Change> {
 
   /** Rewrites a summary that lags by `lag` changes or more. Neither it nor its format goes back. */
   async #publish(path: string, lag: number, summarize: () => Sequenced): Promise<void> {
-    for (let attempt = 0; attempt < SUMMARY_ATTEMPTS && this.state.sequence >= lag; attempt++) {
+    if (this.state.sequence < lag) return;
+    await retryConflicts(async () => {
       const stored = await this.lake.head(path);
       if (isNewerFormat(stored?.metadata.format, this.definition.newestFormat)) return;
       if (this.state.sequence - Number(stored?.metadata.sequence ?? 0) < lag) return;
@@ -118,7 +119,7 @@ export class Replica<State extends LogState<Change>, Change> {
       const isWritten = stored
         ? await this.lake.replace(path, body, options, stored.etag)
         : (await this.lake.create(path, body, options)).created;
-      if (isWritten) return;
-    }
+      return isWritten || CONFLICT;
+    });
   }
 }

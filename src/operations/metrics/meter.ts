@@ -1,6 +1,6 @@
 import { loggable } from '../../base/errors/loggable.ts';
+import { pause } from '../../base/time.ts';
 import { MINUTE_MS } from '../../base/units.ts';
-import { pause } from '../../lake/turns.ts';
 import type { Background } from '../../pipeline/submission.ts';
 import { addTo, bucketOf, type Outcome, type Tallies, tallyIn } from './tally.ts';
 

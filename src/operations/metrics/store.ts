@@ -1,9 +1,9 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { withScratch } from '../../base/memory.ts';
+import { pause } from '../../base/time.ts';
 import { HOUR_MS, MINUTE_MS } from '../../base/units.ts';
 import { writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
-import { pause } from '../../lake/turns.ts';
 import { EVERY_STREAM } from '../access/caller.ts';
 import { type DayFile, dayPath, type HourFile, hourPath, readFile } from './files.ts';
 import type { Flush } from './meter.ts';

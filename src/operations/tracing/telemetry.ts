@@ -1,6 +1,6 @@
 import { loggable } from '../../base/errors/loggable.ts';
+import { pause } from '../../base/time.ts';
 import type { Secrets } from '../../lake/credentials/secrets.ts';
-import { pause } from '../../lake/turns.ts';
 import type { Background } from '../../pipeline/submission.ts';
 import type { Flush } from '../metrics/meter.ts';
 import type { Parent } from './context.ts';

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import * as z from 'zod';
 import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { claim, withMemory } from '../../base/memory.ts';
-import { BlobArchived } from '../../lake/blob-archived.ts';
+import { BlobArchived } from '../../lake/errors.ts';
 import { parseStream } from '../../lake/stream.ts';
 import { admit } from '../pipeline.ts';
 import { unsealed } from '../redaction/index.ts';

@@ -1,5 +1,5 @@
 import type { Decoding } from '../../formats/decode.ts';
-import { ifArchived } from '../../lake/blob-archived.ts';
+import { ifArchived } from '../../lake/errors.ts';
 import type { BlobInfo } from '../../lake/lake.ts';
 import type { Pipeline } from '../submission.ts';
 import { hasFingerprint, NO_TAGS, tagsOf } from './fingerprints.ts';

@@ -1,8 +1,7 @@
 import { kindOf } from '../../base/errors/codes.ts';
 import { LakegateError } from '../../base/errors/error.ts';
 import { withAllowance } from '../../base/memory.ts';
-import { BlobArchived } from '../../lake/blob-archived.ts';
-import { BlocksLost } from '../../lake/blocks-lost.ts';
+import { BlobArchived, BlocksLost } from '../../lake/errors.ts';
 import { discreetError, redactorOf } from '../../pipeline/redaction/index.ts';
 import type { Advance, Runtime } from '../../pipeline/runtime.ts';
 import { failureOf, isAtRest } from './batch.ts';

@@ -1,8 +1,7 @@
 import pMap from 'p-map';
 import { LakegateError } from '../../base/errors/error.ts';
 import { withAllowance } from '../../base/memory.ts';
-import { BlobArchived } from '../../lake/blob-archived.ts';
-import { BlobChanged } from '../../lake/blob-changed.ts';
+import { BlobArchived, BlobChanged } from '../../lake/errors.ts';
 import { readJson, replaceJson } from '../../lake/json-blob.ts';
 import { BLOCK_LIFE_MS } from '../../lake/lake.ts';
 import { Seal } from '../../pipeline/redaction/index.ts';

@@ -1,6 +1,6 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
-import { within } from '../../base/errors/within.ts';
+import { within } from '../../base/time.ts';
 import type { Pipeline, Scope } from '../../pipeline/submission.ts';
 import { type Delivery, loggedId } from './delivery.ts';
 import type { Outcome } from './outcome.ts';

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { LakegateError } from '../../../src/base/errors/error.ts';
+import { pause } from '../../../src/base/time.ts';
 import { MAX_REFERENCES } from '../../../src/contracts/registry/references.ts';
 import { register } from '../../../src/contracts/registry/registration.ts';
 import { Registry } from '../../../src/contracts/registry/registry.ts';
 import { compileInProcess } from '../../../src/contracts/validation/in-process.ts';
-import { pause } from '../../../src/lake/turns.ts';
 import { memoryLake } from '../../support/memory-lake.ts';
 
 const titled = (title) => ({ type: 'JSON', text: JSON.stringify({ title }) });

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { pause } from '../../../lake/turns.ts';
+import { pause } from '../../../base/time.ts';
 import { idOf } from '../../../operations/access/keys.ts';
 import {
   keySchema,

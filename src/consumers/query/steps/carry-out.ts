@@ -1,4 +1,4 @@
-import { BlobChanged } from '../../../lake/blob-changed.ts';
+import { BlobChanged } from '../../../lake/errors.ts';
 import { createJson } from '../../../lake/json-blob.ts';
 import type { WriteOptions } from '../../../lake/lake.ts';
 import type { LandedRecord } from '../../records/read.ts';

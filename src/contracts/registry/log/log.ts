@@ -17,7 +17,7 @@ export class RegistryLog extends ChangeLog<RegistryState, Change> {
       ...location,
       refreshAfterMs: 2000,
       maxAgeMs: MAX_AGE_MS,
-      readPatienceMs: 2000,
+      maxReadWaitMs: 2000,
       restAfterFailureMs: 0,
       empty: () => new RegistryState(),
       formatOf,

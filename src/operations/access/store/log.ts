@@ -15,7 +15,7 @@ export class KeyLog extends ChangeLog<KeyState, KeyChange> {
       refreshAfterMs: 10_000,
       maxAgeMs: REVOCATION_MS,
       // Anyone can be a reader here, so a slow or failing lake must not get a request from each.
-      readPatienceMs: REVOCATION_MS,
+      maxReadWaitMs: REVOCATION_MS,
       restAfterFailureMs: 1000,
       empty: () => new KeyState(),
       snapshotOf: (state) => state.snapshot(),

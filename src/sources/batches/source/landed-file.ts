@@ -1,5 +1,5 @@
 import { LakegateError } from '../../../base/errors/error.ts';
-import { BlobChanged } from '../../../lake/blob-changed.ts';
+import { BlobChanged } from '../../../lake/errors.ts';
 import type { BlobInfo, Lake } from '../../../lake/lake.ts';
 import {
   FRAME_BYTES,

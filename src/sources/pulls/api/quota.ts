@@ -1,4 +1,4 @@
-import { retryAfterSeconds } from '../../../base/errors/retry-after.ts';
+import { retryAfterSeconds } from '../../../base/retry.ts';
 import type { Answer } from './exchange.ts';
 
 /** As in `x-ratelimit-reset`, `x-rate-limit-reset`, `ratelimit-reset` and `…-reset-requests`. */

@@ -1,5 +1,5 @@
 import { LakegateError } from '../../../base/errors/error.ts';
-import { BlocksLost } from '../../../lake/blocks-lost.ts';
+import { BlocksLost } from '../../../lake/errors.ts';
 import { readJson } from '../../../lake/json-blob.ts';
 import { type ActiveRun, changeRecord, folderOf } from '../state.ts';
 import { isLastTry } from '../steps/setback.ts';

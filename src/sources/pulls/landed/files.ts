@@ -1,7 +1,7 @@
 import { hasCode } from '../../../base/errors/error.ts';
 import { LINE_FEED } from '../../../canonical/ascii.ts';
 import { linesOf } from '../../../canonical/bytes.ts';
-import { BlobArchived } from '../../../lake/blob-archived.ts';
+import { BlobArchived } from '../../../lake/errors.ts';
 import type { LoggedBatch } from '../../batches/log.ts';
 import type { Source } from '../../batches/source/source.ts';
 

@@ -1,7 +1,7 @@
 // A run that replaces the last is one file under one name, however many steps it takes to write.
 
 import { LakegateError } from '../../../base/errors/error.ts';
-import { BlocksLost } from '../../../lake/blocks-lost.ts';
+import { BlocksLost } from '../../../lake/errors.ts';
 import { FRAME_BYTES, redactorOf } from '../../../pipeline/redaction/index.ts';
 import { receiveBatch } from '../../batches/intake.ts';
 import { BLOCK_BYTES, blocksOf } from '../../uploads/blocks.ts';

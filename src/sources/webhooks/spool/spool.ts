@@ -1,5 +1,5 @@
-import { retryBinding } from '../../../base/errors/retry-binding.ts';
-import { within } from '../../../base/errors/within.ts';
+import { retryBinding } from '../../../base/retry.ts';
+import { within } from '../../../base/time.ts';
 import type { Pipeline } from '../../../pipeline/submission.ts';
 import type { Delivery } from '../delivery.ts';
 import { entryOf, groupOf, PREFIX } from './entry.ts';

@@ -1,14 +1,7 @@
-import { hasCode, LakegateError } from '../base/errors/error.ts';
-import { type Attempt, Deadline, TimedAttempt } from './attempt.ts';
-import { BlobArchived } from './blob-archived.ts';
-import { BlobChanged } from './blob-changed.ts';
-import type { ContainerSas, Credential } from './credential.ts';
+import { type ErrorFacts, hasCode, LakegateError } from '../base/errors/error.ts';
+import { retryAfterSeconds } from '../base/retry.ts';
 import { pathConflict } from './paths.ts';
 
-export type { Attempt };
-
-const MAX_ATTEMPTS = 4;
-const FIRST_PAUSE_MS = 100;
 /** Azure's code for a wrong checksum, Azurite's, and none, from a front end that got half a body. */
 const DAMAGED_ON_THE_WAY = ['Md5Mismatch', 'InvalidOperation', ''];
 
@@ -16,7 +9,8 @@ const DAMAGED_ON_THE_WAY = ['Md5Mismatch', 'InvalidOperation', ''];
 export class StorageFailure extends Error {
   constructor(
     readonly status: number,
-    readonly storageCode: string
+    readonly storageCode: string,
+    readonly retryAfter?: number
   ) {
     super(`${status} ${storageCode.replace(/\W/g, '')}`.trim());
   }
@@ -26,36 +20,44 @@ export class StorageFailure extends Error {
   }
 }
 
-/** The one place where a storage request is timed out and tried again. */
-export async function withRetries<Result>(
-  credential: Credential,
-  run: (attempt: Attempt) => Promise<Result>
-): Promise<Result> {
-  const deadline = new Deadline();
-  let sas = await credential.current();
-  let refused: ContainerSas | undefined;
-  for (let count = 1; ; count++) {
-    const attempt = new TimedAttempt(sas, deadline);
-    try {
-      return await run(attempt);
-    } catch (error) {
-      if (error instanceof LakegateError) throw error;
-      if (isDenial(error)) {
-        // A call tries one other SAS. Its refusal is told too, so that the credential can turn back.
-        if (!credential.refused(sas) || refused) throw explain(error);
-        refused = sas;
-        sas = await credential.current();
-        if (sas === refused || deadline.remainingMs <= 0) throw explain(error);
-      } else {
-        const pauseMs = FIRST_PAUSE_MS * 2 ** (count - 1) * (0.5 + Math.random());
-        const isLast = count >= MAX_ATTEMPTS || pauseMs >= deadline.remainingMs;
-        if (isLast || !isTransient(error)) throw explain(error);
-        await new Promise((resolve) => setTimeout(resolve, pauseMs));
-      }
-    } finally {
-      attempt.stop();
-    }
+export async function failureOf(response: Response): Promise<StorageFailure> {
+  await response.arrayBuffer();
+  const { status, headers } = response;
+  return new StorageFailure(
+    status,
+    headers.get('x-ms-error-code') ?? '',
+    retryAfterSeconds(headers)
+  );
+}
+
+/** A read asked for one version of a blob, which has since been replaced or removed. */
+export class BlobChanged extends LakegateError {
+  constructor() {
+    super('lake_unavailable', 'The file was replaced or removed while it was read.');
   }
+}
+
+/** A commit named blocks that are gone: a week has passed, or the unfinished blob was deleted. */
+export class BlocksLost extends LakegateError {
+  constructor() {
+    super('lake_unavailable', 'The lake has lost the blocks it took. It is safe to send again.');
+  }
+}
+
+/** The one failure that belongs to a blob and lasts, so work on many blobs passes over that one. */
+export class BlobArchived extends LakegateError {
+  constructor(facts: ErrorFacts) {
+    super(
+      'lake_unavailable',
+      'The lake answered 409 BlobArchived. Rehydrate the blob from the archive tier, then try again.',
+      facts
+    );
+  }
+}
+
+export function ifArchived(thrown: unknown): 'archived' {
+  if (thrown instanceof BlobArchived) return 'archived';
+  throw thrown;
 }
 
 /** Whether a call that failed may pass later as it is. A changed or archived blob stays so. */
@@ -64,17 +66,19 @@ export function isOutage(error: unknown): boolean {
   return hasCode(error, 'lake_unavailable') && isTransient(error.cause);
 }
 
-function isDenial(error: unknown): error is StorageFailure {
+export function isDenial(error: unknown): error is StorageFailure {
   return error instanceof StorageFailure && error.isDenial;
 }
 
-function isTransient(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   if (!(error instanceof StorageFailure)) return true;
   if (error.status === 400) return DAMAGED_ON_THE_WAY.includes(error.storageCode);
   return error.status === 408 || error.status === 429 || error.status >= 500;
 }
 
-function explain(error: unknown): LakegateError {
+/** What a caller is told. Any other error may quote the signed URL. */
+export function explain(error: unknown): LakegateError {
+  if (error instanceof LakegateError) return error;
   if (!(error instanceof StorageFailure)) {
     return new LakegateError(
       'lake_unavailable',
