@@ -9,7 +9,7 @@ import { canonicalize } from '../src/canonical/index.ts';
 import { compare } from '../src/consumers/diff/document/compare.ts';
 import { WORKER_DIFF_LIMITS } from '../src/consumers/diff/document/limits.ts';
 import { jsonOfChange, noCounts } from '../src/consumers/diff/rows/join.ts';
-import { type KeyOf, keyReader } from '../src/sources/batches/key.ts';
+import { type KeyOf, keyReader } from '../src/pipeline/key.ts';
 import { corpusFiles } from '../test/support/corpus.ts';
 import { generated, order, smallEvent } from './support/kernel-inputs.ts';
 import { cpuMs, formatRatio, formatSize, markdownTable, measure } from './support/measure.ts';

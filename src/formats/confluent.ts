@@ -4,10 +4,10 @@ import { workingBytes } from '../canonical/index.ts';
 import { errorAt } from './binary/reader.ts';
 import { uuid } from './binary/strings.ts';
 import type { MemoryContext } from './binary/transcode.ts';
-import type { DecodeContext } from './decode.ts';
 import type { DecodedDocument } from './decoded.ts';
 import { decodeJson } from './json.ts';
 import { lazy } from './lazy.ts';
+import type { DecodeContext } from './payload.ts';
 import { extraCopyBytes, limitsBeside, WORKER_DECODE_LIMITS } from './payload.ts';
 
 const avro = lazy(() => import('./avro/message.ts'));

@@ -1,34 +1,18 @@
-import { LakegateError } from '../base/errors/error.ts';
 import { bytesBeside, withScratch } from '../base/memory.ts';
 import { isInKernel } from '../canonical/index.ts';
+import type { Compression } from './compression/layers.ts';
 import { containerOf } from './compression/signature.ts';
-import type { Compression } from './compression/unpack.ts';
-import type { Decoded, FormatName } from './decoded.ts';
-import { detectBinary, detectJson, opensJson } from './detect.ts';
+import type { Decoded } from './decoded.ts';
+import { detectFormat, isAvro, opensJson } from './detect.ts';
 import { decodeJson } from './json.ts';
 import { lazy } from './lazy.ts';
-import { declaredCharset, declaredFormat, formatOfFileName } from './media-types.ts';
+import { declaredCharset, declaredFormat } from './media-types.ts';
 import { decodeNdjson } from './ndjson.ts';
-import { type DecodeLimits, extraCopyBytes, Payload, WORKER_DECODE_LIMITS } from './payload.ts';
+import { type DecodeContext, extraCopyBytes, Payload, WORKER_DECODE_LIMITS } from './payload.ts';
 import { readers } from './readers.ts';
-import type { FindSchema, JsonSchema } from './schema-text.ts';
-import type { FormatSettings } from './settings.ts';
-import { contentStart, encodingOf } from './text.ts';
+import { encodingOf } from './text.ts';
 
-export interface DecodeContext {
-  readonly contentType?: string | undefined;
-  readonly contentEncoding?: string | undefined;
-  readonly settings: FormatSettings;
-  /** The stream's contract, which types CSV columns. */
-  readonly schema?: JsonSchema | undefined;
-  readonly findSchema: FindSchema;
-  /** What a later step needs beside a table's records, which have no kernel to lend it room. */
-  readonly laterBytes?: number | undefined;
-  /** Reads YAML's `0644` as 644 and does not refuse it, to recognize a payload that landed so. */
-  readonly allowsLeadingZeros?: boolean | undefined;
-  /** What fits a Worker, unless set. */
-  readonly limits?: DecodeLimits | undefined;
-}
+export type { DecodeContext };
 
 export type Decoding = Decoded & {
   /** Whether the first bytes or a file name chose the format, because nothing declared one. */
@@ -38,7 +22,6 @@ export type Decoding = Decoded & {
 };
 
 const unpacker = lazy(() => import('./compression/unpack.ts'));
-const textDetector = lazy(() => import('./detect-text.ts'));
 
 /** The kernel that all calls share reads so much JSON without waiting, even in a full isolate. */
 export const UNCLAIMED_BYTES = 64 * 1024;
@@ -67,15 +50,9 @@ async function decodePayload(payload: Payload, context: DecodeContext): Promise<
       ? await (await unpacker()).unpack(payload, contentEncoding)
       : UNCOMPRESSED;
 
-  let format = declared ?? detectBinary(payload.bytes);
   const charset = declaredCharset(contentType) ?? settings.charset;
-  const encoding = isBinary(format) ? 'utf-8' : encodingOf(payload.bytes, charset);
-  if (encoding !== 'utf-8') await payload.convertToUtf8(encoding);
-  if (contentStart(payload.bytes) === payload.bytes.length) {
-    throw new LakegateError('empty_body', 'The body is empty, or holds only white space.');
-  }
-  format ??=
-    detectWithName(payload.bytes, entryName) ?? (await textDetector()).detectText(payload.bytes);
+  const labels = { format: declared, charset, name: entryName };
+  const { format, encoding } = await detectFormat(payload, labels);
 
   let decoded: Decoded;
   if (format === 'json' || format === 'ndjson') {
@@ -92,7 +69,7 @@ async function decodePayload(payload: Payload, context: DecodeContext): Promise<
   } else {
     decoded = await readers[format](payload, context);
   }
-  return Object.assign(decoded, { detected: declared === undefined, compression });
+  return Object.assign(decoded, { detected: format !== declared, compression });
 }
 
 /**
@@ -108,7 +85,7 @@ export function isPlainJson(
   }: Pick<DecodeContext, 'contentType' | 'contentEncoding' | 'settings'>
 ): boolean {
   // A proxy may have inflated the body and left the header.
-  if (containerOf(head) || (contentEncoding && !opensJson(head))) return false;
+  if (containerOf(head) || isAvro(head) || (contentEncoding && !opensJson(head))) return false;
   try {
     const format = declaredFormat(contentType, settings.format);
     const isJson = format ? format === 'json' || format === 'ndjson' : opensJson(head);
@@ -117,14 +94,4 @@ export function isPlainJson(
     // `decode` refuses it, once it can be quarantined.
     return false;
   }
-}
-
-function isBinary(format: FormatName | undefined): boolean {
-  return format === 'avro' || format === 'confluent';
-}
-
-function detectWithName(bytes: Uint8Array, name: string | undefined): FormatName | undefined {
-  const named = name === undefined ? undefined : formatOfFileName(name);
-  // Spark, BigQuery and others call their NDJSON files .json.
-  return named === undefined || named === 'json' ? (detectJson(bytes) ?? named) : named;
 }

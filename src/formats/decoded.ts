@@ -54,6 +54,8 @@ export interface RejectedRecord {
   readonly column?: number;
   readonly code: ErrorCode;
   readonly message: string;
+  /** As it was sent. Only the readers of files give it. */
+  readonly text?: string | undefined;
 }
 
 export interface Excerpt {

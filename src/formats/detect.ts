@@ -1,22 +1,64 @@
-import { hasCode } from '../base/errors/error.ts';
+import { hasCode, LakegateError } from '../base/errors/error.ts';
 import { CARRIAGE_RETURN, LINE_FEED } from '../canonical/ascii.ts';
 import { canonicalizeRecord, WORKER_LIMITS } from '../canonical/index.ts';
 import { SHARED_INPUT_BYTES } from '../canonical/limits.ts';
 import { endOfValue } from '../canonical/walk.ts';
 import { hasMark } from './compression/signature.ts';
 import type { FormatName } from './decoded.ts';
-import { contentStart } from './text.ts';
+import { lazy } from './lazy.ts';
+import { formatOfFileName } from './media-types.ts';
+import { contentStart, encodingOf } from './text.ts';
+
+/** Content with its compression taken off: all of a payload, or the start of a file. */
+export interface Content {
+  readonly bytes: Uint8Array;
+  /** Set when more may follow `bytes`. */
+  readonly isPartial?: boolean;
+  convertToUtf8(encoding: string): Promise<void>;
+}
+
+/** What is said of some content, by its sender or its stream. */
+export interface Labels {
+  readonly format: FormatName | undefined;
+  readonly charset: string | undefined;
+  readonly name: string | undefined;
+}
+
+const textDetector = lazy(() => import('./detect-text.ts'));
+
+/** Chooses the format and the character set, and has text converted to UTF-8. */
+export async function detectFormat(
+  content: Content,
+  { format: declared, charset, name }: Labels
+): Promise<{ format: FormatName; encoding: string }> {
+  const named = declared || name === undefined ? undefined : formatOfFileName(name);
+  const labelled = isAvro(content.bytes) ? 'avro' : (declared ?? named);
+  const known = labelled ?? (isConfluent(content.bytes) ? 'confluent' : undefined);
+  const isBinary = known === 'avro' || known === 'confluent';
+  const encoding = isBinary ? 'utf-8' : encodingOf(content.bytes, charset);
+  if (encoding !== 'utf-8') await content.convertToUtf8(encoding);
+  const { bytes, isPartial } = content;
+  if (!isPartial && contentStart(bytes) === bytes.length) {
+    throw new LakegateError('empty_body', 'The content is empty, or holds only white space.');
+  }
+  // Spark, BigQuery and others call their NDJSON files .json.
+  if (known && (known !== 'json' || declared)) return { format: known, encoding };
+  const format = detectJson(bytes) ?? known ?? (await textDetector()).detectText(bytes);
+  return { format, encoding };
+}
 
 export function opensJson(text: Uint8Array): boolean {
   const byte = text[contentStart(text)];
   return byte === 0x7b || byte === 0x5b;
 }
 
-export function detectBinary(bytes: Uint8Array): FormatName | undefined {
-  if (hasMark(bytes, 'Obj\x01')) return 'avro';
-  // A zero byte and a schema id below 2^24, or a one and a GUID. UTF-16 never starts so.
+/** No text starts so, which lets this mark outrank any label. */
+export const isAvro = (bytes: Uint8Array): boolean => hasMark(bytes, 'Obj\x01');
+
+/** A zero byte and a schema id below 2^24, or a one and a GUID. UTF-16 never starts so. */
+function isConfluent(bytes: Uint8Array): boolean {
   const hasId = bytes[0] === 0 && bytes[1] === 0 && bytes.length >= 5;
-  return hasId || (bytes[0] === 1 && bytes.length >= 17) ? 'confluent' : undefined;
+  return hasId || (bytes[0] === 1 && bytes.length >= 17);
 }
 
 /** Text that opens a bracket is JSON or NDJSON, however broken the rest of it is. */

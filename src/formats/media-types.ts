@@ -116,7 +116,8 @@ export function declaredCharset(contentType = ''): string | undefined {
 /** The format that a name such as `orders.csv.gz` suggests. */
 export function formatOfFileName(name: string): FormatName | undefined {
   const extension =
-    /\.(\w+)(?:\.(?:gz|gzip|zst|zstd|zip|br))*$/.exec(name.slice(-64).toLowerCase())?.[1] ?? '';
+    /\.(\w+)(?:\.(?:gz|gzip|zst|zstd|zip|br|deflate))*$/.exec(name.slice(-64).toLowerCase())?.[1] ??
+    '';
   return formatNames.find((format) => formats[format].extensions.includes(extension));
 }
 

@@ -9,6 +9,9 @@ import {
   workingBytes,
 } from '../canonical/index.ts';
 import { outputLimit } from '../canonical/limits.ts';
+import type { CsvOptions } from './csv/plan/plan.ts';
+import type { FindSchema, JsonSchema } from './schema-text.ts';
+import type { FormatSettings } from './settings.ts';
 import { decodeText } from './text.ts';
 
 export interface DecodeLimits extends CanonicalOptions {
@@ -16,6 +19,27 @@ export interface DecodeLimits extends CanonicalOptions {
   readonly maxBytes: number;
   /** Lifts the limits that keep CSV and YAML within a Worker's memory. */
   readonly isOutsideWorker?: boolean;
+}
+
+export type MapColumns = (
+  schema: JsonSchema | undefined
+) => Pick<CsvOptions, 'columnTypes' | 'fieldsOf'>;
+
+export interface DecodeContext {
+  readonly contentType?: string | undefined;
+  readonly contentEncoding?: string | undefined;
+  readonly settings: FormatSettings;
+  /** The stream's contract, which types CSV columns. */
+  readonly schema?: JsonSchema | undefined;
+  /** Set when a mapping names and types CSV columns in place of `schema`. */
+  readonly mapColumns?: MapColumns | undefined;
+  readonly findSchema: FindSchema;
+  /** What a later step needs beside a table's records, which have no kernel to lend it room. */
+  readonly laterBytes?: number | undefined;
+  /** Reads YAML's `0644` as 644 and does not refuse it, to recognize a payload that landed so. */
+  readonly allowsLeadingZeros?: boolean | undefined;
+  /** What fits a Worker, unless set. */
+  readonly limits?: DecodeLimits | undefined;
 }
 
 export const WORKER_DECODE_LIMITS: DecodeLimits = { ...WORKER_LIMITS, maxBytes: 25 * 2 ** 20 };

@@ -1,9 +1,9 @@
 import { MAX_OUTPUT_BYTES } from '../canonical/limits.ts';
 import type { MemoryContext } from './binary/transcode.ts';
-import type { DecodeContext } from './decode.ts';
+import type { CsvOptions } from './csv/plan/plan.ts';
 import type { Decoded, FormatName } from './decoded.ts';
 import { lazy } from './lazy.ts';
-import type { Payload } from './payload.ts';
+import type { DecodeContext, Payload } from './payload.ts';
 import { decodeText } from './text.ts';
 import { ROOMY_YAML_LIMITS, WORKER_YAML_LIMITS } from './yaml/limits.ts';
 
@@ -40,7 +40,7 @@ async function readYaml(payload: Payload, context: DecodeContext): Promise<Decod
 
 async function readCsv(
   payload: Payload,
-  { settings, schema, laterBytes = 0 }: DecodeContext,
+  context: DecodeContext,
   format: 'csv' | 'tsv'
 ): Promise<Decoded> {
   const { decodeCsv, csvOutputLimit, csvWorkingBytes } = await csv();
@@ -48,11 +48,16 @@ async function readCsv(
   return decodeCsv(payload.bytes, {
     maxOutputBytes: payload.limits.isOutsideWorker
       ? MAX_OUTPUT_BYTES
-      : csvOutputLimit(payload.bytes.length, payload.heldBeside + laterBytes),
-    format,
-    settings: settings.csv,
-    schema,
+      : csvOutputLimit(payload.bytes.length, payload.heldBeside + (context.laterBytes ?? 0)),
+    ...csvOptionsOf(format, context),
   });
+}
+
+export function csvOptionsOf(
+  format: 'csv' | 'tsv',
+  { settings, schema, mapColumns }: Pick<DecodeContext, 'settings' | 'schema' | 'mapColumns'>
+): CsvOptions {
+  return { format, settings: settings.csv, ...(mapColumns?.(schema) ?? { schema }) };
 }
 
 async function textOf(payload: Payload): Promise<string> {

@@ -63,7 +63,9 @@ export async function writeRaw(
   return existing;
 }
 
-export function hasOriginal({ decoded, redactor }: Prepared): boolean {
+export function hasOriginal({ decoded, redactor, isMapped }: Prepared): boolean {
+  // A mapping may drop or convert what was sent.
+  if (isMapped) return true;
   if (decoded.format !== 'yaml') return KEEPS_ORIGINAL.includes(decoded.format);
   // With sensitive fields, YAML lands without its comments.
   return redactor !== undefined || (decoded.kind === 'document' && decoded.loss !== undefined);
@@ -78,6 +80,7 @@ export async function keepOriginal(
     storedId: id = sentId,
     body,
     contentType = 'application/octet-stream',
+    contentEncoding,
   }: Submission,
   { decoded: { format }, redactor }: Prepared
 ): Promise<string> {
@@ -86,7 +89,12 @@ export async function keepOriginal(
   const path = `${originalsFolder(stream)}${nameOf(id)}.${fingerprint}.${format}${seal ? '.sealed' : ''}`;
   await lake.create(path, seal?.close(body) ?? body, {
     contentType: 'application/octet-stream',
-    metadata: { id, content_type: contentType.slice(0, 256), ...seal?.metadata },
+    metadata: {
+      id,
+      content_type: contentType.slice(0, 256),
+      ...(contentEncoding && { content_encoding: contentEncoding.slice(0, 256) }),
+      ...seal?.metadata,
+    },
   });
   return path;
 }

@@ -62,7 +62,7 @@ export async function admit(
 
   let verdict: Verdict;
   try {
-    verdict = await judge(pipeline, prepared);
+    verdict = await judge(prepared);
   } catch (error) {
     if (isRefusal(error)) return landedEarlier(await lake.head(path), error);
     throw error;

@@ -1,76 +1,108 @@
+import { LakegateError } from '../base/errors/error.ts';
 import { bytesBeside, claim, withScratch } from '../base/memory.ts';
+import { MIB } from '../base/units.ts';
+import { MAX_REJECTED_LINES, tooManyRejected } from '../canonical/index.ts';
 import type { Contract } from '../contracts/contract.ts';
+import { chunkOf } from '../formats/chunk.ts';
 import { type Decoding, decode } from '../formats/decode.ts';
+import { type DecodedDocument, isTabular } from '../formats/decoded.ts';
+import { payloadTooLarge } from '../formats/payload.ts';
 import { digestOf } from '../lake/digest.ts';
 import type { Stream } from '../lake/stream.ts';
-import { settingsOf } from '../operations/config/stream-settings.ts';
 import {
   discreetError,
   IdProbe,
   MAX_REDACTED_RECORDS_BYTES,
   type Redactor,
-  redactionWorkingBytes,
-  redactorOf,
 } from './redaction/index.ts';
+import type { OnValue } from './redaction/rewrite.ts';
+import { type Rules, requestRules, transform } from './steps.ts';
 import type { Payload, Pipeline, Scope } from './submission.ts';
-import { checkClaim } from './verdict.ts';
 
+/** A request is mapped in one piece, and held several times over meanwhile. */
+const MAX_MAPPED_BYTES = 8 * MIB;
+
+/** A request that is decoded, mapped and rid of its sensitive values, and not yet validated. */
 export interface Prepared {
   readonly decoded: Decoding;
   readonly contract: Contract | undefined;
-  /** Set when the stream has sensitive fields, which `decoded` is rid of. */
   readonly redactor: Redactor | undefined;
-  /** With a redactor, the digest from before it ran. Guesses can be tried on it, so never store it. */
+  readonly isMapped: boolean;
+  /** False when the reader has rejected a record, so that no digest stands for all that was sent. */
+  readonly isAllRead: boolean;
+  /**
+   * The digest from before the mapping and the redaction, if there is either. Guesses can be tried
+   * on it, so never store it.
+   */
   readonly clearDigest?: string;
   readonly hasSensitiveId?: boolean;
 }
 
-/** Decodes a payload by its stream's settings and contract or, with no stream, by the defaults. */
+/** Prepares a payload by its stream's rules or, with no stream, by the defaults. */
 export async function prepare(
   pipeline: Pipeline,
   stream: Stream | undefined,
   payload: Payload & { readonly id?: string | undefined },
   { background, findSchema = pipeline.findSchema }: Scope
 ): Promise<Prepared> {
-  const settings = stream ? settingsOf(pipeline.config, stream) : {};
-  const redactor = stream && redactorOf(pipeline, stream);
-  const pinned = payload.contractVersion;
-  const contract =
-    stream && (await pipeline.contracts.of(stream, settings.contract, { pinned, background }));
-  const decoding = decode(payload.body, {
+  const rules: Rules = stream
+    ? await requestRules(pipeline, stream, { pinned: payload.contractVersion, background })
+    : { settings: {}, contracts: pipeline.contracts };
+  const { settings, mapper, redactor, contract } = rules;
+  const sent = await decode(payload.body, {
     contentType: payload.contentType,
     contentEncoding: payload.contentEncoding,
     settings,
     schema: contract?.schema,
+    mapColumns: mapper?.mapColumns,
     findSchema,
     laterBytes: redactor && MAX_REDACTED_RECORDS_BYTES,
-  });
-  return redactor
-    ? { ...(await redact(pipeline, redactor, payload, decoding)), contract, redactor }
-    : { decoded: await decoding, contract, redactor };
+  }).catch((thrown) => Promise.reject(redactor ? discreetError(thrown) : thrown));
+  const facts = { contract, redactor, isMapped: mapper !== undefined, isAllRead: isAllRead(sent) };
+  if (!mapper && !redactor && sent.format !== 'confluent') return { decoded: sent, ...facts };
+
+  const clearDigest = mapper || redactor ? digestOf(sent.value) : undefined;
+  const probe = redactor && new IdProbe(payload.id ?? '');
+  if (probe && sent.kind === 'records') {
+    // A table's reader leaves out the columns that the mapping drops, so nothing else sees them.
+    const dropsColumns = mapper && isTabular(sent.format) && settings.mapping?.others === 'drop';
+    const unread = [...sent.rejected.map(({ line }) => line), ...(dropsColumns ? sent.lines : [])];
+    if (unread.length > 0) probe.seeUnread(sent.excerpt(unread).body);
+  }
+  const decoded = await transformed(sent, rules, probe?.see);
+  return { decoded, ...facts, clearDigest, hasSensitiveId: probe?.isSensitiveFor(payload.body) };
 }
 
-async function redact(
-  pipeline: Pipeline,
-  redactor: Redactor,
-  payload: Payload & { readonly id?: string | undefined },
-  decoding: Promise<Decoding>
-): Promise<Pick<Prepared, 'decoded' | 'clearDigest' | 'hasSensitiveId'>> {
-  const decoded = await decoding.catch((thrown) => Promise.reject(discreetError(thrown)));
-  if (decoded.kind === 'document' && decoded.claimedSchemaId !== undefined) {
-    await checkClaim(pipeline, decoded, redactor);
-  }
-  const probe = new IdProbe(payload.id ?? '');
-  const clearDigest = digestOf(decoded.value);
-  if (decoded.kind === 'records' && decoded.rejected.length > 0) {
-    probe.seeUnread(decoded.excerpt(decoded.rejected.map(({ line }) => line)).body);
-  }
-  const redacted = await withScratch(
-    async () => {
-      await claim(redactionWorkingBytes(decoded.value.length));
-      return redactor.decoded(decoded, probe.see);
-    },
-    ({ stored, value }) => bytesBeside(decoded.value, stored, value)
-  );
-  return { decoded: redacted, clearDigest, hasSensitiveId: probe.isSensitiveFor(payload.body) };
+export const isAllRead = (decoded: Decoding): boolean =>
+  decoded.kind === 'document' || decoded.rejected.length === 0;
+
+/** A payload as the mapping and the sensitive fields leave it. Its `excerpt` is still as sent. */
+export function transformed(sent: Decoding, rules: Rules, onValue?: OnValue): Promise<Decoding> {
+  const work = async (): Promise<Decoding> => {
+    if (rules.mapper && !isTabular(sent.format) && sent.value.length > MAX_MAPPED_BYTES) {
+      throw payloadTooLarge(`${MAX_MAPPED_BYTES} bytes of JSON to map`, MAX_MAPPED_BYTES);
+    }
+    const { records: value, lines, rejected } = await transform(chunkOf(sent), rules, onValue);
+    const [first] = rejected;
+    if (sent.kind === 'records') {
+      if (first && rejected.length > MAX_REJECTED_LINES) throw tooManyRejected(first, 'records');
+      return { ...sent, stored: value, value, lines, rejected };
+    }
+    if (first) {
+      const line = sent.documentLines && first.line;
+      throw new LakegateError(first.code, `${first.message}.`, { line });
+    }
+    const stored = sent.extension === 'yaml' ? await bareYaml(value, sent) : value;
+    return { ...sent, stored, value };
+  };
+  return withScratch(work, ({ stored, value }) => bytesBeside(sent.value, stored, value));
+}
+
+/** Written anew from the data: a comment can repeat a sensitive value, or describe a renamed key. */
+async function bareYaml(value: Uint8Array, from: DecodedDocument): Promise<Uint8Array> {
+  const { decodeYaml, yamlFromJson, yamlWorkingBytes } = await import('../formats/yaml/index.ts');
+  await claim(yamlWorkingBytes(value.length));
+  if (!from.documentLines) return yamlFromJson(value);
+  const records = new TextDecoder().decode(value).slice(0, -1).split('\n');
+  return (await decodeYaml(records.join('\n---\n'))).stored;
 }

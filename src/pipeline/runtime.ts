@@ -1,9 +1,11 @@
+import type { Registry } from '../contracts/registry/registry.ts';
 import type { Jobs, Progress } from '../operations/jobs/job.ts';
 import type { Journal } from '../stream/journal.ts';
 import type { Background, Pipeline } from './submission.ts';
 
 /** The pipeline, and what work outside a request needs besides. */
 export interface Runtime extends Pipeline, Jobs {
+  readonly registry: Registry;
   readonly journal: Journal;
 }
 

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FileHash } from '../../src/sources/batches/file-hash.ts';
+import { LandedFile } from '../../src/sources/batches/landed-file.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
-import { LandedFile } from '../../src/sources/batches/source/landed-file.ts';
 import {
   csvRows,
   deliver,

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { brotliCompressSync, constants, gzipSync } from 'node:zlib';
 import avsc from 'avsc';
 import { describe, expect, test } from 'vitest';
 import { decodeCsv } from '../../src/formats/csv/index.ts';
@@ -38,6 +38,8 @@ const avro = (perBlock: number) =>
     'deflate',
     perBlock
   );
+const brotli = (content: Uint8Array | string) =>
+  brotliCompressSync(content, { params: { [constants.BROTLI_PARAM_QUALITY]: 3 } });
 const members = (bytes: Buffer) =>
   Buffer.concat(
     [0, 1, 2].map((n) => gzipSync(bytes.subarray(n * 99_999, n < 2 ? (n + 1) * 99_999 : undefined)))
@@ -59,6 +61,11 @@ describe('the same records give the same output', () => {
     ['indented.json.gz', () => gzipSync(`\ufeff${JSON.stringify(records, null, 2)}\n`)],
     ['an array.ndjson', () => JSON.stringify(records, null, 1)],
     ['jq.json', () => records.map((record) => JSON.stringify(record, null, 2)).join('\n')],
+    ['twice.gz', () => gzipSync(gzipSync(csv))],
+    ['padded.csv.br', () => Buffer.concat([brotli(csv), Buffer.alloc(9)])],
+    ['inflated on its way.csv.br', () => csv],
+    ['three layers.br', () => brotli(zip({ 'a.csv.gz': gzipSync(csv) }))],
+    ['a.json5', () => `// rows\n${JSON.stringify(records)}`],
     ['a.avro', () => avro(100)],
     ['one block.avro.gz', () => gzipSync(avro(9000))],
   ])('%s', async (name, content) => {
@@ -141,7 +148,15 @@ test.each<[string, () => Uint8Array | string, string, RegExp?]>([
   ['cut.zip', () => zip({ 'a.csv': csv }).subarray(0, -30), 'invalid_compression'],
   ['bit.zip', () => flipped(zip({ 'a.csv': csv }, { method: 0 }), 44), 'invalid_compression'],
   ['two.zip', () => zip({ 'a.csv': 'a', 'b.csv': 'b' }), 'unsupported_compression'],
-  ['twice.gz', () => gzipSync(gzipSync(csv)), 'unsupported_compression', /gzip inside gzip/],
+  [
+    'four times.gz',
+    () => gzipSync(gzipSync(gzipSync(gzipSync(csv)))),
+    'unsupported_compression',
+    /3 times/,
+  ],
+  ['cut.csv.br', () => brotli(csv).subarray(0, -1), 'invalid_compression'],
+  ['more.csv.br', () => Buffer.concat([brotli(csv), Buffer.from('\0x')]), 'invalid_compression'],
+  ['cut outside.gz', () => gzipSync(gzipSync(csv)).subarray(0, -3), 'invalid_compression'],
   ['cut.json', () => JSON.stringify(records).slice(0, -1), 'invalid_json', /cut short/],
   ['cut in a string.json', () => '[{"a":"x\\', 'invalid_json', /cut short/],
   ['comma.json', () => '[{"a":1}\n{"a":2}]', 'invalid_json', /comma.*line 2/],
@@ -157,7 +172,7 @@ test.each<[string, () => Uint8Array | string, string, RegExp?]>([
   ['line.ndjson', () => `{}\n"${'x'.repeat(5e6)}"\n`, 'record_too_large', /line 2/],
   ['wrapped.json', () => `{"items":[${'1,'.repeat(3e6)}1]}`, 'record_too_large', /one array/],
   ['empty.csv', () => '', 'empty_body'],
-  ['a.yaml', () => 'a: 1', 'unsupported_media_type'],
+  ['large.yaml', () => '- a\n'.repeat(1.1e6), 'record_too_large', /read whole/],
 ])('%s fails and publishes nothing', async (name, content, code, message = /./) => {
   const batch = await batchOf(name, content());
   expect(batch).toMatchObject({ state: 'failed', outputs: [], raw: [], error: { code } });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { hasCode } from '../../src/base/errors/error.ts';
 import { canonicalizeRecord } from '../../src/canonical/index.ts';
-import { type JsonCursor, readJson } from '../../src/sources/batches/readers/json.ts';
+import { type JsonCursor, readJson } from '../../src/formats/records/json.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 
 /** The records and the ordinals of the rejected, or undefined for a file that is refused. */

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { register } from '../../src/contracts/registry/registration.ts';
+import { keyReader } from '../../src/pipeline/key.ts';
 import { Seal } from '../../src/pipeline/redaction/index.ts';
-import { keyReader } from '../../src/sources/batches/key.ts';
 import {
   deliver,
   finish,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Feed } from '../../src/sources/batches/readers/feed.ts';
-import { LandedFile } from '../../src/sources/batches/source/landed-file.ts';
+import { RecordReader } from '../../src/formats/records/reader.ts';
+import { LandedFile } from '../../src/sources/batches/landed-file.ts';
 import { outputOf, rejectedOf, run, runtimeOn } from '../support/batches.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';
 
@@ -79,7 +79,13 @@ test('reading goes on from a checkpoint that 0.1.0 stored', async () => {
   };
   const file = await LandedFile.open(runtime, 'landing/file');
   let records = '';
-  for (const feed = new Feed(file, checkpoint as never, Infinity); !feed.hasEnded; ) {
+  for (
+    const feed = new RecordReader(file, checkpoint as never, {
+      maxBytes: Infinity,
+      findSchema: async () => undefined,
+    });
+    !feed.hasEnded;
+  ) {
     records += Buffer.from((await feed.next(async () => {}))?.records ?? []);
   }
   file.close();

@@ -3,7 +3,7 @@ import { applyPatch } from 'fast-json-patch';
 import { expect, test } from 'vitest';
 import { localChanges } from '../../src/apps/cli/diff/local-rows.ts';
 import { jsonOfChange, noCounts } from '../../src/consumers/diff/rows/join.ts';
-import { keyReader } from '../../src/sources/batches/key.ts';
+import { keyReader } from '../../src/pipeline/key.ts';
 
 async function* piecesOf(rows: object[]) {
   for (const row of rows) yield Buffer.from(`${JSON.stringify(row)}\n`);

@@ -6,8 +6,8 @@ import { inflate } from '../../src/formats/compression/index.ts';
 import { containerOf } from '../../src/formats/compression/signature.ts';
 import { extract, soleEntry } from '../../src/formats/compression/zip.ts';
 import { xxh64 } from '../../src/formats/compression/zstd.node.ts';
-import { sourceAt, startOf } from '../../src/sources/batches/source/index.ts';
-import type { LandedFile } from '../../src/sources/batches/source/landed-file.ts';
+import { sourceAt, startOf } from '../../src/formats/content/open.ts';
+import { rangesOf } from '../../src/formats/content/source.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 import { damage, damaged, fields, hasProgram, zip, zstd } from './archives.ts';
 
@@ -31,15 +31,15 @@ async function outcomeOf(read: () => Uint8Array | Promise<Uint8Array>) {
 
 /** As a batch reads a file, going on from a stored place after every chunk. */
 async function readAsBatch(bytes: Uint8Array) {
-  const read = async (offset: number, length: number) => bytes.subarray(offset, offset + length);
-  const file = { size: bytes.length, read } as LandedFile;
+  const file = rangesOf(bytes);
   const chunks: Buffer[] = [];
-  for (let { place } = await startOf(file); ; ) {
-    const source = sourceAt(file, place);
+  for (let { position } = await startOf(file); ; ) {
+    const source = sourceAt(file, position);
     const chunk = await source.next();
     if (chunk === undefined) return Buffer.concat(chunks);
     chunks.push(Buffer.from(chunk));
-    place = JSON.parse(JSON.stringify(source.place));
+    source.close?.();
+    position = JSON.parse(JSON.stringify(source.position));
   }
 }
 

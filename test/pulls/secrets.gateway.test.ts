@@ -181,7 +181,8 @@ test('a secret is found wherever the chunks of a download are cut', async () => 
       for (let at = 0; at < text.length; at += size) yield text.subarray(at, at + size);
     }
     const out: Uint8Array[] = [];
-    for await (const chunk of maskedFile(chunks(), text, mask, () => {})) out.push(chunk);
+    for await (const chunk of maskedFile(chunks(), { head: text, name: 'a.csv' }, mask, () => {}))
+      out.push(chunk);
     expect(String(Buffer.concat(out))).toBe(String(text).replaceAll('=zebra', '=~~secret-key-0~~'));
   }
 });

@@ -7,7 +7,7 @@ import { nextPage } from '../../src/consumers/diff/rows/pages.ts';
 import { keyText } from '../../src/consumers/history/key-text.ts';
 import { INVENTORY } from '../../src/consumers/reconcile/inventory.ts';
 import { requestedStep } from '../../src/consumers/retention/run.ts';
-import { keyReader } from '../../src/sources/batches/key.ts';
+import { keyReader } from '../../src/pipeline/key.ts';
 import { mutated, mutations } from '../contracts/mutations.ts';
 import { compact, range } from '../query/support.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';

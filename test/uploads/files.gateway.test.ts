@@ -108,11 +108,11 @@ it('refuses what it cannot take, and stores none of it', async () => {
     await put('small/x/a.csv', ''),
     await put('small/x/a%0Ab.csv', 'x'),
     await put('small/x/a.csv', 'x', { 'content-type': 'multipart/form-data; boundary=x' }),
-    await put('small/x/a.csv', 'x', { 'content-encoding': 'br' }),
+    await put('small/x/a.csv', 'x', { 'content-encoding': 'compress' }),
     await put('small/x/a.csv', 'x', other.headers),
   ];
   expect(answers.map(({ code }) => code).join(' ')).toBe(
-    'payload_too_large payload_too_large empty_body invalid_name not_a_file not_a_file forbidden'
+    'payload_too_large payload_too_large empty_body invalid_name not_a_file unsupported_compression forbidden'
   );
   await expectNothingIn('small/x');
 });

@@ -1,8 +1,8 @@
 import type { LetterFacts } from '../../consumers/sinks/letters.ts';
 import type { SinkStatus } from '../../consumers/sinks/status.ts';
 import type { Outcome } from '../../pipeline/quarantine/replay.ts';
+import type { Rejection as RejectedRow } from '../../pipeline/steps.ts';
 import type { Missed } from '../../sources/batches/missed.ts';
-import type { RejectedRow } from '../../sources/batches/readers/piece.ts';
 import type * as shown from './app/api/shapes.ts';
 
 type Fits<Answer extends Shown, Shown> = Answer;

@@ -1,4 +1,5 @@
 import { LakegateError } from '../../base/errors/error.ts';
+import { codingsOf } from '../../formats/compression/layers.ts';
 import { GIB } from '../../operations/config/settings/uploads.ts';
 import { fileTooLarge } from '../../sources/uploads/limits.ts';
 import { chunksOf } from './body.ts';
@@ -6,12 +7,11 @@ import { chunksOf } from './body.ts';
 /** What one request can hash and store well inside its CPU time. */
 const MAX_PUT_BYTES = GIB;
 
-/** Those that a batch tells by their first bytes, since the file is stored as it comes. */
-const ENCODINGS = /^(identity|(x-)?gzip)?$/i;
-
 export interface FileBody {
   readonly size: number | undefined;
   readonly contentType: string | undefined;
+  /** The file is stored as it comes, and its batch takes the coding off. */
+  readonly contentEncoding: string | undefined;
   readonly chunks: AsyncIterable<Uint8Array>;
 }
 
@@ -22,13 +22,11 @@ export function fileIn({ headers, body }: Request): FileBody {
     const message = 'Send the file itself as the body, not a form: curl -T FILE, not curl -F.';
     throw new LakegateError('not_a_file', message);
   }
-  if (!ENCODINGS.test(headers.get('content-encoding') ?? '')) {
-    throw new LakegateError('not_a_file', 'Send the file with no Content-Encoding, or with gzip.');
-  }
+  const contentEncoding = codingsOf(headers.get('content-encoding') ?? '').join() || undefined;
   const declared = headers.get('content-length');
   const size = declared === null ? undefined : Number(declared);
   checkSize(size ?? 0);
-  return { size, contentType, chunks: chunksIn(body) };
+  return { size, contentType, contentEncoding, chunks: chunksIn(body) };
 }
 
 async function* chunksIn(body: Request['body']): AsyncGenerator<Uint8Array> {

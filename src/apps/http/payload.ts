@@ -2,12 +2,12 @@ import { LakegateError } from '../../base/errors/error.ts';
 import { withMemory } from '../../base/memory.ts';
 import type { FormatSettings } from '../../formats/settings.ts';
 import type { Stream } from '../../lake/stream.ts';
+import { schemaFinderOf } from '../../operations/access/schemas.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Payload, Scope } from '../../pipeline/submission.ts';
 import { MAX_PAYLOAD_BYTES, readBody } from './body.ts';
 import { type LargeAnswer, sendLarge } from './large-answer.ts';
 import type { Call } from './route.ts';
-import { schemaFinderOf } from './schema-finder.ts';
 
 /** Reads the request's payload, and holds its memory until the answer has been sent. */
 export function withPayload(

@@ -2,6 +2,7 @@ import { LakegateError } from '../../base/errors/error.ts';
 import { Claim, claim, withMemory } from '../../base/memory.ts';
 import { UNCLAIMED_BYTES } from '../../formats/decode.ts';
 import { Caller } from '../../operations/access/caller.ts';
+import { schemaFinderOf } from '../../operations/access/schemas.ts';
 import type { Pipeline } from '../../pipeline/submission.ts';
 import { type Delivery, deliveryOf, loggedId } from '../../sources/webhooks/delivery.ts';
 import type { Outcome } from '../../sources/webhooks/outcome.ts';
@@ -11,7 +12,6 @@ import { type Verify, verifierOf } from '../../sources/webhooks/signature.ts';
 import { spoolOf } from '../../sources/webhooks/spool/spool.ts';
 import { chunksOf, MAX_PAYLOAD_BYTES, readBody, readWhole } from './body.ts';
 import { type Call, param } from './route.ts';
-import { schemaFinderOf } from './schema-finder.ts';
 
 /** A body can come a byte at a time, and each part is an object. */
 const PART_OVERHEAD = 256;

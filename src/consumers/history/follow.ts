@@ -5,7 +5,7 @@ import { bufferOf } from '../../canonical/bytes.ts';
 import { BlobArchived, ifArchived } from '../../lake/errors.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
-import type { KeyOf } from '../../sources/batches/key.ts';
+import type { KeyOf } from '../../pipeline/key.ts';
 import { readManifest, readPart } from '../../sources/batches/manifest.ts';
 import type { JournalEvent, PayloadLanded } from '../../stream/event.ts';
 import { readSegment } from '../../stream/segments.ts';

@@ -5,7 +5,7 @@ import { ifArchived } from '../../lake/errors.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
-import { keyFields } from '../../sources/batches/key.ts';
+import { keyFields } from '../../pipeline/key.ts';
 import { partPath, readManifest } from '../../sources/batches/manifest.ts';
 import { readSegment } from '../../stream/segments.ts';
 import { sweepStream } from '../../stream/sweep/lot.ts';

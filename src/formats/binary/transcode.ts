@@ -1,7 +1,11 @@
 import { Claim } from '../../base/memory.ts';
 import { allocateInput, type CanonicalOptions, workingBytes } from '../../canonical/index.ts';
-import type { DecodeContext } from '../decode.ts';
-import { limitsBeside, payloadTooLarge, WORKER_DECODE_LIMITS } from '../payload.ts';
+import {
+  type DecodeContext,
+  limitsBeside,
+  payloadTooLarge,
+  WORKER_DECODE_LIMITS,
+} from '../payload.ts';
 import { NO_ROOM, SLACK, Writer } from './writer.ts';
 
 export interface MemoryContext extends Pick<DecodeContext, 'limits'> {

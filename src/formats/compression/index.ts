@@ -5,6 +5,7 @@ import { hasCode } from '../../base/errors/error.ts';
 import { tooLarge } from './errors.ts';
 import { inflateGzip } from './gzip.ts';
 import { inflateNatively, inflateWhole } from './native.ts';
+import { hasZlibHeader } from './signature.ts';
 import { framesOf } from './zstd-frames.ts';
 
 export type Codec = 'gzip' | 'deflate' | 'deflate-raw' | 'br' | 'zstd';
@@ -24,10 +25,6 @@ export function inflate(codec: Codec, bytes: Uint8Array, maxBytes: number): Uint
   if (codec === 'deflate-raw') return inflateNatively(codec, inflateRawSync, bytes, bounds);
   if (codec === 'br') return inflateWhole(codec, brotliDecompressSync, bytes, bounds);
   return inflateWhole(codec, hasZlibHeader(bytes) ? inflateSync : inflateRawSync, bytes, bounds);
-}
-
-function hasZlibHeader([method = 0, flags = 0]: Uint8Array): boolean {
-  return (method & 0x8f) === 8 && (method * 256 + flags) % 31 === 0;
 }
 
 function inflateZstd(bytes: Uint8Array, maxBytes: number): Uint8Array {

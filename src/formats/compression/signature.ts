@@ -29,3 +29,7 @@ export function containerOf(bytes: Uint8Array): Container | ForeignContainer | u
     hasMark(bytes, 'ustar\x0000', TAR_MARK_OFFSET) || hasMark(bytes, 'ustar  \0', TAR_MARK_OFFSET);
   return isTar ? 'tar' : undefined;
 }
+
+export function hasZlibHeader([method = 0, flags = 0]: Uint8Array): boolean {
+  return (method & 0x8f) === 8 && (method * 256 + flags) % 31 === 0;
+}

@@ -24,7 +24,7 @@ const CENTRAL_HEADER_BYTES = 46;
 const END_RECORD_BYTES = 22 + 0xffff;
 
 const STORED = 0;
-const codecOfMethod: Readonly<Record<number, Codec>> = { 8: 'deflate-raw', 93: 'zstd' };
+export const codecOfMethod: Readonly<Record<number, Codec>> = { 8: 'deflate-raw', 93: 'zstd' };
 
 /** Folders, and what macOS and Windows put beside a user's file. */
 const CLUTTER = /[/\\]$|^__MACOSX\/|(^|[/\\])(\._[^/\\]*|\.DS_Store|Thumbs\.db|desktop\.ini)$/;

@@ -3,7 +3,7 @@ import { tokensOf } from '../../canonical/pointer.ts';
 import { type ColumnType, cellConverter } from '../../formats/csv/cells/convert.ts';
 import { quoteName } from '../../formats/csv/plan/columns.ts';
 import type { FieldSettings, ReadingSettings } from '../../operations/config/settings/batches.ts';
-import { pointerOfField } from '../../sources/batches/key.ts';
+import { pointerOfField } from '../key.ts';
 import type { Redactor } from '../redaction/index.ts';
 
 export interface Field extends FieldSettings {

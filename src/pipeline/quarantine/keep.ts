@@ -6,9 +6,9 @@ import { everyItem } from '../../lake/pages.ts';
 import { nameOf } from '../../lake/paths.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { mayHoldId, redactorOf, sealOfSource } from '../redaction/index.ts';
+import type { Rejection } from '../steps.ts';
 import { hashUnreadId } from '../stored-id.ts';
 import type { Pipeline, Submission } from '../submission.ts';
-import type { Rejection } from '../verdict.ts';
 import { metadataOf, type Reason } from './entry.ts';
 import { REJECTED_PART } from './rejected-part.ts';
 

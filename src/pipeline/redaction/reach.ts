@@ -7,8 +7,8 @@ import { foldedName, identityOf, Matcher, type Rule } from './matcher.ts';
 export type MappedFields = NonNullable<StreamSettings['mapping']>['fields'];
 
 /**
- * Adds the places that a mapping takes sensitive fields from: a request is not mapped, and a batch
- * keeps the object around a nested source. A field that the mapping fills anew holds other data.
+ * Adds the places that a mapping takes sensitive fields from: a request may go unmapped, and a
+ * mapping keeps the object around a nested source. A field that the mapping fills anew holds other data.
  */
 export function withSources(rules: Rule[], fields: MappedFields = {}, isTable: boolean): Rule[] {
   const spelling = (name = ''): string => (isTable ? foldedName(name) : name);

@@ -1,14 +1,8 @@
 import { MIB } from '../../base/units.ts';
 import { canonicalize, WORKER_LIMITS } from '../../canonical/index.ts';
 import { tokensOf } from '../../canonical/pointer.ts';
-import {
-  type Decoded,
-  type DecodedDocument,
-  type FormatName,
-  isTabular,
-} from '../../formats/decoded.ts';
+import { type FormatName, isTabular } from '../../formats/decoded.ts';
 import type { SensitiveSettings } from '../../operations/config/settings/redaction.ts';
-import { discreetMessage } from './discreet.ts';
 import { type Action, Matcher } from './matcher.ts';
 import { type MappedFields, withElements, withSources } from './reach.ts';
 import { hashWith, type OnValue, type RootOf, rewrite } from './rewrite.ts';
@@ -90,34 +84,9 @@ export class Redactor {
     const source = root.at(from);
     return source !== undefined && !root.at(to)?.covers(source);
   }
-
-  /** A payload as if it had been sent without the values. Its `excerpt` still has them: seal it. */
-  async decoded<Result extends Decoded>(decoded: Result, onValue?: OnValue): Promise<Result> {
-    if (decoded.kind === 'records') {
-      const value = this.records(decoded.value, decoded.format, onValue);
-      const rejected = decoded.rejected.map((each) => ({
-        ...each,
-        message: discreetMessage(each),
-      }));
-      return { ...decoded, stored: value, value, rejected };
-    }
-    const value = decoded.documentLines
-      ? this.records(decoded.value, decoded.format, onValue)
-      : this.document(decoded.value, onValue);
-    const stored = decoded.extension === 'yaml' ? await bareYaml(value, decoded) : value;
-    return { ...decoded, stored, value };
-  }
 }
 
 /** The most memory that redacting so many canonical bytes takes, besides those bytes. */
 export function redactionWorkingBytes(size: number): number {
   return Math.min(2 * MAX_GROWTH * size, 2 * MAX_DOCUMENT_BYTES + 5 * size);
-}
-
-/** Written anew from the data, since a comment can repeat a value. */
-async function bareYaml(value: Uint8Array, from: DecodedDocument): Promise<Uint8Array> {
-  const { decodeYaml, yamlFromJson } = await import('../../formats/yaml/index.ts');
-  if (!from.documentLines) return yamlFromJson(value);
-  const records = new TextDecoder().decode(value).slice(0, -1).split('\n');
-  return (await decodeYaml(records.join('\n---\n'))).stored;
 }

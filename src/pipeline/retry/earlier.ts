@@ -4,14 +4,18 @@ import type { Decoding } from '../../formats/decode.ts';
 import { digestOf, sha256 } from '../../lake/digest.ts';
 import { rawPath } from '../../lake/paths.ts';
 import { refuseNewer } from '../../lake/stored-format.ts';
+import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { hasOriginal, keepOriginal } from '../landing.ts';
+import { isAllRead, transformed } from '../prepare.ts';
 import { rejectedPartOf } from '../quarantine/keep.ts';
 import type { Receipt } from '../receipt.ts';
 import { isRedactionOf } from '../redaction/compare.ts';
 import { everySeal, looksSensitive, redactorOf } from '../redaction/index.ts';
+import { isRefusal } from '../refusal.ts';
+import { fileRules } from '../steps.ts';
 import { storedIdsOf } from '../stored-id.ts';
 import { type Attempt, decodeAgain, MAX_COMPARED_BYTES, storedValue } from './attempt.ts';
-import { hasFingerprint, isAllRead, isKeyGone } from './fingerprints.ts';
+import { hasFingerprint, isKeyGone } from './fingerprints.ts';
 import { isInOriginals, namesOfBody } from './originals.ts';
 import { hasSameTags } from './tags.ts';
 
@@ -36,7 +40,7 @@ export async function earlierReceipt(attempt: Attempt): Promise<Receipt | undefi
     if (receipt.quarantine === undefined) return undefined;
   }
   submission.storedId = id;
-  if (prepared && !dryRun && hasOriginal(prepared)) {
+  if (prepared && !dryRun && (hasOriginal(prepared) || metadata.mapped)) {
     receipt.original = await keepOriginal(pipeline.lake, submission, prepared);
   }
   return receipt;
@@ -70,11 +74,12 @@ async function matchOf(attempt: Attempt): Promise<Match | undefined> {
   if (hasSameBytes(attempt)) return 'sent';
 
   const decoded = prepared?.decoded ?? (await decodeAgain(attempt, submission));
-  if (decoded === undefined || !isAllRead(decoded) || !path.endsWith(`.${decoded.extension}`)) {
+  const isRead = decoded !== undefined && (prepared?.isAllRead ?? isAllRead(decoded));
+  if (!isRead || !path.endsWith(`.${decoded.extension}`)) {
     return (await isInOriginals(attempt)) ? 'sent' : undefined;
   }
   const digest = prepared?.clearDigest ?? digestOf(decoded.value);
-  let clear = prepared?.redactor ? undefined : decoded;
+  let clear = prepared?.clearDigest ? undefined : decoded;
   const clearValue = async (): Promise<Decoding | undefined> =>
     (clear ??= await decodeAgain(attempt, submission));
   // Without `tags`, the comments are compared, which redaction has taken out.
@@ -114,11 +119,28 @@ async function isStoredValue(
   if (!mayMatch || existing.size > MAX_COMPARED_BYTES) return false;
   const [sent, stored] = [await clearValue(), await storedValue(attempt)];
   if (sent === undefined || stored === undefined) return false;
-  return isRedactionOf(stored, sent.value, {
+  const allowance = {
     secrets: mayBeRedacted ? everySeal(pipeline).map(({ name }) => pipeline.secret(name)) : [],
     rules: redactor?.rulesFor(sent.format),
     ignored,
-  });
+  };
+  const value = metadata.mapped ? await mappedValue(attempt, sent) : sent.value;
+  return value !== undefined && isRedactionOf(stored, value, allowance);
+}
+
+/** As today's mapping leaves it, with its sensitive values. Undefined unless it all can be mapped. */
+async function mappedValue(
+  { pipeline, submission: { stream } }: Attempt,
+  sent: Decoding
+): Promise<Uint8Array | undefined> {
+  const rules = await fileRules(pipeline, stream, settingsOf(pipeline.config, stream), undefined);
+  try {
+    const mapped = await transformed(sent, { ...rules, redactor: undefined });
+    return isAllRead(mapped) ? mapped.value : undefined;
+  } catch (error) {
+    if (isRefusal(error)) return undefined;
+    throw error;
+  }
 }
 
 /** Stripe counts in each attempt the endpoints that have yet to take the event. */

@@ -6,8 +6,9 @@ import type { Prepared } from '../prepare.ts';
 import { type Seal, sealWithKey } from '../redaction/index.ts';
 import type { Pipeline } from '../submission.ts';
 
-// A digest is that of what landed, which the contract, the CSV settings and the sensitive fields
-// can all change. Where they may have, the metadata also has fingerprints of what was sent.
+// A digest is that of what landed, which the contract, the CSV settings, the mapping and the
+// sensitive fields can all change. Where they may have, the metadata also has fingerprints of what
+// was sent.
 
 /** As `tags`, tells YAML without any from that of the first release, which did not record them. */
 export const NO_TAGS = 'none';
@@ -18,9 +19,6 @@ function fingerprint(seal: Seal | undefined, path: string, hash: string): string
   return (seal?.metadataFingerprint(content) ?? sha256(content)).slice(0, 32);
 }
 
-export const isAllRead = (decoded: Decoding): boolean =>
-  decoded.kind === 'document' || decoded.rejected.length === 0;
-
 export const tagsOf = (decoded: Decoding): string | undefined =>
   decoded.kind === 'document' ? decoded.tags : undefined;
 
@@ -29,7 +27,7 @@ export function addFingerprints(
   metadata: Record<string, string>,
   path: string,
   body: Uint8Array,
-  { decoded, redactor, clearDigest }: Prepared,
+  { decoded, redactor, clearDigest, isMapped, isAllRead }: Prepared,
   rejected: number
 ): void {
   const seal = redactor?.seal;
@@ -38,11 +36,12 @@ export function addFingerprints(
   // An unquoted password that starts with `!` is read as a tag.
   if (format === 'yaml') metadata.tags = tags ? fingerprint(seal, path, tags) : NO_TAGS;
   if (seal) metadata.sent_key = seal.keyId;
+  if (isMapped) metadata.mapped = '1';
   if (rejected > 0) metadata.rejected = String(rejected);
-  if (rejected > 0 || isTabular(format)) {
+  if (rejected > 0 || isMapped || isTabular(format)) {
     metadata.sent_bytes = fingerprint(seal, path, sha256(body));
   }
-  if ((rejected > 0 || seal) && isAllRead(decoded)) {
+  if ((rejected > 0 || seal || isMapped) && isAllRead) {
     metadata.sent_value = fingerprint(seal, path, clearDigest ?? digestOf(decoded.value));
   }
 }

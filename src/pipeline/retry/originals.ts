@@ -4,14 +4,19 @@ import { digestOf, sha256 } from '../../lake/digest.ts';
 import type { BlobInfo } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
 import { nameOf, originalsFolder } from '../../lake/paths.ts';
+import { isAllRead } from '../prepare.ts';
 import { everySeal, unsealed } from '../redaction/index.ts';
 import { type Attempt, decodeAgain, MAX_COMPARED_BYTES, read } from './attempt.ts';
-import { isAllRead, tagsOf } from './fingerprints.ts';
+import { tagsOf } from './fingerprints.ts';
 
 /** What a payload lands as, by the format that ends its original's name. */
 const EXTENSIONS: Readonly<Record<string, string>> = {
+  json: 'json',
   json5: 'json',
+  confluent: 'json',
   yaml: 'yaml',
+  ndjson: 'ndjson',
+  avro: 'ndjson',
   csv: 'ndjson',
   tsv: 'ndjson',
 };
@@ -45,8 +50,8 @@ export async function isInOriginals(
   if (!value || !first || first.size > MAX_COMPARED_BYTES) return false;
   const blob = await read(attempt, first);
   const body = blob && unlessRefused(() => unsealed(pipeline, blob));
-  const contentType = first.metadata.content_type;
-  const original = body && (await decodeAgain(attempt, { body, contentType }));
+  const { content_type: contentType, content_encoding: contentEncoding } = first.metadata;
+  const original = body && (await decodeAgain(attempt, { body, contentType, contentEncoding }));
   if (original === undefined || !isAllRead(original)) return false;
   return digestOf(original.value) === value.digest && tagsOf(original) === tagsOf(value.decoded);
 }

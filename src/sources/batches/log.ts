@@ -41,10 +41,12 @@ interface Bookkeeping {
 }
 
 /** Format 2 added holds, which a reader of format 1 would publish, and withdrawals. */
-const FORMAT = 2;
+const USUAL_FORMAT = 2;
+/** Only while a batch has a checkpoint that a reader of format 2 would take for the file's end. */
+const FORMAT = 3;
 
 export type LoggedBatch = Batch &
-  Bookkeeping & { readonly format: 1 | 2; readonly updated: string };
+  Bookkeeping & { readonly format: 1 | 2 | 3; readonly updated: string };
 
 const pathOf = (id: string): string => `${BATCHES}log/${id}.json`;
 
@@ -74,7 +76,9 @@ export async function changeBatch(
     const stored = await readJson<LoggedBatch>(lake, pathOf(id), FORMAT);
     const changed = change(stored?.value);
     if (changed === undefined) return stored?.value;
-    const next: LoggedBatch = { ...changed, format: FORMAT, updated: now().toISOString() };
+    const { work } = changed;
+    const format = work?.phase === 'read' && work.repeated !== undefined ? FORMAT : USUAL_FORMAT;
+    const next: LoggedBatch = { ...changed, format, updated: now().toISOString() };
     if (await writeJson(lake, pathOf(id), next, stored?.etag)) return next;
   }
 }

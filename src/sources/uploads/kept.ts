@@ -6,13 +6,14 @@ interface Content {
   /** As sent. A sealed blob is a little longer. */
   readonly size: number;
   readonly contentType?: string | undefined;
+  readonly contentEncoding?: string | undefined;
   readonly digest?: string | undefined;
 }
 
 /** How a file is stored in `files/`, whichever way it came. */
 export function keptOptions(
   { id, name, sender }: Delivery,
-  { size, contentType, digest }: Content,
+  { size, contentType, contentEncoding, digest }: Content,
   seal: Seal | undefined
 ): Required<WriteOptions> {
   const metadata = {
@@ -21,6 +22,7 @@ export function keptOptions(
     key: sender,
     size: String(size),
     ...(contentType && { content_type: contentType.slice(0, 256) }),
+    ...(contentEncoding && { content_encoding: contentEncoding.slice(0, 256) }),
     ...(digest && { digest }),
     ...seal?.metadata,
   };

@@ -20,6 +20,7 @@ export interface IncomingFile extends Omit<Delivery, 'id'> {
   /** A caller that may repeat itself brings the batch's id. The first file stored under it counts. */
   readonly id?: string;
   readonly contentType?: string | undefined;
+  readonly contentEncoding?: string | undefined;
   /** If it is known beforehand. A file of another size is refused. */
   readonly size?: number | undefined;
   /** When its sender finished writing it, if that was before it is read here. */
@@ -36,7 +37,7 @@ export async function landFile(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>
 ): Promise<Batch> {
   const { lake, config } = runtime;
-  const { stream, contentType, id = newBatchId(runtime.now()) } = incoming;
+  const { stream, contentType, contentEncoding, id = newBatchId(runtime.now()) } = incoming;
   const delivery = deliveryIn({ ...incoming, id, name: checkName(incoming.name) });
   const { maxBytes } = limitsOf(config, stream);
   if ((incoming.size ?? 0) > maxBytes) throw fileTooLarge(maxBytes);
@@ -65,7 +66,7 @@ export async function landFile(
     received ??= runtime.now().toISOString();
     // A plain digest would let a reader try out the values that the seal hides.
     const digest = seal ? undefined : hash.digest();
-    const options = keptOptions(delivery, { size, contentType, digest }, seal);
+    const options = keptOptions(delivery, { size, contentType, contentEncoding, digest }, seal);
     const creation = await (onlyBlock
       ? lake.create(path, onlyBlock, options)
       : lake.commitBlocks(path, await Promise.all(staged), options));

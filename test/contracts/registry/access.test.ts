@@ -1,10 +1,10 @@
 import { beforeEach, describe, expect, test, vi } from 'vitest';
 import { appOf } from '../../../src/apps/http/app.ts';
 import { registryRoutes } from '../../../src/apps/http/registry/routes.ts';
-import { streamsOf } from '../../../src/apps/http/registry/subject-streams.ts';
 import { Registry } from '../../../src/contracts/registry/registry.ts';
 import { compileInProcess } from '../../../src/contracts/validation/in-process.ts';
 import { ADMIN, Caller } from '../../../src/operations/access/caller.ts';
+import { streamsOf } from '../../../src/operations/access/registry.ts';
 import { memoryLake } from '../../support/memory-lake.ts';
 
 const config = {

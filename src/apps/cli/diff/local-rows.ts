@@ -12,7 +12,7 @@ import {
 } from '../../../consumers/diff/rows/buckets.ts';
 import { type Counts, join, type RowChange } from '../../../consumers/diff/rows/join.ts';
 import { type ReadRange, SLOTS } from '../../../consumers/diff/slots.ts';
-import type { KeyOf } from '../../../sources/batches/key.ts';
+import type { KeyOf } from '../../../pipeline/key.ts';
 
 /** The changes between two sides' records, a bucket at a time. What outgrows one goes to disk. */
 export async function* localChanges(

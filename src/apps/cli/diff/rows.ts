@@ -7,7 +7,7 @@ import {
   type RowChange,
 } from '../../../consumers/diff/rows/join.ts';
 import { splitFields } from '../../../consumers/diff/rows/key-fields.ts';
-import { keyReader } from '../../../sources/batches/key.ts';
+import { keyReader } from '../../../pipeline/key.ts';
 import { queryOf } from '../gateway.ts';
 import { localChanges } from './local-rows.ts';
 import { type DiffOptions, failureOf, type Operand } from './operand.ts';

@@ -3,8 +3,8 @@ import type { RegistryState } from '../../../contracts/registry/log/state.ts';
 import { MAX_NUMBER } from '../../../contracts/registry/numbering.ts';
 import type { Registry } from '../../../contracts/registry/registry.ts';
 import { checkSubject } from '../../../contracts/registry/subjects.ts';
+import { RegistryAccess, requireContracts } from '../../../operations/access/registry.ts';
 import { type Call, param } from '../route.ts';
-import { RegistryAccess, requireContracts } from './access.ts';
 
 export interface Reading {
   readonly registry: Registry;

@@ -83,7 +83,7 @@ export const ingestRoutes: readonly Route[] = [
       if (stream && redactorOf(call.services, stream)?.hashes) call.caller.require('write', stream);
       return withPayload(call, stream, async (payload, scope) => {
         const prepared = await prepare(call.services, stream, payload, scope);
-        const { stored, value, records } = await judge(call.services, prepared);
+        const { stored, value, records } = await judge(prepared);
         const headers = {
           'content-type': CONTENT_TYPES[prepared.decoded.extension],
           'lakegate-digest': digestOf(value),

@@ -6,13 +6,13 @@ import { checkPath, streamsUnder } from '../../../lake/paths.ts';
 import { literalPrefix } from '../../../lake/stream.ts';
 import type { Caller } from '../../../operations/access/caller.ts';
 import { requireOnPath } from '../../../operations/access/paths.ts';
+import { schemaFinderOf } from '../../../operations/access/schemas.ts';
 import { type Entry, entryOf, entrySchema } from '../../../pipeline/quarantine/entry.ts';
 import { outcomeSchema, type ReplayOptions, replay } from '../../../pipeline/quarantine/replay.ts';
 import { selectEntries, selectionSchema } from '../../../pipeline/quarantine/select.ts';
 import { DOWNLOAD_HEADERS } from '../download.ts';
 import { pageOf, pageResponse } from '../page.ts';
 import { param, type Route, route } from '../route.ts';
-import { schemaFinderOf } from '../schema-finder.ts';
 
 /** Each entry takes up to five storage requests, of the 10,000 that one request may make. */
 const MAX_REPLAYED = 500;

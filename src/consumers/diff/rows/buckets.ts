@@ -4,7 +4,7 @@
 import pMap from 'p-map';
 import { LakegateError } from '../../../base/errors/error.ts';
 import { LINE_FEED } from '../../../canonical/ascii.ts';
-import type { KeyOf } from '../../../sources/batches/key.ts';
+import type { KeyOf } from '../../../pipeline/key.ts';
 import { hashOf, lineCount, mixed, viewOf } from '../bytes.ts';
 import { type ReadRange, rangeOfSlots, runOf, SLOTS } from '../slots.ts';
 

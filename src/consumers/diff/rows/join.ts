@@ -1,5 +1,5 @@
 import { bufferOf } from '../../../canonical/bytes.ts';
-import type { KeyOf } from '../../../sources/batches/key.ts';
+import type { KeyOf } from '../../../pipeline/key.ts';
 import type { DiffLimits } from '../document/limits.ts';
 import { patchOf } from '../document/patch.ts';
 

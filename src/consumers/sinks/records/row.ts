@@ -1,7 +1,7 @@
 import Big from 'big.js';
 import { textOf, valueAt } from '../../../canonical/walk.ts';
 import type { StreamSettings } from '../../../operations/config/schema.ts';
-import { keyReader, pointerOfField } from '../../../sources/batches/key.ts';
+import { keyReader, pointerOfField } from '../../../pipeline/key.ts';
 import { momentOf } from '../../records/moments.ts';
 import type { LandedRecord } from '../../records/read.ts';
 

@@ -27,6 +27,8 @@ export interface CsvOptions {
   readonly schema?: JsonSchema | undefined;
   /** Names and types columns as a schema's properties do, and wins over them. */
   readonly columnTypes?: Readonly<Record<string, ColumnType>> | undefined;
+  /** Chooses the members of a record, where they are not simply the columns. */
+  readonly fieldsOf?: ((columns: readonly CsvColumn[]) => readonly CsvField[]) | undefined;
 }
 
 /** All that is needed to read any later part of a file. It survives `JSON.stringify`. */
@@ -101,6 +103,7 @@ export function lazyPlan(bytes: Uint8Array, options: CsvOptions): CsvPlan {
     dialect,
     width,
     columns,
+    fields: options.fieldsOf?.(columns),
     header: header?.cells ?? [],
     headerLine: header?.line ?? 0,
     dataStart: offsetOf(data),

@@ -18,6 +18,10 @@ const mapping = z.strictObject({
   fields: z.record(z.string().min(1), z.union([z.string().min(1), field])).optional(),
   others: z.enum(['keep', 'drop']).optional().describe('What becomes of all that is not named'),
   trim: z.boolean().optional().describe('Trims every field that does not say otherwise'),
+  requests: z
+    .boolean()
+    .optional()
+    .describe('Applies the mapping and the key to requests and webhooks, and not to files alone'),
 });
 
 const due = z.strictObject({

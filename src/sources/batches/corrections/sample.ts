@@ -3,9 +3,9 @@
 import { LINE_FEED } from '../../../canonical/ascii.ts';
 import { linesOf } from '../../../canonical/bytes.ts';
 import { eachChild, endOfValue, kindAt, textOf } from '../../../canonical/walk.ts';
+import type { Chunk } from '../../../formats/chunk.ts';
+import type { Cursor } from '../../../formats/records/reader.ts';
 import { sha256 } from '../../../lake/digest.ts';
-import type { Cursor } from '../readers/feed.ts';
-import type { Piece } from '../readers/piece.ts';
 
 /** Short hashes alone. A batch of log format 1 has only `records`. */
 export interface Sample {
@@ -47,7 +47,7 @@ export class Sampler {
     this.#smallest = [...(earlier?.smallest ?? [])];
   }
 
-  add({ records }: Piece): void {
+  add({ records }: Chunk): void {
     keepSmallestHashes(records, this.#smallest);
     if (this.earlier?.records.length) return;
     for (const record of linesOf(records, FIRST_ROWS - this.#records.length)) {

@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
 import type { Lake } from '../../../lake/lake.ts';
+import type { Rejection } from '../../../pipeline/steps.ts';
 import type { LoggedBatch } from '../log.ts';
-import type { RejectedRow } from '../readers/piece.ts';
 import { readRejected } from './files.ts';
 
 /** Excel reads a file as UTF-8 only with the mark. */
@@ -14,8 +14,8 @@ const CSV_HEADER = '\ufeffline,code,reason,row\r\n';
 const FORMULA = /(?<=^|[;\t\r\n])(?=[ "]{0,100}[=+\-@＝＋－＠])/g;
 
 const writers = {
-  ndjson: (rows: RejectedRow[]): string => rows.map((row) => `${JSON.stringify(row)}\n`).join(''),
-  csv: (rows: RejectedRow[]): string => {
+  ndjson: (rows: Rejection[]): string => rows.map((row) => `${JSON.stringify(row)}\n`).join(''),
+  csv: (rows: Rejection[]): string => {
     const cells = rows.map(({ line, code, message, text = '' }) => [
       line,
       code,

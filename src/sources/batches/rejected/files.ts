@@ -2,8 +2,8 @@ import { LakegateError } from '../../../base/errors/error.ts';
 import { sha256 } from '../../../lake/digest.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import { refuseNewer } from '../../../lake/stored-format.ts';
+import type { Rejection } from '../../../pipeline/steps.ts';
 import { BATCHES, type LoggedBatch } from '../log.ts';
-import type { RejectedRow } from '../readers/piece.ts';
 
 /** One step's rejected rows, as NDJSON in the order of their lines. */
 export interface RejectedFile {
@@ -28,7 +28,7 @@ export class RejectedWriter {
     return this.#text.length >= ENOUGH_LENGTH;
   }
 
-  add(rows: readonly RejectedRow[]): void {
+  add(rows: readonly Rejection[]): void {
     for (const row of rows) {
       this.#text += `${JSON.stringify(row)}\n`;
       this.#firstLine ||= row.line;
@@ -49,7 +49,7 @@ export class RejectedWriter {
   }
 }
 
-export async function readRejected(lake: Lake, { path }: RejectedFile): Promise<RejectedRow[]> {
+export async function readRejected(lake: Lake, { path }: RejectedFile): Promise<Rejection[]> {
   const blob = await lake.read(path);
   if (blob === undefined) throw new LakegateError('not_found', `The lake no longer has ${path}.`);
   refuseNewer(path, blob.metadata.format);

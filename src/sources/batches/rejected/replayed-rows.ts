@@ -1,6 +1,7 @@
+import { without } from '../../../formats/chunk.ts';
+import type { Cursor } from '../../../formats/records/reader.ts';
+import type { Window } from '../../../formats/records/window.ts';
 import type { Lake } from '../../../lake/lake.ts';
-import type { Cursor } from '../readers/feed.ts';
-import { type Read, without } from '../readers/piece.ts';
 import { type RejectedFile, readRejected } from './files.ts';
 
 /** Picks out of a file the rows that an earlier batch rejected. */
@@ -21,8 +22,8 @@ export class ReplayedRows {
     return this.#lastLine < line;
   }
 
-  /** Pieces come in the order of the file. */
-  async among(read: Read<Cursor>): Promise<Read<Cursor>> {
+  /** Windows come in the order of the file. */
+  async among(read: Window<Cursor>): Promise<Window<Cursor>> {
     const first = Math.min(read.lines[0] ?? Infinity, read.rejected[0]?.line ?? Infinity);
     if (first === Infinity) return read;
     await this.#load(first, read.cursor.line);
@@ -31,7 +32,7 @@ export class ReplayedRows {
       if (!this.#lines.delete(line)) others.push(index);
     });
     const rejected = read.rejected.filter(({ line }) => this.#lines.delete(line));
-    return { ...read, ...without({ ...read, rejected }, others) };
+    return without({ ...read, rejected }, others);
   }
 
   async #load(from: number, to: number): Promise<void> {

@@ -1,5 +1,5 @@
+import type { Checkpoint } from '../../../formats/records/reader.ts';
 import type { Redactor } from '../../../pipeline/redaction/index.ts';
-import type { Checkpoint } from '../readers/feed.ts';
 
 /** A checkpoint holds some of the file as it was sent, so a stream with sensitive fields seals it. */
 export function stored(checkpoint: Checkpoint, redactor?: Redactor): Checkpoint | string {

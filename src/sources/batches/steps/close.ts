@@ -8,6 +8,7 @@ import { beginWatch } from '../due.ts';
 import { addToIndex, changeBatch, heldMark, type LoggedBatch, openMark } from '../log.ts';
 import { partPath } from '../manifest.ts';
 import { PARTS_A_STEP } from './part-writer.ts';
+import { stepScale } from './work.ts';
 
 /** Keeps the step within a Worker's subrequests. */
 const REMOVALS_A_STEP = 1000;
@@ -59,7 +60,7 @@ function unusedParts({ work, state }: LoggedBatch): number {
   if (work === undefined) return 0;
   if (state === 'done' && work.phase === 'publish' && publishes(work.outcome)) return 0;
   // The step that failed may have staged some too.
-  return (work.parts?.length ?? 0) + (work.phase === 'read' ? PARTS_A_STEP : 0);
+  return (work.parts?.length ?? 0) + (work.phase === 'read' ? PARTS_A_STEP * stepScale(work) : 0);
 }
 
 /** Only a batch that published rows of its own names a manifest. */

@@ -1,10 +1,11 @@
-import { refuseRenamedSecrets } from '../../../pipeline/mapping/fields.ts';
-import { redactorOf } from '../../../pipeline/redaction/index.ts';
+import { repeatedBytes } from '../../../formats/content/open.ts';
+import { firstCheckpoint } from '../../../formats/records/open.ts';
+import { fileContext } from '../../../pipeline/records.ts';
+import { fileRules } from '../../../pipeline/steps.ts';
 import { NO_ROWS } from '../batch.ts';
+import { LandedFile } from '../landed-file.ts';
 import { publisherOf } from '../ledger.ts';
 import { addToIndex } from '../log.ts';
-import { firstCheckpoint } from '../readers/open.ts';
-import { LandedFile } from '../source/landed-file.ts';
 import { stored } from './checkpoint.ts';
 import { type Change, readingSettings, type Step, sensitiveFieldsOf } from './work.ts';
 
@@ -48,16 +49,14 @@ async function begin(step: Step, file: LandedFile, digest: string): Promise<Chan
   }
 
   const settings = readingSettings(runtime, stream);
-  const redactor = redactorOf(runtime, stream);
   const contract = await runtime.contracts.of(stream, settings.contract, { background });
-  const { contentType } = batch.file;
+  const rules = await fileRules(runtime, stream, settings, contract);
   const first = await firstCheckpoint(file, {
+    ...fileContext(rules),
     name,
-    contentType,
-    settings,
-    schema: contract?.schema,
+    contentType: batch.file.contentType,
+    contentEncoding: file.blob.metadata.content_encoding,
   });
-  if (redactor) refuseRenamedSecrets(settings, redactor, first.cursor.kind === 'csv');
   return {
     ...begun,
     contract: contract?.version,
@@ -67,7 +66,8 @@ async function begin(step: Step, file: LandedFile, digest: string): Promise<Chan
       began,
       settings,
       sensitive: sensitiveFieldsOf(runtime, stream),
-      checkpoint: stored(first, redactor),
+      checkpoint: stored(first, rules.redactor),
+      repeated: repeatedBytes(first.place),
       parts: [],
     },
   };

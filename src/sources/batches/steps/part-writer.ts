@@ -1,12 +1,12 @@
+import type { Chunk } from '../../../formats/chunk.ts';
 import { digestOf } from '../../../lake/digest.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import type { Batch } from '../batch.ts';
 import { partPath } from '../manifest.ts';
-import type { Piece } from '../readers/piece.ts';
 import { Spare } from '../spare.ts';
 import type { StagedPart } from './work.ts';
 
-/** A part ends with the piece that brings it to this size. */
+/** A part ends with the chunk that brings it to this size. */
 const PART_BYTES = 8 * 2 ** 20;
 export const PARTS_A_STEP = 3;
 export const PART_BUFFER_BYTES = PART_BYTES + 2 ** 20;
@@ -29,7 +29,7 @@ export class PartWriter {
     this.#buffer = spare.take(0);
   }
 
-  async add({ records, lines }: Piece): Promise<void> {
+  async add({ records, lines }: Chunk): Promise<void> {
     const size = this.#size + records.length;
     if (size > this.#buffer.length) {
       const held = this.#buffer.subarray(0, this.#size);

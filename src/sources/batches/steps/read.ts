@@ -1,16 +1,19 @@
 import { hasCode } from '../../../base/errors/error.ts';
 import { MIB } from '../../../base/units.ts';
 import type { Contract } from '../../../contracts/contract.ts';
-import { redactorOf } from '../../../pipeline/redaction/index.ts';
+import { repeatedBytes } from '../../../formats/content/open.ts';
+import { RecordReader } from '../../../formats/records/reader.ts';
+import { Caller } from '../../../operations/access/caller.ts';
+import { schemaFinderOf } from '../../../operations/access/schemas.ts';
+import { processWindow } from '../../../pipeline/records.ts';
+import { fileRules } from '../../../pipeline/steps.ts';
 import { Sampler } from '../corrections/sample.ts';
-import { Feed } from '../readers/feed.ts';
+import { LandedFile } from '../landed-file.ts';
 import { RejectedWriter } from '../rejected/files.ts';
 import { ReplayedRows } from '../rejected/replayed-rows.ts';
-import { LandedFile } from '../source/landed-file.ts';
 import { restored, stored } from './checkpoint.ts';
 import { failed } from './fail.ts';
 import { PARTS_A_STEP, PartWriter } from './part-writer.ts';
-import { Sieve } from './sieve.ts';
 import { pastThreshold } from './threshold.ts';
 import {
   type Change,
@@ -19,6 +22,7 @@ import {
   readingSettings,
   type Step,
   sensitiveFieldsOf,
+  stepScale,
 } from './work.ts';
 
 /** A step ends at the first of these. They are counted and never timed, so each run cuts alike. */
@@ -33,33 +37,42 @@ export async function read(step: Step, work: Reading): Promise<Change> {
   const isAsBegun = work.sensitive === sensitiveFieldsOf(runtime, batch.stream);
   if (contract === 'gone' || !isAsBegun || hasLapsed(work, runtime.now())) return START_OVER;
 
-  const redactor = redactorOf(runtime, batch.stream);
+  const rules = await fileRules(runtime, batch.stream, settings, contract);
   const file = await LandedFile.open(runtime, batch.file.path, work.etag);
   const maxBytes = settings.maxContentBytes ?? usualMaxBytes(file.size);
-  const feed = new Feed(file, restored(work.checkpoint, redactor), maxBytes);
-  const sieve = new Sieve(settings, redactor, contract);
+  // A file has no more right to a schema than a key for its stream alone.
+  const caller = new Caller(batch.sender, ['write'], [batch.stream]);
+  const findSchema = schemaFinderOf({ services: runtime, caller });
+  const from = restored(work.checkpoint, rules.redactor);
+  const reader = new RecordReader(file, from, { maxBytes, findSchema });
   const parts = new PartWriter(runtime.lake, batch, work.parts);
   const rejects = new RejectedWriter(runtime.lake, batch);
   const replayed = batch.onlyRejected && new ReplayedRows(runtime.lake, batch.onlyRejected);
   const rows = { ...batch.rows };
-  const sampler = replayed ? undefined : new Sampler(batch.sample, feed.cursor);
+  const sampler = replayed ? undefined : new Sampler(batch.sample, reader.cursor);
 
-  const hasEnded = (): boolean => feed.hasEnded || !!replayed?.endBefore(feed.cursor.line);
-  const from = { given: feed.given, offset: feed.source.offset, line: feed.cursor.line };
+  const hasEnded = (): boolean => reader.hasEnded || !!replayed?.endBefore(reader.cursor.line);
+  const [scale, firstOffset] = [stepScale(work), reader.source.offset];
   const isFull = (): boolean =>
     rejects.isFull ||
-    parts.parts.length - work.parts.length >= STEP.parts ||
-    feed.cursor.line - from.line >= STEP.rows ||
-    Math.max(feed.given - from.given, feed.source.offset - from.offset) >= STEP.bytes;
-  for (let round = 0; round < STEP.rounds && !hasEnded() && !isFull(); round++) {
-    const next = await feed.next();
-    if (next === undefined) continue;
-    const piece = await sieve.sift(replayed ? await replayed.among(next) : next);
-    rows.accepted += piece.lines.length;
-    rows.rejected += piece.rejected.length;
-    rejects.add(piece.rejected);
-    sampler?.add(piece);
-    await parts.add(piece);
+    parts.parts.length - work.parts.length >= scale * STEP.parts ||
+    reader.cursor.line - from.cursor.line >= scale * STEP.rows ||
+    Math.max(reader.given - from.given, reader.source.offset - firstOffset) >= scale * STEP.bytes;
+  let observed = batch.observed ?? 0;
+  try {
+    for (let round = 0; round < STEP.rounds && !hasEnded() && !isFull(); round++) {
+      const window = await reader.next();
+      if (window === undefined) continue;
+      const chunk = await processWindow(replayed ? await replayed.among(window) : window, rules);
+      rows.accepted += chunk.lines.length;
+      rows.rejected += chunk.rejected.length;
+      if (contract?.mode === 'observe') observed += chunk.failures.length;
+      rejects.add(chunk.rejected);
+      sampler?.add(chunk);
+      await parts.add(chunk);
+    }
+  } finally {
+    reader.close();
   }
   file.close();
   rows.read = rows.accepted + rows.rejected;
@@ -67,17 +80,22 @@ export async function read(step: Step, work: Reading): Promise<Change> {
   const counted: Change = {
     rows,
     sample: sampler?.sample,
-    observed: (batch.observed ?? 0) + sieve.observed || undefined,
+    observed: observed || undefined,
     rejectedFiles: await rejects.flush(),
-    progress: Math.floor((1000 * feed.source.offset) / file.size) / 1000,
+    progress: Math.floor((1000 * reader.source.offset) / file.size) / 1000,
   };
   // A replay publishes whatever it can: its rows are the bad ones.
   const excess = !replayed && pastThreshold(settings.maxRejected, rows, hasEnded());
   if (excess) return { ...counted, ...failed(runtime, excess) };
   await parts.end();
   if (hasEnded()) return { ...counted, work: { phase: 'settle', began, parts: parts.parts } };
-  const checkpoint = stored(feed.checkpoint, redactor);
-  return { ...counted, work: { ...work, checkpoint, parts: parts.parts } };
+  const { checkpoint } = reader;
+  const next = {
+    checkpoint: stored(checkpoint, rules.redactor),
+    repeated: repeatedBytes(checkpoint.place),
+    parts: parts.parts,
+  };
+  return { ...counted, work: { ...work, ...next } };
 }
 
 /** The version that the batch began with. A deployment or a deletion may have taken it away. */

@@ -1,3 +1,5 @@
+import { MIB } from '../../../base/units.ts';
+import type { Checkpoint } from '../../../formats/records/reader.ts';
 import { sha256 } from '../../../lake/digest.ts';
 import { BLOCK_LIFE_MS } from '../../../lake/lake.ts';
 import { matchesStream, type Stream } from '../../../lake/stream.ts';
@@ -9,7 +11,6 @@ import type { Batch } from '../batch.ts';
 import type { Outcome } from '../corrections/outcome.ts';
 import type { LoggedBatch } from '../log.ts';
 import type { Part } from '../manifest.ts';
-import type { Checkpoint } from '../readers/feed.ts';
 
 /** A part that is uploaded as a block of its blob, where no reader sees it until it is committed. */
 export type StagedPart = Part & { readonly block: string };
@@ -24,6 +25,8 @@ export interface Reading {
   readonly sensitive: string;
   /** Sealed, and then in base64, for a stream with sensitive fields. */
   readonly checkpoint: Checkpoint | string;
+  /** Set when the decompressor has no state to save: how much the next step must inflate again. */
+  readonly repeated?: number | undefined;
   readonly parts: readonly StagedPart[];
 }
 
@@ -53,6 +56,10 @@ export interface Step {
 
 /** What a step makes of its batch. */
 export type Change = Partial<LoggedBatch>;
+
+/** Steps grow with what each must inflate again, which keeps that a small share of the work. */
+export const stepScale = ({ repeated = 0 }: Reading): number =>
+  Math.min(1 + Math.floor(repeated / (64 * MIB)), 8);
 
 export const hasLapsed = ({ began }: Reading | Settling, now: Date): boolean =>
   now.getTime() - Date.parse(began) > BLOCK_LIFE_MS;

@@ -43,7 +43,7 @@ export async function download(
   const contentType =
     (!container && mask.hide(answer.headers.get('content-type') ?? '')) || undefined;
   const file = { id, stream: pull.stream, name, sender: senderOf(run), contentType, ...nature };
-  const masked = maskedFile(answer.chunks, head, mask, () => note(run, MASKED_NOTE));
+  const masked = maskedFile(answer.chunks, { head, name }, mask, () => note(run, MASKED_NOTE));
   const batch = await landFile(runtime, file, masked);
   run.batches.push(id);
   run.counts.files++;

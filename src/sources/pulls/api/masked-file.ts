@@ -1,16 +1,14 @@
 // Keeps a pull's secret out of a download as it streams. In plain text a mark takes its place. Any
 // other file would be damaged by that, so it is refused.
 
-import { Gunzip, Unzip, UnzipInflate } from 'fflate';
+import { hasCode, type LakegateError } from '../../../base/errors/error.ts';
+import { codingOfFile } from '../../../formats/compression/layers.ts';
 import { containerOf } from '../../../formats/compression/signature.ts';
+import { inspect, type Look } from '../../../formats/content/inspect.ts';
 import { badResponse } from '../steps/setback.ts';
 import { CONTEXT_BYTES, certain, type Echo, type Mask, marked, secretEchoed } from './mask.ts';
 
-/** Deflate grows at most about a thousandfold, so this bounds what one slice inflates to. */
-const SLICE_BYTES = 4096;
-
 type Check = (echoes: readonly Echo[]) => void;
-type Push = (chunk: Uint8Array, isLast: boolean) => void;
 
 /** Holds back the end of each chunk, where an echo may have begun. */
 class Search {
@@ -39,72 +37,32 @@ class Search {
 /** `head` is the start of `chunks`. Throws before the end if the file must not be stored. */
 export async function* maskedFile(
   chunks: AsyncIterable<Uint8Array>,
-  head: Uint8Array,
+  { head, name }: { head: Uint8Array; name: string },
   mask: Mask,
   onMasked: () => void
 ): AsyncGenerator<Uint8Array> {
   if (mask.longest === 0) return yield* chunks;
-  if (containerOf(head) === undefined && !head.includes(0)) {
+  const coding = codingOfFile(name, head);
+  if (coding === undefined && containerOf(head) === undefined && !head.includes(0)) {
     const search = new Search(mask, (echoes) => certain(echoes) && onMasked());
     for await (const chunk of chunks) yield search.push(chunk, false);
     yield search.push(new Uint8Array(), true);
     return;
   }
-  const inspect = inspectorOf(head, mask);
-  for await (const chunk of chunks) {
-    inspect(chunk, false);
-    yield chunk;
-  }
-  inspect(new Uint8Array(), true);
-}
-
-function inspectorOf(head: Uint8Array, mask: Mask): Push {
-  let isEchoed = false;
-  const searching = (): Push => {
+  const look = (): Look => {
     const search = new Search(mask, () => {
-      isEchoed = true;
+      throw secretEchoed(
+        "The file holds the pull's secret and, as it is not plain text, cannot be stored without it. Ask the source for an uncompressed file in UTF-8"
+      );
     });
     // Without its zeros, UTF-16 spells a secret as UTF-8 does.
     return (bytes, isLast) =>
       search.push(bytes.includes(0) ? bytes.filter(Boolean) : bytes, isLast);
   };
-  const container = containerOf(head);
-  if (container && container !== 'gzip' && container !== 'zip') {
-    throw badResponse(`The file is ${container}, which a batch does not read. Use gzip or zip.`);
+  try {
+    yield* inspect(chunks, coding, look);
+  } catch (error) {
+    const isUnreadable = hasCode(error, 'invalid_compression', 'unsupported_compression');
+    throw isUnreadable ? badResponse((error as LakegateError).message) : error;
   }
-  const content = searching();
-  const inspect = container ? inflating(container, (bytes) => content(bytes, false)) : content;
-  return (chunk, isLast) => {
-    inspect(chunk, isLast);
-    if (container && isLast) content(chunk, true);
-    if (!isEchoed) return;
-    throw secretEchoed(
-      "The file holds the pull's secret and, as it is not plain text, cannot be stored without it. Ask the source for an uncompressed file in UTF-8"
-    );
-  };
-}
-
-function inflating(container: 'gzip' | 'zip', onContent: (bytes: Uint8Array) => void): Push {
-  const unzip = new Unzip((file) => {
-    file.ondata = (error, bytes) => {
-      if (error) throw error;
-      onContent(bytes);
-    };
-    file.start();
-  });
-  unzip.register(UnzipInflate);
-  const inflater = container === 'zip' ? unzip : new Gunzip(onContent);
-  let isPadding = false;
-  return (chunk, isLast) => {
-    for (let at = 0; at < chunk.length || (isLast && at === 0); at += SLICE_BYTES) {
-      const slice = chunk.subarray(at, at + SLICE_BYTES);
-      try {
-        if (!isPadding) inflater.push(slice, isLast);
-      } catch {
-        // Some tools pad a gzip file with zeros. Its batch checks that nothing else follows.
-        isPadding = container === 'gzip' && slice.at(-1) === 0;
-        if (!isPadding) throw badResponse(`The ${container} file is damaged or cut short.`);
-      }
-    }
-  };
 }

@@ -2,14 +2,13 @@
 // come after. Their values are kept for those pulls, as the published row would have them.
 
 import pMap from 'p-map';
-import { unlessRefused } from '../../../base/errors/error.ts';
-import { bufferOf, linesOf } from '../../../canonical/bytes.ts';
+import { linesOf } from '../../../canonical/bytes.ts';
 import { createJson, readJson } from '../../../lake/json-blob.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import { everyItem } from '../../../lake/pages.ts';
-import { redactorOf } from '../../../pipeline/redaction/index.ts';
-import { readNdjson } from '../../batches/readers/ndjson.ts';
-import { Sieve } from '../../batches/steps/sieve.ts';
+import { acceptRecords } from '../../../pipeline/records.ts';
+import { isRefusal } from '../../../pipeline/refusal.ts';
+import { fileRules } from '../../../pipeline/steps.ts';
 import { readingSettings } from '../../batches/steps/work.ts';
 import { ndjsonOf } from '../api/records.ts';
 import { type ActiveRun, folderOf, readState } from '../state.ts';
@@ -40,12 +39,20 @@ export async function feedSkipped(step: Step, skipped: AsyncIterable<Uint8Array[
   if (followers.length === 0) return;
   const settings = readingSettings(runtime, pull.stream);
   const contract = await runtime.contracts.of(pull.stream, settings.contract, { background });
-  const sieve = new Sieve(settings, redactorOf(runtime, pull.stream), contract);
+  // The pages are in UTF-8 by now, whatever the stream says of its files.
+  const rules = await fileRules(
+    runtime,
+    pull.stream,
+    { ...settings, format: 'ndjson', charset: undefined },
+    contract
+  );
   for await (const records of skipped) {
     for (let at = 0; at < records.length; at += RECORDS_AT_ONCE) {
-      const text = bufferOf(ndjsonOf(records.slice(at, at + RECORDS_AT_ONCE)));
-      const read = unlessRefused(() => readNdjson({ kind: 'ndjson', line: 1 }, text, true));
-      const rows = read ? linesOf((await sieve.sift(read)).records) : [];
+      const body = ndjsonOf(records.slice(at, at + RECORDS_AT_ONCE));
+      const rows = await acceptRecords({ body }, rules, runtime.findSchema).then(
+        (accepted) => linesOf(accepted.records),
+        (error) => (isRefusal(error) ? [] : Promise.reject(error))
+      );
       for (const { values } of followers) for (const row of rows) values.addRow(row);
     }
   }

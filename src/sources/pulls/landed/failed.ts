@@ -1,11 +1,11 @@
 // The records of a failed batch land again when a later run fetches them, and its replay must then
 // not bring them a second time. The others move to a new failed batch, where a replay goes on.
 
+import { sourceAt } from '../../../formats/content/open.ts';
 import { redactorOf } from '../../../pipeline/redaction/index.ts';
 import { NO_ROWS } from '../../batches/batch.ts';
+import { LandedFile } from '../../batches/landed-file.ts';
 import { changeBatch, type LoggedBatch } from '../../batches/log.ts';
-import { sourceAt } from '../../batches/source/index.ts';
-import { LandedFile } from '../../batches/source/landed-file.ts';
 import { landFile } from '../../uploads/land.ts';
 import { keptPath } from '../../uploads/paths.ts';
 import { firstMember, memberOf } from '../api/pieces.ts';

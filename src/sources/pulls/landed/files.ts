@@ -1,9 +1,9 @@
 import { hasCode } from '../../../base/errors/error.ts';
 import { LINE_FEED } from '../../../canonical/ascii.ts';
 import { linesOf } from '../../../canonical/bytes.ts';
+import type { Source } from '../../../formats/content/source.ts';
 import { BlobArchived } from '../../../lake/errors.ts';
 import type { LoggedBatch } from '../../batches/log.ts';
-import type { Source } from '../../batches/source/source.ts';
 
 export const RECORDS_TYPE = 'application/x-ndjson';
 

@@ -2,10 +2,10 @@
 
 import { MIB } from '../../../base/units.ts';
 import { linesOf } from '../../../canonical/bytes.ts';
+import { sourceAt } from '../../../formats/content/open.ts';
 import { unsealed } from '../../../pipeline/redaction/index.ts';
+import { LandedFile } from '../../batches/landed-file.ts';
 import { type LoggedBatch, readBatch } from '../../batches/log.ts';
-import { sourceAt } from '../../batches/source/index.ts';
-import { LandedFile } from '../../batches/source/landed-file.ts';
 import { LIST_BYTES, recordsInList } from '../api/page.ts';
 import { listRuns } from '../history.ts';
 import type { RunStep, Step } from '../steps/step.ts';
@@ -104,7 +104,7 @@ async function readFile({ runtime }: RunStep, work: Rebuilding, path: string): P
       entries.push(entriesOf(lines, scopeOf([])));
       count += lines.length;
       size += lines.reduce((sum, { length }) => sum + length, 0);
-      const place = count >= STEP.entries || size >= STEP.bytes ? source.place : undefined;
+      const place = count >= STEP.entries || size >= STEP.bytes ? source.position : undefined;
       if (place?.kind !== 'gzip' || place.member) continue;
       work.offset = place.offset;
       return { entries, isLast: false };

@@ -1,7 +1,8 @@
-import { LakegateError } from '../../../base/errors/error.ts';
+import { LakegateError } from '../../base/errors/error.ts';
+import type { RejectedRecord } from '../decoded.ts';
 import { type Expected, ItemSplitter } from './json-items.ts';
 import { canonicalLines } from './ndjson.ts';
-import { type Read, type RejectedRow, textsIn } from './piece.ts';
+import { textsIn, type Window } from './window.ts';
 
 export interface JsonCursor {
   readonly kind: 'json';
@@ -11,13 +12,13 @@ export interface JsonCursor {
   readonly physicalLine: number;
 }
 
-export function readJson(cursor: JsonCursor, bytes: Buffer, isLast: boolean): Read<JsonCursor> {
+export function readJson(cursor: JsonCursor, bytes: Buffer, isLast: boolean): Window<JsonCursor> {
   const items = new ItemSplitter(bytes, cursor.expected, cursor.physicalLine);
   items.split();
   const { expected, itemLines } = items;
   const text = items.out.subarray(0, items.length);
-  const piece = canonicalLines(text, cursor.line);
-  const rejected = piece.rejected.map((row): RejectedRow => {
+  const chunk = canonicalLines(text, cursor.line);
+  const rejected = chunk.rejected.map((row): RejectedRecord => {
     const line = itemLines[row.line - cursor.line];
     const place = `in item ${row.line}, which starts on line ${line}`;
     const message = row.message.replace(/at line \d+, column \d+/, place);
@@ -28,7 +29,7 @@ export function readJson(cursor: JsonCursor, bytes: Buffer, isLast: boolean): Re
   const isWhole = items.at === bytes.length && (expected === 'nothing' || expected === 'objects');
   if (isLast && !isWhole) throw items.fault('The JSON is cut short, in or before the item');
   return {
-    ...piece,
+    ...chunk,
     rejected,
     consumed: items.at,
     cursor: { ...cursor, expected, line: cursor.line + itemLines.length, physicalLine: items.line },

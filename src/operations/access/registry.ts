@@ -1,11 +1,22 @@
-import { LakegateError } from '../../../base/errors/error.ts';
-import type { Reference } from '../../../contracts/registry/log/changes.ts';
-import type { RegistryState, Version } from '../../../contracts/registry/log/state.ts';
-import { targetOf } from '../../../contracts/registry/references.ts';
-import { overlap } from '../../../lake/stream.ts';
-import { type Caller, EVERY_STREAM } from '../../../operations/access/caller.ts';
-import type { Config } from '../../../operations/config/schema.ts';
-import { streamsOf } from './subject-streams.ts';
+import { LakegateError } from '../../base/errors/error.ts';
+import { streamsMatching } from '../../contracts/names.ts';
+import type { Reference } from '../../contracts/registry/log/changes.ts';
+import type { RegistryState, Version } from '../../contracts/registry/log/state.ts';
+import { targetOf } from '../../contracts/registry/references.ts';
+import { overlap } from '../../lake/stream.ts';
+import type { Config } from '../config/schema.ts';
+import { type Caller, EVERY_STREAM } from './caller.ts';
+
+const DEFAULT_TEMPLATES = ['{source}.{type}-value', '{source}.{type}-key'];
+
+/** The streams, or patterns, that name a subject in the configuration or by default. */
+export function streamsOf(config: Config, subject: string): string[] {
+  const configured = Object.entries(config.streams).flatMap(([pattern, { contract }]) =>
+    contract?.subject ? streamsMatching(pattern, contract.subject, subject) : []
+  );
+  const byDefault = DEFAULT_TEMPLATES.flatMap((each) => streamsMatching('*', each, subject));
+  return [...configured, ...byDefault];
+}
 
 /** What one caller may see of the registry. A subject of no stream counts as one of them all. */
 export class RegistryAccess {

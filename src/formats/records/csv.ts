@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import { LakegateError } from '../../../base/errors/error.ts';
-import { rowsOn } from '../../../formats/csv/excerpt.ts';
-import { type CsvPlan, wholeCharacters } from '../../../formats/csv/plan/plan.ts';
-import type { Output } from '../../../formats/csv/read/output.ts';
-import { type Progress, readCsvRows } from '../../../formats/csv/read/read.ts';
-import type { Section } from '../../../formats/csv/read/sections.ts';
-import { decodeText } from '../../../formats/text.ts';
-import { movedTo, type Read } from './piece.ts';
+import { LakegateError } from '../../base/errors/error.ts';
+import { rowsOn } from '../csv/excerpt.ts';
+import { type CsvPlan, wholeCharacters } from '../csv/plan/plan.ts';
+import type { Output } from '../csv/read/output.ts';
+import { type Progress, readCsvRows } from '../csv/read/read.ts';
+import type { Section } from '../csv/read/sections.ts';
+import { decodeText } from '../text.ts';
+import { movedTo, type Window } from './window.ts';
 
 export interface CsvCursor {
   readonly kind: 'csv';
@@ -24,19 +24,25 @@ export function readCsv(
   bytes: Buffer,
   isLast: boolean,
   output: Output
-): Read<CsvCursor> {
+): Window<CsvCursor> {
   const { plan, line, section } = cursor;
   refuseOtherText(isLast ? bytes : wholeCharacters(bytes), line);
-  const place: Progress = { offset: 0, line, section };
+  const progress: Progress = { offset: 0, line, section };
   output.clear();
-  const rejected = readCsvRows(plan, { bytes, isLast, enoughBytes: ENOUGH_BYTES }, place, output);
+  const rejected = readCsvRows(
+    plan,
+    { bytes, isLast, enoughBytes: ENOUGH_BYTES },
+    progress,
+    output
+  );
   const textOf = (start: number, end: number): string => bytes.toString('utf8', start, end);
   return {
     records: output.records,
     lines: output.lines(),
     rejected: rejected.map(({ start, end, ...row }) => ({ ...row, text: textOf(start, end) })),
-    consumed: place.offset,
-    cursor: { ...cursor, line: place.line, section: place.section },
+    isTable: true,
+    consumed: progress.offset,
+    cursor: { ...cursor, line: progress.line, section: progress.section },
     textsOn: (wanted) =>
       Array.from(rowsOn(plan, bytes, { offset: 0, line }, wanted), (range) => textOf(...range)),
   };

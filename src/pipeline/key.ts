@@ -1,4 +1,4 @@
-import { pointerTo } from '../../canonical/pointer.ts';
+import { pointerTo } from '../canonical/pointer.ts';
 import {
   eachChild,
   endOfValue,
@@ -7,8 +7,8 @@ import {
   spelled,
   textOf,
   valueAt,
-} from '../../canonical/walk.ts';
-import type { BatchSettings } from '../../operations/config/settings/batches.ts';
+} from '../canonical/walk.ts';
+import type { BatchSettings } from '../operations/config/settings/batches.ts';
 
 /** Undefined when a field of the key is missing, null, empty, an object or an array. */
 export type KeyOf = (record: Uint8Array) => string | undefined;

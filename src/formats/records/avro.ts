@@ -1,7 +1,7 @@
-import { LakegateError } from '../../../base/errors/error.ts';
-import { withScratch } from '../../../base/memory.ts';
-import { type ContainerHeader, decodeBlocks } from '../../../formats/avro/container.ts';
-import { KERNEL_LIMITS, type Read, textsIn } from './piece.ts';
+import { LakegateError } from '../../base/errors/error.ts';
+import { withScratch } from '../../base/memory.ts';
+import { type ContainerHeader, decodeBlocks } from '../avro/container.ts';
+import { KERNEL_LIMITS, textsIn, type Window } from './window.ts';
 
 export interface AvroCursor {
   readonly kind: 'avro';
@@ -20,7 +20,7 @@ export async function readAvro(
   cursor: AvroCursor,
   bytes: Buffer,
   isLast: boolean
-): Promise<Read<AvroCursor>> {
+): Promise<Window<AvroCursor>> {
   const { header, offset, line } = cursor;
   const window = { bytes, offset, recordsBefore: line - 1, isLast };
   const blocks = await withScratch(() =>

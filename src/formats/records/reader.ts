@@ -1,20 +1,21 @@
-import { LakegateError } from '../../../base/errors/error.ts';
-import { Claim } from '../../../base/memory.ts';
-import { Output } from '../../../formats/csv/read/output.ts';
-import { type Place, sourceAt } from '../source/index.ts';
-import type { LandedFile } from '../source/landed-file.ts';
-import { CHUNK_BYTES, type Source } from '../source/source.ts';
+import { LakegateError } from '../../base/errors/error.ts';
+import { Claim } from '../../base/memory.ts';
+import { type Position, sourceAt } from '../content/open.ts';
+import { CHUNK_BYTES, type Ranges, type Source } from '../content/source.ts';
+import { Output } from '../csv/read/output.ts';
+import type { FindSchema } from '../schema-text.ts';
 import type { AvroCursor } from './avro.ts';
 import { type CsvCursor, readCsv } from './csv.ts';
+import { type DocumentCursor, readDocument } from './document.ts';
 import { type JsonCursor, readJson } from './json.ts';
 import { type NdjsonCursor, readNdjson } from './ndjson.ts';
-import type { Read } from './piece.ts';
+import type { Window } from './window.ts';
 
-export type Cursor = CsvCursor | NdjsonCursor | JsonCursor | AvroCursor;
+export type Cursor = CsvCursor | NdjsonCursor | JsonCursor | AvroCursor | DocumentCursor;
 
 /** Where the reading of a file stands, as plain JSON. It holds some of the file's content. */
 export interface Checkpoint {
-  readonly place: Place;
+  readonly place: Position;
   readonly cursor: Cursor;
   /** How many bytes the source has given. */
   readonly given: number;
@@ -24,16 +25,16 @@ export interface Checkpoint {
   readonly held: string;
 }
 
-/** Hands a file's rows out in pieces. What they are depends on the checkpoint and the file alone. */
-export class Feed {
+/** Hands a file's rows out in windows. What they are depends on the checkpoint and the file alone. */
+export class RecordReader {
   cursor: Cursor;
   given: number;
   hasEnded = false;
-  readonly source: Source<Place>;
+  readonly source: Source<Position>;
   readonly #start: number;
   readonly #claim = new Claim();
   readonly #output = new Output();
-  /** Reused, as is the output: each piece would otherwise leave its bytes to the collector. */
+  /** Reused, as is the output: each window would otherwise leave its bytes to the collector. */
   #buffer = Buffer.alloc(0);
   #held: Buffer;
   #isLast = false;
@@ -41,9 +42,9 @@ export class Feed {
   #wanted = CHUNK_BYTES / 2;
 
   constructor(
-    file: LandedFile,
+    file: Ranges,
     checkpoint: Checkpoint,
-    private readonly maxBytes: number
+    private readonly options: { readonly maxBytes: number; readonly findSchema: FindSchema }
   ) {
     this.source = sourceAt(file, checkpoint.place);
     this.cursor = checkpoint.cursor;
@@ -55,11 +56,11 @@ export class Feed {
   get checkpoint(): Checkpoint {
     const { cursor, given, source } = this;
     const held = this.#held.toString('base64');
-    return { place: source.place, cursor, given, start: this.#start, held };
+    return { place: source.position, cursor, given, start: this.#start, held };
   }
 
-  /** Does a bounded amount of work. Undefined when that made no piece. One is valid until the next. */
-  async next(): Promise<Read<Cursor> | undefined> {
+  /** Does a bounded amount of work. Undefined when that made no window. One is valid until the next. */
+  async next(): Promise<Window<Cursor> | undefined> {
     if (!this.#isLast && this.#held.length < this.#wanted) await this.#take();
     if (!this.#isLast && this.#held.length < this.#wanted) return undefined;
     const read = await this.#read();
@@ -73,6 +74,10 @@ export class Feed {
     return read;
   }
 
+  close(): void {
+    this.source.close?.();
+  }
+
   async #take(): Promise<void> {
     const chunk = await this.source.next();
     this.#isLast = chunk === undefined;
@@ -84,12 +89,13 @@ export class Feed {
     this.#buffer.set(rows, this.#held.length);
     this.#held = this.#buffer.subarray(0, size);
     this.given += chunk.length;
-    if (this.given <= this.maxBytes) return;
-    const message = `The file's content is larger than ${this.maxBytes} bytes. Split it, or raise maxContentBytes.`;
+    const { maxBytes } = this.options;
+    if (this.given <= maxBytes) return;
+    const message = `The file's content is larger than ${maxBytes} bytes. Split it, or raise maxContentBytes.`;
     throw new LakegateError('payload_too_large', message);
   }
 
-  async #read(): Promise<Read<Cursor>> {
+  async #read(): Promise<Window<Cursor>> {
     const { cursor } = this;
     await this.#claim.growTo(4 * this.#held.length);
     switch (cursor.kind) {
@@ -99,6 +105,8 @@ export class Feed {
         return readNdjson(cursor, this.#held, this.#isLast);
       case 'json':
         return readJson(cursor, this.#held, this.#isLast);
+      case 'document':
+        return readDocument(cursor, this.#held, this.#isLast, this.options.findSchema);
       case 'avro':
         return (await import('./avro.ts')).readAvro(cursor, this.#held, this.#isLast);
     }

@@ -1,7 +1,7 @@
-import { decodeText } from '../../../formats/text.ts';
+import { decodeText } from '../text.ts';
 import type { Source } from './source.ts';
 
-export interface Utf8Place<Inner> {
+export interface Utf8Position<Inner> {
   readonly kind: 'utf8';
   readonly encoding: string;
   readonly inner: Inner;
@@ -13,7 +13,7 @@ export interface Utf8Place<Inner> {
 const MAX_HELD_BYTES = 4 * 2 ** 20;
 
 /** Converts to UTF-8. A decoder's state cannot be stored, so it cuts only between characters. */
-export class Utf8Source<Inner> implements Source<Utf8Place<Inner>> {
+export class Utf8Source<Inner> implements Source<Utf8Position<Inner>> {
   #held: Buffer;
 
   constructor(
@@ -28,9 +28,9 @@ export class Utf8Source<Inner> implements Source<Utf8Place<Inner>> {
     return this.inner.offset;
   }
 
-  get place(): Utf8Place<Inner> {
+  get position(): Utf8Position<Inner> {
     const { encoding, inner } = this;
-    return { kind: 'utf8', encoding, inner: inner.place, held: this.#held.toString('base64') };
+    return { kind: 'utf8', encoding, inner: inner.position, held: this.#held.toString('base64') };
   }
 
   async next(): Promise<Uint8Array | undefined> {
@@ -40,6 +40,10 @@ export class Utf8Source<Inner> implements Source<Utf8Place<Inner>> {
     const cut = chunk && bytes.length < MAX_HELD_BYTES ? this.#lastCut(bytes) : bytes.length;
     this.#held = bytes.subarray(cut);
     return Buffer.from(decodeText(bytes.subarray(0, cut), this.encoding));
+  }
+
+  close(): void {
+    this.inner.close?.();
   }
 
   #lastCut(bytes: Buffer): number {

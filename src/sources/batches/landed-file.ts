@@ -1,15 +1,15 @@
-import { LakegateError } from '../../../base/errors/error.ts';
-import { BlobChanged } from '../../../lake/errors.ts';
-import type { BlobInfo, Lake } from '../../../lake/lake.ts';
+import { LakegateError } from '../../base/errors/error.ts';
+import { BlobChanged } from '../../lake/errors.ts';
+import type { BlobInfo, Lake } from '../../lake/lake.ts';
 import {
   FRAME_BYTES,
   SEALED_FRAME_BYTES,
   Seal,
   unsealedSize,
-} from '../../../pipeline/redaction/index.ts';
-import type { Runtime } from '../../../pipeline/runtime.ts';
-import { FileHash, STRETCH_BYTES } from '../file-hash.ts';
-import { Spare } from '../spare.ts';
+} from '../../pipeline/redaction/index.ts';
+import type { Runtime } from '../../pipeline/runtime.ts';
+import { FileHash, STRETCH_BYTES } from './file-hash.ts';
+import { Spare } from './spare.ts';
 
 /** Few enough requests for a step that hashes a whole stretch. */
 const RANGE_FRAMES = (8 * 2 ** 20) / FRAME_BYTES;

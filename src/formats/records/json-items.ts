@@ -1,4 +1,4 @@
-import { LakegateError } from '../../../base/errors/error.ts';
+import { LakegateError } from '../../base/errors/error.ts';
 import {
   BACKSLASH,
   CARRIAGE_RETURN,
@@ -10,8 +10,8 @@ import {
   OPEN_OBJECT,
   QUOTE,
   SPACE,
-} from '../../../canonical/ascii.ts';
-import { MAX_RECORD_BYTES, recordTooLarge } from './piece.ts';
+} from '../../canonical/ascii.ts';
+import { MAX_RECORD_BYTES, recordTooLarge } from './window.ts';
 
 /** What may come next. `objects` is a file of objects with no array around them. */
 export type Expected = 'start' | 'first' | 'item' | 'comma' | 'nothing' | 'objects';

@@ -1,16 +1,16 @@
-import { hasCode, LakegateError } from '../../../base/errors/error.ts';
-import { CARRIAGE_RETURN, LINE_FEED } from '../../../canonical/ascii.ts';
-import { canonicalizeLines } from '../../../canonical/index.ts';
-import { notUtf8 } from '../../../formats/text.ts';
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
+import { CARRIAGE_RETURN, LINE_FEED } from '../../canonical/ascii.ts';
+import { canonicalizeLines } from '../../canonical/index.ts';
+import type { Chunk } from '../chunk.ts';
+import { notUtf8 } from '../text.ts';
 import {
   KERNEL_LIMITS,
   MAX_RECORD_BYTES,
   movedTo,
-  type Piece,
-  type Read,
   recordTooLarge,
   textsIn,
-} from './piece.ts';
+  type Window,
+} from './window.ts';
 
 export interface NdjsonCursor {
   readonly kind: 'ndjson';
@@ -21,7 +21,7 @@ export function readNdjson(
   { line }: NdjsonCursor,
   bytes: Buffer,
   isLast: boolean
-): Read<NdjsonCursor> {
+): Window<NdjsonCursor> {
   // A carriage return at the very end may have its line feed in the next chunk.
   const wholeLines =
     Math.max(bytes.lastIndexOf(LINE_FEED), bytes.subarray(0, -1).lastIndexOf(CARRIAGE_RETURN)) + 1;
@@ -29,9 +29,9 @@ export function readNdjson(
   if (bytes.length > MAX_RECORD_BYTES && !bytes.subarray(0, MAX_RECORD_BYTES + 1).some(isLineEnd)) {
     throw recordTooLarge(line);
   }
-  const piece = canonicalLines(text, line);
+  const chunk = canonicalLines(text, line);
   return {
-    ...piece,
+    ...chunk,
     consumed: text.length,
     cursor: { kind: 'ndjson', line: line + lineEndsIn(text) },
     textsOn: textsIn(text, line),
@@ -39,7 +39,7 @@ export function readNdjson(
 }
 
 /** The records of a text whose first line has this number. */
-export function canonicalLines(text: Uint8Array, first: number): Piece {
+export function canonicalLines(text: Uint8Array, first: number): Chunk {
   try {
     const { records, lines, rejected } = canonicalizeLines(text, KERNEL_LIMITS);
     return {

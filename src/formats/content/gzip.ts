@@ -1,15 +1,10 @@
 import { crc32 } from 'node:zlib';
-import { damaged } from '../../../formats/compression/errors.ts';
-import {
-  INPUT_BYTES,
-  Inflater,
-  type InflaterState,
-} from '../../../formats/compression/resumable/inflater.ts';
-import { hasMark } from '../../../formats/compression/signature.ts';
-import type { LandedFile } from './landed-file.ts';
-import { CHUNK_BYTES, type Source } from './source.ts';
+import { damaged } from '../compression/errors.ts';
+import { INPUT_BYTES, Inflater, type InflaterState } from '../compression/resumable/inflater.ts';
+import { hasMark } from '../compression/signature.ts';
+import { CHUNK_BYTES, type Ranges, type Source } from './source.ts';
 
-export interface GzipPlace {
+export interface GzipPosition {
   readonly kind: 'gzip';
   readonly offset: number;
   /** Unset between members. */
@@ -30,21 +25,21 @@ const COMMENT = 16;
 const TRAILER_BYTES = 8;
 
 /** Reads every member, and checks each against its checksum and its length. */
-export class GzipSource implements Source<GzipPlace> {
+export class GzipSource implements Source<GzipPosition> {
   offset: number;
   #member: Member | undefined;
   readonly #inflater: Inflater;
 
   constructor(
-    private readonly file: LandedFile,
-    place: GzipPlace
+    private readonly file: Ranges,
+    position: GzipPosition
   ) {
-    this.offset = place.offset;
-    this.#member = place.member;
-    this.#inflater = new Inflater(place.inflater);
+    this.offset = position.offset;
+    this.#member = position.member;
+    this.#inflater = new Inflater(position.inflater);
   }
 
-  get place(): GzipPlace {
+  get position(): GzipPosition {
     const inflater = this.#inflater.state;
     return { kind: 'gzip', offset: this.offset, member: this.#member, inflater };
   }

@@ -1,0 +1,81 @@
+// Which compression some content has. Requests, files and a pull's downloads all ask here.
+
+import { isUtf8 } from 'node:buffer';
+import { hasCode } from '../../base/errors/error.ts';
+import { unsupported } from './errors.ts';
+import { type Container, containerOf } from './signature.ts';
+
+export type Compression = Container | 'br';
+
+export const MAX_LAYERS = 3;
+/** Holds the signature of any container. */
+export const SIGNATURE_BYTES = 512;
+
+const READ: readonly string[] = ['gzip', 'zip', 'zstd', 'deflate'] satisfies Container[];
+/** Clients also put their charset in this header. */
+const NO_CODING = /^(|identity|none|utf-?8)$/;
+const CODING = /^(gzip|x-gzip|zstd|zip|deflate|br)$/;
+
+/**
+ * Calls `peel` for each layer, and gives the layers, outermost first. `head` gives the start of the
+ * content as the last `peel` has left it. The first bytes outrank `Content-Encoding`.
+ */
+export async function peelLayers(
+  contentEncoding: string | undefined,
+  head: () => Uint8Array,
+  peel: (compression: Compression) => Promise<void>
+): Promise<Compression[]> {
+  const claims = codingsOf(contentEncoding);
+  const layers: Compression[] = [];
+  while (head().length > 0) {
+    const claim = claims.pop();
+    let compression = compressionOf(head(), claim);
+    if (compression === undefined && claim === undefined) break;
+    // A proxy may have inflated the body and left the header.
+    if (compression === undefined) continue;
+    if (layers.length === MAX_LAYERS) throw tooManyLayers();
+    try {
+      await peel(compression);
+    } catch (error) {
+      // Brotli and bare Deflate have no signature, and may by chance start with another's.
+      const other = hasCode(error, 'invalid_compression') && compressionOf(head());
+      if (!other || other === compression) throw error;
+      compression = other;
+      await peel(compression);
+    }
+    layers.push(compression);
+  }
+  return layers;
+}
+
+/** The outermost layer of content that starts so. `claim` is a coding that is declared for it. */
+export function compressionOf(head: Uint8Array, claim?: string): Compression | undefined {
+  if (claim === 'br' || claim === 'deflate') return claim;
+  const container = containerOf(head);
+  if (container === undefined || READ.includes(container)) return container as Container;
+  throw unsupported(
+    `The content is in ${container} format, which is not read. Use gzip, zstd, or zip with one file.`
+  );
+}
+
+/** Throws for a coding that is not read. */
+export function codingsOf(contentEncoding = ''): string[] {
+  const codings = contentEncoding
+    .split(',')
+    .map((coding) => coding.trim().toLowerCase())
+    .filter((coding) => !NO_CODING.test(coding));
+  if (codings.every((coding) => CODING.test(coding))) return codings;
+  throw unsupported('Content-Encoding must be gzip, zstd, deflate or br.');
+}
+
+/** A coding that only a file's name can tell. A download may be inflated and keep its name. */
+export function codingOfFile(name: string, head: Uint8Array): string | undefined {
+  const coding = /\.(br|deflate)$/i.exec(name)?.[1]?.toLowerCase();
+  if (coding === undefined) return undefined;
+  const lastAscii = head.findLastIndex((byte) => byte < 0x80);
+  const isText = isUtf8(head.subarray(0, lastAscii + 1)) && !head.some((byte) => byte < 9);
+  return isText ? undefined : coding;
+}
+
+export const tooManyLayers = (): Error =>
+  unsupported(`The content is compressed more than ${MAX_LAYERS} times. Compress it once.`);
