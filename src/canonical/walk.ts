@@ -80,27 +80,6 @@ export function charactersIn(json: Uint8Array, start: number, end: number): numb
   return count;
 }
 
-/**
- * Copies documents without their layout, to a buffer that may be `json` itself. The line feed
- * after each one stays.
- */
-export function withoutLayout(json: Uint8Array, into: Uint8Array): Uint8Array {
-  let length = 0;
-  let depth = 0;
-  for (let at = 0; at < json.length; ) {
-    const byte = json[at] as number;
-    if (byte === QUOTE) {
-      for (const end = endOfString(json, at); at < end; ) into[length++] = json[at++] as number;
-      continue;
-    }
-    at++;
-    if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
-    else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
-    if (byte > SPACE || (byte === LINE_FEED && depth === 0)) into[length++] = byte;
-  }
-  return into.subarray(0, length);
-}
-
 /** Whether the bytes from `start` to `end` are these. A key has one spelling, so this compares keys. */
 export function holds(json: Uint8Array, start: number, end: number, bytes: Uint8Array): boolean {
   if (end - start !== bytes.length) return false;

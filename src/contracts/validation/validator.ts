@@ -1,7 +1,7 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { withClaim } from '../../base/memory.ts';
 import { LINE_FEED } from '../../canonical/ascii.ts';
-import { withoutLayout } from '../../canonical/walk.ts';
+import { minified } from '../../canonical/minify.ts';
 import type { SchemaText } from '../../formats/schema-text.ts';
 import type { RecordViolations, Validator, Violation } from '../contract.ts';
 import { Engine, engineBytes, TOO_COSTLY, TOO_LARGE } from './runtime/engine.ts';
@@ -40,9 +40,7 @@ export function validatorOver(engine: EngineAccess, schema: SchemaText): Validat
     async document(json) {
       if (screen()?.passes(json)) return [];
       if (json.length <= WHOLE_BYTES || !isIndented(json)) return engine.document(json);
-      return withClaim(json.length, () =>
-        engine.document(withoutLayout(json, new Uint8Array(json.length)))
-      );
+      return withClaim(json.length, () => engine.document(minified(json)));
     },
     async records(ndjson, limit) {
       const undecided = screen()?.undecidedIn(ndjson);
