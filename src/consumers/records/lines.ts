@@ -1,5 +1,4 @@
-import { LINE_FEED, QUOTE, SPACE } from '../../canonical/ascii.ts';
-import { endOfString } from '../../canonical/walk.ts';
+import { Minifier } from '../../canonical/minify.ts';
 
 /** A longer record fits in the memory only once. A payload gets so long only by growing as it lands. */
 export const MAX_ROW_BYTES = 26 * 2 ** 20;
@@ -10,27 +9,15 @@ export const MAX_ROW_BYTES = 26 * 2 ** 20;
  */
 export function onOneLine(json: Uint8Array): Uint8Array[] {
   const documents: Uint8Array[] = [];
-  let start = 0;
-  let to = 0;
-  let depth = 0;
-  for (let at = 0; at < json.length; ) {
-    const byte = json[at] as number;
-    if (byte === QUOTE) {
-      for (const end = endOfString(json, at); at < end; ) json[to++] = json[at++] as number;
-      continue;
-    }
-    at++;
-    if (byte === LINE_FEED && depth === 0) {
-      documents.push(json.subarray(start, to));
-      start = to;
-    } else if (byte !== SPACE && byte !== LINE_FEED) {
-      json[to++] = byte;
-      // Braces differ from brackets by this one bit.
-      if ((byte | 0x20) === 0x7b) depth++;
-      else if ((byte | 0x20) === 0x7d) depth--;
-    }
+  const minifier = new Minifier(json);
+  for (let at = 0; at < json.length; at++) {
+    const start = minifier.length;
+    const end = minifier.copy(json, at);
+    if (end === undefined) break;
+    documents.push(json.subarray(start, minifier.length));
+    at = end;
   }
   // Copies let the indented bytes be freed, where that gains much.
-  const isCopied = to < 0.75 * json.length && to <= MAX_ROW_BYTES;
+  const isCopied = minifier.length < 0.75 * json.length && minifier.length <= MAX_ROW_BYTES;
   return isCopied ? documents.map((each) => new Uint8Array(each)) : documents;
 }

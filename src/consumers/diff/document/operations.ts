@@ -1,8 +1,6 @@
+import { minified } from '../../../canonical/minify.ts';
 import { kindAt } from '../../../canonical/walk.ts';
-import { onOneLine } from '../../records/lines.ts';
 import { Output } from './output.ts';
-
-const LINE_END = Uint8Array.of(0x0a);
 
 /** What goes before and after the operations. Adding it later would copy them. */
 export type Frame = readonly [string, string];
@@ -42,5 +40,5 @@ export class Operations {
 function compact(value: Uint8Array): Uint8Array {
   const kind = kindAt(value);
   if (kind !== 'object' && kind !== 'array') return value;
-  return onOneLine(Buffer.concat([value, LINE_END]))[0] as Uint8Array;
+  return minified(value);
 }
