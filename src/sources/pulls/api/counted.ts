@@ -4,9 +4,9 @@
 // when it is read again. After a shift, the run finds its place by the records that it knows.
 
 import { LakegateError } from '../../../base/errors/error.ts';
+import { minified } from '../../../canonical/minify.ts';
 import { sha256 } from '../../../lake/digest.ts';
 import type { Step } from '../steps/step.ts';
-import { compact } from './flawed.ts';
 import { likelyIds } from './likely.ts';
 import { pagingOf, type Window } from './paging.ts';
 import { scalarAt } from './records.ts';
@@ -67,7 +67,7 @@ export function isRechecked(step: Step, next: string): boolean {
   );
 }
 
-const digestOf = (record: Uint8Array): string => sha256(compact(record)).slice(0, 14);
+const digestOf = (record: Uint8Array): string => sha256(minified(record)).slice(0, 14);
 
 function distinctIdsOf(records: readonly Uint8Array[]): string[] | undefined {
   const [first] = records;

@@ -2,16 +2,10 @@
 // the source would send it again for ever. It goes on as it is, for the batch to reject.
 
 import { LakegateError, unlessRefused } from '../../../base/errors/error.ts';
-import {
-  BACKSLASH,
-  CARRIAGE_RETURN,
-  LINE_FEED,
-  QUOTE,
-  SPACE,
-  TAB,
-} from '../../../canonical/ascii.ts';
+import { CARRIAGE_RETURN, LINE_FEED } from '../../../canonical/ascii.ts';
 import { linesOf } from '../../../canonical/bytes.ts';
 import { canonicalize, canonicalizeRecord, workingBytes } from '../../../canonical/index.ts';
+import { minified } from '../../../canonical/minify.ts';
 import { kindAt, valueAt } from '../../../canonical/walk.ts';
 import { unpack } from '../../../formats/compression/unpack.ts';
 import type { DecodedRecords } from '../../../formats/decoded.ts';
@@ -28,7 +22,6 @@ export interface Content {
 
 const MAX_FLAWED = 10_000;
 const STAND_IN = Buffer.from('{}');
-const SIGNS = new Set(Buffer.from('{}[],:'));
 
 /** Every line of an NDJSON page. Throws if the last is broken, since the page may be cut short. */
 export function withFlawedLines(page: DecodedRecords): Uint8Array[] {
@@ -43,7 +36,7 @@ export function withFlawedLines(page: DecodedRecords): Uint8Array[] {
   const texts = linesOf(body.map((byte) => (byte === CARRIAGE_RETURN ? LINE_FEED : byte)));
   const flawed = texts
     .filter(({ length }) => length > 0)
-    .map((text, index) => ({ text: compact(text), line: rejected[index]?.line as number }));
+    .map((text, index) => ({ text: minified(text), line: rejected[index]?.line as number }));
   return [...sound, ...flawed].sort((a, b) => a.line - b.line).map(({ text }) => text);
 }
 
@@ -66,7 +59,7 @@ export async function withFlawedItems(
     return value && kindAt(value) === 'object' && pointer !== undefined && !isPaged ? [value] : [];
   };
 
-  const sent = compact(bytes.subarray(contentStart(bytes)));
+  const sent = minified(bytes.subarray(contentStart(bytes)));
   const flawed = new Map<number, Uint8Array>();
   const items = recordsIn(sent);
   for (const [index, item] of items.entries()) {
@@ -100,24 +93,4 @@ function spliced(
     at = start + part.length;
   }
   return Buffer.concat([...pieces, whole.subarray(at)]);
-}
-
-/** On one line and without layout. What is invalid stays so: `1 2` does not become `12`. */
-export function compact(text: Uint8Array): Uint8Array {
-  const out = new Uint8Array(text.length);
-  let length = 0;
-  let [isInString, isEscaped, hasGap] = [false, false, false];
-  for (const byte of text) {
-    const isLineEnd = byte === LINE_FEED || byte === CARRIAGE_RETURN;
-    if (!isInString && (isLineEnd || byte === SPACE || byte === TAB)) {
-      hasGap = length > 0 && !SIGNS.has(out[length - 1] as number);
-      continue;
-    }
-    if (hasGap && !SIGNS.has(byte)) out[length++] = SPACE;
-    out[length++] = isLineEnd ? TAB : byte;
-    if (byte === QUOTE && !isEscaped) isInString = !isInString;
-    isEscaped = isInString && !isEscaped && byte === BACKSLASH;
-    hasGap = false;
-  }
-  return out.subarray(0, length);
 }

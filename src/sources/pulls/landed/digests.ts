@@ -6,9 +6,9 @@ import { createHash } from 'node:crypto';
 import { hasCode } from '../../../base/errors/error.ts';
 import { LINE_FEED } from '../../../canonical/ascii.ts';
 import { bufferOf } from '../../../canonical/bytes.ts';
+import { minified } from '../../../canonical/minify.ts';
 import { sha256 } from '../../../lake/digest.ts';
 import { parseRecord } from '../../../lake/stored-format.ts';
-import { compact } from '../api/flawed.ts';
 import { folderOf } from '../state.ts';
 import { note, type RunStep } from '../steps/step.ts';
 import { readStowed, storeStowed } from '../stow.ts';
@@ -62,7 +62,7 @@ export function entriesOf(records: readonly Uint8Array[], scope: string): Uint32
     const at = index * WORDS * 4;
     bytes.set(
       createHash('sha256')
-        .update(compact(record))
+        .update(minified(record))
         .digest()
         .subarray(0, SCOPE * 4),
       at
