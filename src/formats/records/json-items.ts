@@ -1,25 +1,12 @@
 import { LakegateError } from '../../base/errors/error.ts';
-import {
-  BACKSLASH,
-  CARRIAGE_RETURN,
-  CLOSE_ARRAY,
-  CLOSE_OBJECT,
-  COMMA,
-  LINE_FEED,
-  OPEN_ARRAY,
-  OPEN_OBJECT,
-  QUOTE,
-  SPACE,
-} from '../../canonical/ascii.ts';
+import { CLOSE_ARRAY, COMMA, LINE_FEED, OPEN_ARRAY, OPEN_OBJECT } from '../../canonical/ascii.ts';
+import { isSpace, Minifier } from '../../canonical/minify.ts';
 import { MAX_RECORD_BYTES, recordTooLarge } from './window.ts';
 
 /** What may come next. `objects` is a file of objects with no array around them. */
 export type Expected = 'start' | 'first' | 'item' | 'comma' | 'nothing' | 'objects';
 
 const VALUE_STARTS = new Set(Buffer.from('{["-0123456789tfn'));
-
-const isSpace = (byte: number): boolean =>
-  byte === SPACE || byte === LINE_FEED || byte === CARRIAGE_RETURN || byte === 0x09;
 
 /** Puts the whole items of a JSON array each on a line. The kernel then checks what is in them. */
 export class ItemSplitter {
@@ -81,37 +68,20 @@ export class ItemSplitter {
 
   /** False, with nothing copied, when the item does not end in these bytes. */
   private copyItem(): boolean {
-    const { bytes, out } = this;
-    const stop = Math.min(bytes.length, this.at + MAX_RECORD_BYTES);
-    let { at, length, line } = this;
-    let depth = 0;
-    let hasEnded = false;
-    while (at < stop && !hasEnded) {
-      let byte = bytes[at] as number;
-      hasEnded = depth === 0 && (byte === COMMA || byte === CLOSE_ARRAY || isSpace(byte));
-      if (hasEnded) break;
-      if (byte === QUOTE) {
-        do {
-          if (byte < SPACE) throw this.fault('A string is not closed on its line, in the item');
-          out[length++] = byte;
-          // What a backslash escapes cannot end the string. The kernel refuses any other escape.
-          if (byte === BACKSLASH) out[length++] = Math.max(bytes[++at] ?? 0, SPACE);
-          byte = bytes[++at] ?? QUOTE;
-        } while (byte !== QUOTE);
-      } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
-      else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) hasEnded = --depth === 0;
-      else if (byte === LINE_FEED || byte === CARRIAGE_RETURN) {
-        if (byte === LINE_FEED) line++;
-        byte = SPACE;
-      }
-      out[length++] = byte;
-      at++;
+    const { bytes, out, at } = this;
+    const minifier = new Minifier(out, this.length);
+    const end = minifier.copy(bytes, at);
+    if (minifier.hasBrokenString)
+      throw this.fault('A string is not closed on its line, in the item');
+    if (end === undefined ? bytes.length - at >= MAX_RECORD_BYTES : end - at > MAX_RECORD_BYTES) {
+      throw recordTooLarge(this.line, 'Send the records as one array, or as NDJSON.');
     }
-    if (!hasEnded && stop - this.at < MAX_RECORD_BYTES) return false;
-    if (!hasEnded) throw recordTooLarge(this.line, 'Send the records as one array, or as NDJSON.');
-    out[length] = LINE_FEED;
+    if (end === undefined) return false;
+    out[minifier.length] = LINE_FEED;
     this.itemLines.push(this.line);
-    Object.assign(this, { at, line, length: length + 1 });
+    this.at = end;
+    this.line += minifier.lineFeeds;
+    this.length = minifier.length + 1;
     return true;
   }
 }
