@@ -1,11 +1,10 @@
 import Big from 'big.js';
+import { eachChild, endOfValue, kindAt } from '../../../canonical/walk.ts';
 
 /** Any decimal of this many characters survives a double. */
 const ALWAYS_EXACT = 15;
 /** Cosmos DB nests 128 levels deep, and the item takes some. */
 const MAX_DEPTH = 120;
-
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*|[[\]{}]/g;
 
 /** Whether a store that keeps doubles gives this JSON number back as it is. */
 export function survivesDouble(text: string): boolean {
@@ -16,13 +15,24 @@ export function survivesDouble(text: string): boolean {
 
 /** The record for queries: a number that a double would change is a string. None if it is too deep. */
 export function queryable(json: string): string | undefined {
-  let depth = 0;
-  let deepest = 0;
-  const copy = json.replace(TOKEN, (token) => {
-    if (token === '[' || token === '{') deepest = Math.max(deepest, ++depth);
-    else if (token === ']' || token === '}') depth--;
-    else if (token[0] !== '"' && !survivesDouble(token)) return `"${token}"`;
-    return token;
-  });
-  return deepest > MAX_DEPTH ? undefined : copy;
+  const bytes = Buffer.from(json);
+  let copy = '';
+  let copied = 0;
+  let isTooDeep = false;
+  const visit = (start: number, depth: number): number => {
+    const kind = kindAt(bytes, start);
+    if (kind === 'object' || kind === 'array') {
+      isTooDeep ||= depth > MAX_DEPTH;
+      return eachChild(bytes, start, (_, __, child) => visit(child, depth + 1));
+    }
+    const end = endOfValue(bytes, start);
+    const number = kind === 'number' ? bytes.toString('latin1', start, end) : undefined;
+    if (number === undefined || survivesDouble(number)) return end;
+    copy += `${bytes.toString('utf8', copied, start)}"${number}"`;
+    copied = end;
+    return end;
+  };
+  visit(0, 1);
+  if (isTooDeep) return undefined;
+  return copied === 0 ? json : copy + bytes.toString('utf8', copied);
 }
