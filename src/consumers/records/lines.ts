@@ -14,7 +14,7 @@ export function onOneLine(json: Uint8Array): Uint8Array[] {
     const start = minifier.length;
     const end = minifier.copy(json, at);
     if (end === undefined) break;
-    documents.push(json.subarray(start, minifier.length));
+    if (end > at) documents.push(json.subarray(start, minifier.length));
     at = end;
   }
   // Copies let the indented bytes be freed, where that gains much.
