@@ -1,7 +1,7 @@
 import type { LakegateError } from '../../base/errors/error.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
-import { BATCH_ID, type Batch, failureOf, NO_ROWS } from './batch.ts';
+import { BATCH_ID, type Batch, type Decision, failureOf, NO_ROWS } from './batch.ts';
 import { addToIndex, changeBatch, markOpen, readBatch } from './log.ts';
 
 export { type Batch, newBatchId } from './batch.ts';
@@ -25,13 +25,19 @@ export interface Delivery {
   readonly isRefetched?: boolean | undefined;
 }
 
-interface ReceivedFile extends Delivery {
+export interface StoredFile {
   /** In `landing/`, where the sender can no longer change it. */
   readonly path: string;
+  /** As sent. A sealed blob is a little longer. */
   readonly size: number;
   readonly contentType?: string | undefined;
   /** As `FileHash` gives it, if the way in has computed it. */
   readonly digest?: string | undefined;
+}
+
+export interface ReceivedFile extends Delivery, StoredFile {
+  /** Made beforehand, so that the batch is not held. */
+  readonly decision?: Decision | undefined;
   /** When the sender's part was done, if that was earlier than now. It orders corrections. */
   readonly received?: string | undefined;
 }
@@ -48,14 +54,14 @@ export async function expectBatch(runtime: Runtime, delivery: Delivery): Promise
 /** Logs a file and starts its batch. Of several calls for one id, the first counts. */
 export async function receiveBatch(runtime: Runtime, landed: ReceivedFile): Promise<Batch> {
   const now = runtime.now();
-  const { id, path, size, contentType, digest, received = now.toISOString() } = landed;
+  const { id, decision, received = now.toISOString() } = landed;
   const fresh = awaited(landed, now);
-  const file = { path, size, contentType, digest };
+  const file = fileIn(landed);
   // First, so that recovery finds the batch wherever this call breaks off.
-  await markOpen(runtime.lake, id);
+  await markOpen(runtime.lake, id, decision);
   const batch = (await changeBatch(runtime, id, (logged) => {
     if (logged && !logged.awaitsFile) return undefined;
-    return { ...(logged ?? fresh), awaitsFile: undefined, received, file };
+    return { ...(logged ?? fresh), awaitsFile: undefined, received, file, decision };
   })) as Batch;
   await addToIndex(runtime.lake, batch);
   await runtime.startJob('batch', id);
@@ -80,6 +86,25 @@ export async function failBatch(
   // The job reports the failure.
   await runtime.startJob('batch', id);
   return batch;
+}
+
+/** Logs a file as one that has failed already, so nothing reads it until someone asks for a replay. */
+export async function receiveAsFailed(
+  runtime: Runtime,
+  landed: ReceivedFile,
+  { id: replayOf, error }: Batch
+): Promise<void> {
+  const fresh = { ...awaited(landed, runtime.now()), awaitsFile: undefined };
+  const ended = { state: 'failed', finished: fresh.created, error, isClosed: true } as const;
+  const facts = { received: landed.received, file: fileIn(landed), replayOf };
+  const batch = await changeBatch(runtime, landed.id, (logged) =>
+    logged ? undefined : { ...fresh, ...ended, ...facts }
+  );
+  await addToIndex(runtime.lake, batch as Batch);
+}
+
+function fileIn({ path, size, contentType, digest }: StoredFile): StoredFile {
+  return { path, size, contentType, digest };
 }
 
 /** Leaves out whatever else the argument holds. */

@@ -8,8 +8,7 @@ import { Seal } from '../../pipeline/redaction/index.ts';
 import type { Advance, Runtime } from '../../pipeline/runtime.ts';
 import { expectBatch, failBatch, receiveBatch } from '../batches/intake.ts';
 import { CLAIMS, type Claim } from './claim.ts';
-import { keptOptions } from './kept.ts';
-import { keptPath } from './paths.ts';
+import { KeptFile } from './kept.ts';
 
 /** A whole number of a seal's frames. Stored claims count in it. */
 const COPY_BLOCK_BYTES = 4 * 1024 * 1024;
@@ -31,13 +30,13 @@ export const advance: Advance = async (runtime, id) => {
   const stored = await readJson<Claim>(lake, CLAIMS + id);
   if (stored === undefined) return { done: true };
   const { delivery, source, seal, claimed } = stored.value;
-  const path = keptPath(delivery, 'sealed' in seal);
+  const file = new KeptFile(runtime, delivery, Seal.on(runtime, seal));
   const { awaitsFile } = await expectBatch(runtime, delivery);
-  let isKept = (await lake.head(path)) !== undefined;
+  let isKept = await file.isStored();
   let failure = REPLACED;
   try {
     if (awaitsFile && !isKept) {
-      const unfinished = await copySome(runtime, stored.value, path);
+      const unfinished = await copySome(runtime, stored.value, file);
       if (unfinished) {
         // If another run has moved on meanwhile, its blocks are as good.
         await replaceJson(lake, CLAIMS + id, unfinished, stored.etag);
@@ -49,11 +48,11 @@ export const advance: Advance = async (runtime, id) => {
     if (error instanceof BlobArchived) failure = ARCHIVED;
     else if (!(error instanceof BlobChanged)) throw error;
     // Another run may have finished the copy, and removed the source.
-    isKept = (await lake.head(path)) !== undefined;
+    isKept = await file.isStored();
   }
   if (isKept) {
     // By the copy's end, a slow one would supersede a correction that was sent after it.
-    await receiveBatch(runtime, { ...delivery, ...source, path, received: claimed });
+    await receiveBatch(runtime, { ...delivery, ...source, path: file.path, received: claimed });
     await lake.removeVersion(source);
   } else {
     await failBatch(runtime, id, failure);
@@ -63,10 +62,13 @@ export const advance: Advance = async (runtime, id) => {
 };
 
 /** Returns the claim as it then stands, or nothing once the copy is committed. */
-async function copySome(runtime: Runtime, claim: Claim, path: string): Promise<Claim | undefined> {
+async function copySome(
+  runtime: Runtime,
+  claim: Claim,
+  file: KeptFile
+): Promise<Claim | undefined> {
   const { lake } = runtime;
-  const { delivery, source } = claim;
-  const seal = Seal.on(runtime, claim.seal);
+  const { source } = claim;
   const now = runtime.now();
   const goesOn = claim.began && now.getTime() - Date.parse(claim.began) < BLOCK_LIFE_MS;
   const { blocks: earlier, began } = goesOn ? claim : { blocks: [], began: now.toISOString() };
@@ -80,16 +82,16 @@ async function copySome(runtime: Runtime, claim: Claim, path: string): Promise<C
     const buffer = spare.pop() ?? new Uint8Array(Math.min(COPY_BLOCK_BYTES, source.size));
     const bytes = buffer.subarray(0, source.size - offset);
     await lake.readInto(source, offset, bytes);
-    const block = await lake.stageBlock(path, seal?.close(bytes, offset) ?? bytes);
+    const block = await file.stage(bytes, offset);
     spare.push(buffer);
     return block;
   };
   const staged = await withAllowance(
     () => pMap(offsets, copyBlock, { concurrency: BLOCKS_AT_ONCE }),
-    Math.min(source.size, BLOCKS_AT_ONCE * COPY_BLOCK_BYTES) * (seal ? 3 : 2)
+    Math.min(source.size, BLOCKS_AT_ONCE * COPY_BLOCK_BYTES) * (file.seal ? 3 : 2)
   );
   const blocks = [...earlier, ...staged];
   if (blocks.length < total) return { ...claim, blocks, began };
-  await lake.commitBlocks(path, blocks, keptOptions(delivery, source, seal));
+  await file.commit(blocks, source);
   return undefined;
 }

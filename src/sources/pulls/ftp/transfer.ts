@@ -1,11 +1,9 @@
 import { PassThrough } from 'node:stream';
 import { sha256 } from '../../../lake/digest.ts';
-import { FRAME_BYTES, redactorOf } from '../../../pipeline/redaction/index.ts';
 import { receiveBatch } from '../../batches/intake.ts';
 import { BLOCK_BYTES, blocksOf } from '../../uploads/blocks.ts';
-import { keptOptions } from '../../uploads/kept.ts';
-import { fileTooLarge, limitsOf } from '../../uploads/limits.ts';
-import { checkName, keptPath } from '../../uploads/paths.ts';
+import { KeptFile } from '../../uploads/kept.ts';
+import { checkName } from '../../uploads/paths.ts';
 import { sourceFailed } from '../steps/setback.ts';
 import { progressed, type Step, senderOf } from '../steps/step.ts';
 import { modifiedOf, type RemoteFile } from './listing.ts';
@@ -31,30 +29,25 @@ export async function transferSome(
   transfer: Transfer
 ): Promise<'unfinished' | 'changed' | 'landed'> {
   const { runtime, pull, run } = step;
-  const { stream } = pull;
-  const { maxBytes } = limitsOf(runtime.config, stream);
-  if (file.size > maxBytes) throw fileTooLarge(maxBytes);
   // By name, so that a late runner's file cannot take the id of the next one.
   const id = `${run.id}-${sha256(file.name).slice(0, 16)}`;
-  const delivery = { id, stream, name: checkName(file.name), sender: senderOf(run) };
-  const seal = redactorOf(runtime, stream)?.seal;
-  const path = keptPath(delivery, seal !== undefined);
-  const stage = (block: Uint8Array): Promise<string> =>
-    runtime.lake.stageBlock(path, seal?.close(block, transfer.offset) ?? block);
+  const delivery = { id, stream: pull.stream, name: checkName(file.name), sender: senderOf(run) };
+  const kept = KeptFile.of(runtime, delivery);
+  kept.refuseIfOver(file.size);
 
   // A runner that was killed may have come as far as the commit.
-  if ((await runtime.lake.head(path)) === undefined) {
+  if (!(await kept.isStored())) {
     const outcome = await withSession(step, async (session) => {
       if (await hasChanged(session, file, transfer)) return 'changed';
-      if (transfer.offset < file.size) await receive(step, session, file, transfer, stage);
+      if (transfer.offset < file.size) await receive(step, session, file, transfer, kept);
       if (transfer.offset < file.size) return 'unfinished';
       const isWhole = transfer.offset === file.size && !(await hasChanged(session, file, transfer));
       return isWhole ? undefined : 'changed';
     });
     if (outcome) return outcome;
-    await runtime.lake.commitBlocks(path, transfer.blocks, keptOptions(delivery, file, seal));
+    await kept.commit(transfer.blocks, file);
   }
-  await receiveBatch(runtime, { ...delivery, path, size: file.size });
+  await receiveBatch(runtime, { ...delivery, path: kept.path, size: file.size });
   run.batches.push(id);
   return 'landed';
 }
@@ -79,7 +72,7 @@ async function receive(
   { client, ask }: Session,
   file: RemoteFile,
   transfer: Transfer,
-  stage: (block: Uint8Array) => Promise<string>
+  kept: KeptFile
 ): Promise<void> {
   if (transfer.cannotResume) Object.assign(transfer, { offset: 0, blocks: [] });
   const start = transfer.offset;
@@ -102,10 +95,8 @@ async function receive(
 
   for await (const block of blocksOf(chunks())) {
     const isLast = transfer.offset + block.length >= file.size;
-    // A sealed file can go on only from the end of a frame.
-    const length = isLast ? block.length : block.length - (block.length % FRAME_BYTES);
+    const length = await kept.stageFrames(transfer.blocks, block, transfer.offset, isLast);
     if (length === 0) break;
-    transfer.blocks.push(await stage(block.subarray(0, length)));
     transfer.offset += length;
     if (transfer.offset > file.size) return;
     if (transfer.cannotResume) continue;

@@ -2,12 +2,10 @@
 // not bring them a second time. The others move to a new failed batch, where a replay goes on.
 
 import { sourceAt } from '../../../formats/content/open.ts';
-import { redactorOf } from '../../../pipeline/redaction/index.ts';
-import { NO_ROWS } from '../../batches/batch.ts';
+import { receiveAsFailed } from '../../batches/intake.ts';
 import { LandedFile } from '../../batches/landed-file.ts';
 import { changeBatch, type LoggedBatch } from '../../batches/log.ts';
-import { landFile } from '../../uploads/land.ts';
-import { keptPath } from '../../uploads/paths.ts';
+import { storeFile } from '../../uploads/land.ts';
 import { firstMember, memberOf } from '../api/pieces.ts';
 import { ndjsonOf } from '../api/records.ts';
 import { lastAttemptOf } from '../attempts.ts';
@@ -27,8 +25,8 @@ import {
 import { linesIn, RECORDS_TYPE, recordsFileOf, unlessGone } from './files.ts';
 import { Unmatched } from './match.ts';
 
-/** Settles the last of the failed batches whose records the run has met. */
-export async function settleFailed(step: Step, comparison: Comparison): Promise<void> {
+/** Supersedes the last of the failed batches whose records the run has met, or moves its rest. */
+export async function replaceFailed(step: Step, comparison: Comparison): Promise<void> {
   const { runtime, run } = step;
   const restId = `${run.id}-rest-${comparison.failed.length}`;
   const id = comparison.failed.pop() as string;
@@ -40,15 +38,12 @@ export async function settleFailed(step: Step, comparison: Comparison): Promise<
     batch.id === restId ||
     (countOf(rest) > 0 && (await storeRest(step, batch, restId, rest).catch(unlessGone)));
   const change = isKept ? { replayedBy: restId } : { supersededBy };
-  const { state, replayedBy } =
-    (await changeBatch(runtime, batch.id, (now) =>
-      now?.state === 'failed' && !now.replayedBy && now.id !== restId
-        ? { ...now, ...change }
-        : undefined
-    )) ?? batch;
-  if (state !== 'failed' || (replayedBy && replayedBy !== restId)) {
-    note(run, `The batch ${id} was replayed during the run, so records may have landed twice.`);
-  } else if (isKept) {
+  await changeBatch(runtime, batch.id, (now) =>
+    now?.state === 'failed' && !now.replayedBy && now.id !== restId
+      ? { ...now, ...change }
+      : undefined
+  );
+  if (isKept) {
     note(run, `Some records of the failed batch ${id} have come again. Its replay lands the rest.`);
   }
 }
@@ -71,40 +66,24 @@ async function storeRest(
 ): Promise<boolean> {
   const path = recordsFileOf(failed);
   if (path === undefined) return false;
-  const { stream, received, error } = failed;
+  const { stream, received } = failed;
   const name = `${run.pull}-${id}.ndjson.gz`;
   const delivery = { id, stream, name, sender: senderOf(run), adds: 'always' } as const;
   const file = await LandedFile.open(runtime, path);
-  let size = 0;
-  const counted = (member: Uint8Array): Uint8Array => {
-    size += member.length;
-    return member;
-  };
   async function* members(): AsyncGenerator<Uint8Array> {
     const wanted = new Unmatched(rest, false);
-    yield counted(firstMember(id));
+    yield firstMember(id);
     for await (const lines of linesIn(sourceAt(file, { kind: 'gzip', offset: 0 }))) {
       const entries = entriesOf(lines, scopeOf([]));
       const kept = lines.filter((_, index) => wanted.find(entries, index * WORDS, id));
-      if (kept.length > 0) yield counted(memberOf(ndjsonOf(kept)));
+      if (kept.length > 0) yield memberOf(ndjsonOf(kept));
     }
   }
   try {
-    // It has ended before it has a file, so nothing reads that until someone asks for a replay.
-    const created = runtime.now().toISOString();
-    const ended = { state: 'failed', created, finished: created, error, isClosed: true } as const;
-    const facts = { ...delivery, ...ended, received, replayOf: failed.id };
-    await changeBatch(runtime, id, (now) =>
-      now ? undefined : { ...facts, rows: NO_ROWS, outputs: [] }
-    );
-    await landFile(runtime, { ...delivery, contentType: RECORDS_TYPE }, members());
+    const incoming = { ...delivery, received, contentType: RECORDS_TYPE };
+    await receiveAsFailed(runtime, await storeFile(runtime, incoming, members()), failed);
   } finally {
     file.close();
   }
-  const isSealed = redactorOf(runtime, stream)?.seal !== undefined;
-  const stored = { path: keptPath(delivery, isSealed), size, contentType: RECORDS_TYPE };
-  await changeBatch(runtime, id, (now) =>
-    now && !now.file ? { ...now, file: stored } : undefined
-  );
   return true;
 }

@@ -2,16 +2,14 @@
 
 import { LakegateError } from '../../../base/errors/error.ts';
 import { BlocksLost } from '../../../lake/errors.ts';
-import { FRAME_BYTES, redactorOf } from '../../../pipeline/redaction/index.ts';
+import { FRAME_BYTES } from '../../../pipeline/redaction/index.ts';
 import { receiveBatch } from '../../batches/intake.ts';
 import { BLOCK_BYTES, blocksOf } from '../../uploads/blocks.ts';
-import { keptOptions } from '../../uploads/kept.ts';
+import { KeptFile } from '../../uploads/kept.ts';
 import { landFile } from '../../uploads/land.ts';
-import { fileTooLarge, limitsOf } from '../../uploads/limits.ts';
-import { keptPath } from '../../uploads/paths.ts';
 import { firstMember, readMember } from '../api/pieces.ts';
 import { RECORDS_TYPE } from '../landed/files.ts';
-import { announceReplacement } from './replace-added.ts';
+import { decisionOn } from './replace-added.ts';
 import { nextBatchId, type Step, senderOf } from './step.ts';
 
 const PIECES_A_STEP = 128;
@@ -41,24 +39,19 @@ export async function landSnapshot(step: Step, pieces: string[]): Promise<boolea
     run.batches.push(id);
     return true;
   }
-  const seal = redactorOf(runtime, pull.stream)?.seal;
-  const path = keptPath(delivery, seal !== undefined);
+  const kept = KeptFile.of(runtime, delivery);
   run.staging ??= { size: 0, blocks: [], skip: 0 };
   const { staging } = run;
-  await stageSome(step, pieces, staging, (block) =>
-    runtime.lake.stageBlock(path, seal?.close(block, staging.size) ?? block)
-  );
+  await stageSome(step, pieces, staging, kept);
   if (pieces.length > 0) return false;
 
-  const file = { path, size: staging.size, contentType: RECORDS_TYPE };
-  await runtime.lake
-    .commitBlocks(path, staging.blocks, keptOptions(delivery, file, seal))
-    .catch((error) => {
-      if (!(error instanceof BlocksLost)) throw error;
-      throw new LakegateError('parts_lost', 'The lake lost parts of the file. Run the pull again.');
-    });
-  await announceReplacement(step, delivery);
-  await receiveBatch(runtime, { ...delivery, ...file });
+  const content = { size: staging.size, contentType: RECORDS_TYPE };
+  const file = await kept.commit(staging.blocks, content).catch((error) => {
+    if (!(error instanceof BlocksLost)) throw error;
+    throw new LakegateError('parts_lost', 'The lake lost parts of the file. Run the pull again.');
+  });
+  const decision = await decisionOn(step, delivery);
+  await receiveBatch(runtime, { ...delivery, ...file, decision });
   run.batches.push(id);
   run.staging = undefined;
   return true;
@@ -68,9 +61,8 @@ async function stageSome(
   step: Step,
   pieces: string[],
   staging: Staging,
-  stage: (block: Uint8Array) => Promise<string>
+  kept: KeptFile
 ): Promise<void> {
-  const { maxBytes } = limitsOf(step.runtime.config, step.pull.stream);
   const start = staging.size;
   const sizes: number[] = [];
   async function* members(): AsyncGenerator<Uint8Array> {
@@ -86,12 +78,9 @@ async function stageSome(
     }
   }
   for await (const block of blocksOf(members())) {
-    // A sealed file can go on only from the end of a frame.
     const isLast = block.length < BLOCK_BYTES && sizes.length === pieces.length;
-    const length = isLast ? block.length : block.length - (block.length % FRAME_BYTES);
-    if (staging.size + length > maxBytes) throw fileTooLarge(maxBytes, 'Raise uploads.maxBytes.');
-    if (length > 0) staging.blocks.push(await stage(block.subarray(0, length)));
-    staging.size += length;
+    kept.refuseIfOver(staging.size + block.length, 'Raise uploads.maxBytes.');
+    staging.size += await kept.stageFrames(staging.blocks, block, staging.size, isLast);
   }
   staging.skip += staging.size - start;
   for (const size of sizes) {

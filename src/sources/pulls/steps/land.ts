@@ -28,7 +28,7 @@ import {
   storeSegment,
   WORDS,
 } from '../landed/digests.ts';
-import { settleFailed } from '../landed/failed.ts';
+import { replaceFailed } from '../landed/failed.ts';
 import { RECORDS_TYPE } from '../landed/files.ts';
 import { type Rebuilding, rebuildSome } from '../landed/rebuild.ts';
 import { retireSome } from '../landed/retire.ts';
@@ -77,7 +77,7 @@ export async function landSome(step: Step): Promise<void> {
   else if (first && first.compared < comparison.copies.length)
     await compareSome(step, comparison, first);
   else if (first) await landFirst(step, landing);
-  else if (comparison.failed.length > 0) await settleFailed(step, comparison);
+  else if (comparison.failed.length > 0) await replaceFailed(step, comparison);
   else await retire(step, landing, comparison);
 }
 

@@ -1,10 +1,10 @@
 // A snapshot replaces the one before it by its name. A pull's first follows a run that only added
 // rows, under other names, so the batches that hold that run's records are withdrawn.
 
-import { isLive } from '../../batches/batch.ts';
+import { type Decision, isLive } from '../../batches/batch.ts';
 import { withdraw } from '../../batches/corrections/withdraw.ts';
-import { type Delivery, expectBatch } from '../../batches/intake.ts';
-import { changeBatch, readBatch } from '../../batches/log.ts';
+import type { Delivery } from '../../batches/intake.ts';
+import { readBatch } from '../../batches/log.ts';
 import { lastAttemptOf } from '../attempts.ts';
 import { listRuns } from '../history.ts';
 import { joined, readSegment } from '../landed/digests.ts';
@@ -14,16 +14,12 @@ import { note, type RunStep, type Step, senderOf } from './step.ts';
 const WITHDRAWALS_A_STEP = 50;
 
 /** Decides beforehand, or the batch would be held for the rows that it shares with those. */
-export async function announceReplacement(step: Step, delivery: Delivery): Promise<void> {
+export async function decisionOn(step: Step, delivery: Delivery): Promise<Decision | undefined> {
   const { runtime, run, state } = step;
   run.outdated ??= await batchesOfLastRun(step, state);
   const last = await readBatch(runtime.lake, run.outdated.at(-1) ?? '');
-  if (last === undefined || last.name === delivery.name) return;
-  await expectBatch(runtime, delivery);
-  const decision = { action: 'replace', by: delivery.sender, time: run.started } as const;
-  await changeBatch(runtime, delivery.id, (batch) =>
-    batch?.awaitsFile ? { ...batch, decision } : undefined
-  );
+  if (last === undefined || last.name === delivery.name) return undefined;
+  return { action: 'replace', by: delivery.sender, time: run.started };
 }
 
 /** True once all are on their way out. */
