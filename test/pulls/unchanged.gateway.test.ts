@@ -164,6 +164,36 @@ test.each(['run', 'replay'])(
   }
 );
 
+test('a replay at any moment of a run leaves each record once', async () => {
+  const outcomes = new Set();
+  for (let steps = 0, hasEnded = false; !hasEnded; steps++) {
+    const pulls = await sourceWith({}, { key: 'none', maxRejected: 0 });
+    const { runtime, lake } = pulls;
+    const [failed = ''] = (await pulls.runWith([A, C])).batches;
+    runtime.config.streams['shop/orders'].key = 'id';
+    const run = await pulls.start('orders');
+    for (let taken = 0; taken < steps; taken++) await pulls.step(run);
+    hasEnded = (await pulls.active('orders'))?.phase === 'await';
+    const replay = await replayBatch(runtime, await logOf(lake, failed), 'test').catch((e) => e);
+    outcomes.add(replay.code ?? 'replayed');
+    await pulls.complete(run);
+    if (replay.id) await finish(runtime, replay.id);
+    expect(await pulls.table(), `after ${steps} steps`).toEqual([A, C]);
+  }
+  expect([...outcomes]).toEqual(['replayed', 'pull_running', 'nothing_to_replay']);
+});
+
+test('a replay that read its batch before a run took the records lands none of them', async () => {
+  const { runWith, runtime, lake, table } = await sourceWith({}, { key: 'none', maxRejected: 0 });
+  const stale = await logOf(lake, (await runWith([A, C])).batches[0]);
+  runtime.config.streams['shop/orders'].key = 'id';
+  await runWith([A, C]);
+  await expect(replayBatch(runtime, stale, 'test')).rejects.toMatchObject({
+    code: 'nothing_to_replay',
+  });
+  expect(await table()).toEqual([A, C]);
+});
+
 test.each([{}, { sensitive }])(
   'with %j, a failed batch of which a run has some again replays only the rest',
   async (stream) => {

@@ -34,6 +34,8 @@ interface Bookkeeping {
   readonly rejectedFiles?: readonly RejectedFile[] | undefined;
   /** Set for a replay of rows: the rows to read. */
   readonly onlyRejected?: readonly RejectedFile[] | undefined;
+  /** The last run of a pull that set out to land this failed batch's records again. */
+  readonly refetchedBy?: { readonly pull: string; readonly run: string } | undefined;
   /** How many of its unpublished parts are gone, while it is being closed. */
   readonly removed?: number | undefined;
   /** Whether its end, or its hold, is in the journal. */

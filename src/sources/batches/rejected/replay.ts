@@ -1,4 +1,6 @@
+import type { Lake } from '../../../lake/lake.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
+import { readState } from '../../pulls/state.ts';
 import { hasEnded, isHeld, newBatchId, refuseIfAny } from '../batch.ts';
 import { changeBatch, type LoggedBatch, readBatch, startBatch } from '../log.ts';
 
@@ -23,10 +25,14 @@ export async function replayBatch(
     else if (child && child.state !== 'failed') return child;
     else {
       refuseUnlessReplayable(parent);
+      if (!next) await refuseWhileRefetched(lake, parent);
+      const seenRun = parent.refetchedBy?.run;
       // A child that is named and not logged is one whose caller broke off.
       const id = child || !next ? newBatchId(runtime.now()) : next;
       parent = (await changeBatch(runtime, parent.id, (now) =>
-        now && now.replayedBy === next ? { ...now, replayedBy: id } : undefined
+        now && now.replayedBy === next && now.refetchedBy?.run === seenRun && !now.supersededBy
+          ? { ...now, replayedBy: id }
+          : undefined
       )) as LoggedBatch;
       if (parent.replayedBy === id) return startChild(runtime, parent, id, sender);
     }
@@ -41,6 +47,16 @@ function refuseUnlessReplayable(batch: LoggedBatch): void {
     [batch.withdrawn, 'has been withdrawn'],
     [batch.supersededBy, `is superseded by ${batch.supersededBy}`],
     [batch.state === 'done' && batch.rows.rejected === 0, 'has no rejected row'],
+  ]);
+}
+
+/** By its end the run has taken the records that it met out of the replay. */
+async function refuseWhileRefetched(lake: Lake, batch: LoggedBatch): Promise<void> {
+  if (batch.refetchedBy === undefined) return;
+  const { pull, run } = batch.refetchedBy;
+  const isRunning = (await readState(lake, pull)).run?.id === run;
+  refuseIfAny('pull_running', batch, [
+    [isRunning, `has records that the run ${run} is landing again. Replay it once that has ended`],
   ]);
 }
 

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { isLive } from '../../batches/batch.ts';
+import { changeBatch, type LoggedBatch } from '../../batches/log.ts';
 import { lastAttemptOf } from '../attempts.ts';
 import { note, type RunStep } from '../steps/step.ts';
 import {
@@ -109,11 +110,27 @@ function batchesMatching({ entries }: Segment, unmatched: Unmatched): number[] {
   return [...indexes].sort((a, b) => a - b);
 }
 
+const awaitsReplay = ({ state, replayedBy, supersededBy }: LoggedBatch): boolean =>
+  state === 'failed' && !replayedBy && !supersededBy;
+
 /** Retention changes nothing here: the rows stay in the query zone and the sinks. */
 async function check({ runtime, run }: RunStep, comparison: Comparison, id: string): Promise<void> {
-  const batch = await lastAttemptOf(runtime.lake, id);
+  let batch = await lastAttemptOf(runtime.lake, id);
+  if (batch && awaitsReplay(batch) && !comparison.isContinued) {
+    // This write and a replay's exclude each other, so only one of the two lands the records.
+    const refetchedBy = { pull: run.pull, run: run.id };
+    batch = await changeBatch(runtime, batch.id, (now) =>
+      now && awaitsReplay(now) && now.refetchedBy?.run !== run.id
+        ? { ...now, refetchedBy }
+        : undefined
+    );
+  }
   const isFailed = batch?.state === 'failed';
   const isErased = batch?.state === 'done' && batch.manifest === undefined;
+  if (isFailed && batch?.replayedBy) {
+    note(run, `The records of the failed batch ${id} are left to its replay.`);
+    return;
+  }
   // The cursor has passed the rest of such a batch, which only a replay lands, and then all of it.
   if ((isFailed || isErased) && comparison.isContinued) return;
   if (batch && !isFailed && !isErased && (batch.state !== 'done' || isLive(batch))) {
