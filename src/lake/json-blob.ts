@@ -1,3 +1,4 @@
+import { CONFLICT, retryConflicts } from '../base/retry.ts';
 import type { Lake, WriteOptions } from './lake.ts';
 import { parseRecord } from './stored-format.ts';
 
@@ -40,4 +41,22 @@ export function writeJson(
   etag: string | undefined
 ): Promise<boolean> {
   return etag === undefined ? createJson(lake, path, value) : replaceJson(lake, path, value, etag);
+}
+
+/**
+ * Stores what `change` makes of a record, and returns the record as it then stands. `change` runs
+ * again when another writer came first, and returns `undefined` to leave the record as it is.
+ */
+export function changeJson<Value>(
+  lake: Lake,
+  path: string,
+  change: (stored: Value | undefined) => Value | undefined,
+  newest = 1
+): Promise<Value | undefined> {
+  return retryConflicts(async () => {
+    const stored = await readJson<Value>(lake, path, newest);
+    const changed = change(stored?.value);
+    if (changed === undefined) return stored?.value;
+    return (await writeJson(lake, path, changed, stored?.etag)) ? changed : CONFLICT;
+  });
 }

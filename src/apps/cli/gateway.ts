@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import type { Command } from 'commander';
+import { retryAfterSeconds } from '../../base/retry.ts';
 import type { Page } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
 import {
@@ -31,7 +32,8 @@ export function withGatewayOptions(command: Command): Command {
 export class GatewayError extends Error {
   constructor(
     readonly status: number,
-    readonly body: { code?: string; error_code?: number; detail?: string; message?: string }
+    readonly body: { code?: string; error_code?: number; detail?: string; message?: string },
+    readonly retryAfter?: number
   ) {
     const told = body.detail ?? body.message;
     super(told ? `${told} (${body.code ?? status})` : unexpectedMessage(status));
@@ -76,7 +78,8 @@ export class Gateway {
     // A login page in front of the gateway answers 200 too.
     if (status < 300 && !answer.headers['content-type']?.startsWith('text/html')) return answer;
     const body = await bytesOf(answer).catch(() => '');
-    throw new GatewayError(status, status < 400 ? {} : Object(jsonIn(String(body))));
+    const retryAfter = retryAfterSeconds({ get: () => answer.headers['retry-after'] ?? null });
+    throw new GatewayError(status, status < 400 ? {} : Object(jsonIn(String(body))), retryAfter);
   }
 
   async bytes(path: string): Promise<Buffer> {

@@ -1,30 +1,39 @@
-import { setTimeout as pause } from 'node:timers/promises';
-import pRetry from 'p-retry';
+import { retry } from '../../base/retry.ts';
+import { pause } from '../../base/time.ts';
 import { type Batch, isAtRest } from '../../sources/batches/batch.ts';
 import { type Gateway, GatewayError, isAnswer } from './gateway.ts';
 
 const FIRST_POLL_MS = 50;
 const LONGEST_POLL_MS = 3000;
 /** The gateway tries a failed step again by itself, so a short failure is not yet the job's. */
-const PATIENCE_MS = 30_000;
+const LONGEST_TROUBLE_MS = 30_000;
+const RETRY = { firstMs: 1000, longestMs: 30_000, longestRetryAfterMs: 120_000 };
+
+interface Repeatable {
+  readonly body?: unknown;
+  readonly attempts?: number;
+  onRetry?(error: Error): void;
+}
 
 /**
  * A request that is safe to repeat. It rides out a busy or restarting gateway, for about a minute
  * by default. One that has never answered is more likely a wrong URL, and is not waited for.
  */
-export function patiently<Answer>(
+export function callWithRetries<Answer>(
   gateway: Gateway,
   method: string,
   path: string,
-  { body, retries = 6 }: { body?: unknown; retries?: number } = {}
+  { body, attempts = 7, onRetry }: Repeatable = {}
 ): Promise<Answer> {
-  return pRetry(() => gateway.json<Answer>(method, path, body), {
-    retries,
-    shouldRetry: ({ error }) =>
+  const isTransient = (error: unknown): boolean => {
+    const passes =
       error instanceof GatewayError
         ? (error.status >= 500 || error.status === 429) && !isAnswer(error, 'not_configured')
-        : gateway.hasAnswered && error.cause !== undefined,
-  });
+        : gateway.hasAnswered && (error as Error).cause !== undefined;
+    if (passes) onRetry?.(error as Error);
+    return passes;
+  };
+  return retry({ ...RETRY, attempts, isTransient }, () => gateway.json<Answer>(method, path, body));
 }
 
 /** Reads a job's state until it is over. Throws if `troubleOf` finds fault with it for too long. */
@@ -36,11 +45,11 @@ export async function follow<State>(
 ): Promise<State> {
   let lastWell = Date.now();
   for (let ms = FIRST_POLL_MS; ; ms = Math.min(ms * 1.2, LONGEST_POLL_MS)) {
-    const state = await patiently<State>(gateway, 'GET', path);
+    const state = await callWithRetries<State>(gateway, 'GET', path);
     if (isOver(state)) return state;
     const trouble = troubleOf(state);
     if (trouble === undefined) lastWell = Date.now();
-    else if (Date.now() - lastWell > PATIENCE_MS) {
+    else if (Date.now() - lastWell > LONGEST_TROUBLE_MS) {
       throw new Error(`${trouble} The gateway keeps trying.`);
     }
     await pause(ms);

@@ -1,6 +1,5 @@
-import { LakegateError } from '../../base/errors/error.ts';
 import { withScratch } from '../../base/memory.ts';
-import { pause } from '../../base/time.ts';
+import { CONFLICT, retryConflicts } from '../../base/retry.ts';
 import { HOUR_MS, MINUTE_MS } from '../../base/units.ts';
 import { writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
@@ -11,8 +10,6 @@ import { merge, type Tallies, tallyIn } from './tally.ts';
 
 /** Bounds a file. Further streams of the hour are counted together, as `*`. */
 export const MAX_STREAMS_AN_HOUR = 500;
-const ATTEMPTS = 10;
-const BACK_OFF_MS = 50;
 
 /** Adds each flush exactly once, however often it comes, in any order and from racing callers. */
 export async function storeFlushes(lake: Lake, flushes: readonly Flush[]): Promise<void> {
@@ -91,12 +88,10 @@ async function update<File>(
   empty: () => File,
   change: (file: File) => boolean
 ): Promise<File> {
-  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+  return retryConflicts(async () => {
     const stored = await withScratch(() => readFile<File>(lake, path));
     const file = stored?.value ?? empty();
     if (!change(file)) return file;
-    if (await writeJson(lake, path, file, stored?.etag)) return file;
-    await pause(Math.random() * BACK_OFF_MS * attempt);
-  }
-  throw new LakegateError('lake_unavailable', 'Too many writers changed the metrics at once.');
+    return (await writeJson(lake, path, file, stored?.etag)) ? file : CONFLICT;
+  });
 }

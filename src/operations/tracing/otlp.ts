@@ -1,7 +1,7 @@
+import { withConnection } from '../../base/invocation.ts';
 import type { Flush } from '../metrics/meter.ts';
 import { countOf, type Histogram, pairsOf, SCALE } from '../metrics/tally.ts';
 import type { OtlpSettings } from './settings.ts';
-import type { Span } from './telemetry.ts';
 
 // OTLP/HTTP in its JSON encoding: ids in hex, enums as numbers, 64-bit integers as text.
 
@@ -12,6 +12,17 @@ const TIMEOUT_MS = 10_000;
 const scope = { name: 'lakegate' };
 
 type Attributes = Readonly<Record<string, string | number | undefined>>;
+
+export type Log = Record<string, string | number | undefined>;
+
+export interface Span {
+  readonly traceId: string;
+  readonly spanId: string;
+  readonly parentSpanId: string | undefined;
+  readonly started: number;
+  readonly ended: number;
+  readonly log: Log;
+}
 
 export function exportSpans(settings: OtlpSettings, spans: readonly Span[]): Promise<void> {
   const resource = { attributes: listOf({ 'service.name': settings.service }) };
@@ -96,14 +107,16 @@ async function post(
   signal: string,
   body: object
 ): Promise<void> {
-  const answer = await fetch(`${endpoint}/v1/${signal}`, {
-    method: 'POST',
-    headers,
-    body: JSON.stringify(body),
-    // The headers hold a secret, and workerd would send them on.
-    redirect: 'manual',
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  }).catch(() => undefined);
+  const answer = await withConnection(() =>
+    fetch(`${endpoint}/v1/${signal}`, {
+      method: 'POST',
+      headers,
+      body: JSON.stringify(body),
+      // The headers hold a secret, and workerd would send them on.
+      redirect: 'manual',
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    })
+  ).catch(() => undefined);
   await answer?.body?.cancel().catch(() => undefined);
   if (answer?.ok) return;
   const reason = answer

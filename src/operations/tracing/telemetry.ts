@@ -4,22 +4,12 @@ import type { Secrets } from '../../lake/credentials/secrets.ts';
 import type { Background } from '../../pipeline/submission.ts';
 import type { Flush } from '../metrics/meter.ts';
 import type { Parent } from './context.ts';
+import type { Log, Span } from './otlp.ts';
 import { type OtlpSettings, otlpSettings } from './settings.ts';
 
 const GATHER_MS = 2000;
 /** Bounds what an isolate holds and sends, whatever its callers ask to have sampled. */
 const MAX_SPANS = 512;
-
-type Log = Record<string, string | number | undefined>;
-
-export interface Span {
-  readonly traceId: string;
-  readonly spanId: string;
-  readonly parentSpanId: string | undefined;
-  readonly started: number;
-  readonly ended: number;
-  readonly log: Log;
-}
 
 export interface Served {
   readonly parent: Parent | undefined;

@@ -1,5 +1,5 @@
 import pMap, { pMapSkip } from 'p-map';
-import { createJson, readJson, writeJson } from '../../lake/json-blob.ts';
+import { changeJson, createJson, readJson } from '../../lake/json-blob.ts';
 import type { Lake, ListOptions, Page } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
@@ -74,15 +74,14 @@ export async function changeBatch(
   change: (batch: LoggedBatch | undefined) => (Batch & Bookkeeping) | undefined
 ): Promise<LoggedBatch | undefined> {
   if (!BATCH_ID.test(id)) return undefined;
-  for (;;) {
-    const stored = await readJson<LoggedBatch>(lake, pathOf(id), FORMAT);
-    const changed = change(stored?.value);
-    if (changed === undefined) return stored?.value;
+  const changeStored = (stored: LoggedBatch | undefined): LoggedBatch | undefined => {
+    const changed = change(stored);
+    if (changed === undefined) return undefined;
     const { work } = changed;
     const format = work?.phase === 'read' && work.repeated !== undefined ? FORMAT : USUAL_FORMAT;
-    const next: LoggedBatch = { ...changed, format, updated: now().toISOString() };
-    if (await writeJson(lake, pathOf(id), next, stored?.etag)) return next;
-  }
+    return { ...changed, format, updated: now().toISOString() };
+  };
+  return changeJson(lake, pathOf(id), changeStored, FORMAT);
 }
 
 /** The work after a hold has a mark of its own, which a late runner of the first cannot remove. */

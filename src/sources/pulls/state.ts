@@ -1,4 +1,4 @@
-import { readJson, writeJson } from '../../lake/json-blob.ts';
+import { changeJson, readJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Fetching } from './api/fetch.ts';
 import type { Polling } from './ftp/poll.ts';
@@ -85,11 +85,9 @@ export async function changeRecord<Value extends object>(
   change: (value: Partial<Value>) => Partial<Value> | undefined,
   format = 1
 ): Promise<Partial<Value>> {
-  for (;;) {
-    const stored = await readJson<Value>(lake, path, format);
-    const changed = change(stored?.value ?? {});
-    if (changed === undefined) return stored?.value ?? {};
-    const next = { ...changed, format };
-    if (await writeJson(lake, path, next, stored?.etag)) return next;
-  }
+  const changeStored = (stored: Partial<Value> = {}): Partial<Value> | undefined => {
+    const changed = change(stored);
+    return changed && { ...changed, format };
+  };
+  return (await changeJson(lake, path, changeStored, format)) ?? {};
 }

@@ -1,6 +1,6 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { HOUR_MS } from '../../base/units.ts';
-import { readJson, replaceJson } from '../../lake/json-blob.ts';
+import { changeJson, readJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Holder } from '../../operations/access/store/history.ts';
 import type { Delivery } from '../batches/intake.ts';
@@ -44,18 +44,15 @@ export async function readTicket(lake: Lake, name: TicketName): Promise<Ticket |
 }
 
 /** Returns the ticket as it then stands. `change` runs again when another writer came first. */
-export async function changeTicket(
+export function changeTicket(
   lake: Lake,
   name: TicketName,
   change: (ticket: Ticket) => Partial<Ticket> | undefined
 ): Promise<Ticket | undefined> {
-  for (;;) {
-    const stored = await readJson<Ticket>(lake, ticketPath(name));
-    const changes = stored && change(stored.value);
-    if (stored === undefined || changes === undefined) return stored?.value;
-    const next = { ...stored.value, ...changes };
-    if (await replaceJson(lake, ticketPath(name), next, stored.etag)) return next;
-  }
+  return changeJson<Ticket>(lake, ticketPath(name), (stored) => {
+    const changes = stored && change(stored);
+    return changes && { ...stored, ...changes };
+  });
 }
 
 export function noSuchUpload(): LakegateError {

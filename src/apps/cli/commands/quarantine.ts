@@ -1,18 +1,12 @@
 import { type Command, Option } from 'commander';
-import pRetry from 'p-retry';
 import type { Page } from '../../../lake/lake.ts';
 import { everyItem } from '../../../lake/pages.ts';
 import type { Entry } from '../../../pipeline/quarantine/entry.ts';
 import type { Outcome } from '../../../pipeline/quarantine/replay.ts';
 import { EXIT_FOUND } from '../exit.ts';
-import {
-  Gateway,
-  GatewayError,
-  type GatewayOptions,
-  queryOf,
-  withGatewayOptions,
-} from '../gateway.ts';
+import { Gateway, type GatewayOptions, queryOf, withGatewayOptions } from '../gateway.ts';
 import { printable } from '../terminal.ts';
+import { callWithRetries } from '../waiting.ts';
 
 interface Options extends GatewayOptions {
   readonly stream?: string;
@@ -49,23 +43,21 @@ function withSelection(command: Command): Command {
 }
 
 /** Among the thousands of storage requests of a long replay, one may well fail. */
-function patiently<Answer>(request: () => Promise<Answer>, caveat = ''): Promise<Answer> {
-  return pRetry(request, {
-    retries: 3,
-    minTimeout: 500,
-    shouldRetry: ({ error }) => {
-      if (!(error instanceof GatewayError && error.status === 503)) return false;
-      console.error(`${printable(error.message)} Trying again.${caveat}`);
-      return true;
-    },
-  });
+function aloud(caveat = ''): { attempts: number; onRetry(error: Error): void } {
+  return {
+    attempts: 4,
+    onRetry: ({ message }) => console.error(`${printable(message)} Trying again.${caveat}`),
+  };
 }
 
 async function list({ url, json, ...selection }: Options): Promise<void> {
   const gateway = new Gateway({ url });
   const entries = everyItem((cursor) =>
-    patiently(() =>
-      gateway.json<Page<Entry>>('GET', `/quarantine?${queryOf({ ...selection, cursor })}`)
+    callWithRetries<Page<Entry>>(
+      gateway,
+      'GET',
+      `/quarantine?${queryOf({ ...selection, cursor })}`,
+      aloud()
     )
   );
   for await (const entry of entries) {
@@ -80,10 +72,10 @@ async function replay(paths: string[], { url, json, ...selection }: Options): Pr
   const gateway = new Gateway({ url });
   const body = { ...selection, paths: paths.length > 0 ? paths : undefined };
   const outcomes = everyItem((cursor) =>
-    patiently(
-      () => gateway.json<Page<Outcome>>('POST', '/quarantine/replay', { ...body, cursor }),
-      selection.dryRun ? '' : ' The totals leave out what that attempt landed.'
-    )
+    callWithRetries<Page<Outcome>>(gateway, 'POST', '/quarantine/replay', {
+      body: { ...body, cursor },
+      ...aloud(selection.dryRun ? '' : ' The totals leave out what that attempt landed.'),
+    })
   );
   const counts = { created: 0, already_exists: 0, refused: 0 };
   for await (const outcome of outcomes) {

@@ -5,7 +5,7 @@ import { parseStream } from '../../../lake/stream.ts';
 import { EXIT_FOUND } from '../exit.ts';
 import { Gateway, type GatewayOptions, queryOf, withGatewayOptions } from '../gateway.ts';
 import { printable } from '../terminal.ts';
-import { patiently } from '../waiting.ts';
+import { callWithRetries } from '../waiting.ts';
 
 export function register(program: Command): void {
   withGatewayOptions(program.command('reconcile'))
@@ -22,7 +22,7 @@ async function reconcile(name: string, options: GatewayOptions): Promise<void> {
   const gateway = new Gateway(options);
   // One busy moment must not end a check that has run for an hour.
   const inventory = await gather((of, cursor) =>
-    patiently(gateway, 'GET', `/inventories/${stream}?${queryOf({ of, cursor })}`)
+    callWithRetries(gateway, 'GET', `/inventories/${stream}?${queryOf({ of, cursor })}`)
   );
   const report = compare(stream, inventory);
   const { checked, notYetDue, deleted, findings } = report;

@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
-import { BlockBlobClient, RestError } from '@azure/storage-blob';
+import { BlockBlobClient, type RestError } from '@azure/storage-blob';
 import pMap from 'p-map';
+import { retry } from '../../../base/retry.ts';
+import { isDenial, isTransient, StorageFailure } from '../../../lake/errors.ts';
 import { startProgress } from '../progress.ts';
 import { type LocalFile, readPart, requireUnchanged } from './local-file.ts';
 
@@ -9,7 +11,8 @@ const MAX_BLOCKS = 50_000;
 const MAX_RENEWALS_A_REQUEST = 3;
 /** Ends a request on a connection that has silently died. */
 const REQUEST_MS = 15 * 60_000;
-const RETRIES = { retryOptions: { maxTries: 7, retryDelayInMs: 500 } };
+const RETRY = { attempts: 7, firstMs: 500, longestMs: 16_000 };
+const NO_SDK_RETRIES = { retryOptions: { maxTries: 1 } };
 
 export interface Transfer {
   readonly file: LocalFile;
@@ -31,18 +34,24 @@ export async function sendBlocks(transfer: Transfer): Promise<void> {
   const blockBytes = Math.max(MIN_BLOCK_BYTES, Math.ceil(file.size / MAX_BLOCKS));
   const blocks = Array.from({ length: Math.ceil(file.size / blockBytes) }, (_, block) => block);
   const failed = new AbortController();
-  let client = new BlockBlobClient(transfer.url, undefined, RETRIES);
+  let client = new BlockBlobClient(transfer.url, undefined, NO_SDK_RETRIES);
 
-  async function request(send: (abortSignal: AbortSignal) => Promise<unknown>): Promise<void> {
-    for (let renewals = 0; ; renewals++) {
-      try {
-        return void (await send(AbortSignal.any([failed.signal, AbortSignal.timeout(REQUEST_MS)])));
-      } catch (error) {
-        const isRefused = error instanceof RestError && error.statusCode === 403;
-        if (!isRefused || renewals === MAX_RENEWALS_A_REQUEST) throw explain(error);
-        client = new BlockBlobClient(await transfer.renew(), undefined, RETRIES);
-      }
-    }
+  function request(send: (abortSignal: AbortSignal) => Promise<unknown>): Promise<unknown> {
+    const { signal } = failed;
+    let renewals = 0;
+    const mayPass = (error: unknown): boolean =>
+      error instanceof BlockFailure &&
+      (isDenial(error.cause) ? ++renewals <= MAX_RENEWALS_A_REQUEST : isTransient(error.cause));
+    let isRefused = false;
+    return retry({ ...RETRY, signal, isTransient: mayPass }, async () => {
+      if (isRefused)
+        client = new BlockBlobClient(await transfer.renew(), undefined, NO_SDK_RETRIES);
+      return send(AbortSignal.any([signal, AbortSignal.timeout(REQUEST_MS)])).catch((thrown) => {
+        const error = explain(thrown);
+        isRefused = isDenial(error.cause);
+        throw error;
+      });
+    });
   }
 
   const progress = startProgress(file.size, 'bytes');
@@ -68,10 +77,14 @@ export async function sendBlocks(transfer: Transfer): Promise<void> {
   }
 }
 
+class BlockFailure extends Error {}
+
 /** The SDK's own messages can hold the signed URL. */
 function explain(error: unknown): Error {
   const { statusCode, code = '' } = error as Partial<RestError>;
   if (code === 'InvalidBlockList') return new BlocksLost('The lake has lost the blocks it took.');
-  const what = statusCode ? `answered ${statusCode} ${code}` : `did not answer ${code}`;
-  return new Error(`The lake ${what.trim()}. Run the same command again to go on from here.`);
+  const cause = statusCode ? new StorageFailure(statusCode, code) : undefined;
+  const what = cause ? `answered ${cause.message}` : `did not answer ${code}`;
+  const message = `The lake ${what.trim()}. Run the same command again to go on from here.`;
+  return new BlockFailure(message, { cause });
 }

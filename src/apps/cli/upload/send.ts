@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import type { UploadUrl } from '../../../sources/uploads/urls.ts';
 import { type Gateway, isAnswer } from '../gateway.ts';
 import { startProgress } from '../progress.ts';
-import { patiently } from '../waiting.ts';
+import { callWithRetries } from '../waiting.ts';
 import { BlocksLost, sendBlocks } from './blocks.ts';
 import { type LocalFile, requireUnchanged } from './local-file.ts';
 import type { StateFile, UploadState } from './state.ts';
@@ -39,7 +39,7 @@ async function start(upload: Upload): Promise<string> {
   let opened: UploadUrl;
   try {
     const body = { name, corrects, size: file.size };
-    opened = await patiently(gateway, 'POST', `/uploads/${stream}`, { body, retries: 2 });
+    opened = await callWithRetries(gateway, 'POST', `/uploads/${stream}`, { body, attempts: 3 });
   } catch (error) {
     if (!isAnswer(error, 'not_configured')) throw error;
     console.error(`${error.message}\nSending through the gateway instead, which cannot resume.`);
@@ -78,12 +78,17 @@ function transfer(upload: Upload, state: UploadState, url: string): Promise<void
 }
 
 async function renew({ gateway, stream }: Upload, { batch }: UploadState): Promise<string> {
-  return (await patiently<UploadUrl>(gateway, 'POST', `/uploads/${stream}/${batch}/renew`)).url;
+  return (await callWithRetries<UploadUrl>(gateway, 'POST', `/uploads/${stream}/${batch}/renew`))
+    .url;
 }
 
 async function complete({ gateway, stream }: Upload, { batch }: UploadState): Promise<string> {
   return (
-    await patiently<{ batch: string }>(gateway, 'POST', `/uploads/${stream}/${batch}/complete`)
+    await callWithRetries<{ batch: string }>(
+      gateway,
+      'POST',
+      `/uploads/${stream}/${batch}/complete`
+    )
   ).batch;
 }
 

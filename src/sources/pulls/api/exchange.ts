@@ -1,4 +1,5 @@
 import { LakegateError } from '../../../base/errors/error.ts';
+import { withConnection } from '../../../base/invocation.ts';
 import { sourceFailed } from '../steps/setback.ts';
 
 /** Within the time that a step has. */
@@ -28,9 +29,11 @@ export async function exchange(url: URL, init: RequestInit, timeoutMs: number): 
     }
   };
   // Cloudflare's cache would otherwise answer for any site, and keeps a .csv for two hours.
-  const { status, headers, body } = await inTime(
-    () => fetch(url, { ...init, cache: 'no-store', redirect: 'manual', signal: control.signal }),
-    'cannot be reached'
+  const { status, headers, body } = await withConnection(() =>
+    inTime(
+      () => fetch(url, { ...init, cache: 'no-store', redirect: 'manual', signal: control.signal }),
+      'cannot be reached'
+    )
   );
   async function* chunksOf(reader = body?.getReader()): AsyncGenerator<Uint8Array> {
     while (reader) {

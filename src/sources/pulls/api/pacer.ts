@@ -1,4 +1,4 @@
-import { setTimeout } from 'node:timers/promises';
+import { pause } from '../../../base/time.ts';
 import { nameOf } from '../../../lake/paths.ts';
 import { cronOf } from '../../../operations/config/settings/batches.ts';
 import type { Provider, Pull } from '../../../operations/config/settings/pulls.ts';
@@ -7,7 +7,7 @@ import { changeRecord } from '../state.ts';
 import { Pause } from '../steps/step.ts';
 
 interface Account {
-  /** The end of a pause that the source asked for, or the turn of the next request. */
+  /** The end of a pause that the source asked for, or the earliest time for the next request. */
   notBefore: number;
   /** Until when each recent request counts against the rate. */
   slots: Record<string, number>;
@@ -43,13 +43,13 @@ export class Pacer {
     this.#periodMs = perSecond ? (this.#slots / perSecond) * 1000 : 0;
   }
 
-  /** Throws `Pause` when the turn is further off than `patienceMs`. */
-  async paced<Answer>(patienceMs: number, send: () => Promise<Answer>): Promise<Answer> {
+  /** Throws `Pause` when the next slot is further off than `maxWaitMs`. */
+  async paced<Answer>(maxWaitMs: number, send: () => Promise<Answer>): Promise<Answer> {
     const slot = crypto.randomUUID().slice(0, 8);
-    const deadline = +this.runtime.now() + patienceMs;
-    for (let turn = await this.#book(slot); turn; turn = await this.#book(slot)) {
-      if (turn > deadline) throw new Pause(turn);
-      await setTimeout(turn - +this.runtime.now());
+    const deadline = +this.runtime.now() + maxWaitMs;
+    for (let at = await this.#book(slot); at; at = await this.#book(slot)) {
+      if (at > deadline) throw new Pause(at);
+      await pause(at - +this.runtime.now());
     }
     try {
       return await send();
@@ -72,7 +72,7 @@ export class Pacer {
   /** Undefined once the request is booked; otherwise, when to ask again. */
   async #book(slot: string): Promise<number | undefined> {
     const { perDay, timeZone } = this.#limits;
-    let turn: number | undefined;
+    let askAgainAt: number | undefined;
     await this.#change((account, now) => {
       if (perDay && account.quota.until <= now) {
         const midnight = cronOf({ schedule: '00:00', timeZone }).nextRun(new Date(now));
@@ -86,14 +86,14 @@ export class Pacer {
         this.#periodMs && taken.length >= this.#slots ? free : 0,
         perDay && account.quota.used >= perDay ? account.quota.until : 0
       );
-      turn = earliest > now ? earliest : undefined;
-      if (turn) return;
+      askAgainAt = earliest > now ? earliest : undefined;
+      if (askAgainAt) return;
       if (perDay) account.quota.used++;
       if (!this.#periodMs) return;
       account.slots[slot] = now + this.pull.timeoutSeconds * 1000 + this.#periodMs;
       account.notBefore = now + Math.floor(this.#periodMs / this.#slots);
     });
-    return turn;
+    return askAgainAt;
   }
 
   async #change(change: (account: Account, now: number) => void): Promise<void> {

@@ -12,8 +12,8 @@ import { pauseSecondsOf } from './quota.ts';
 const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const MAX_PAUSE_MS = 24 * 3600_000;
-/** Longer waits are left to the Workflow, but a redirect or a new token would not outlast one. */
-const PATIENCE_MS = { first: 3000, further: 240_000 };
+/** Longer waits are left to the job runner, but a redirect or a new token would not outlast one. */
+const MAX_WAIT_MS = { first: 3000, further: 240_000 };
 
 /** A pull's API, for the length of one step. */
 export class Source {
@@ -32,7 +32,7 @@ export class Source {
     const { runtime, pull, run } = this.step;
     const sentBefore = run.counts.requests;
     const credentials = await credentialsOf(runtime, pull.auth, this.mask, async (url, init) =>
-      this.#accepted(await this.#send(url, init, PATIENCE_MS.first))
+      this.#accepted(await this.#send(url, init, MAX_WAIT_MS.first))
     );
     const own = Object.entries({ ...pull.headers, ...credentials.headers });
     let url = new URL(this.mask.restore(address));
@@ -46,8 +46,8 @@ export class Source {
         for (const [name, value] of own) headers.set(name, String(value));
         setQuery(url, credentials.query ?? {});
       }
-      const patience = PATIENCE_MS[run.counts.requests === sentBefore ? 'first' : 'further'];
-      const answer = await this.#send(url, { headers }, patience);
+      const maxWaitMs = MAX_WAIT_MS[run.counts.requests === sentBefore ? 'first' : 'further'];
+      const answer = await this.#send(url, { headers }, maxWaitMs);
       const location = REDIRECTS.includes(answer.status) && answer.headers.get('location');
       if (!location || !URL.canParse(location, url.href)) return this.#final(answer);
       answer.close();
@@ -65,12 +65,12 @@ export class Source {
     if (!isClean(url.href)) throw refused('The source put a secret into a link to another origin.');
   }
 
-  #send(url: URL, init: RequestInit, patienceMs: number): Promise<Answer> {
+  #send(url: URL, init: RequestInit, maxWaitMs: number): Promise<Answer> {
     const send = (): Promise<Answer> => {
       this.step.run.counts.requests++;
       return exchange(url, init, this.step.pull.timeoutSeconds * 1000);
     };
-    return this.pacer.paced(patienceMs, send);
+    return this.pacer.paced(maxWaitMs, send);
   }
 
   async #final(answer: Answer): Promise<Answer> {
