@@ -5,7 +5,7 @@ import { visitEach } from '../operations/jobs/visit.ts';
 import type { Advance, Runtime } from '../pipeline/runtime.ts';
 import { isHeld } from './batches/batch.ts';
 import { markOpen, OPEN, readBatch } from './batches/log.ts';
-import { CLAIMS } from './uploads/claim.ts';
+import { COPIES } from './uploads/copy.ts';
 import { parseTicketPath, TICKETS } from './uploads/ticket.ts';
 
 const EVERY_MS = 10 * MINUTE_MS;
@@ -27,7 +27,7 @@ export const advance: Advance = async (runtime) => {
   await each(Object.keys(config.pulls ?? {}), (name) => resumeJob('pull', name));
   await each(patterns, (pattern) => resumeJob('due', pattern));
   await each(under(OPEN), (mark) => resumeBatch(runtime, mark));
-  await each(under(CLAIMS), ({ path }) => resumeJob('copy', path.slice(CLAIMS.length)));
+  await each(under(COPIES), ({ path }) => resumeJob('copy', path.slice(COPIES.length)));
   const streams = new Set<string>();
   for await (const { path } of under(TICKETS)) streams.add(parseTicketPath(path).stream);
   await each(streams, (stream) => resumeJob('uploads', stream));

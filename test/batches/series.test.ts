@@ -192,14 +192,14 @@ test('a snapshot that repeated the last can be restored, and again after that re
   expect(await standing()).toBe('a');
 });
 
-test('a correction that has the turn does not wait for a batch that needs it', async () => {
+test('a correction that has the lock does not wait for a batch that needs it', async () => {
   const { runtime, lake, send } = fresh();
   await send(DATED, file('a'));
   const held = await send(DATED, file('b'));
   const fix = await deliver(runtime, 'fix.csv', file('c'), { corrects: held.id });
   while ((await logOf(lake, fix)).work?.phase !== 'settle') await step(runtime, fix);
   lake.fails = (path) => path.includes('/contents/');
-  await expect(step(runtime, fix)).rejects.toThrow();
+  await expect(step(runtime, fix)).rejects.toMatchObject({ code: 'lake_unavailable' });
   lake.fails = () => false;
   await decide(runtime, held, { action: 'add', by: 'admin' });
   expect((await step(runtime, fix)).waitMs).toBeUndefined();

@@ -4,7 +4,7 @@ import { memoryLake } from '../support/memory-lake.ts';
 
 vi.spyOn(console, 'log').mockImplementation(() => {});
 
-/** One batch has the turn and takes no step. Another waits. */
+/** One batch has its stream's lock and takes no step. Another waits. */
 async function blocked() {
   const runtime = runtimeOn(memoryLake());
   const holder = await deliver(runtime, 'a.csv', 'n\n1\n');
@@ -14,7 +14,7 @@ async function blocked() {
   return { runtime, holder, waiter };
 }
 
-test('a batch that waits ten minutes for its turn polls seldom, and then publishes', async () => {
+test('a batch that waits ten minutes for the lock polls seldom, and then publishes', async () => {
   const { runtime, holder, waiter } = await blocked();
   using _random = vi.spyOn(Math, 'random').mockReturnValue(0.5);
   let polls = 0;

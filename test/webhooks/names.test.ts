@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { streamOf } from '../../src/lake/stream.ts';
 import { webhookSettings } from '../../src/operations/config/settings/webhooks.ts';
+import { streamTypeOf } from '../../src/sources/webhooks/delivery.ts';
 import { payloadOfForm } from '../../src/sources/webhooks/form.ts';
-import { streamTypeOf } from '../../src/sources/webhooks/stream-type.ts';
 
 test('usual event names stay readable', () => {
   expect(

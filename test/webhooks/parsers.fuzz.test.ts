@@ -2,11 +2,11 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { streamOf } from '../../src/lake/stream.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
+import { streamTypeOf } from '../../src/sources/webhooks/delivery.ts';
 import { payloadOfForm } from '../../src/sources/webhooks/form.ts';
 import { schemeOf } from '../../src/sources/webhooks/scheme.ts';
 import { verifierOf } from '../../src/sources/webhooks/signature.ts';
 import { deliveryIn, entryOf } from '../../src/sources/webhooks/spool/entry.ts';
-import { streamTypeOf } from '../../src/sources/webhooks/stream-type.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 import { env, github, shopify, sources, standard, stripe } from './senders.ts';
 

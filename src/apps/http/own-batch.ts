@@ -2,7 +2,8 @@ import { LakegateError } from '../../base/errors/error.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Caller } from '../../operations/access/caller.ts';
-import { type LoggedBatch, readBatch } from '../../sources/batches/log.ts';
+import { readBatch } from '../../sources/batches/log.ts';
+import type { LoggedBatch } from '../../sources/batches/record.ts';
 import { type Call, param } from './route.ts';
 
 /** The batch that the path's `{id}` names. */

@@ -3,7 +3,7 @@ import { Invocation } from '../../base/invocation.ts';
 import type { Job, JobKind, Jobs, Progress } from '../../operations/jobs/job.ts';
 import { Runner } from '../../operations/jobs/runner.ts';
 import type { Background } from '../../pipeline/submission.ts';
-import type { WithKeys } from '../../sources/uploads/holders.ts';
+import type { WithKeys } from '../../sources/uploads/revocation.ts';
 import type { SpoolBinding } from '../../sources/webhooks/spool/spool.ts';
 import { callObject, type Env } from './env.ts';
 

@@ -5,21 +5,22 @@ import { BlobArchived, BlocksLost } from '../../lake/errors.ts';
 import { discreetError, redactorOf } from '../../pipeline/redaction/index.ts';
 import type { Advance, Runtime } from '../../pipeline/runtime.ts';
 import { failureOf, isAtRest } from './batch.ts';
-import { changeBatch, type LoggedBatch, readBatch } from './log.ts';
+import { changeBatch, readBatch } from './log.ts';
+import type { LoggedBatch } from './record.ts';
 import { close } from './steps/close.ts';
-import { failed } from './steps/fail.ts';
 import { open } from './steps/open.ts';
 import { publish } from './steps/publish.ts';
 import { read } from './steps/read.ts';
-import { settle } from './steps/settle.ts';
+import { resolve } from './steps/resolve.ts';
 import type { Change, Step } from './steps/work.ts';
+import { failed } from './steps/work.ts';
 
-const TURN_POLL_MS = { least: 500, most: 15_000 };
+const LOCK_POLL_MS = { least: 500, most: 15_000 };
 const BUSY_MS = 2000;
 /** A step that keeps failing for no known reason would otherwise be tried for ever. */
 const MAX_FAULTS = 5;
 
-/** Takes a batch one step: open, read (as often as it takes), settle, publish, close. */
+/** Takes a batch one step: open, read (as often as it takes), resolve, publish, close. */
 export const advance: Advance = async (runtime, id, background) => {
   const batch = await readBatch(runtime.lake, id);
   if (batch === undefined || batch.awaitsFile) return { done: true };
@@ -35,23 +36,23 @@ export const advance: Advance = async (runtime, id, background) => {
     if (isBusy) return { done: false, waitMs: BUSY_MS };
     change = await afterError(runtime, batch, thrown);
   }
-  if (change === undefined) return { done: false, waitMs: turnPollMs(runtime, batch) };
+  if (change === undefined) return { done: false, waitMs: lockPollMs(runtime, batch) };
   const next = { ...change, retrying: undefined, faults: undefined, step: (batch.step ?? 0) + 1 };
   await commit(runtime, batch, next);
   return { done: false };
 };
 
 /** Ever rarer and out of step, or the polls of many waiting batches would slow the one at work. */
-function turnPollMs({ now }: Runtime, { updated }: LoggedBatch): number {
-  const spread = Math.min(Math.max(0, +now() - Date.parse(updated)) / 4, TURN_POLL_MS.most);
-  return TURN_POLL_MS.least + Math.floor(spread * Math.random());
+function lockPollMs({ now }: Runtime, { updated }: LoggedBatch): number {
+  const spread = Math.min(Math.max(0, +now() - Date.parse(updated)) / 4, LOCK_POLL_MS.most);
+  return LOCK_POLL_MS.least + Math.floor(spread * Math.random());
 }
 
 function takeStep(step: Step): Promise<Change | undefined> {
   const { work } = step.batch;
   if (work === undefined) return open(step);
   if (work.phase === 'read') return read(step, work);
-  return work.phase === 'settle' ? settle(step, work) : publish(step, work);
+  return work.phase === 'settle' ? resolve(step, work) : publish(step, work);
 }
 
 /** Changes nothing if the batch has moved on since `from` was read. */

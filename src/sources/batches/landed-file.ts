@@ -8,13 +8,13 @@ import {
   unsealedSize,
 } from '../../pipeline/redaction/index.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
+import { BufferPool } from './buffer-pool.ts';
 import { FileHash, STRETCH_BYTES } from './file-hash.ts';
-import { Spare } from './spare.ts';
 
 /** Few enough requests for a step that hashes a whole stretch. */
 const RANGE_FRAMES = (8 * 2 ** 20) / FRAME_BYTES;
 
-const spare = new Spare();
+const pool = new BufferPool();
 
 /** One version of a file in `landing/`, read by ranges and unsealed where it is sealed. */
 export class LandedFile {
@@ -36,7 +36,7 @@ export class LandedFile {
     private readonly seal: Seal | undefined
   ) {
     this.size = seal ? unsealedSize(blob.size) : blob.size;
-    this.#range = spare.take(Math.min(RANGE_FRAMES * SEALED_FRAME_BYTES, blob.size));
+    this.#range = pool.take(Math.min(RANGE_FRAMES * SEALED_FRAME_BYTES, blob.size));
   }
 
   /** Valid until the next call. Fewer bytes come only at the end of the file. `length` is at most 1 MiB. */
@@ -62,7 +62,7 @@ export class LandedFile {
 
   /** Nothing may be read afterwards. */
   close(): void {
-    spare.give(this.#range);
+    pool.give(this.#range);
   }
 
   async #load(offset: number): Promise<void> {

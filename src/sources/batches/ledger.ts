@@ -1,21 +1,15 @@
-// Which batch stands for a series and for a content. Only the batch whose turn it is writes these.
+// Which batch stands for a series and for a content. Only the batch with the stream's lock writes these.
 
 import { sha256 } from '../../lake/digest.ts';
 import { readJson, writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import { nameOf } from '../../lake/paths.ts';
 import type { Stream } from '../../lake/stream.ts';
-import { BATCHES, INDEX, idInIndex, type LoggedBatch, readBatch } from './log.ts';
+import { BATCHES, INDEX, idInIndex, readBatch } from './log.ts';
+import type { Entry, LoggedBatch } from './record.ts';
 
 /** How many batches a new file is compared with, whatever their names. */
 const RECENT_BATCHES = 16;
-
-/** A write that was decided on. Its ETag makes a repeat, however late, do nothing. */
-export interface Entry {
-  readonly path: string;
-  readonly value: object;
-  readonly etag: string | undefined;
-}
 
 /** A batch that is done, under the name of its delivery. */
 export interface Filed {
@@ -32,9 +26,9 @@ export interface SeriesRecord {
   readonly published?: string | undefined;
 }
 
-interface Turn {
+interface PublishLock {
   readonly batch: string;
-  /** A batch that was held takes a second turn once someone has decided on it. */
+  /** A batch that was held takes the lock again once someone has decided on it. */
   readonly isDecided?: boolean;
   /** Unset under log format 1. */
   readonly before?: readonly string[];
@@ -106,27 +100,27 @@ export async function publisherOf(
   return { batch: batch?.supersededBy ? undefined : batch, entry };
 }
 
-const turnOf = (lake: Lake, stream: Stream): Promise<Found<{ value?: Turn }>> =>
+const lockOf = (lake: Lake, stream: Stream): Promise<Found<{ value?: PublishLock }>> =>
   look(lake, `${folderOf(stream)}turn.json`);
 
-const isTurnOf = ({ id, decision }: LoggedBatch, turn: Turn | undefined): boolean =>
-  turn?.batch === id && (turn.isDecided || !decision);
+const isLockOf = ({ id, decision }: LoggedBatch, lock: PublishLock | undefined): boolean =>
+  lock?.batch === id && (lock.isDecided || !decision);
 
-export async function hasTurn(lake: Lake, batch: LoggedBatch): Promise<boolean> {
-  return isTurnOf(batch, (await turnOf(lake, batch.stream)).value);
+export async function holdsLock(lake: Lake, batch: LoggedBatch): Promise<boolean> {
+  return isLockOf(batch, (await lockOf(lake, batch.stream)).value);
 }
 
 /**
- * A stream's batches publish one at a time, and a turn lasts until its batch is closed. Gives the
+ * A stream's batches publish one at a time, and the lock lasts until its batch is closed. Gives the
  * last batches that published a file, newest first, or undefined if this one must wait.
  */
-export async function takeTurn(
+export async function acquireLock(
   lake: Lake,
   batch: LoggedBatch
 ): Promise<readonly string[] | undefined> {
   const { stream, id, decision } = batch;
-  const { value, entry } = await turnOf(lake, stream);
-  const isOwn = isTurnOf(batch, value);
+  const { value, entry } = await lockOf(lake, stream);
+  const isOwn = isLockOf(batch, value);
   if (isOwn && value?.before) return value.before;
   const holder = value && !isOwn ? await readBatch(lake, value.batch) : undefined;
   const endedWithHold = holder?.decision && !value?.isDecided;
@@ -135,8 +129,8 @@ export async function takeTurn(
   const last = holder?.manifest && holder.series && !holder.duplicateOf ? [holder.id] : [];
   const earlier = value ? [...last, ...(value.before ?? (await newestIds(lake, stream)))] : [];
   const before = [...new Set(earlier)].filter((other) => other !== id).slice(0, RECENT_BATCHES);
-  const turn: Turn = { batch: id, isDecided: decision !== undefined, before };
-  return (await write(lake, entry(turn))) ? before : undefined;
+  const lock: PublishLock = { batch: id, isDecided: decision !== undefined, before };
+  return (await write(lake, entry(lock))) ? before : undefined;
 }
 
 async function newestIds(lake: Lake, stream: Stream): Promise<string[]> {

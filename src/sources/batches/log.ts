@@ -4,9 +4,7 @@ import type { Lake, ListOptions, Page } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { BATCH_ID, type Batch, type Decision, NO_ROWS, shown } from './batch.ts';
-import type { Sample } from './corrections/sample.ts';
-import type { RejectedFile } from './rejected/files.ts';
-import type { Work } from './steps/work.ts';
+import type { Bookkeeping, LoggedBatch } from './record.ts';
 
 export const BATCHES = 'system/batches/';
 /** An empty mark for each batch that has work left, so that recovery never lists the rest. */
@@ -15,40 +13,10 @@ export const OPEN = `${BATCHES}open/`;
 /** Names count down from the year 2286, so that a listing starts with the newest. */
 const LAST_MILLISECOND = 9_999_999_999_999;
 
-/** What the log holds of a batch besides what the API shows. */
-interface Bookkeeping {
-  readonly keyId?: string | undefined;
-  /** As the way in said: see `Delivery`. */
-  readonly adds?: 'always' | 'unlessDuplicate' | undefined;
-  readonly isRefetched?: boolean | undefined;
-  /** The hashes of the file's first stretches, while it has no digest. */
-  readonly hashed?: readonly string[] | undefined;
-  readonly sample?: Sample | undefined;
-  /** The series that its file belongs to, once it is done. */
-  readonly series?: string | undefined;
-  /** How many steps have been taken. A runner's result counts only if this has not moved. */
-  readonly step?: number | undefined;
-  readonly work?: Work | undefined;
-  /** How often the present step has failed unexpectedly. */
-  readonly faults?: number | undefined;
-  readonly rejectedFiles?: readonly RejectedFile[] | undefined;
-  /** Set for a replay of rows: the rows to read. */
-  readonly onlyRejected?: readonly RejectedFile[] | undefined;
-  /** The last run of a pull that set out to land this failed batch's records again. */
-  readonly refetchedBy?: { readonly pull: string; readonly run: string } | undefined;
-  /** How many of its unpublished parts are gone, while it is being closed. */
-  readonly removed?: number | undefined;
-  /** Whether its end, or its hold, is in the journal. */
-  readonly isClosed?: boolean | undefined;
-}
-
 /** Format 2 added holds, which a reader of format 1 would publish, and withdrawals. */
 const USUAL_FORMAT = 2;
 /** Only while a batch has a checkpoint that a reader of format 2 would take for the file's end. */
 const FORMAT = 3;
-
-export type LoggedBatch = Batch &
-  Bookkeeping & { readonly format: 1 | 2 | 3; readonly updated: string };
 
 const pathOf = (id: string): string => `${BATCHES}log/${id}.json`;
 

@@ -12,7 +12,7 @@ export async function* blocksOf(
   expected?: number
 ): AsyncGenerator<Uint8Array> {
   let block = new Uint8Array(Math.min(expected ?? BLOCK_BYTES, BLOCK_BYTES));
-  let spare: typeof block | undefined;
+  let other: typeof block | undefined;
   let filled = 0;
   let total = 0;
   for await (let chunk of chunks) {
@@ -25,7 +25,7 @@ export async function* blocksOf(
       chunk = chunk.subarray(piece.length);
       if (filled < BLOCK_BYTES) break;
       yield block;
-      [block, spare, filled] = [spare ?? new Uint8Array(BLOCK_BYTES), block, 0];
+      [block, other, filled] = [other ?? new Uint8Array(BLOCK_BYTES), block, 0];
     }
   }
   if (total !== (expected ?? total)) {

@@ -2,9 +2,9 @@ import { LakegateError } from '../../base/errors/error.ts';
 import type { BlobInfo } from '../../lake/lake.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { type Batch, failBatch, readBatch } from '../batches/intake.ts';
-import { batchIdOf, claimVersion } from './claim.ts';
-import { endsOf, uploadRevoked, type WithKeys } from './holders.ts';
+import { batchIdOf, startCopy } from './copy.ts';
 import { fileTooLarge, limitsOf } from './limits.ts';
+import { endsOf, uploadRevoked, type WithKeys } from './revocation.ts';
 import { changeTicket, noSuchUpload, readTicket, type Ticket } from './ticket.ts';
 
 /** The announced size speaks of the first file only. One past the cap is taken, to be refused. */
@@ -47,7 +47,7 @@ async function takeUpload(runtime: Runtime, ticket: Ticket, blob: BlobInfo): Pro
   });
   if (current === undefined) throw noSuchUpload();
   const id = current.version === blob.etag ? ticket.id : later;
-  const batch = await claimVersion(runtime, { ...ticket, id }, blob);
+  const batch = await startCopy(runtime, { ...ticket, id }, blob);
   if (isOversize(batch)) await runtime.lake.removeVersion(blob);
   return batch;
 }

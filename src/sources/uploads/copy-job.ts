@@ -7,10 +7,10 @@ import { BLOCK_LIFE_MS } from '../../lake/lake.ts';
 import { Seal } from '../../pipeline/redaction/index.ts';
 import type { Advance, Runtime } from '../../pipeline/runtime.ts';
 import { expectBatch, failBatch, receiveBatch } from '../batches/intake.ts';
-import { CLAIMS, type Claim } from './claim.ts';
+import { COPIES, type Copy } from './copy.ts';
 import { KeptFile } from './kept.ts';
 
-/** A whole number of a seal's frames. Stored claims count in it. */
+/** A whole number of a seal's frames. A copy's stored progress counts in it. */
 const COPY_BLOCK_BYTES = 4 * 1024 * 1024;
 const BLOCKS_A_STEP = 16;
 const BLOCKS_AT_ONCE = 2;
@@ -24,10 +24,10 @@ const ARCHIVED = new LakegateError(
   'The file is in the archive tier, where it cannot be read. Send it again, to another tier.'
 );
 
-/** Copies the next blocks of a claimed version. After the last, starts the batch on the copy. */
+/** Copies the next blocks of a version. After the last, starts the batch on the copy. */
 export const advance: Advance = async (runtime, id) => {
   const { lake } = runtime;
-  const stored = await readJson<Claim>(lake, CLAIMS + id);
+  const stored = await readJson<Copy>(lake, COPIES + id);
   if (stored === undefined) return { done: true };
   const { delivery, source, seal, claimed } = stored.value;
   const file = new KeptFile(runtime, delivery, Seal.on(runtime, seal));
@@ -39,7 +39,7 @@ export const advance: Advance = async (runtime, id) => {
       const unfinished = await copySome(runtime, stored.value, file);
       if (unfinished) {
         // If another run has moved on meanwhile, its blocks are as good.
-        await replaceJson(lake, CLAIMS + id, unfinished, stored.etag);
+        await replaceJson(lake, COPIES + id, unfinished, stored.etag);
         return { done: false };
       }
       isKept = true;
@@ -57,33 +57,29 @@ export const advance: Advance = async (runtime, id) => {
   } else {
     await failBatch(runtime, id, failure);
   }
-  await lake.remove(CLAIMS + id);
+  await lake.remove(COPIES + id);
   return { done: true };
 };
 
-/** Returns the claim as it then stands, or nothing once the copy is committed. */
-async function copySome(
-  runtime: Runtime,
-  claim: Claim,
-  file: KeptFile
-): Promise<Claim | undefined> {
+/** Returns how far the copy has come, or nothing once it is committed. */
+async function copySome(runtime: Runtime, copy: Copy, file: KeptFile): Promise<Copy | undefined> {
   const { lake } = runtime;
-  const { source } = claim;
+  const { source } = copy;
   const now = runtime.now();
-  const goesOn = claim.began && now.getTime() - Date.parse(claim.began) < BLOCK_LIFE_MS;
-  const { blocks: earlier, began } = goesOn ? claim : { blocks: [], began: now.toISOString() };
+  const goesOn = copy.began && now.getTime() - Date.parse(copy.began) < BLOCK_LIFE_MS;
+  const { blocks: earlier, began } = goesOn ? copy : { blocks: [], began: now.toISOString() };
   const total = Math.ceil(source.size / COPY_BLOCK_BYTES);
   const offsets = Array.from(
     { length: Math.min(BLOCKS_A_STEP, total - earlier.length) },
     (_, index) => (earlier.length + index) * COPY_BLOCK_BYTES
   );
-  const spare: Uint8Array[] = [];
+  const free: Uint8Array[] = [];
   const copyBlock = async (offset: number): Promise<string> => {
-    const buffer = spare.pop() ?? new Uint8Array(Math.min(COPY_BLOCK_BYTES, source.size));
+    const buffer = free.pop() ?? new Uint8Array(Math.min(COPY_BLOCK_BYTES, source.size));
     const bytes = buffer.subarray(0, source.size - offset);
     await lake.readInto(source, offset, bytes);
     const block = await file.stage(bytes, offset);
-    spare.push(buffer);
+    free.push(buffer);
     return block;
   };
   const staged = await withAllowance(
@@ -91,7 +87,7 @@ async function copySome(
     Math.min(source.size, BLOCKS_AT_ONCE * COPY_BLOCK_BYTES) * (file.seal ? 3 : 2)
   );
   const blocks = [...earlier, ...staged];
-  if (blocks.length < total) return { ...claim, blocks, began };
+  if (blocks.length < total) return { ...copy, blocks, began };
   await file.commit(blocks, source);
   return undefined;
 }

@@ -3,7 +3,7 @@ import type { BlobInfo } from '../../lake/lake.ts';
 import { checkPath, DROP } from '../../lake/paths.ts';
 import { streamOf } from '../../lake/stream.ts';
 import { visitEach } from '../../operations/jobs/visit.ts';
-import { batchIdOf, claimVersion, hasSettled } from './claim.ts';
+import { batchIdOf, hasSettled, startCopy } from './copy.ts';
 import { keepIfReused, removeEmptyDirectories, type WithDirectories } from './empty-directories.ts';
 import { nextPage } from './sweep.ts';
 
@@ -25,7 +25,7 @@ export async function sweepDrops(runtime: WithDirectories, time: Date): Promise<
     const stream = streamOf(source, type);
     if (!hasSettled(runtime, { stream }, blob, time)) return;
     const name = rest.join('/').normalize('NFC');
-    await claimVersion(runtime, { id: batchIdOf(blob), stream, name, sender: 'drop folder' }, blob);
+    await startCopy(runtime, { id: batchIdOf(blob), stream, name, sender: 'drop folder' }, blob);
     await keepIfReused(runtime.lake, blob);
   });
   if (isSparse) await removeEmptyDirectories(runtime.lake, time);

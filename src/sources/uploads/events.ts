@@ -2,8 +2,8 @@ import pMap from 'p-map';
 import { takeWritten } from '../../stream/storage-events.ts';
 import { mayBeWhole, takeUnannounced } from './complete.ts';
 import type { StorageEvent } from './event-schema.ts';
-import type { WithKeys } from './holders.ts';
 import { parseUploadPath } from './paths.ts';
+import type { WithKeys } from './revocation.ts';
 import { readTicket } from './ticket.ts';
 
 /** Of one request. The sweep finds the rest. */

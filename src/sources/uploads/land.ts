@@ -62,7 +62,7 @@ export async function storeFile(
       hash?.update(block);
       await staged.at(-1);
       if (size + block.length < BLOCK_BYTES) onlyBlock = block;
-      else staged.push(unattended(file.stage(block, size)));
+      else staged.push(awaitedLater(file.stage(block, size)));
       size += block.length;
     }
     if (size === 0) throw new LakegateError('empty_body', 'The file is empty.');
@@ -75,7 +75,7 @@ export async function storeFile(
 }
 
 /** For work that is awaited later, so that its failure is not unhandled meanwhile. */
-function unattended<Result>(work: Promise<Result>): Promise<Result> {
+function awaitedLater<Result>(work: Promise<Result>): Promise<Result> {
   work.catch(() => undefined);
   return work;
 }

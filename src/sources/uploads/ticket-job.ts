@@ -7,11 +7,11 @@ import type { Progress } from '../../operations/jobs/job.ts';
 import { visitEach } from '../../operations/jobs/visit.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { failBatch } from '../batches/intake.ts';
-import { hasSettled } from './claim.ts';
 import { mayBeWhole, takeUnannounced } from './complete.ts';
-import type { WithKeys } from './holders.ts';
+import { hasSettled } from './copy.ts';
 import { limitsOf } from './limits.ts';
 import { parseUploadPath, uploadsOf } from './paths.ts';
+import type { WithKeys } from './revocation.ts';
 import { parseTicketPath, RESUME_MS, readTicket, TICKETS, type Ticket } from './ticket.ts';
 
 /** Later than the last renewal can come, so that the two never race. */

@@ -9,9 +9,9 @@ import type { Grant } from '../../operations/access/caller.ts';
 import { redactorOf } from '../../pipeline/redaction/index.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { type Delivery, expectBatch, newBatchId } from '../batches/intake.ts';
-import { endsOf, holdersOf, type WithKeys } from './holders.ts';
 import { fileTooLarge, limitsOf } from './limits.ts';
 import { checkName, uploadPath } from './paths.ts';
+import { endsOf, keysOf, type WithKeys } from './revocation.ts';
 import { changeTicket, RESUME_MS, type Ticket, ticketPath } from './ticket.ts';
 
 type Signing = Runtime & { readonly signer: Signer };
@@ -36,7 +36,7 @@ export async function openUpload(
   const delivery = { ...request, id: newBatchId(now), name: checkName(request.name) };
   const path = uploadPath(delivery);
   const { url, expiresAt } = await sign(runtime, stream, path, grant);
-  const holders = grant && holdersOf({}, grant);
+  const holders = grant && keysOf({}, grant);
   const created = now.toISOString();
   const ticket: Ticket = { format: 1, ...delivery, path, created, expiresAt, holders };
   // The ticket comes first, because it is what ends a batch whose file never comes.
@@ -60,7 +60,7 @@ export async function renewUpload(
     now < Date.parse(current.expiresAt) + RESUME_MS &&
     Date.parse(expiresAt) < Date.parse(current.created) + BLOCK_LIFE_MS;
   const renewed = await changeTicket(runtime.lake, ticket, (current) =>
-    isOpen(current) ? { expiresAt, holders: holdersOf(current, grant) } : undefined
+    isOpen(current) ? { expiresAt, holders: keysOf(current, grant) } : undefined
   );
   if (renewed && isOpen(renewed)) {
     await watch(runtime, ticket.stream);

@@ -8,10 +8,10 @@ const quarantinedSchema = z.object({
   quarantine: z.string().describe('Where it is kept'),
 });
 
-export const settledSchema = z.union([receiptSchema, quarantinedSchema]);
+export const storedSchema = z.union([receiptSchema, quarantinedSchema]);
 export const spooledSchema = z.object({ status: z.literal('spooled') });
 
 export type Quarantined = z.infer<typeof quarantinedSchema>;
 /** The webhook is in the lake: landed, or in quarantine. */
-export type Settled = Receipt | Quarantined;
-export type Outcome = Settled | z.infer<typeof spooledSchema>;
+export type Stored = Receipt | Quarantined;
+export type Outcome = Stored | z.infer<typeof spooledSchema>;

@@ -3,13 +3,13 @@ import { loggable } from '../../base/errors/loggable.ts';
 import { within } from '../../base/time.ts';
 import type { Pipeline, Scope } from '../../pipeline/submission.ts';
 import { type Delivery, loggedId } from './delivery.ts';
+import { landOrQuarantine } from './land.ts';
 import type { Outcome } from './outcome.ts';
-import { settle } from './settle.ts';
 import type { Spool } from './spool/spool.ts';
 
 /** Shopify waits 5 s in all, which must cover the upload and the write to the spool too. */
-const PATIENCE_MS = 2500;
-const LEAST_PATIENCE_MS = 500;
+const TIMEOUT_MS = 2500;
+const SHORTEST_TIMEOUT_MS = 500;
 
 const tooSlow = (): Error => new LakegateError('lake_unavailable', 'Too slow for the sender');
 
@@ -20,14 +20,14 @@ export interface Reception {
   readonly finished: Promise<unknown>;
 }
 
-/** Settles a webhook or, when that fails or takes too long for its sender, spools it. */
+/** Stores a webhook or, when that fails or takes too long for its sender, spools it. */
 export function receive(
   pipeline: Pipeline,
   spool: Spool | undefined,
   delivery: Delivery,
   scope: Scope
 ): Reception {
-  const attempt = settle(pipeline, delivery, scope, async () => {
+  const attempt = landOrQuarantine(pipeline, delivery, scope, async () => {
     if (!(await spool?.hasWaiting(delivery))) return;
     throw new LakegateError(
       'lake_unavailable',
@@ -49,7 +49,7 @@ async function orSpooled(
   const spentMs = pipeline.now().getTime() - received.getTime();
   let cause: object;
   try {
-    return await within(Math.max(PATIENCE_MS - spentMs, LEAST_PATIENCE_MS), attempt, tooSlow);
+    return await within(Math.max(TIMEOUT_MS - spentMs, SHORTEST_TIMEOUT_MS), attempt, tooSlow);
   } catch (thrown) {
     cause = loggable(thrown);
   }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { LakegateError } from '../../../base/errors/error.ts';
 import { batchSchema, shown } from '../../../sources/batches/batch.ts';
-import type { LoggedBatch } from '../../../sources/batches/log.ts';
+import type { LoggedBatch } from '../../../sources/batches/record.ts';
 import { batchOf, checkCorrects, hasSent } from '../own-batch.ts';
 import { type Call, type Route, route } from '../route.ts';
 

@@ -11,7 +11,7 @@ import type { Runtime } from '../../../pipeline/runtime.ts';
 import { storedIdsOf } from '../../../pipeline/stored-id.ts';
 import type { Batch } from '../../../sources/batches/batch.ts';
 import { BATCHES, readBatch } from '../../../sources/batches/log.ts';
-import { batchIdOf, CLAIMS, type Claim } from '../../../sources/uploads/claim.ts';
+import { batchIdOf, COPIES, type Copy } from '../../../sources/uploads/copy.ts';
 import { uploadsOf } from '../../../sources/uploads/paths.ts';
 import { blobsOfId, blobsUnder, originalsOf } from '../blobs.ts';
 import type { ErasureRecord } from './record.ts';
@@ -76,7 +76,7 @@ export async function blobsOfBatch(lake: Lake, stream: Stream, id: string): Prom
 
 /** The sender's own blob, which stays if it was refused, or until a copy that broke off is resumed. */
 async function asDelivered(lake: Lake, { id, stream, name }: Batch): Promise<BlobInfo | undefined> {
-  const claim = await readJson<Claim>(lake, CLAIMS + id);
+  const claim = await readJson<Copy>(lake, COPIES + id);
   const path = claim?.value.source.path ?? `${DROP}${stream}/${name}`;
   const blob = await lake.head(path).catch((error) => {
     // A name that came another way need not be a legal path.

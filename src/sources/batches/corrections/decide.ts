@@ -1,9 +1,10 @@
 import { LakegateError } from '../../../base/errors/error.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { type Decision, isHeld } from '../batch.ts';
-import { changeBatch, heldMark, type LoggedBatch, markOpen } from '../log.ts';
-import { failed } from '../steps/fail.ts';
+import { changeBatch, heldMark, markOpen } from '../log.ts';
+import type { LoggedBatch } from '../record.ts';
 import type { Change } from '../steps/work.ts';
+import { failed } from '../steps/work.ts';
 
 export type Choice = Omit<Decision, 'time'> & {
   /** With `replace`, the batch whose rows go. */

@@ -3,8 +3,9 @@
 import pMap from 'p-map';
 import type { Lake } from '../../../lake/lake.ts';
 import { isLive } from '../batch.ts';
-import { type Entry, type Filed, filedInFormat1, filesNamed, seriesRecordOf } from '../ledger.ts';
-import { type LoggedBatch, readBatch } from '../log.ts';
+import { type Filed, filedInFormat1, filesNamed, seriesRecordOf } from '../ledger.ts';
+import { readBatch } from '../log.ts';
+import type { Entry, LoggedBatch } from '../record.ts';
 import { type FileName, parseFileName } from './file-name.ts';
 
 const FILES_A_NAME = 100;

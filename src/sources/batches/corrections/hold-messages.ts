@@ -1,5 +1,5 @@
 import type { Hold } from '../batch.ts';
-import type { LoggedBatch } from '../log.ts';
+import type { LoggedBatch } from '../record.ts';
 
 const ADD_OR_REPLACE =
   "To decide for good, set the stream's supersede: false adds every file, same-name replaces the last of the same name, and true also one of an earlier date.";

@@ -4,7 +4,7 @@ import { HOUR_MS } from '../../../base/units.ts';
 import type { StreamSettings } from '../../../operations/config/schema.ts';
 import { cronOf, type DueSettings } from '../../../operations/config/settings/batches.ts';
 import { type Hold, isLive } from '../batch.ts';
-import type { LoggedBatch } from '../log.ts';
+import type { LoggedBatch } from '../record.ts';
 import { type EarlierFile, type EarlierFiles, filedAs } from './earlier.ts';
 import { extendsName, type FileName, hasLaterDate } from './file-name.ts';
 import { hold } from './hold-messages.ts';

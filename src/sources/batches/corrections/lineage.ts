@@ -2,7 +2,8 @@
 
 import { DAY_MS } from '../../../base/units.ts';
 import type { Lake } from '../../../lake/lake.ts';
-import { type LoggedBatch, readBatch } from '../log.ts';
+import { readBatch } from '../log.ts';
+import type { LoggedBatch } from '../record.ts';
 import { type FileName, hasLaterDate, parseFileName } from './file-name.ts';
 
 /** A date that is further ahead is a typing error, and would outrank every file until then. */

@@ -2,30 +2,15 @@ import type { Lake } from '../../../lake/lake.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { Hold } from '../batch.ts';
-import {
-  type Entry,
-  publisherOf,
-  repeatsOf,
-  type SeriesRecord,
-  seriesRecordOf,
-} from '../ledger.ts';
-import { type LoggedBatch, readBatch } from '../log.ts';
+import { publisherOf, repeatsOf, type SeriesRecord, seriesRecordOf } from '../ledger.ts';
+import { readBatch } from '../log.ts';
+import type { Entry, LoggedBatch, Outcome } from '../record.ts';
 import { EarlierFiles, isOfFormat1 } from './earlier.ts';
 import { hold } from './hold-messages.ts';
 import { hasUnknownColumns, holdAsCorrection } from './holds.ts';
 import { isOlder, type Lineage, lineageOf, pastRetries, sentOf } from './lineage.ts';
-import { type Revival, revivalOf } from './revival.ts';
+import { revivalOf } from './revival.ts';
 import { seriesBySetting, seriesOfRetry } from './series.ts';
-
-/** What a batch's file turns out to be. With neither of the first two, its parts are published. */
-export interface Outcome {
-  readonly duplicateOf?: string | undefined;
-  readonly supersededBy?: string | undefined;
-  readonly supersedes: readonly string[];
-  readonly entries: readonly Entry[];
-  readonly series?: string | undefined;
-  readonly revival?: Revival | undefined;
-}
 
 export const publishes = ({ duplicateOf, supersededBy }: Outcome): boolean =>
   !duplicateOf && !supersededBy;
@@ -58,10 +43,10 @@ export async function outcomeOfFile(
   const original = batch.adds === 'always' ? undefined : content.batch;
   const duplicateOf = original?.id;
   const lineage = await lineageOf(lake, batch);
-  const place = await placeOf(runtime, lineage, original, recent);
-  if ('reason' in place) return place;
+  const filing = await seriesOf(runtime, lineage, original, recent);
+  if ('reason' in filing) return filing;
 
-  const { series } = place;
+  const { series } = filing;
   const record = await seriesRecordOf(lake, stream, series);
   const newer = record.value && (await newerThan(lake, lineage, record.value));
   if (newer) {
@@ -76,7 +61,7 @@ export async function outcomeOfFile(
   const stays = published !== undefined && published === duplicateOf;
   const standing = stays ? published : duplicateOf ? undefined : id;
   const entries = [
-    ...place.entries,
+    ...filing.entries,
     record.entry({ latest: { id, received }, published: standing }),
   ];
   if (!duplicateOf) entries.push(content.entry({ batch: id }));
@@ -89,7 +74,7 @@ export async function outcomeOfFile(
 }
 
 /** The file's series, and the writes that file it under its name. Or else why it must wait. */
-async function placeOf(
+async function seriesOf(
   { lake, config }: Runtime,
   lineage: Lineage,
   original: LoggedBatch | undefined,
@@ -116,15 +101,15 @@ async function placeOf(
   // A delivery is filed once, and log format 1 has filed none.
   const isFiled = lineage.series && !isOfFormat1(file);
   const entries = isFiled ? [] : earlier.entriesFor(file.series ? file.id : batch.id);
-  const place = { series, entries };
-  if (!mayHold) return place;
+  const filing = { series, entries };
+  if (!mayHold) return filing;
 
   const { published } = (await seriesRecordOf(lake, batch.stream, series)).value ?? {};
   if (hasUnknownColumns(batch, earlier, settings)) {
     return hold('unknown_columns', published ? await readBatch(lake, published) : undefined);
   }
-  if (published) return place;
-  return (await holdAsCorrection({ ...arrival, series, settings })) ?? place;
+  if (published) return filing;
+  return (await holdAsCorrection({ ...arrival, series, settings })) ?? filing;
 }
 
 /** The series' batch that this one must not replace, if there is one. */

@@ -3,15 +3,11 @@
 import { everyItem } from '../../../lake/pages.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { newBatchId } from '../batch.ts';
-import { type Entry, repeatsOf, seriesRecordOf } from '../ledger.ts';
-import { changeBatch, type LoggedBatch, readBatch } from '../log.ts';
+import { repeatsOf, seriesRecordOf } from '../ledger.ts';
+import { changeBatch, readBatch } from '../log.ts';
+import type { Entry, LoggedBatch, Revival } from '../record.ts';
 import { startChild } from '../rejected/replay.ts';
 import { areAlike } from './earlier.ts';
-
-export interface Revival {
-  readonly duplicate: string;
-  readonly child: string;
-}
 
 /**
  * For the first series that still stands on the bytes of `gone`. The others then lean on that one.

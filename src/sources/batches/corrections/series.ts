@@ -3,7 +3,7 @@
 import { MINUTE_MS } from '../../../base/units.ts';
 import type { BatchSettings } from '../../../operations/config/settings/batches.ts';
 import { type Hold, isLive } from '../batch.ts';
-import type { LoggedBatch } from '../log.ts';
+import type { LoggedBatch } from '../record.ts';
 import { areAlike, type EarlierFile, type EarlierFiles, filedAs, isOfFormat1 } from './earlier.ts';
 import { hasLaterDate } from './file-name.ts';
 import { hold } from './hold-messages.ts';

@@ -5,7 +5,8 @@ import { LakegateError } from '../../../base/errors/error.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { isAtRest, isHeld, newBatchId, refuseIfAny } from '../batch.ts';
-import { changeBatch, type LoggedBatch, readBatch, startBatch } from '../log.ts';
+import { changeBatch, readBatch, startBatch } from '../log.ts';
+import type { LoggedBatch } from '../record.ts';
 import { replayBatch, startChild } from '../rejected/replay.ts';
 import { currentIn } from './earlier.ts';
 

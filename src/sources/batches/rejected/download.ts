@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
 import type { Lake } from '../../../lake/lake.ts';
 import type { Rejection } from '../../../pipeline/steps.ts';
-import type { LoggedBatch } from '../log.ts';
+import type { LoggedBatch } from '../record.ts';
 import { readRejected } from './files.ts';
 
 /** Excel reads a file as UTF-8 only with the mark. */

@@ -3,14 +3,8 @@ import { sha256 } from '../../../lake/digest.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import { refuseNewer } from '../../../lake/stored-format.ts';
 import type { Rejection } from '../../../pipeline/steps.ts';
-import { BATCHES, type LoggedBatch } from '../log.ts';
-
-/** One step's rejected rows, as NDJSON in the order of their lines. */
-export interface RejectedFile {
-  readonly path: string;
-  readonly firstLine: number;
-  readonly lastLine: number;
-}
+import { BATCHES } from '../log.ts';
+import type { LoggedBatch, RejectedFile } from '../record.ts';
 
 const ENOUGH_LENGTH = 2 * 2 ** 20;
 

@@ -2,7 +2,8 @@ import type { Lake } from '../../../lake/lake.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { readState } from '../../pulls/state.ts';
 import { hasEnded, isHeld, newBatchId, refuseIfAny } from '../batch.ts';
-import { changeBatch, type LoggedBatch, readBatch, startBatch } from '../log.ts';
+import { changeBatch, readBatch, startBatch } from '../log.ts';
+import type { LoggedBatch } from '../record.ts';
 
 /**
  * Reads a batch's rejected rows again in a child batch or, if it failed, its whole file. A batch

@@ -2,7 +2,8 @@ import { without } from '../../../formats/chunk.ts';
 import type { Cursor } from '../../../formats/records/reader.ts';
 import type { Window } from '../../../formats/records/window.ts';
 import type { Lake } from '../../../lake/lake.ts';
-import { type RejectedFile, readRejected } from './files.ts';
+import type { RejectedFile } from '../record.ts';
+import { readRejected } from './files.ts';
 
 /** Picks out of a file the rows that an earlier batch rejected. */
 export class ReplayedRows {

@@ -5,8 +5,9 @@ import type { Occurrence } from '../../../stream/event.ts';
 import { isHeld } from '../batch.ts';
 import { publishes } from '../corrections/outcome.ts';
 import { beginWatch } from '../due.ts';
-import { addToIndex, changeBatch, heldMark, type LoggedBatch, openMark } from '../log.ts';
+import { addToIndex, changeBatch, heldMark, openMark } from '../log.ts';
 import { partPath } from '../manifest.ts';
+import type { LoggedBatch } from '../record.ts';
 import { PARTS_A_STEP } from './part-writer.ts';
 import { stepScale } from './work.ts';
 

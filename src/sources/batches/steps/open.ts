@@ -6,8 +6,13 @@ import { NO_ROWS } from '../batch.ts';
 import { LandedFile } from '../landed-file.ts';
 import { publisherOf } from '../ledger.ts';
 import { addToIndex } from '../log.ts';
-import { stored } from './checkpoint.ts';
-import { type Change, readingSettings, type Step, sensitiveFieldsOf } from './work.ts';
+import {
+  type Change,
+  readingSettings,
+  type Step,
+  sealCheckpoint,
+  sensitiveFieldsOf,
+} from './work.ts';
 
 /** Fixes all that the outputs depend on. A batch that starts over begins here again. */
 export async function open(step: Step): Promise<Change> {
@@ -66,7 +71,7 @@ async function begin(step: Step, file: LandedFile, digest: string): Promise<Chan
       began,
       settings,
       sensitive: sensitiveFieldsOf(runtime, stream),
-      checkpoint: stored(first, rules.redactor),
+      checkpoint: sealCheckpoint(first, rules.redactor),
       repeated: repeatedBytes(first.place),
       parts: [],
     },

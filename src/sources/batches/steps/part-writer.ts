@@ -2,16 +2,16 @@ import type { Chunk } from '../../../formats/chunk.ts';
 import { digestOf } from '../../../lake/digest.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import type { Batch } from '../batch.ts';
+import { BufferPool } from '../buffer-pool.ts';
 import { partPath } from '../manifest.ts';
-import { Spare } from '../spare.ts';
-import type { StagedPart } from './work.ts';
+import type { StagedPart } from '../record.ts';
 
 /** A part ends with the chunk that brings it to this size. */
 const PART_BYTES = 8 * 2 ** 20;
 export const PARTS_A_STEP = 3;
 export const PART_BUFFER_BYTES = PART_BYTES + 2 ** 20;
 
-const spare = new Spare();
+const pool = new BufferPool();
 
 /** Gathers records into parts, and stages each under the path that it will have. */
 export class PartWriter {
@@ -26,7 +26,7 @@ export class PartWriter {
     earlier: readonly StagedPart[]
   ) {
     this.parts = [...earlier];
-    this.#buffer = spare.take(0);
+    this.#buffer = pool.take(0);
   }
 
   async add({ records, lines }: Chunk): Promise<void> {
@@ -45,7 +45,7 @@ export class PartWriter {
   /** Stages what is left. Nothing may be added afterwards. */
   async end(): Promise<void> {
     await this.#flush();
-    spare.give(this.#buffer);
+    pool.give(this.#buffer);
   }
 
   async #flush(): Promise<void> {

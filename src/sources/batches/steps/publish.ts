@@ -6,7 +6,8 @@ import { revive } from '../corrections/revival.ts';
 import { write } from '../ledger.ts';
 import { changeBatch, readBatch } from '../log.ts';
 import { type Manifest, manifestPath } from '../manifest.ts';
-import type { Change, Publishing, Step } from './work.ts';
+import type { Publishing } from '../record.ts';
+import type { Change, Step } from './work.ts';
 
 const COMMITS_A_STEP = 500;
 

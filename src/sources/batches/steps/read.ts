@@ -9,18 +9,19 @@ import { processWindow } from '../../../pipeline/records.ts';
 import { fileRules } from '../../../pipeline/steps.ts';
 import { Sampler } from '../corrections/sample.ts';
 import { LandedFile } from '../landed-file.ts';
+import type { Reading } from '../record.ts';
 import { RejectedWriter } from '../rejected/files.ts';
 import { ReplayedRows } from '../rejected/replayed-rows.ts';
-import { restored, stored } from './checkpoint.ts';
-import { failed } from './fail.ts';
 import { PARTS_A_STEP, PartWriter } from './part-writer.ts';
 import { pastThreshold } from './threshold.ts';
 import {
   type Change,
+  failed,
   hasLapsed,
-  type Reading,
+  openCheckpoint,
   readingSettings,
   type Step,
+  sealCheckpoint,
   sensitiveFieldsOf,
   stepScale,
 } from './work.ts';
@@ -43,7 +44,7 @@ export async function read(step: Step, work: Reading): Promise<Change> {
   // A file has no more right to a schema than a key for its stream alone.
   const caller = new Caller(batch.sender, ['write'], [batch.stream]);
   const findSchema = schemaFinderOf({ services: runtime, caller });
-  const from = restored(work.checkpoint, rules.redactor);
+  const from = openCheckpoint(work.checkpoint, rules.redactor);
   const reader = new RecordReader(file, from, { maxBytes, findSchema });
   const parts = new PartWriter(runtime.lake, batch, work.parts);
   const rejects = new RejectedWriter(runtime.lake, batch);
@@ -91,7 +92,7 @@ export async function read(step: Step, work: Reading): Promise<Change> {
   if (hasEnded()) return { ...counted, work: { phase: 'settle', began, parts: parts.parts } };
   const { checkpoint } = reader;
   const next = {
-    checkpoint: stored(checkpoint, rules.redactor),
+    checkpoint: sealCheckpoint(checkpoint, rules.redactor),
     repeated: repeatedBytes(checkpoint.place),
     parts: parts.parts,
   };

@@ -1,3 +1,4 @@
+import type { LakegateError } from '../../../base/errors/error.ts';
 import { MIB } from '../../../base/units.ts';
 import type { Checkpoint } from '../../../formats/records/reader.ts';
 import { sha256 } from '../../../lake/digest.ts';
@@ -5,48 +6,12 @@ import { BLOCK_LIFE_MS } from '../../../lake/lake.ts';
 import { matchesStream, type Stream } from '../../../lake/stream.ts';
 import type { StreamSettings } from '../../../operations/config/schema.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
+import type { Redactor } from '../../../pipeline/redaction/index.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { Background } from '../../../pipeline/submission.ts';
 import type { Batch } from '../batch.ts';
-import type { Outcome } from '../corrections/outcome.ts';
-import type { LoggedBatch } from '../log.ts';
-import type { Part } from '../manifest.ts';
-
-/** A part that is uploaded as a block of its blob, where no reader sees it until it is committed. */
-export type StagedPart = Part & { readonly block: string };
-
-export interface Reading {
-  readonly phase: 'read';
-  readonly etag: string;
-  readonly began: string;
-  /** As they were at the first step. */
-  readonly settings: StreamSettings;
-  /** Tells whether the sensitive fields are still the same. */
-  readonly sensitive: string;
-  /** Sealed, and then in base64, for a stream with sensitive fields. */
-  readonly checkpoint: Checkpoint | string;
-  /** Set when the decompressor has no state to save: how much the next step must inflate again. */
-  readonly repeated?: number | undefined;
-  readonly parts: readonly StagedPart[];
-}
-
-export interface Settling {
-  readonly phase: 'settle';
-  readonly began: string;
-  /** Unset when the file was not read, because it is known. */
-  readonly parts?: readonly StagedPart[];
-}
-
-export interface Publishing {
-  readonly phase: 'publish';
-  readonly outcome: Outcome;
-  /** Those that are yet to be committed come from `committed` on. */
-  readonly parts: readonly StagedPart[];
-  readonly committed: number;
-}
-
-/** What the next step of an open batch has to do. With none, it opens the file. */
-export type Work = Reading | Settling | Publishing;
+import { failureOf } from '../batch.ts';
+import type { LoggedBatch, Reading, Resolving } from '../record.ts';
 
 export interface Step {
   readonly runtime: Runtime;
@@ -61,7 +26,7 @@ export type Change = Partial<LoggedBatch>;
 export const stepScale = ({ repeated = 0 }: Reading): number =>
   Math.min(1 + Math.floor(repeated / (64 * MIB)), 8);
 
-export const hasLapsed = ({ began }: Reading | Settling, now: Date): boolean =>
+export const hasLapsed = ({ began }: Reading | Resolving, now: Date): boolean =>
   now.getTime() - Date.parse(began) > BLOCK_LIFE_MS;
 
 export function readingSettings(runtime: Runtime, stream: Stream): StreamSettings {
@@ -80,4 +45,22 @@ export function sensitiveFieldsOf({ config }: Runtime, stream: Stream): string {
   // What a mapping takes them from is sensitive too.
   const mapped = fields.length > 0 && settingsOf(config, stream).mapping?.fields;
   return sha256(JSON.stringify([fields, mapped]));
+}
+
+export function failed(runtime: Runtime, error: LakegateError): Change {
+  const finished = runtime.now().toISOString();
+  return { state: 'failed', finished, error: failureOf(error), progress: undefined };
+}
+
+/** A checkpoint holds some of the file as it was sent, so a stream with sensitive fields seals it. */
+export function sealCheckpoint(checkpoint: Checkpoint, redactor?: Redactor): Checkpoint | string {
+  if (redactor === undefined) return checkpoint;
+  const sealed = redactor.seal.close(Buffer.from(JSON.stringify(checkpoint)));
+  return Buffer.from(sealed).toString('base64');
+}
+
+export function openCheckpoint(checkpoint: Checkpoint | string, redactor?: Redactor): Checkpoint {
+  if (typeof checkpoint !== 'string') return checkpoint;
+  const json = redactor?.seal.open(Buffer.from(checkpoint, 'base64'));
+  return JSON.parse(new TextDecoder().decode(json));
 }

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { isLive } from '../../batches/batch.ts';
-import { changeBatch, type LoggedBatch } from '../../batches/log.ts';
+import { changeBatch } from '../../batches/log.ts';
+import type { LoggedBatch } from '../../batches/record.ts';
 import { lastAttemptOf } from '../attempts.ts';
 import { note, type RunStep } from '../steps/step.ts';
 import {

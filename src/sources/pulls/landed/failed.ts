@@ -4,7 +4,8 @@
 import { sourceAt } from '../../../formats/content/open.ts';
 import { receiveAsFailed } from '../../batches/intake.ts';
 import { LandedFile } from '../../batches/landed-file.ts';
-import { changeBatch, type LoggedBatch } from '../../batches/log.ts';
+import { changeBatch } from '../../batches/log.ts';
+import type { LoggedBatch } from '../../batches/record.ts';
 import { storeFile } from '../../uploads/land.ts';
 import { firstMember, memberOf } from '../api/pieces.ts';
 import { ndjsonOf } from '../api/records.ts';

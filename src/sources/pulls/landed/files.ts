@@ -3,7 +3,7 @@ import { LINE_FEED } from '../../../canonical/ascii.ts';
 import { linesOf } from '../../../canonical/bytes.ts';
 import type { Source } from '../../../formats/content/source.ts';
 import { BlobArchived } from '../../../lake/errors.ts';
-import type { LoggedBatch } from '../../batches/log.ts';
+import type { LoggedBatch } from '../../batches/record.ts';
 
 export const RECORDS_TYPE = 'application/x-ndjson';
 

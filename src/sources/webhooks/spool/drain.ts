@@ -6,8 +6,8 @@ import type { Progress } from '../../../operations/jobs/job.ts';
 import { type UnderMark, withReplayMark } from '../../../pipeline/replay-marks.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { Background, Scope } from '../../../pipeline/submission.ts';
-import type { Settled } from '../outcome.ts';
-import { quarantine, settle } from '../settle.ts';
+import { landOrQuarantine, quarantine } from '../land.ts';
+import type { Stored } from '../outcome.ts';
 import { deliveryIn } from './entry.ts';
 import { groupsIn } from './listing.ts';
 import type { SpoolBinding } from './spool.ts';
@@ -77,19 +77,19 @@ async function drain(
   const metadata = object.customMetadata ?? {};
   const delivery = deliveryIn(runtime, { key, metadata, body: await object.bytes() });
   const { source } = delivery;
-  let settled: Settled;
+  let stored: Stored;
   try {
-    settled = await settle(runtime, delivery, scope);
+    stored = await landOrQuarantine(runtime, delivery, scope);
   } catch (thrown) {
     if (thrown instanceof LakegateError && thrown.code !== 'internal_error') throw thrown;
     // It would fail the same way each minute. In quarantine it is seen, and can be replayed.
     console.log(JSON.stringify({ spool: 'crashed', source, ...loggable(thrown) }));
     const cause = new LakegateError('internal_error', 'The gateway failed on this payload.');
-    settled = await quarantine(runtime, delivery, cause);
+    stored = await quarantine(runtime, delivery, cause);
   }
   await bucket.delete(key);
   console.log(
-    JSON.stringify({ spool: 'drained', source, id: delivery.storedId, outcome: settled.status })
+    JSON.stringify({ spool: 'drained', source, id: delivery.storedId, outcome: stored.status })
   );
 }
 

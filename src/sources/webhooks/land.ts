@@ -7,16 +7,16 @@ import { isRefusal } from '../../pipeline/refusal.ts';
 import type { Pipeline, Scope } from '../../pipeline/submission.ts';
 import type { Delivery } from './delivery.ts';
 import { identify, submissionOf } from './identify.ts';
-import type { Quarantined, Settled } from './outcome.ts';
+import type { Quarantined, Stored } from './outcome.ts';
 
 /** Lands a webhook or quarantines it. Fails only when the gateway or the lake does. */
-export async function settle(
+export async function landOrQuarantine(
   pipeline: Pipeline,
   delivery: Delivery,
   scope: Scope,
   /** Runs when the id and type are known, and may throw to keep the webhook from landing now. */
   beforeLanding?: () => Promise<void>
-): Promise<Settled> {
+): Promise<Stored> {
   try {
     await identify(pipeline, delivery, scope);
     await beforeLanding?.();

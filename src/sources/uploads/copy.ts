@@ -14,10 +14,10 @@ import {
 } from '../batches/intake.ts';
 import { fileTooLarge, limitsOf } from './limits.ts';
 
-export const CLAIMS = 'system/uploads/copies/';
+export const COPIES = 'system/uploads/copies/';
 
 /** One version of a blob that its sender can still change, on its way to `files/`. */
-export interface Claim {
+export interface Copy {
   readonly format: 1;
   readonly delivery: Delivery;
   readonly source: Pick<BlobInfo, 'path' | 'etag' | 'size' | 'contentType'>;
@@ -47,7 +47,7 @@ export function hasSettled(
 }
 
 /** Starts the copy of a version, or fails its batch for its size. It is safe to repeat. */
-export async function claimVersion(
+export async function startCopy(
   runtime: Runtime,
   given: Delivery,
   { path, etag, size, contentType, modified }: BlobInfo
@@ -65,8 +65,8 @@ export async function claimVersion(
   const source = { path, etag, size, contentType };
   // The lake tells whole seconds. Their end, or a file sent earlier in one would seem the later.
   const claimed = new Date(Math.min(+runtime.now(), +modified + 999)).toISOString();
-  const claim: Claim = { format: 1, delivery, source, claimed, seal, blocks: [] };
-  await createJson(runtime.lake, CLAIMS + id, claim);
+  const copy: Copy = { format: 1, delivery, source, claimed, seal, blocks: [] };
+  await createJson(runtime.lake, COPIES + id, copy);
   const batch = logged ?? (await expectBatch(runtime, delivery));
   await runtime.startJob('copy', id);
   return batch;

@@ -1,16 +1,18 @@
 import { isAtRest } from '../batch.ts';
 import { outcomeOfFile, outcomeOfReplay, outcomeOfWithdrawal } from '../corrections/outcome.ts';
-import { hasTurn, takeTurn } from '../ledger.ts';
+import { acquireLock, holdsLock } from '../ledger.ts';
 import { readBatch } from '../log.ts';
-import { type Change, hasLapsed, type Settling, type Step } from './work.ts';
+import type { Resolving } from '../record.ts';
+import { type Change, hasLapsed, type Step } from './work.ts';
 
-/** Decides the outcome, once it is the batch's turn. Undefined until then. */
-export async function settle(step: Step, work: Settling): Promise<Change | undefined> {
+/** Decides the outcome, once the batch has its stream's lock. Undefined until then. */
+export async function resolve(step: Step, work: Resolving): Promise<Change | undefined> {
   const { runtime, batch } = step;
   const corrected = batch.corrects && (await readBatch(runtime.lake, batch.corrects));
-  // A held batch that is decided on needs the turn, so whoever has it must not wait for that batch.
-  if (corrected && !isAtRest(corrected) && !(await hasTurn(runtime.lake, batch))) return undefined;
-  const recent = await takeTurn(runtime.lake, batch);
+  // A held batch that is decided on needs the lock, so whoever has it must not wait for that batch.
+  if (corrected && !isAtRest(corrected) && !(await holdsLock(runtime.lake, batch)))
+    return undefined;
+  const recent = await acquireLock(runtime.lake, batch);
   if (recent === undefined) return undefined;
   if (batch.withdraws) {
     const outcome = await outcomeOfWithdrawal(runtime, batch);

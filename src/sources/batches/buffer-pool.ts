@@ -1,5 +1,5 @@
 /** Hands a large buffer from one step to the next. As garbage, it would wait for a full collection. */
-export class Spare {
+export class BufferPool {
   #kept: WeakRef<Uint8Array> | undefined;
 
   /** At least this large, and not cleared. */

@@ -10,7 +10,7 @@ import type { Ticket } from './ticket.ts';
 export type WithKeys = Runtime & { readonly keys: Keys };
 
 /** Those who have a URL for the ticket's blob, with the caller who is about to get one. */
-export function holdersOf(
+export function keysOf(
   { keyId, holders = keyId ? [{ id: keyId }] : [] }: Pick<Ticket, 'keyId' | 'holders'>,
   grant?: Grant
 ): readonly Holder[] {
@@ -21,7 +21,7 @@ export function holdersOf(
 /** The earliest of its holders' ends, since the blob does not tell whose URL wrote it. */
 export async function endsOf({ keys }: WithKeys, ticket: Ticket): Promise<Ends> {
   const since = Date.parse(ticket.created);
-  const all = await Promise.all(holdersOf(ticket).map((holder) => keys.endsOf(holder, since)));
+  const all = await Promise.all(keysOf(ticket).map((holder) => keys.endsOf(holder, since)));
   return {
     key: Math.min(...all.map(({ key }) => key)),
     secret: Math.min(...all.map(({ secret }) => secret)),
