@@ -12,7 +12,7 @@ const UNKNOWN_ID_PACE_MS = 200;
 /** Each id takes a write to the lake of its own, one after the other. */
 const FASTEST_REGISTRATION_MS = 2;
 const ID_MARGIN = 16;
-const COMPILE_PATIENCE_MS = 60_000;
+const COMPILE_WAIT_MS = 60_000;
 const COMPILE_LEASE_MS = 5000;
 
 /**
@@ -25,9 +25,9 @@ export class Registry {
   readonly texts: Texts;
   /**
    * Compilations back to back would block the thread until other storage requests time out. So they
-   * take turns, and each turn lasts through a storage request, during which the others get served.
+   * hold this lock through a storage request, during which the others get served.
    */
-  readonly compiling = new AdvisoryLock<'schema'>(COMPILE_PATIENCE_MS, COMPILE_LEASE_MS);
+  readonly compiling = new AdvisoryLock<'schema'>(COMPILE_WAIT_MS, COMPILE_LEASE_MS);
 
   constructor(
     lake: Lake,

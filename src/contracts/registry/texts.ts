@@ -11,12 +11,12 @@ import { TextCache } from './text-cache.ts';
 
 /** A Worker may wait on six connections at once. */
 export const CONCURRENT_READS = 6;
-const PATIENCE_MS = 2000;
+const MAX_WAIT_MS = 2000;
 
 /** Schemas' texts, stored under their hash and read when first needed. Neither ever changes. */
 export class Texts {
   readonly #cache = new TextCache();
-  readonly #loading = new AdvisoryLock<number>(PATIENCE_MS);
+  readonly #loading = new AdvisoryLock<number>(MAX_WAIT_MS);
 
   constructor(private readonly lake: Lake) {}
 

@@ -1,8 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { canonicalizeRecord } from '../../../src/canonical/index.ts';
+import { compileSchema, evaluate } from '../../../src/contracts/validation/compiler/compile.ts';
+import { violationsOf } from '../../../src/contracts/validation/runtime/messages.ts';
+import { Session } from '../../../src/contracts/validation/runtime/session.ts';
 import { namesOf, parseInWindows } from '../../../src/contracts/validation/runtime/windowed.ts';
 import { fuzzing } from '../../support/fuzzing.ts';
+import * as generated from '../json-schema/generators.ts';
+import { schemaOf } from './support.ts';
 
 const decoder = new TextDecoder();
 const parse = (bytes: Uint8Array, open: string, close: string) =>
@@ -30,5 +35,21 @@ test('a document read in windows holds what JSON.parse gives', () => {
       expect(read(parseInWindows(json, parse, window))).toEqual(read(parse(json, '', '')));
     }),
     fuzzing(500)
+  );
+});
+
+test('a document read in windows has the violations that it has whole', () => {
+  const values = fc.sample(generated.value, { ...fuzzing(0), numRuns: 150 });
+  const documents = values.map((each) => canonicalizeRecord(JSON.stringify(each)));
+  fc.assert(
+    fc.property(generated.pair, fc.nat(8), ([schema], window) => {
+      const session = new Session(evaluate(compileSchema(schemaOf(schema))));
+      session.effort.left = Number.MAX_SAFE_INTEGER;
+      const found = (document: unknown) => violationsOf(session.run(document, 100) ?? [], 100);
+      expect(documents.map((json) => found(parseInWindows(json, parse, window)))).toEqual(
+        documents.map((json) => found(parse(json, '', '')))
+      );
+    }),
+    fuzzing(200)
   );
 });

@@ -14,6 +14,8 @@ import {
 const MAX_VIOLATIONS = 100;
 const BASE_STEPS = 10_000_000;
 const STEPS_PER_BYTE = 30;
+/** At up to 50 ns a step, this refuses a payload well before a Worker's 30 s of CPU run out. */
+const MAX_STEPS = 300_000_000;
 /** Objects take up to so many times the size of their JSON. */
 const OBJECT_GROWTH = 30;
 /** A long string with escapes is held twice while it is parsed, at two bytes a character. */
@@ -59,7 +61,7 @@ export class Engine {
       if (open === '') this.#session.forgetScalars();
       return numbers.parse(open + decoder.decode(bytes) + close);
     };
-    effort.left = BASE_STEPS + STEPS_PER_BYTE * json.length;
+    effort.left = Math.min(BASE_STEPS + STEPS_PER_BYTE * json.length, MAX_STEPS);
     const read = (): unknown =>
       json.length > WHOLE_BYTES ? parseInWindows(json, parse) : parse(json, '', '');
     return this.#judge(read, MAX_VIOLATIONS) ?? [];
