@@ -7,8 +7,8 @@ import { digestOf } from '../src/lake/digest.ts';
 import type { Lake } from '../src/lake/lake.ts';
 import { parseStream } from '../src/lake/stream.ts';
 import { landingOf, type PayloadLanded } from '../src/stream/event.ts';
-import { Journal } from '../src/stream/journal.ts';
 import { query } from '../test/query/duckdb.ts';
+import { journalOn } from '../test/support/journal.ts';
 import { MemoryMeter } from '../test/support/memory.ts';
 import { memoryLake } from '../test/support/memory-lake.ts';
 import { generated, order } from './support/kernel-inputs.ts';
@@ -34,7 +34,6 @@ const options = {
 /** Lands the values as the pipeline would, and returns their size. */
 async function land(lake: Lake, values: readonly unknown[]): Promise<number> {
   const events: PayloadLanded[] = [];
-  const since = new Date();
   let size = 0;
   for (const value of values) {
     const id = crypto.randomUUID();
@@ -45,7 +44,7 @@ async function land(lake: Lake, values: readonly unknown[]): Promise<number> {
     events.push(landingOf({ path, metadata }) as PayloadLanded);
     size += bytes.length;
   }
-  await new Journal(lake, () => new Date()).append(STREAM, events, since);
+  await journalOn(lake).append(STREAM, events);
   return size;
 }
 

@@ -2,19 +2,12 @@ import type { Extension, FormatName } from '../formats/decoded.ts';
 import { sha256 } from '../lake/digest.ts';
 import type { BlobInfo, Lake } from '../lake/lake.ts';
 import { nameOf, originalsFolder } from '../lake/paths.ts';
-import { landingOf } from '../stream/event.ts';
 import type { Prepared } from './prepare.ts';
 import { addFingerprints } from './retry/fingerprints.ts';
 import type { Background, Pipeline, Submission } from './submission.ts';
 import type { Verdict } from './verdict.ts';
 
 const CANONICAL_FORM = '1';
-
-/**
- * A write that outlived its request told the journal nothing, so a retry within this time tells it.
- * Older payloads are left to the sweep, since the journal must look back that far for a repeat.
- */
-const RETRY_WINDOW_MS = 5 * 60_000;
 
 export const CONTENT_TYPES: Readonly<Record<Extension, string>> = {
   json: 'application/json',
@@ -34,32 +27,31 @@ export interface Landing {
 
 /** Gives what is there already, if the path is taken. */
 export async function writeRaw(
-  { lake, now, hints }: Pipeline,
+  { lake, now, journal }: Pipeline,
   submission: Submission,
   { path, digest, prepared, verdict }: Landing,
   background: Background
 ): Promise<BlobInfo | undefined> {
   const { decoded, contract } = prepared;
-  const before = now();
+  const received = (submission.received ?? now()).toISOString();
   const metadata: Record<string, string> = {
     id: submission.storedId ?? submission.id,
     digest,
     form: CANONICAL_FORM,
-    received: (submission.received ?? before).toISOString(),
+    received,
     key: submission.sender,
   };
   if (contract) metadata[verdict.observed.length > 0 ? 'violates' : 'contract'] = contract.version;
   if (submission.headers) metadata.headers = JSON.stringify(submission.headers);
   addFingerprints(metadata, path, submission.body, prepared, verdict.records?.rejected.length ?? 0);
   const contentType = CONTENT_TYPES[decoded.extension];
-  const creation = await lake.create(path, verdict.stored, { contentType, metadata });
-  const existing = creation.created ? undefined : creation.existing;
-  const event = landingOf(existing ?? { path, metadata });
-  const since = existing && event ? new Date(event.received) : before;
-  if (event && +before - +since <= RETRY_WINDOW_MS) {
-    const sent = hints?.add({ stream: submission.stream, event }, since);
-    if (sent) background(sent);
-  }
+  let existing: BlobInfo | undefined;
+  const store = async (): Promise<Pick<BlobInfo, 'path' | 'metadata'>> => {
+    const creation = await lake.create(path, verdict.stored, { contentType, metadata });
+    if (!creation.created) existing = creation.existing;
+    return existing ?? { path, metadata };
+  };
+  await journal.record(submission.stream, { path, received }, store, background);
   return existing;
 }
 

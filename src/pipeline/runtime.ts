@@ -1,12 +1,10 @@
 import type { Registry } from '../contracts/registry/registry.ts';
 import type { Jobs, Progress } from '../operations/jobs/job.ts';
-import type { Journal } from '../stream/journal.ts';
 import type { Background, Pipeline } from './submission.ts';
 
 /** The pipeline, and what work outside a request needs besides. */
 export interface Runtime extends Pipeline, Jobs {
   readonly registry: Registry;
-  readonly journal: Journal;
 }
 
 /** One step of a job, bounded in bytes and requests. A step that throws is tried again. */

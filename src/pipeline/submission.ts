@@ -4,7 +4,7 @@ import type { FindSchema } from '../formats/schema-text.ts';
 import type { Lake } from '../lake/lake.ts';
 import type { Stream } from '../lake/stream.ts';
 import type { Config } from '../operations/config/schema.ts';
-import type { Hints } from '../stream/hints.ts';
+import type { Journal } from '../stream/journal.ts';
 
 export type Background = (work: Promise<unknown>) => void;
 
@@ -13,7 +13,7 @@ export interface Pipeline {
   readonly config: Config;
   readonly lake: Lake;
   readonly now: () => Date;
-  readonly hints: Hints | undefined;
+  readonly journal: Journal;
   readonly findSchema: FindSchema;
   /** Throws `not_configured` when the secret is not set. */
   secret(name: string): string;

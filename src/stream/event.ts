@@ -3,7 +3,7 @@ import type { BlobInfo, Lake } from '../lake/lake.ts';
 import { headersOf } from '../lake/metadata.ts';
 import { refuseNewer } from '../lake/stored-format.ts';
 
-/** A payload is in `raw/`. `contract` is the version that it passed. */
+/** A payload's file in `raw/` joins the stream. `contract` is the version that it passed. */
 export interface PayloadLanded {
   readonly kind: 'payload.landed';
   readonly path: string;
@@ -15,20 +15,25 @@ export interface PayloadLanded {
   readonly headers?: Readonly<Record<string, string>> | undefined;
 }
 
-/** Anything else that happened to a stream. `subject` tells it from others of its kind. */
-export interface Occurrence {
-  readonly kind:
-    | 'batch.done'
-    | 'batch.failed'
-    | 'batch.held'
-    | 'delivery.missed'
-    | 'pull.failed'
-    | 'credential.expiring';
+/** `subject` tells an event from others of its kind. `data` goes out in notices: it holds no payload. */
+interface Occurred<Kind, Data = unknown> {
+  readonly kind: Kind;
   readonly subject: string;
   readonly time: string;
-  /** Goes out in notices, so it holds no payload. */
-  readonly data: Readonly<Record<string, unknown>>;
+  readonly data: Readonly<Record<string, unknown> & Data>;
 }
+
+/** The parts that the manifest lists join the stream, and those of the superseded batches leave it. */
+export type BatchDone = Occurred<
+  'batch.done',
+  { manifest?: string | undefined; supersedes?: readonly string[] | undefined }
+>;
+
+export type Occurrence =
+  | BatchDone
+  | Occurred<
+      'batch.failed' | 'batch.held' | 'delivery.missed' | 'pull.failed' | 'credential.expiring'
+    >;
 
 export type JournalEvent = PayloadLanded | Occurrence;
 

@@ -1,74 +1,97 @@
-import { LakegateError } from '../base/errors/error.ts';
-import type { Lake } from '../lake/lake.ts';
+import { LRUCache } from 'lru-cache';
+import { loggable } from '../base/errors/loggable.ts';
+import type { BlobInfo } from '../lake/lake.ts';
 import type { Stream } from '../lake/stream.ts';
-import { eventId, type JournalEvent } from './event.ts';
-import { History } from './history.ts';
-import { createSegment, newestSequence } from './segments.ts';
+import type { Coordinator, Flushed } from './coordinator.ts';
+import { type JournalEvent, landingOf } from './event.ts';
+import type { Outcome, Write } from './expected.ts';
 
-const MAX_SEGMENT_EVENTS = 1000;
+/** An isolate confirms many writes in one call. */
+const GATHER_MS = 40;
+const OUTCOMES_A_CALL = 500;
 
-/** How far the clocks of two isolates, or of an isolate and the lake, are trusted to differ. */
-export const CLOCK_SKEW_MS = 60_000;
+export type CoordinatorCalls = Pick<
+  Coordinator,
+  'expect' | 'confirm' | 'append' | 'flush' | 'version' | 'report' | 'check'
+> & { open(opener: string): Promise<void> };
 
-const MAX_RACES = 50;
+export type CallCoordinator = <Name extends keyof CoordinatorCalls>(
+  stream: Stream,
+  name: Name,
+  ...args: Parameters<CoordinatorCalls[Name]>
+) => ReturnType<CoordinatorCalls[Name]>;
 
-/**
- * Each stream's events in the order of their arrival, each exactly once. Readers follow
- * `readSegment` from their own cursor, so none has to list `raw/` or to drop repeats.
- */
+type Background = (work: Promise<unknown>) => void;
+type Stored = Pick<BlobInfo, 'path' | 'metadata'>;
+
+/** An isolate's way to the coordinators, which alone write the streams' journals. */
 export class Journal {
-  readonly #history: History;
+  readonly #opened = new LRUCache<Stream, true>({ max: 10_000 });
+  readonly #gathering = new Map<Stream, { since: number; outcomes: Outcome[] }>();
 
-  constructor(
-    readonly lake: Lake,
-    readonly now: () => Date,
-    readonly onAppend?: (stream: Stream) => Promise<void>
-  ) {
-    this.#history = new History(lake);
+  constructor(readonly call: CallCoordinator) {}
+
+  /** Throws `too_many_streams` if the stream is new and this key or source has opened its share. */
+  async open(stream: Stream, opener: string): Promise<void> {
+    if (this.#opened.get(stream)) return;
+    await this.call(stream, 'open', opener);
+    this.#opened.set(stream, true);
   }
 
   /**
-   * Appends the events that the journal lacks, and counts them. `since` is a time before which none
-   * of them can have been appended: repeats are looked for back to there, or to the time at which a
-   * payload was received, if that is later.
+   * Announces a write beside it, not after it, so the two cost one round trip. Once both are done,
+   * the payload reaches the journal even if this isolate dies. `store` gives what the path holds.
    */
-  async append(stream: Stream, events: readonly JournalEvent[], since: Date): Promise<number> {
-    const wanted = new Map(events.map((event) => [eventId(stream, event), event]));
-    if (wanted.size === 0) return 0;
-    const earliest = (event: JournalEvent): number =>
-      Math.max(+since, event.kind === 'payload.landed' ? Date.parse(event.received) : 0) -
-      CLOCK_SKEW_MS;
-    const catchUp = async (after: number): Promise<number> => {
-      const newest = await newestSequence(this.lake, stream);
-      await this.#history.dropKnown(wanted, stream, { after, newest, since: earliest });
-      return newest;
-    };
-
-    let newest = await catchUp(0);
-    let count = 0;
-    const created: number[] = [];
-    for (let races = 0; wanted.size > 0; ) {
-      const next = [...wanted].slice(0, MAX_SEGMENT_EVENTS);
-      const appended = await this.#timeAfter(stream, newest);
-      const segment = { format: 1, appended, events: next.map(([, event]) => event) } as const;
-      if (await createSegment(this.lake, stream, newest + 1, segment)) {
-        for (const [id] of next) wanted.delete(id);
-        count += next.length;
-        created.push(++newest);
-      } else if (++races > MAX_RACES) {
-        throw new LakegateError('lake_unavailable', "Other writers keep taking the journal's end.");
-      } else {
-        // The winners may have appended the same events.
-        newest = await catchUp(newest);
-      }
-    }
-    if (count > 0) await this.onAppend?.(stream);
-    await this.#history.summarize(stream, created);
-    return count;
+  async record<Blob extends Stored>(
+    stream: Stream,
+    write: Write,
+    store: () => Promise<Blob>,
+    background: Background
+  ): Promise<Blob> {
+    const [expected, stored] = await Promise.allSettled([
+      this.call(stream, 'expect', write),
+      store(),
+    ]);
+    if (stored.status === 'rejected') throw stored.reason;
+    const ticket = expected.status === 'fulfilled' ? expected.value : undefined;
+    this.#confirm(stream, { ticket, event: landingOf(stored.value) }, background);
+    if (expected.status === 'rejected') throw expected.reason;
+    return stored.value;
   }
 
-  async #timeAfter(stream: Stream, sequence: number): Promise<string> {
-    const previous = sequence > 0 ? (await this.#history.segment(stream, sequence)).to : 0;
-    return new Date(Math.max(new Date(previous).getTime(), this.now().getTime())).toISOString();
+  /** Commits the events that the journal lacks, and gives those. */
+  async append<Event extends JournalEvent>(
+    stream: Stream,
+    events: readonly Event[]
+  ): Promise<Event[]> {
+    if (events.length === 0) return [];
+    return (await this.call(stream, 'append', events)).map((index) => events[index] as Event);
+  }
+
+  /** Commits every payload that has been acknowledged, for a reader that must see them all. */
+  flush(stream: Stream): Promise<Flushed> {
+    return this.call(stream, 'flush');
+  }
+
+  #confirm(stream: Stream, outcome: Outcome, background: Background): void {
+    const now = Date.now();
+    const open = this.#gathering.get(stream);
+    // Age closes a call too, because the request that was to make it may have been cancelled.
+    if (open && open.outcomes.length < OUTCOMES_A_CALL && now - open.since < GATHER_MS) {
+      open.outcomes.push(outcome);
+      return;
+    }
+    const gathering = { since: now, outcomes: [outcome] };
+    this.#gathering.set(stream, gathering);
+    const send = async (): Promise<void> => {
+      await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
+      if (this.#gathering.get(stream) === gathering) this.#gathering.delete(stream);
+      await this.call(stream, 'confirm', gathering.outcomes);
+    };
+    background(
+      send().catch((thrown) =>
+        console.log(JSON.stringify({ task: 'journal', stream, ...loggable(thrown) }))
+      )
+    );
   }
 }

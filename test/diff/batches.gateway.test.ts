@@ -1,8 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { forgetInDiffs } from '../../src/consumers/diff/forget.ts';
 import { nextPage } from '../../src/consumers/diff/rows/pages.ts';
-import { LIFETIME_MS } from '../../src/consumers/diff/rows/spill.ts';
-import { tick } from '../../src/consumers/diff/tick.ts';
+import { LIFETIME_MS, advance as removeExpired } from '../../src/consumers/diff/rows/spill.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';
 
@@ -57,13 +56,15 @@ test("a cursor opens no other comparison's rows", async () => {
 
 test('working files go with erasure, and when they expire', async () => {
   const { cursor } = await pageAt();
-  await forgetInDiffs(runtime.lake, STREAM);
+  await forgetInDiffs(runtime, STREAM);
   expect(await spilled()).toEqual([]);
   await expect(pageAt(cursor)).rejects.toMatchObject({ code: 'diff_expired' });
 
   await pageAt();
-  await tick(runtime, runtime.now(), () => {});
+  const { waitMs } = await removeExpired(runtime);
+  expect(waitMs).toBeGreaterThan(LIFETIME_MS - 60_000);
   expect(await spilled()).toHaveLength(2);
-  await tick(runtime, new Date(Date.now() + LIFETIME_MS + 1000), () => {});
+  const later = { ...runtime, now: () => new Date(Date.now() + waitMs) };
+  expect(await removeExpired(later)).toEqual({ done: true });
   expect(await spilled()).toEqual([]);
 });

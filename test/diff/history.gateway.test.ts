@@ -1,10 +1,10 @@
 import { expect, test, vi } from 'vitest';
 import { forgetInDiffs } from '../../src/consumers/diff/forget.ts';
-import { tick } from '../../src/consumers/diff/tick.ts';
-import { updateHistory } from '../../src/consumers/history/update.ts';
+import { follow, updateHistory } from '../../src/consumers/history/update.ts';
 import { historyOf } from '../../src/consumers/history/versions.ts';
 import { ingest } from '../../src/pipeline/pipeline.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
+import { goesOn, stepOf } from '../support/journal.ts';
 import { freshLake, pathsIn, textIn } from '../support/lake.ts';
 
 async function streamKeyedBy(key: unknown) {
@@ -50,7 +50,7 @@ test('the rows of a superseded batch are versions, and racing small steps count 
   const file = (qty: number) => `sku,day,qty\nA,1,${qty}\nB,1,7\nC,1,7\n`;
   const first = await run(runtime, 's.csv', file(1));
   const batches = [first, await run(runtime, 's.csv', file(2), { corrects: first.id })];
-  const step = () => updateHistory(runtime, STREAM, { reads: 99, bytes: 1e6, rows: 2 });
+  const step = () => updateHistory(runtime, STREAM, 2, { reads: 99, bytes: 1e6, rows: 2 });
   while (!(await Promise.all([step(), step()])).includes(true));
   expect((await history('[ "A", 1 ]')).versions).toMatchObject(
     batches.map(({ id, outputs }) => ({ id, path: outputs[0], line: 1, repeats: 0 }))
@@ -59,13 +59,13 @@ test('the rows of a superseded batch are versions, and racing small steps count 
   await expect(history('A')).rejects.toMatchObject({ code: 'invalid_request' });
 });
 
-test('the schedule indexes a large batch in a few requests', async () => {
+test('the follower indexes a large batch in a few requests', async () => {
   const { runtime, history } = await streamKeyedBy('id');
   const rows = Array.from({ length: 120_000 }, (_, id) => `{"id":${id}}`);
   await run(runtime, 'big.ndjson', rows.join('\n'));
   const read = vi.spyOn(runtime.lake, 'read');
   const create = vi.spyOn(runtime.lake, 'create');
-  await tick(runtime, runtime.now(), () => {});
+  while (goesOn(await stepOf(follow, runtime, STREAM)));
   expect(read.mock.calls.length + create.mock.calls.length).toBeLessThan(20);
   create.mockClear();
   expect((await history('119999')).versions).toMatchObject([{ line: 120_000, repeats: 0 }]);

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { CLOCK_SKEW_MS } from '../../src/stream/journal.ts';
+import { CLOCK_SKEW_MS } from '../../src/stream/commits.ts';
 import { lakeAt, pathsIn, textIn } from '../support/lake.ts';
 import { findingsOf } from './checker.ts';
 import { SINKS_OF, type Submission } from './plan.ts';

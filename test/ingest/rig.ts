@@ -1,6 +1,7 @@
 import { LakegateError } from '../../src/base/errors/error.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { ingest } from '../../src/pipeline/pipeline.ts';
+import { journalOn } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 
 export const JSON_TYPE = 'application/json';
@@ -44,6 +45,7 @@ export function deploy(
   const pipeline = {
     config: configSchema.parse({ streams: { 'shop/orders': settings } }),
     lake,
+    journal: journalOn(lake),
     env,
     now: () => new Date(),
     secret: (name: string) => env[name],

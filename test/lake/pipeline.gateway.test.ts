@@ -11,7 +11,7 @@ afterAll(async () => {
   proxy.stop();
 });
 
-it("keeps to ADLS's rules with the longest names, landing, quarantining and sweeping", async () => {
+it("keeps to ADLS's rules with the longest names, landing, quarantining and committing", async () => {
   const stream = `${'s'.repeat(64)}/${'t'.repeat(128)}`;
   const post = async (id: string, body: string) => {
     const headers = { 'content-type': `application/json; note=${'%'.repeat(2000)}` };
@@ -24,6 +24,5 @@ it("keeps to ADLS's rules with the longest names, landing, quarantining and swee
   expect(await post(id, '2')).toBe(422);
   expect(await post(id, `{"${key}":1,"${key}":2}`)).toBe(400);
   expect(await pathsIn(gateway.lake, 'quarantine/')).toHaveLength(2);
-  await gateway.tick();
-  expect(await eventsIn(gateway.lake, stream)).toHaveLength(2);
+  await expect.poll(() => eventsIn(gateway.lake, stream)).toHaveLength(2);
 });

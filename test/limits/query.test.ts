@@ -6,9 +6,9 @@ import { writeParquet } from '../../src/consumers/query/parquet/write.ts';
 import { addRequest } from '../../src/consumers/query/requests.ts';
 import { gather } from '../../src/consumers/query/steps/gather.ts';
 import { planOf } from '../../src/consumers/query/steps/plan.ts';
-import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { land, step } from '../query/support.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
+import { commitLanded } from '../support/journal.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { expecting, KIB, MIB, recordOf, stringOf, testEdges, times } from './edges.ts';
@@ -21,7 +21,7 @@ describe('a step', () => {
   async function takenOf(payloads: string[]) {
     const runtime = runtimeOn(memoryLake());
     for (const [n, body] of payloads.entries()) await land(runtime, `${n}`, body);
-    await sweepStream(runtime.journal, STREAM);
+    await commitLanded(runtime, STREAM);
     const end = { sequence: (await pathsIn(runtime.lake, 'system/journal/')).length + 1, index: 0 };
     const range = { from: { sequence: 1, index: 0 }, end, repeat: false };
     const { byDate } = await gather({ runtime, stream: STREAM, held: new Claim() }, range);

@@ -29,6 +29,8 @@ new_sqlite_classes = ["Notes"]
 
 const WORKER = `
 import { DurableObject } from 'cloudflare:workers';
+export class Coordinator extends DurableObject {}
+export class Catalog extends DurableObject {}
 export class JobRunner extends DurableObject {}
 export class Notes extends DurableObject {
   async write(text) {

@@ -5,7 +5,7 @@ import { Spool } from '../../src/sources/webhooks/spool/spool.ts';
 const throttledOnce = () => vi.fn().mockRejectedValueOnce(new Error('429'));
 
 it('starts a job after its Durable Object has refused once', async () => {
-  const start = throttledOnce();
+  const start = throttledOnce().mockResolvedValue({});
   await jobsIn({ JOB_RUNNER: { getByName: () => ({ start }) } }).startJob('batch', 'a');
   expect(start.mock.calls).toEqual(Array(2).fill([{ kind: 'batch', id: 'a' }, undefined]));
 });

@@ -1,7 +1,5 @@
 import { vi } from 'vitest';
-import { wakeSinks } from '../../src/consumers/sinks/wake.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
-import { Journal } from '../../src/stream/journal.ts';
 import { runtimeOn } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { Invocation, metered, simulated, simulateTime } from './simulation.ts';
@@ -33,7 +31,6 @@ export function deployment(settings: object = {}, lake = memoryLake()) {
   const config = configSchema.parse(settings);
   const bucket = memoryBucket();
   const jobs: string[] = [];
-  const wakes: object[] = [];
 
   /** Each isolate has caches of its own, and serves one invocation at a time. */
   function isolate() {
@@ -41,13 +38,12 @@ export function deployment(settings: object = {}, lake = memoryLake()) {
     const own = metered(lake, () => current);
     const env = {
       SPOOL: metered(bucket, () => current),
-      DELIVERIES: metered({ send: (wake) => wakes.push(wake) }, () => current),
+      CATALOG: { getByName: () => metered({ checkIfDue: () => ({}) }, () => current) },
     };
     const now = () => new Date();
     const services = {
       ...runtimeOn(own),
       ...{ config, env, now, lakeSecrets: { sasUrls: [] } },
-      journal: new Journal(own, now, (stream) => wakeSinks(env, config, stream)),
       resumeJob: () => current.subrequest(() => {}),
       startJob: (kind) => current.subrequest(() => jobs.push(kind)),
     };
@@ -61,7 +57,7 @@ export function deployment(settings: object = {}, lake = memoryLake()) {
   }
 
   return {
-    ...{ lake, bucket, jobs, wakes, isolate },
+    ...{ lake, bucket, jobs, isolate },
     /** Reaches the same lake and bucket at no cost, to set a scene. */
     direct: { ...runtimeOn(lake), config, env: { SPOOL: bucket } },
     invoke: (handler) => simulated(isolate()(handler)),

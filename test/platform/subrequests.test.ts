@@ -1,5 +1,4 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { consume } from '../../src/apps/worker/queues.ts';
 import { runSchedule } from '../../src/apps/worker/schedule.ts';
 import { advance } from '../../src/sources/pulls/job.ts';
 import { startOnRequest } from '../../src/sources/pulls/start.ts';
@@ -59,11 +58,11 @@ const tick = (services) => {
   return runSchedule(services, time, () => {});
 };
 
-it('keeps a minute with every feature on, and work for each of 300 streams, in bounds', async () => {
+it('keeps a minute with every feature on to about one subrequest a stream with a deadline, though 300 streams have work', async () => {
   const scene = deployment(everything);
   for (const stream of STREAMS) {
     const { event } = await land(scene, stream, 'heard');
-    await scene.direct.journal.append(stream, [event], new Date());
+    await scene.direct.journal.append(stream, [event]);
     await land(scene, stream, 'lost');
   }
   await spool(scene, 500);
@@ -73,10 +72,9 @@ it('keeps a minute with every feature on, and work for each of 300 streams, in b
   const spent = await scene.invoke(tick);
   expect([scene.failures(), fetch.mock.calls]).toEqual([[], []]);
   const started = (kind) => scene.jobs.filter((each) => each === kind).length;
-  expect(['compaction', 'retention', 'pull'].map(started)).toEqual([300, 600, 20]);
-  expect(scene.wakes.length).toBeGreaterThanOrEqual(300);
+  expect(started('pull')).toBe(20);
   expect(started('spool')).toBe(1);
-  expect(spent.subrequests).toBeLessThan(SUBREQUESTS);
+  expect(spent.subrequests).toBeLessThan(400);
   expect(spent.longestWaitMs).toBeLessThan(WAIT_MS);
   expect(spent.seconds).toBeLessThan(120);
 });
@@ -95,28 +93,6 @@ it('drains 2,000 spooled webhooks in a step of under a minute, and the rest in t
   ]);
   expect(spent.subrequests).toBeLessThan(6100);
   expect(spent.seconds).toBeLessThan(60);
-});
-
-it('takes a full batch of hints for 300 streams in four subrequests a stream', async () => {
-  const scene = deployment(everything);
-  const messages = [];
-  for (const stream of STREAMS) {
-    await scene.direct.journal.append(
-      stream,
-      [(await land(scene, stream, 'old')).event],
-      new Date()
-    );
-  }
-  for (const n of range(100)) {
-    const hints = await Promise.all(
-      range(30).map((m) => land(scene, STREAMS[n * 3 + (m % 3)], `${m}`))
-    );
-    messages.push({ body: { since: Date.now(), hints } });
-  }
-  const spent = await scene.invoke((services) => consume(services, { messages }));
-  expect(scene.wakes).toHaveLength(300);
-  expect(spent.subrequests).toBe(4 * 300);
-  expect(spent.seconds).toBeLessThan(10);
 });
 
 it('takes a step of a paced pull in so few subrequests that 200 fit one instance', async () => {

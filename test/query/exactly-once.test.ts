@@ -4,6 +4,7 @@ import { originsInFile, zoneFiles } from '../../src/consumers/query/files.ts';
 import { addRequest } from '../../src/consumers/query/requests.ts';
 import { compactedThrough } from '../../src/consumers/query/state.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
+import { commitLanded } from '../support/journal.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { rowsInZone } from './duckdb.ts';
@@ -119,6 +120,7 @@ describe('a run with late payloads and a batch that supersedes another', () => {
       async (lake, since) => {
         if (since > 0) return;
         await land(on(lake), 'meanwhile', '1');
+        await commitLanded(on(lake), STREAM);
         await addRequest(lake, STREAM);
         // The request's own runner, which may find the stream busy.
         lake.goesOn = await step(on(lake));

@@ -1,10 +1,11 @@
 import { canonicalizeRecord } from '../../src/canonical/index.ts';
-import { advance } from '../../src/consumers/query/job.ts';
+import { follow } from '../../src/consumers/query/job.ts';
 import { addRequest } from '../../src/consumers/query/requests.ts';
 import { decodeYaml } from '../../src/formats/yaml/index.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import { ingest } from '../../src/pipeline/pipeline.ts';
 import { STREAM } from '../support/batches.ts';
+import { goesOn, stepOf } from '../support/journal.ts';
 import { pathsIn } from '../support/lake.ts';
 
 export const range = (count: number) => Array.from({ length: count }, (_, n) => n);
@@ -16,7 +17,7 @@ export function land(runtime, id: string, body: string, contentType = 'applicati
 
 /** One step. True when it asked for another. */
 export async function step(runtime) {
-  return !(await advance(runtime, STREAM, () => {})).done;
+  return goesOn(await stepOf(follow, runtime, STREAM));
 }
 
 /** A whole run, as a request starts it. Returns the number of steps. */

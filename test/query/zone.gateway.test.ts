@@ -75,12 +75,13 @@ it('prints DDL that DuckDB runs', async () => {
   expect(stdout).not.toContain('sig=');
 });
 
-it('compacts on the schedule, unless that is switched off', async () => {
+it('compacts unasked, unless that is switched off', async () => {
   await gateway.ingest('quiet/type', 'a', '1');
   await gateway.ingest('plain/type', 'a', '1');
-  // The first fills the journal.
-  await gateway.tick();
-  await gateway.tick(inMinutes(1));
+  for (const stream of ['quiet/type', 'plain/type']) {
+    await expect.poll(() => pathsIn(gateway.lake, `system/journal/${stream}/`)).not.toEqual([]);
+    await gateway.hurry('compaction', stream);
+  }
   await vi.waitFor(
     async () => expect((await gateway.json('GET', '/compactions/plain/type')).body.rows).toBe(1),
     { timeout: 30_000, interval: 200 }

@@ -4,9 +4,9 @@ import { setTimeout } from 'node:timers/promises';
 import { canonicalize } from '../../src/canonical/index.ts';
 import { digestOf } from '../../src/lake/digest.ts';
 import { rawPath } from '../../src/lake/paths.ts';
-import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { type Gateway, startGateway } from '../support/gateway.ts';
+import { commitLanded } from '../support/journal.ts';
 import { lakeAt } from '../support/lake.ts';
 import { MemoryMeter } from '../support/memory.ts';
 import { cosmosSink, type TestSink } from '../support/sinks.ts';
@@ -93,7 +93,7 @@ async function fill(sasUrl: string, { recordOf, batchBytes }: Shape): Promise<st
     const metadata = { id, digest: digestOf(bytes), received: new Date().toISOString() };
     await runtime.lake.create(rawPath(STREAM, id, 'json'), bytes, { contentType: '', metadata });
   }
-  await sweepStream(runtime.journal, STREAM);
+  await commitLanded(runtime, STREAM);
   const ids: string[] = [];
   for (const changed of batchBytes ? [false, true] : []) {
     const lines: string[] = [];

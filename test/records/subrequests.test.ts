@@ -3,24 +3,26 @@
 import { setImmediate } from 'node:timers/promises';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { nextPage } from '../../src/consumers/diff/rows/pages.ts';
-import { tick as historyTick } from '../../src/consumers/diff/tick.ts';
+import { follow as index } from '../../src/consumers/history/update.ts';
 import { historyOf } from '../../src/consumers/history/versions.ts';
 import { INVENTORY } from '../../src/consumers/reconcile/inventory.ts';
 import { startErasure } from '../../src/consumers/retention/erasure/record.ts';
-import { advance as advanceRetention } from '../../src/consumers/retention/job.ts';
-import { step as deliveryStep } from '../../src/consumers/sinks/follow/step.ts';
-import { tick as deliveryTick } from '../../src/consumers/sinks/tick.ts';
+import { follow as retain } from '../../src/consumers/retention/run.ts';
+import { follow as deliver } from '../../src/consumers/sinks/follow/step.ts';
 import { digestOf } from '../../src/lake/digest.ts';
 import { createJson } from '../../src/lake/json-blob.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { landingOf } from '../../src/stream/event.ts';
 import { step as compactionStep, range } from '../query/support.ts';
+import { erasureStep } from '../retention/support.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
+import { goesOn, stepOf } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 
 /** Half of a Worker's default 10,000, which leaves room for retries. */
 const MAX_REQUESTS = 5000;
-const MAX_CONNECTIONS = 6;
+/** Commits and blobs are each read six at once. The real lake queues those that find no connection. */
+const MAX_CONNECTIONS = 12;
 const PAYLOADS = 5500;
 const DATES = 250;
 
@@ -65,7 +67,7 @@ beforeAll(async () => {
     const path = `raw/${STREAM}/${k}.ndjson`;
     events.push(landingOf(await store(landed, path, text, { id: `${k}`, received })));
   }
-  await runtimeOn(landed).journal.append(STREAM, events, new Date());
+  await runtimeOn(landed).journal.append(STREAM, events);
 });
 
 test('compaction, and then reconcile, erasure and retention', async () => {
@@ -81,31 +83,29 @@ test('compaction, and then reconcile, erasure and retention', async () => {
     if (page === INVENTORY.raw) sums.push(total(counts));
   }
 
-  const job = (id: string) => async () =>
-    !(await advanceRetention(runtime, `${STREAM} ${id}`, () => {})).done;
   const { erasure } = await startErasure(runtime, {
     stream: STREAM,
     id: '7',
     by: '',
     dryRun: false,
   });
-  expect(total(await expectBounded(lake, job(`erasure ${erasure}`)))).toBeGreaterThan(DATES);
-  sums.push(total(await expectBounded(lake, job('raw'))));
+  expect(
+    total(await expectBounded(lake, async () => !(await erasureStep(runtime, erasure)).done))
+  ).toBeGreaterThan(DATES);
+  sums.push(
+    total(
+      await expectBounded(lake, async () => goesOn(await stepOf(retain, runtime, STREAM, 'raw')))
+    )
+  );
   expect(Math.min(...sums)).toBeGreaterThan(MAX_REQUESTS);
 });
 
-test('of two runners of a retention rule, one goes on', async () => {
-  const runtime = runtimeOver(landed);
-  while (await compactionStep(runtime));
-  const runners = range(2).map(() => advanceRetention(runtime, `${STREAM} raw`, () => {}));
-  expect((await Promise.all(runners)).map(({ done }) => done).sort()).toEqual([false, true]);
-});
-
-test('history, on request and by the schedule', async () => {
+test('history, on request and as a follower', async () => {
   const runtime = runtimeOver(landed);
   const query = { key: `${PAYLOADS - 1}`, limit: 200 };
-  const counts = await expectBounded(runtime.lake, () =>
-    historyTick(runtime, new Date(), () => {})
+  const counts = await expectBounded(
+    runtime.lake,
+    async () => void (await stepOf(index, runtime, STREAM))
   );
   const isBehind = async () => !(await historyOf(runtime, STREAM, query)).complete;
   counts.push(...(await expectBounded(runtime.lake, isBehind)));
@@ -135,7 +135,7 @@ test('a diff of batches with the most parts', async () => {
   }
 });
 
-test('deliveries to a table that refuses every row, by a step and by the schedule', async () => {
+test('deliveries to a table that refuses every row', async () => {
   const runtime = {
     ...runtimeOver(landed),
     config: configSchema.parse({
@@ -151,8 +151,8 @@ test('deliveries to a table that refuses every row, by a step and by the schedul
   };
   using _fetch = vi.spyOn(globalThis, 'fetch').mockImplementation(answer);
   using _log = vi.spyOn(console, 'log').mockImplementation(() => {});
-  await expectBounded(runtime.lake, () => deliveryTick({ ...runtime, env: {} }, new Date()));
-  const target = { stream: STREAM, sink: 'out' };
-  const counts = await expectBounded(runtime.lake, () => deliveryStep(runtime, target));
+  const counts = await expectBounded(runtime.lake, async () =>
+    goesOn(await stepOf(deliver, runtime, STREAM, 'out'))
+  );
   expect(total(counts)).toBeGreaterThan(MAX_REQUESTS);
 });

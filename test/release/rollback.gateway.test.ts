@@ -73,7 +73,6 @@ const READ_BY_REQUESTS: [RegExp, Sent][] = [
 ];
 
 const READ_IN_THE_BACKGROUND = [
-  /^system\/sweep\/github\//,
   /^system\/batches\/due\//,
   /^system\/batches\/ledger\/vendor\/prices\/.*\.json/,
   /^system\/uploads\/copies\//,
@@ -88,6 +87,8 @@ const MINUTES = /^system\/metrics\/hours\//;
 const LOG_SUMMARIES = /^system\/(keys|registry)\/(snapshot|recent)\.json/;
 
 const NOT_TRIED = [
+  // Nothing reads the state of the release's sweep.
+  /^system\/sweep\//,
   // Read only once the drop folders no longer fit one page.
   /^system\/uploads\/sweeps\//,
   // Marks, of which only the name is read.
@@ -187,10 +188,10 @@ test("a log's summaries are passed over, and not written again", async () => {
 });
 
 test('the status names state that it cannot read', async () => {
-  await whileNewer(blobsOf(/^system\/(sweep|query)\/shop\/orders(\/state)?\.json/), async () => {
+  await whileNewer(blobsOf(/^system\/query\/shop\/orders\/state\.json/), async () => {
     const { checks } = (await gateway.send(get('/status'))).body;
     const refused = checks.filter(({ state, fix }) => state === 'failed' && REFUSAL.test(fix));
-    expect(refused.map(({ name }) => name)).toEqual(['sweep', 'compaction']);
+    expect(refused.map(({ name }) => name)).toEqual(['compaction']);
   });
 });
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { storeOf } from '../../src/consumers/sinks/records/access.ts';
-import { removeLot } from '../../src/consumers/sinks/records/lots.ts';
+import { removeLot } from '../../src/consumers/sinks/records/transactions.ts';
 import { groupPrefix } from '../../src/sources/webhooks/spool/entry.ts';
 import { ended } from '../support/batches.ts';
 import { lakegate } from '../support/cli.ts';

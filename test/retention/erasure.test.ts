@@ -4,7 +4,6 @@ import {
   resumeErasures,
   startErasure,
 } from '../../src/consumers/retention/erasure/record.ts';
-import { advanceErasure } from '../../src/consumers/retention/erasure/steps.ts';
 import { changeCursor, FIRST_CURSOR } from '../../src/consumers/sinks/cursor.ts';
 import { selectEntries } from '../../src/pipeline/quarantine/select.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
@@ -13,7 +12,17 @@ import { compact, land, rowsInRaw } from '../query/support.ts';
 import { deliver, finish, run, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
-import { erase, fresh, HOOK, holdersOf, journal, reconcile, retain, runJob } from './support.ts';
+import {
+  erase,
+  erasureStep,
+  fresh,
+  HOOK,
+  holdersOf,
+  journal,
+  reconcile,
+  retain,
+  runErasure,
+} from './support.ts';
 
 const MARK = 'Zq7secret';
 const zonesOf = (paths: string[]) => [...new Set(paths.map((path) => path.split('/')[0]))].sort();
@@ -92,7 +101,7 @@ test('a running batch is refused, and the batch of another stream is left alone'
     by: '',
     dryRun: false,
   });
-  while (!(await advanceErasure(runtime, 'other/stream', erasure)).done);
+  while (!(await erasureStep(runtime, erasure, 'other/stream')).done);
   expect(await holdersOf(runtime.lake, MARK)).toHaveLength(2);
 });
 
@@ -108,7 +117,7 @@ test('the schedule completes an erasure that crashed at any request', async () =
     const failing = memoryLake(blobs, async () => {
       if (++requests >= crashAt) throw new Error('crash');
     });
-    hasCrashed = await runJob(fresh({}, failing), `erasure ${erasure}`).then(
+    hasCrashed = await runErasure(fresh({}, failing), erasure).then(
       () => false,
       () => true
     );
@@ -116,7 +125,7 @@ test('the schedule completes an erasure that crashed at any request', async () =
     expect((await reconcile(runtime)).findings).toEqual([]);
     await resumeErasures(runtime, new Date(Date.now() + 3600_000));
     expect(runtime.started).toHaveLength(hasCrashed ? 1 : 0);
-    for (const job of runtime.started) await runJob(runtime, job.split(' ').slice(1, 3).join(' '));
+    for (const job of runtime.started) await runErasure(runtime, job.split(' ')[1] ?? '');
     expect(await holdersOf(runtime.lake, MARK)).toEqual([]);
     expect(await pathsIn(runtime.lake, 'system/erasures/')).toEqual([]);
   }
@@ -142,21 +151,24 @@ test('a compaction that is overtaken at any request brings no row back', async (
   }
 }, 120_000);
 
-test('a record sink is cleared only when the delivery that was under way has ended', async () => {
+test.for([
+  { when: 'a delivery that lost its runner has ended', quietMs: 30_000, isSlow: false },
+  { when: 'a write that got no answer can no longer come', quietMs: 0, isSlow: true },
+])('a record sink is cleared only when $when', async ({ quietMs, isSlow }) => {
   const runtime = fresh({ deliver: ['hook'] });
   runtime.config.sinks.hook = { type: 'table', sasUrl: 'TABLE' };
-  const lease = { holder: 'one', until: Date.now() + 60_000 };
-  await changeCursor(runtime.lake, HOOK, () => ({ ...FIRST_CURSOR, lease }));
+  runtime.awaitStep = async () => new Date(Date.now() + quietMs);
+  await changeCursor(runtime.lake, HOOK, () => ({ ...FIRST_CURSOR, isSlow }));
   const { erasure } = await startErasure(runtime, {
     stream: STREAM,
     id: 'a',
     by: '',
     dryRun: false,
   });
-  const step = () => advanceErasure(runtime, STREAM, erasure);
+  const step = () => erasureStep(runtime, erasure);
   while (!(await step()).waitMs);
-  await changeCursor(runtime.lake, HOOK, () => ({ ...FIRST_CURSOR, isSlow: true }));
-  while (!(await step()).waitMs);
+  runtime.clock.ahead = 20_000;
+  expect((await step()).waitMs).toBeGreaterThan(0);
   runtime.clock.ahead = 31_000;
   // The secret is no URL, so turning to the sink fails, and the record says so.
   await expect(step()).rejects.toThrow('TABLE');

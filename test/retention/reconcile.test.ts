@@ -4,7 +4,7 @@ import { writeParquet } from '../../src/consumers/query/parquet/write.ts';
 import { nextBlobs } from '../../src/consumers/reconcile/paging.ts';
 import { digestOf } from '../../src/lake/digest.ts';
 import { compact, land, range } from '../query/support.ts';
-import { run } from '../support/batches.ts';
+import { run, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import {
@@ -13,7 +13,6 @@ import {
   erase,
   fresh,
   journal,
-  markSwept,
   RAW,
   reconcile,
   retain,
@@ -68,10 +67,6 @@ const DAMAGE = {
   'a lost payload': [(lake) => lake.remove(at.json), ['missing raw json']],
   'a lost part': [(lake) => lake.remove(at.part), ['missing raw part']],
   'a lost manifest': [(lake) => lake.remove(at.manifest), ['missing raw manifest']],
-  'a payload that the journal missed': [
-    (lake) => put(lake, `${RAW}b.json`, { ...lake.blobs.get(at.json), path: `${RAW}b.json` }),
-    [`missing journal ${RAW}b.json`],
-  ],
   'a lost file': [
     (lake) => lake.remove(at.file),
     ['json', 'yaml', 'lines'].map((name) => `missing query zone ${name}`),
@@ -121,9 +116,19 @@ const namesOf = ({ findings }) =>
 
 test.each(Object.entries(DAMAGE))('finds %s', async (_, [damage, expected]) => {
   const runtime = copy();
-  await markSwept(runtime.lake);
   await damage(runtime.lake);
   expect(namesOf(await reconcile(runtime))).toEqual(expected.toSorted());
+});
+
+test('adopts a payload that the journal never heard of, once', async () => {
+  const runtime = copy();
+  await runtime.journal.flush(STREAM);
+  const path = `${RAW}b.json`;
+  await put(runtime.lake, path, { ...runtime.lake.blobs.get(at.json), path });
+  expect(await reconcile(runtime)).toMatchObject({ findings: [], adopted: 1 });
+  expect(await reconcile(runtime)).toMatchObject({ findings: [], adopted: 0 });
+  await compact(runtime);
+  expect(await reconcile(runtime)).toMatchObject({ findings: [], notYetDue: { compaction: 0 } });
 });
 
 test('finds rows lost after retention, and rows that come back after an erasure', async () => {
@@ -142,7 +147,7 @@ test('what is not yet due is no fault', async () => {
   await land(runtime, 'journalled', '{}');
   await journal(runtime);
   await land(runtime, 'new', '{}');
-  const notYetDue = { journal: 1, compaction: 1, deliveries: 1 };
+  const notYetDue = { journal: 0, compaction: 2, deliveries: 2 };
   expect(await reconcile(runtime)).toMatchObject({ findings: [], notYetDue });
 });
 

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { nextPage } from '../../src/consumers/diff/rows/pages.ts';
 import { readErasure, startErasure } from '../../src/consumers/retention/erasure/record.ts';
-import { advanceErasure } from '../../src/consumers/retention/erasure/steps.ts';
 import { replay } from '../../src/pipeline/quarantine/replay.ts';
 import { selectEntries } from '../../src/pipeline/quarantine/select.ts';
 import { decide } from '../../src/sources/batches/corrections/decide.ts';
@@ -13,7 +12,7 @@ import { land } from '../query/support.ts';
 import { finish, logOf, run, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
-import { erase, fresh, holdersOf } from './support.ts';
+import { erase, erasureStep, fresh, holdersOf } from './support.ts';
 
 const MARK = 'Zq7secret';
 
@@ -22,7 +21,7 @@ async function erasing(runtime, id: string) {
   const named = await startErasure(runtime, { stream: STREAM, id, by: 'test', dryRun: false });
   const advance = async () => {
     for (;;) {
-      const { done, waitMs } = await advanceErasure(runtime, STREAM, named.erasure);
+      const { done, waitMs } = await erasureStep(runtime, named.erasure);
       if (done || waitMs) return done;
     }
   };

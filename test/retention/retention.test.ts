@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { LakegateError } from '../../src/base/errors/error.ts';
+import { followersOf } from '../../src/consumers/followers.ts';
 import { readState } from '../../src/consumers/query/state.ts';
 import { acknowledge } from '../../src/consumers/retention/acknowledge.ts';
 import { deletedIn } from '../../src/consumers/retention/audit.ts';
-import { tick } from '../../src/consumers/retention/tick.ts';
 import { removeLetter } from '../../src/consumers/sinks/letters.ts';
 import { readJson, replaceJson } from '../../src/lake/json-blob.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
@@ -23,7 +23,7 @@ import {
   RAW,
   reconcile,
   retain,
-  runJob,
+  runRule,
 } from './support.ts';
 
 const AT_ONCE = { afterDays: 0 };
@@ -33,18 +33,12 @@ const stored = async ({ lake }) => [
   ...(await pathsIn(lake, 'raw/')),
 ];
 
-test('the schedule starts nothing unless a rule is on', async () => {
-  const time = new Date('2030-01-01T00:10:00Z');
-  const startedWith = async (settings) => {
-    const runtime = fresh(settings);
-    await land(runtime, 'a', '{}');
-    await journal(runtime);
-    await tick(runtime, time, () => {});
-    return runtime.started.length;
-  };
-  expect(await startedWith({})).toBe(0);
-  expect(await startedWith({ retention: { ...BOTH.retention, enabled: false } })).toBe(0);
-  expect(await startedWith(BOTH)).toBe(2);
+test('no rule follows a stream unless it is on', () => {
+  const rulesWith = (settings) =>
+    followersOf(fresh(settings).config, STREAM).filter(({ kind }) => kind === 'retention');
+  expect(rulesWith({})).toEqual([]);
+  expect(rulesWith({ retention: { ...BOTH.retention, enabled: false } })).toEqual([]);
+  expect(rulesWith(BOTH)).toHaveLength(2);
   expect(() => fresh({ retention: { raw: {} } })).toThrow('afterDays');
 });
 
@@ -62,7 +56,7 @@ test('each rule waits for its age and for compaction, and a dry run writes nothi
   await retain(runtime);
   expect(await stored(runtime)).toEqual([`${RAW}a.json`]);
   runtime.clock.ahead = 4 * DAY;
-  await runJob(runtime, 'raw');
+  await runRule(runtime, 'raw');
   expect(await stored(runtime)).toEqual([]);
   expect(await reconcile(runtime)).toMatchObject({ findings: [], deleted: { retention: 1 } });
 });
@@ -98,7 +92,7 @@ test('a dead letter keeps its payload, and no other, until it is closed', async 
   expect((await retain(runtime)).kept).toContain('It is in a dead letter of hook.');
   expect(await stored(runtime)).toEqual([expect.stringMatching('/a\\.'), `${RAW}a.ndjson`]);
   await removeLetter(runtime.lake, HOOK, LETTER);
-  for (const rule of ['raw', 'originals']) await runJob(runtime, rule);
+  for (const rule of ['raw', 'originals']) await runRule(runtime, rule);
   expect(await stored(runtime)).toEqual([]);
   expect((await pathsIn(runtime.lake)).filter((path) => path.includes('/held/'))).toEqual([]);
 });
@@ -140,7 +134,7 @@ test('a marker that the lake refuses does not stop a rule', async () => {
   await compact(runtime);
   await deadLetter(runtime.lake, 1, 0);
   await deliverUpTo(runtime.lake, 1);
-  await runJob(runtime, 'raw');
+  await runRule(runtime, 'raw');
   await removeLetter(runtime.lake, HOOK, LETTER);
   const { list } = runtime.lake;
   runtime.lake.list = (prefix, options) =>
@@ -150,7 +144,7 @@ test('a marker that the lake refuses does not stop a rule', async () => {
   const path = `system/retention/${STREAM}/raw/state.json`;
   const { value, etag } = await readJson(runtime.lake, path);
   await replaceJson(runtime.lake, path, { ...value, held: 'refused' }, etag);
-  await runJob(runtime, 'raw');
+  await runRule(runtime, 'raw');
   expect(await stored(runtime)).toEqual([]);
 });
 
@@ -247,8 +241,8 @@ test('after a crash at any request, nothing is gone unrecorded, and the next run
       if (++requests >= crashAt) throw new Error('crash');
     });
     const broken = fresh(BOTH, failing);
-    hasCrashed = await runJob(broken, 'raw')
-      .then(() => runJob(broken, 'originals'))
+    hasCrashed = await runRule(broken, 'raw')
+      .then(() => runRule(broken, 'originals'))
       .then(
         () => false,
         () => true
@@ -289,6 +283,6 @@ test('steps are bounded, and a run with nothing due costs a few requests', async
   expect((await retain(runtime)).pages).toBeGreaterThan(2);
   expect(await stored(runtime)).toEqual([]);
   requests = 0;
-  await runJob(runtime, 'raw');
+  await runRule(runtime, 'raw');
   expect(requests).toBeLessThan(6);
 });

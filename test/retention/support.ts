@@ -3,17 +3,15 @@ import { compare } from '../../src/consumers/reconcile/compare.ts';
 import { gather } from '../../src/consumers/reconcile/gather.ts';
 import { INVENTORY } from '../../src/consumers/reconcile/inventory.ts';
 import { readErasure, startErasure } from '../../src/consumers/retention/erasure/record.ts';
-import { advance } from '../../src/consumers/retention/job.ts';
-import { requestedStep } from '../../src/consumers/retention/run.ts';
+import { advance } from '../../src/consumers/retention/erasure/steps.ts';
+import { follow, requestedStep } from '../../src/consumers/retention/run.ts';
 import { changeCursor, FIRST_CURSOR } from '../../src/consumers/sinks/cursor.ts';
 import { keepLetter } from '../../src/consumers/sinks/letters.ts';
-import { createJson } from '../../src/lake/json-blob.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
-import { sweepStream } from '../../src/stream/sweep/lot.ts';
-import { sweepPath } from '../../src/stream/sweep/state.ts';
 import { query } from '../query/duckdb.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
+import { commitLanded, goesOn, stepOf } from '../support/journal.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 
@@ -29,10 +27,7 @@ export function fresh(settings = {}, lake = memoryLake()) {
   return { ...runtimeOn(lake), lake, config };
 }
 
-export const journal = (runtime) => sweepStream(runtime.journal, STREAM);
-
-export const markSwept = (lake: Lake) =>
-  createJson(lake, sweepPath(STREAM), { format: 1, complete: Date.now() + 1000 });
+export const journal = (runtime) => commitLanded(runtime, STREAM);
 
 export const deliverUpTo = (lake: Lake, segment: number) =>
   changeCursor(lake, HOOK, () => ({ ...FIRST_CURSOR, next: { segment: segment + 1, index: 0 } }));
@@ -56,13 +51,20 @@ export async function retain(runtime, dryRun = false) {
   return run;
 }
 
-export async function runJob(runtime, id: string) {
-  while (!(await advance(runtime, `${STREAM} ${id}`, () => {})).done);
+export async function runRule(runtime, rule: string) {
+  while (goesOn(await stepOf(follow, runtime, STREAM, rule)));
+}
+
+export const erasureStep = (runtime, erasure: string, stream: string = STREAM) =>
+  advance(runtime, `${stream} ${erasure}`, () => {});
+
+export async function runErasure(runtime, erasure: string) {
+  while (!(await erasureStep(runtime, erasure)).done);
 }
 
 export async function erase(runtime, id: string, dryRun = false) {
   const started = await startErasure(runtime, { stream: STREAM, id, by: 'test', dryRun });
-  await runJob(runtime, `erasure ${started.erasure}`);
+  await runErasure(runtime, started.erasure);
   return (await readErasure(runtime.lake, started)).value;
 }
 

@@ -2,15 +2,15 @@
 
 import { expect, onTestFinished, test } from 'vitest';
 import { readCursor } from '../../src/consumers/sinks/cursor.ts';
-import { step } from '../../src/consumers/sinks/follow/step.ts';
+import { follow } from '../../src/consumers/sinks/follow/step.ts';
 import { listLetters } from '../../src/consumers/sinks/letters.ts';
 import { storeOf } from '../../src/consumers/sinks/records/access.ts';
 import { parseStream } from '../../src/lake/stream.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { MAX_DELAY_SECONDS } from '../../src/operations/config/settings/sinks.ts';
-import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { land, range } from '../query/support.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
+import { commitLanded, stepOf } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import {
   cosmosSink,
@@ -37,9 +37,9 @@ async function deliveringTo(start, payloads = 1) {
     secret: (name) => sink.env[name],
   };
   for (const n of range(payloads)) await land(runtime, `p${n}`, '{}');
-  await sweepStream(runtime.journal, STREAM);
+  await commitLanded(runtime, STREAM);
   const retriesAfterStep = async () => {
-    await step(runtime, TARGET);
+    await stepOf(follow, runtime, STREAM, TARGET.sink);
     return (await readCursor(runtime.lake, TARGET)).retries;
   };
   return { sink, runtime, retriesAfterStep };

@@ -9,7 +9,7 @@ import {
   webhookSink,
 } from '../support/sinks.ts';
 import { recordContract } from './record-contract.ts';
-import { idsUpTo, type Rig, startRig } from './rig.ts';
+import { idsUpTo, PATIENCE, type Rig, startRig } from './rig.ts';
 
 describe.each([
   { name: 'webhook', start: webhookSink, takes: 'notices' },
@@ -48,18 +48,18 @@ describe.each([
   const isWrite = ({ method, headers }) =>
     method === 'POST' && !/query/.test(headers['content-type']);
 
-  test('the schedule alone delivers what was ingested, once', async () => {
+  test('delivers what was ingested, once', async () => {
     await rig.ingest('shop/first', 'a', '{"id":"a"}');
     await rig.ingest('shop/first', 'é/1', 'id: é/1\n', {
       'content-type': 'application/yaml',
       'x-request-id': 'b',
     });
-    await rig.tick();
+    await expect.poll(() => arrived('shop/first'), PATIENCE).toHaveLength(2);
     await rig.drain('shop/first');
-    await rig.tick();
     expect(await arrived('shop/first')).toEqual(takes === 'records' ? ['a', 'é/1'] : ['a', 'b']);
+    const [{ newest }] = await rig.status('shop/first');
     expect(await rig.status('shop/first')).toEqual([
-      { sink: 'out', state: 'current', through: 1, newest: 1, deadLetters: 0 },
+      { sink: 'out', state: 'current', through: newest, newest, deadLetters: 0 },
     ]);
   });
 
@@ -72,7 +72,7 @@ describe.each([
   test('the third retry still delivers', async () => {
     await rig.landEach('shop/flaky', ['a']);
     sink.front.fault = () => ({ status: 500 });
-    for (let tries = 0; tries < 3; tries++) await rig.tick();
+    for (let tries = 0; tries < 3; tries++) await rig.step('shop/flaky');
     expect(await rig.status('shop/flaky')).toMatchObject([
       { state: 'retrying', through: 0, reason: 'The sink answered 500.' },
     ]);
@@ -88,7 +88,7 @@ describe.each([
       status: 403,
       body: `${url} ${headers.authorization}`,
     });
-    for (let tries = 0; tries < 4; tries++) await rig.tick();
+    for (let tries = 0; tries < 4; tries++) await rig.step('shop/outage');
     expect(sink.front.requests.length).toBeLessThanOrEqual(4 * 7);
     expect(await rig.letters('shop/outage')).toMatchObject([
       { attempts: 4, count: 200, backlog: { firstSegment: 2, lastSegment: 2 } },
@@ -166,7 +166,7 @@ describe.each([
   test('a sink that hangs is given up on in time', async () => {
     await rig.landEach('shop/hanging', ['a']);
     sink.front.fault = () => 'hang';
-    await rig.tick();
+    await rig.step('shop/hanging');
     expect(await rig.status('shop/hanging')).toMatchObject([
       { reason: 'The sink did not answer within 1 s.' },
     ]);

@@ -2,13 +2,13 @@
 
 import { expect, onTestFinished, test } from 'vitest';
 import { readCursor } from '../../src/consumers/sinks/cursor.ts';
-import { step } from '../../src/consumers/sinks/follow/step.ts';
+import { follow } from '../../src/consumers/sinks/follow/step.ts';
 import { storeOf } from '../../src/consumers/sinks/records/access.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
-import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { land } from '../query/support.ts';
 import { finish, logOf, run, runtimeOn, STREAM } from '../support/batches.ts';
+import { commitLanded, goesOn, stepOf } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { cosmosSink, tableSink } from '../support/sinks.ts';
 
@@ -30,11 +30,11 @@ async function delivering(start = cosmosSink) {
     run(runtime, `${name}.ndjson`, records.map((each) => `${JSON.stringify(each)}\n`).join(''));
   const payload = async (id: string, record: object) => {
     await land(runtime, id, JSON.stringify(record));
-    await sweepStream(runtime.journal, STREAM);
+    await commitLanded(runtime, STREAM);
   };
   /** Does what is due, and leaves the retries that must wait. */
   const deliver = async (name = 'out') => {
-    while (await step(runtime, { stream: STREAM, sink: name }));
+    while (goesOn(await stepOf(follow, runtime, STREAM, name)));
   };
   const rows = async () => {
     const store = await storeOf(runtime, STREAM);

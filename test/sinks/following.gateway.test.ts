@@ -26,8 +26,6 @@ beforeAll(async () => {
   config = {
     sinks: {
       out: { ...hook.settings, retrySeconds },
-      // Which sinks are slow is remembered by name, so no other test uses this one.
-      dawdling: { ...hook.settings, retrySeconds },
       patient: { ...hook.settings, retrySeconds: [0, 1, 2] },
       slow: { ...hook.settings, retrySeconds: [3600, 3600, 3600] },
       stuck: {
@@ -41,7 +39,6 @@ beforeAll(async () => {
     },
     streams: {
       'shop/*': { deliver: ['out'] },
-      'shop/slow': { deliver: ['dawdling'] },
       'shop/backoff': { deliver: ['patient'] },
       'shop/aside': { deliver: ['slow'] },
       'both/*': { deliver: ['stuck', 'out'] },
@@ -56,7 +53,7 @@ beforeAll(async () => {
     ...cosmos.env,
     PLAIN_URL: hook.front.url.replace('127.0.0.1', '[::ffff:127.0.0.1]'),
   };
-  rig = await startRig({ config, env, queues: true });
+  rig = await startRig({ config, env });
 });
 afterEach(() => {
   hook.front.fault = () => undefined;
@@ -73,11 +70,10 @@ const refusing =
   ({ body }) =>
     body.includes(word) ? { status: 500 } : undefined;
 
-test('the queues deliver with no schedule, and a hanging sink holds up no other', async () => {
+test('delivers with no schedule, and a hanging sink holds up no other', async () => {
   stuck.fault = () => 'hang';
   await rig.ingest('both/first', 'a', '{}');
-  // Cut short in the shared queue, and then asked again in the other.
-  await expect.poll(() => stuck.requests.length, PATIENCE).toBe(2);
+  await expect.poll(() => stuck.requests.length, PATIENCE).toBe(1);
   for (const stream of ['both/first', 'both/second']) {
     expect((await rig.ingest(stream, 'b', '{}')).status).toBe(201);
     await expect.poll(() => subjects(stream), PATIENCE).toContain('b');
@@ -94,16 +90,16 @@ test('the end of a batch wakes its sinks too', async () => {
   await expect.poll(() => subjects('shop/file'), PATIENCE).toEqual([(await answer.json()).batch]);
 });
 
-test('a sink that is always slow gets one repeat, and then its full time', async () => {
+test('a sink that is always slow gets each notice once', async () => {
   hook.front.fault = () => setTimeout(2300, undefined);
   for (const id of ['a', 'b']) {
     await rig.landEach('shop/slow', [id]);
     await rig.drain('shop/slow');
   }
-  expect(await subjects('shop/slow')).toEqual(['a', 'a', 'b']);
+  expect(await subjects('shop/slow')).toEqual(['a', 'b']);
 });
 
-test('three retries back off by delayed messages, then comes the dead letter', async () => {
+test('three retries back off, then comes the dead letter', async () => {
   const times: number[] = [];
   hook.front.fault = () => ({ status: times.push(Date.now()) && 500 });
   await rig.ingest('shop/backoff', 'a', '{}');
@@ -131,9 +127,9 @@ test('a run of failing notices hides none behind it', async () => {
   expect(await rig.letters('shop/run')).toMatchObject([{ count: 63, attempts: 4 }]);
 });
 
-test('overlapping runs send each notice once', async () => {
+test('overlapping starts send each notice once', async () => {
   await rig.landEach('shop/overlap', idsUpTo(20));
-  await Promise.all([rig.tick(), rig.tick(), rig.tick()]);
+  await Promise.all([1, 2, 3].map(() => rig.hurry('sink', 'shop/overlap out')));
   await rig.drain('shop/overlap');
   expect(await subjects('shop/overlap')).toEqual(idsUpTo(20));
 });

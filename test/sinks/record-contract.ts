@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { storeOf } from '../../src/consumers/sinks/records/access.ts';
-import { removeLot } from '../../src/consumers/sinks/records/lots.ts';
+import { removeRows } from '../../src/consumers/sinks/records/transactions.ts';
 import { parseStream } from '../../src/lake/stream.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { ended } from '../support/batches.ts';
@@ -234,7 +234,7 @@ export function recordContract(
     const store = await storeOf({ config, secret }, parseStream('shop/erased'));
     const [a, b] = [await store.get('a'), await store.get('b')];
     const rows = [a, { ...b, path: a.path }, { ...b, received: day(1) }, { ...a, key: 'none' }];
-    for (const row of [...rows, a]) await removeLot(store, [row]);
+    for (const row of [...rows, a]) await removeRows(store, [row]);
     expect(await keysIn('shop/erased', 10)).toEqual(['b']);
   });
 }

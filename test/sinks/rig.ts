@@ -1,21 +1,23 @@
 import { expect } from 'vitest';
+import { follow } from '../../src/consumers/sinks/follow/step.ts';
 import { digestOf } from '../../src/lake/digest.ts';
 import { rawPath } from '../../src/lake/paths.ts';
 import { parseStream } from '../../src/lake/stream.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
 import { landingOf } from '../../src/stream/event.ts';
-import { Journal } from '../../src/stream/journal.ts';
+import { runtimeOn } from '../support/batches.ts';
 import { type GatewayOptions, startGateway } from '../support/gateway.ts';
+import { journalOn, stepOf } from '../support/journal.ts';
 
 export const PATIENCE = { timeout: 60_000, interval: 100 };
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
-/** A gateway, and a way to fill its journal at once and with chosen times. */
+/** A gateway, and a way to fill its journal with chosen times and without waking its sinks. */
 export async function startRig(options: GatewayOptions, { needsBlobs = true } = {}) {
   const gateway = await startGateway(options);
-  const journal = new Journal(gateway.lake, () => new Date());
-  const append = (stream: string, events) =>
-    journal.append(parseStream(stream), events, new Date());
+  const journal = journalOn(gateway.lake);
+  const append = (stream: string, events) => journal.append(parseStream(stream), events);
   const store = async (
     stream: string,
     id: string,
@@ -33,11 +35,11 @@ export async function startRig(options: GatewayOptions, { needsBlobs = true } = 
     (await gateway.json('GET', `/deliveries/${stream}`)).body.items;
   const letters = async (stream: string, sink = 'out') =>
     (await gateway.json('GET', `/deliveries/${stream}/${sink}/dead-letters`)).body.items;
-  /** Runs the schedule until the stream's sinks have nothing left to try. */
+  /** Wakes the stream's sinks, and waits until they have nothing left to try. */
   const drain = (stream: string) =>
     expect
       .poll(async () => {
-        await gateway.tick();
+        await gateway.check(stream);
         return (await status(stream)).filter(({ state }) => state !== 'current');
       }, PATIENCE)
       .toEqual([]);
@@ -47,6 +49,12 @@ export async function startRig(options: GatewayOptions, { needsBlobs = true } = 
     status,
     letters,
     drain,
+    /** One step of a sink, from this process, so that a test can look between two tries. */
+    step(stream: string) {
+      const config = configSchema.parse(options.config);
+      const runtime = { ...runtimeOn(gateway.lake), config, secret: (name) => options.env[name] };
+      return stepOf(follow, runtime, stream, 'out');
+    },
     /** One payload of canonical lines, in a segment of its own. */
     land: async (...payload: Parameters<typeof store>) =>
       append(payload[0], [await store(...payload)]),

@@ -10,15 +10,14 @@ import { readLakeSecrets } from '../../src/lake/credentials/secrets.ts';
 import { createJson } from '../../src/lake/json-blob.ts';
 import { secretName } from '../../src/lake/names.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
-import { Journal } from '../../src/stream/journal.ts';
 import { lakegate } from '../support/cli.ts';
 import { ADMIN_KEY, startGateway } from '../support/gateway.ts';
-import { eventsIn } from '../support/journal.ts';
+import { eventsIn, journalOn } from '../support/journal.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';
 
 const BASE = { LAKEGATE_ADMIN_KEY: ADMIN_KEY, LAKE_ACCOUNT_KEY: inject('azurite').accountKey };
-const ALL = ['LOADER', 'JOB_RUNNER', 'EVENTS', 'SPOOL'];
+const ALL = ['LOADER', 'COORDINATOR', 'CATALOG', 'JOB_RUNNER', 'EVENTS', 'SPOOL'];
 const inDays = (days: number) => new Date(Date.now() + days * DAY_MS);
 
 /** The checks that did not pass, by name. */
@@ -55,18 +54,6 @@ describe('the checks', () => {
   ])('name what a SAS for %s lacks', async (permissions, lacks) => {
     const found = await findings({ LAKE_SAS_URL: (await freshLake({ permissions })).sasUrl });
     expect(Object.keys(found)).toEqual(lacks.map((name) => `LAKE_SAS_URL: ${name}`));
-  });
-
-  it.each([
-    [{ began: +inDays(-0.5), pass: {} }, undefined],
-    [{ began: +inDays(-2), pass: {} }, 'warning'],
-    [{ began: +inDays(-2), seen: { blobs: 1e6, lastWritten: 0 } }, undefined],
-    [{ began: +inDays(-2), seen: { blobs: 1, lastWritten: 0 } }, 'warning'],
-  ])('warn of a sweep that is over a day behind (%#)', async (sweep, state) => {
-    const { sasUrl, lake } = await freshLake();
-    await createJson(lake, 'raw/a/b/1.json', 1);
-    await createJson(lake, 'system/sweep/a/b.json', { format: 1, ...sweep });
-    expect((await findings({ LAKE_SAS_URL: sasUrl })).sweep?.state).toBe(state);
   });
 
   it('warn of the blobs that compaction left out', async () => {
@@ -131,13 +118,15 @@ describe('the checks', () => {
         .join(', ');
     };
     expect(await states({})).toBe(
-      'uploads warning, LOADER warning, JOB_RUNNER warning, EVENTS warning'
+      'uploads warning, LOADER warning, COORDINATOR failed, CATALOG failed, JOB_RUNNER warning, EVENTS warning'
     );
     expect(await states({ streams: { 's/t': { uploads: {}, contract: { subject: 'a' } } } })).toBe(
-      'uploads failed, LOADER failed, JOB_RUNNER failed, EVENTS warning'
+      'uploads failed, LOADER failed, COORDINATOR failed, CATALOG failed, JOB_RUNNER failed, EVENTS warning'
     );
     await lake.create('system/registry/a', Buffer.from(''), { contentType: 'text/plain' });
-    expect(await states({})).toContain('LOADER failed, JOB_RUNNER warning');
+    expect(await states({})).toContain(
+      'LOADER failed, COORDINATOR failed, CATALOG failed, JOB_RUNNER warning'
+    );
   });
 
   it('find each secret that settings name, and no other word in capitals', () => {
@@ -191,6 +180,8 @@ it("the doctor checks the environment and wrangler's file before any deploy", as
   expect(code).toBe(1);
   expect(Object.keys(findingsOf(JSON.parse(stdout)))).toEqual([
     'LAKE_SAS_URL: list',
+    'COORDINATOR',
+    'CATALOG',
     'JOB_RUNNER',
     'EVENTS',
   ]);
@@ -202,7 +193,7 @@ it('the schedule reports an expiring credential once a day, from 14 days before'
   const lakeSecrets = readLakeSecrets({ LAKE_SAS_URL: sasUrl });
   for (const days of [0.5, 1.1, 1.2, 1.9, 2.1, 2.5]) {
     const time = new Date(start + days * DAY_MS);
-    const isolates = [1, 2].map(() => ({ journal: new Journal(lake, () => time), lakeSecrets }));
+    const isolates = [1, 2].map(() => ({ journal: journalOn(lake, () => time), lakeSecrets }));
     await Promise.all(isolates.map((isolate) => tick(isolate, time)));
   }
   expect(await eventsIn(lake, 'lakegate/system')).toMatchObject(

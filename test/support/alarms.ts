@@ -7,10 +7,19 @@ export function alarmStorage() {
     kv: {
       get: (key: string) => structuredClone(values.get(key)),
       put: (key: string, value: unknown) => void values.set(key, structuredClone(value)),
+      delete: (key: string) => values.delete(key),
+      list: ({ prefix = '', end = '\uffff', limit = Infinity }) =>
+        [...values]
+          .filter(([key]) => key.startsWith(prefix) && key < end)
+          .sort(([a], [b]) => (a < b ? -1 : 1))
+          .slice(0, limit),
     },
     getAlarm: async () => storage.alarm,
     async setAlarm(time: number) {
       storage.alarm = time;
+    },
+    async deleteAlarm() {
+      storage.alarm = null;
     },
     async deleteAll() {
       values.clear();

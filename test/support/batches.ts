@@ -11,7 +11,7 @@ import { newBatchId, readBatch, receiveBatch } from '../../src/sources/batches/i
 import { advance } from '../../src/sources/batches/job.ts';
 import { listBatches } from '../../src/sources/batches/log.ts';
 import { downloadRejected } from '../../src/sources/batches/rejected/download.ts';
-import { Journal } from '../../src/stream/journal.ts';
+import { journalOn } from './journal.ts';
 
 export const STREAM = parseStream('vendor/orders');
 
@@ -29,10 +29,9 @@ export function runtimeOn(lake: Lake, settings: object = {}) {
     config: configSchema.parse({ streams: { [STREAM]: settings } }),
     lake,
     now,
-    hints: undefined,
     findSchema: registry.findSchema,
     contracts: new ContractCatalog({ registry, builtIn: {}, compile: compileInProcess }),
-    journal: new Journal(lake, now),
+    journal: journalOn(lake, now),
     secret: (name) => `the value of ${name}`,
     startJob: async (_kind, id) => void started.push(id),
     resumeJob: async (_kind, id) => void started.push(id),

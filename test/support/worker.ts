@@ -21,7 +21,7 @@ export interface WorkerOptions {
   files?: Record<string, string>;
   /** The Worker's secrets. */
   env?: Record<string, string | undefined>;
-  /** Binds the queues. Without them, only the schedule fills the journal. */
+  /** Binds the queue, without which no request is counted. */
   queues?: boolean;
   /** Measures the isolate's memory. */
   meter?: MemoryMeter;
@@ -34,20 +34,14 @@ export interface WorkerOptions {
 export const OWN_CONNECTION = { connection: 'close' };
 
 export const DURABLE_OBJECTS = {
+  COORDINATOR: { className: 'Coordinator', useSQLite: true },
+  CATALOG: { className: 'Catalog', useSQLite: true },
   JOB_RUNNER: { className: 'JobRunner', useSQLite: true },
 };
 
 export const QUEUES = {
-  queueProducers: {
-    EVENTS: 'lakegate-events',
-    DELIVERIES: 'lakegate-deliveries',
-    RETRIES: 'lakegate-retries',
-  },
-  queueConsumers: {
-    'lakegate-events': { maxBatchSize: 100, maxBatchTimeout: 1 },
-    'lakegate-deliveries': { maxBatchSize: 1 },
-    'lakegate-retries': { maxBatchSize: 1 },
-  },
+  queueProducers: { EVENTS: 'lakegate-events' },
+  queueConsumers: { 'lakegate-events': { maxBatchSize: 100, maxBatchTimeout: 1 } },
 };
 
 /** Runs the modules in a folder, from its index.js, in workerd. */
@@ -104,9 +98,19 @@ export async function startWorker(options: WorkerOptions) {
     const url = `${worker.url}/cdn-cgi/handler/scheduled?time=${time.getTime()}`;
     return (await fetch(url, { headers: OWN_CONNECTION })).text();
   };
+  const objectOf = async (binding: string, name: string) => {
+    const namespace = await worker.runtime.getDurableObjectNamespace(binding);
+    return namespace.get(namespace.idFromName(name));
+  };
+  /** The daily call, to one stream. */
+  const check = async (stream: string) =>
+    void (await (await objectOf('COORDINATOR', stream)).call(stream, 'check', []));
+  /** Has a job take its next step now, and not when it is due. */
+  const hurry = async (kind: string, id: string) =>
+    void (await (await objectOf('JOB_RUNNER', `${kind} ${id}`)).start({ kind, id }));
   const stop = async () => {
     await worker.runtime.dispose();
     rmSync(folder, { recursive: true, force: true });
   };
-  return { ...worker, folder, tick, stop };
+  return { ...worker, folder, tick, check, hurry, stop };
 }

@@ -19,11 +19,13 @@ for (const [name, handle] of Object.entries(worker.handler)) {
     return Response.json({});
   };
 }
-const { alarm } = JobRunner.prototype;
-JobRunner.prototype.alarm = function (...call) {
-  this.env = { ...this.env, ...changes };
-  return alarm.apply(this, call);
-};`;
+for (const [{ prototype }, name] of [[JobRunner, 'alarm'], [Coordinator, 'call'], [Coordinator, 'alarm']]) {
+  const method = prototype[name];
+  prototype[name] = function (...call) {
+    this.env = { ...this.env, ...changes };
+    return method.apply(this, call);
+  };
+}`;
 
 const SEALS = ['a'.repeat(40), 'b'.repeat(40)];
 let gateway: Gateway;
@@ -82,7 +84,7 @@ test('with unchanged secrets, it keeps what the isolate has read', async () => {
   expect(proxy.requests.filter(({ path }) => path.startsWith('system/keys/'))).toEqual([]);
 });
 
-test('the hints and counts that wait at a change of secrets are still sent', async () => {
+test('the confirmations and counts that wait at a change of secrets are still sent', async () => {
   await change({ HOOK: 'before' });
   await gateway.ingest('waiting/a', 'a', '{}');
   await change({ HOOK: 'after' });

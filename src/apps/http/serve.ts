@@ -90,5 +90,8 @@ async function authorize(route: Route, services: Services, exchange: Exchange): 
     await services.rateLimiter.admit(caller.grant);
   }
   caller.require(route.access, stream);
+  if (stream && route.access === 'write') {
+    await services.journal.open(stream, `key ${caller.grant?.id ?? caller.name}`);
+  }
   return caller;
 }

@@ -21,6 +21,16 @@ const BINDINGS: Readonly<Record<string, Binding>> = {
       Object.values(streams).some(({ contract }) => contract?.subject) ||
       holdsFiles(lake, `${registry.root}/`),
   },
+  COORDINATOR: {
+    section: 'durable_objects.bindings',
+    loss: 'nothing can land',
+    isNeeded: () => true,
+  },
+  CATALOG: {
+    section: 'durable_objects.bindings',
+    loss: 'no stream can be opened',
+    isNeeded: () => true,
+  },
   JOB_RUNNER: {
     section: 'durable_objects.bindings',
     loss: 'files, uploads, pulls, compaction and retention cannot run',
@@ -34,17 +44,7 @@ const BINDINGS: Readonly<Record<string, Binding>> = {
   },
   EVENTS: {
     section: 'queues.producers',
-    loss: 'requests are not counted, and the journal learns of a payload in minutes, not seconds',
-  },
-  DELIVERIES: {
-    section: 'queues.producers',
-    loss: 'sinks are served once a minute, not within seconds',
-    helps: hasSinks,
-  },
-  RETRIES: {
-    section: 'queues.producers',
-    loss: 'a sink that is failing can hold up the others',
-    helps: hasSinks,
+    loss: 'requests are not counted',
   },
   SPOOL: {
     section: 'r2_buckets',
@@ -52,10 +52,6 @@ const BINDINGS: Readonly<Record<string, Binding>> = {
     helps: ({ sources }) => Object.keys(sources).length > 0,
   },
 };
-
-function hasSinks({ sinks = {} }: Config): boolean {
-  return Object.keys(sinks).length > 0;
-}
 
 export function hasUploads({ streams }: Config): boolean {
   return Object.values(streams).some(({ uploads }) => uploads);
@@ -79,7 +75,7 @@ export function bindingChecks(
 /** Only a warning: nothing tells whether a sink or a source is in the Worker's own zone. */
 export function flagChecks(flags: readonly string[], config: Config): Check[] {
   const name = 'global_fetch_strictly_public';
-  const callsOut = hasSinks(config) || Object.keys(config.pulls ?? {}).length > 0;
+  const callsOut = Object.keys({ ...config.sinks, ...config.pulls }).length > 0;
   if (flags.includes(name) || !callsOut) return [];
   const detail = 'Not set, so a sink or a pull cannot reach a Worker in the same Cloudflare zone.';
   return [lacking(name, false, detail, `Add "${name}" to compatibility_flags in wrangler.toml.`)];

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { readState } from '../../consumers/query/state.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
-import { journalledStreams } from '../../stream/segments.ts';
+import { journalledStreams } from '../../stream/commits.ts';
 import { type Check, lacking, passed } from './report.ts';
 
 const STREAMS_NAMED = 10;

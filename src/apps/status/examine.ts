@@ -13,7 +13,6 @@ import { accessChecks, signingCheck } from './probe.ts';
 import { type Check, failed, type Report, reportOf } from './report.ts';
 import { secretChecks } from './secrets.ts';
 import { spoolCheck } from './spool.ts';
-import { sweepChecks } from './sweep.ts';
 import { telemetryChecks } from './telemetry.ts';
 
 export interface Subject {
@@ -42,7 +41,6 @@ export async function examine({
     ...(bindings ? await bindingChecks(bindings, config, lake) : []),
     ...(flags ? flagChecks(flags, config) : []),
     ...(spool ? [await spoolCheck(spool, new Date())] : []),
-    ...(lake ? await sweepChecks(lake, new Date()).catch(unread('sweep')) : []),
     ...(lake ? await compactionChecks(lake).catch(unread('compaction')) : []),
     ...telemetryChecks(secrets),
   ]);

@@ -1,4 +1,3 @@
-import { DAY_MS } from '../../base/units.ts';
 import type { LakeSecrets } from '../../lake/credentials/secrets.ts';
 import { streamOf } from '../../lake/stream.ts';
 import type { Occurrence } from '../../stream/event.ts';
@@ -25,7 +24,6 @@ export async function tick(
   });
   const reported = events.map(({ subject }) => subject).join();
   if (lastReported.get(journal) === reported) return;
-  const since = Math.min(time.getTime(), journal.now().getTime()) - DAY_MS;
-  await journal.append(SYSTEM, events, new Date(since));
+  await journal.append(SYSTEM, events);
   lastReported.set(journal, reported);
 }

@@ -6,10 +6,13 @@ import { consume } from './queues.ts';
 import { runSchedule } from './schedule.ts';
 import { createServices, type Deployment } from './services.ts';
 import { cachedByEnv } from './services-cache.ts';
+import { catalogClass, coordinatorClass } from './streams.ts';
 
 export interface Worker {
   readonly handler: ExportedHandler<Env>;
   readonly JobRunner: ReturnType<typeof jobRunnerClass>;
+  readonly Coordinator: ReturnType<typeof coordinatorClass>;
+  readonly Catalog: ReturnType<typeof catalogClass>;
 }
 
 export function createWorker(deployment: Deployment): Worker {
@@ -27,5 +30,7 @@ export function createWorker(deployment: Deployment): Worker {
         ),
     },
     JobRunner: jobRunnerClass(servicesOf),
+    Coordinator: coordinatorClass(servicesOf),
+    Catalog: catalogClass(servicesOf),
   };
 }

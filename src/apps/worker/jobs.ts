@@ -1,11 +1,15 @@
 import { DurableObject } from 'cloudflare:workers';
 import { Invocation } from '../../base/invocation.ts';
+import { withMemory } from '../../base/memory.ts';
+import { asJob, type Follow } from '../../consumers/followers.ts';
 import type { Job, JobKind, Jobs, Progress } from '../../operations/jobs/job.ts';
 import { Runner } from '../../operations/jobs/runner.ts';
+import type { Advance } from '../../pipeline/runtime.ts';
 import type { Background } from '../../pipeline/submission.ts';
 import type { WithKeys } from '../../sources/uploads/revocation.ts';
 import type { SpoolBinding } from '../../sources/webhooks/spool/spool.ts';
-import { callObject, type Env } from './env.ts';
+import { type Answer, answerOf, callObject } from './durable-objects.ts';
+import type { Env } from './env.ts';
 
 type Services = WithKeys & SpoolBinding;
 type Step = (services: Services, id: string, background: Background) => Promise<Progress>;
@@ -13,20 +17,39 @@ type Step = (services: Services, id: string, background: Background) => Promise<
 const JOBS: Record<JobKind, () => Promise<{ advance: Step }>> = {
   batch: () => import('../../sources/batches/job.ts'),
   copy: () => import('../../sources/uploads/copy-job.ts'),
-  compaction: () => import('../../consumers/query/job.ts'),
-  retention: () => import('../../consumers/retention/job.ts'),
   uploads: () => import('../../sources/uploads/ticket-job.ts'),
   spool: () => import('../../sources/webhooks/spool/drain.ts'),
   due: () => import('../../sources/batches/due.ts'),
   recovery: () => import('../../sources/recovery.ts'),
   pull: () => import('../../sources/pulls/job.ts'),
+  check: () => import('../../consumers/check.ts'),
+  summary: () => import('../../consumers/summary.ts'),
+  erasure: () => import('../../consumers/retention/erasure/steps.ts'),
+  spills: () => import('../../consumers/diff/rows/spill.ts'),
+  sink: follower('sink', () => import('../../consumers/sinks/follow/step.ts')),
+  compaction: follower('compaction', () => import('../../consumers/query/job.ts')),
+  history: follower('history', () => import('../../consumers/history/update.ts')),
+  retention: follower('retention', () => import('../../consumers/retention/run.ts')),
 };
 
-type RunnerCalls = Pick<Runner, 'start' | 'resume' | 'awaitStep'>;
+function follower(
+  kind: JobKind,
+  load: () => Promise<{ follow: Follow }>
+): () => Promise<{ advance: Advance }> {
+  return async () => ({ advance: asJob(kind, (await load()).follow) });
+}
+
+interface RunnerCalls {
+  start(job: Job, at?: number): Promise<Answer<void>>;
+  resume(job: Job): Promise<Answer<void>>;
+  awaitStep(): Promise<Answer<number>>;
+}
 
 export function jobsIn(env: Env): Jobs {
-  const call = <Result>(job: Job, ask: (runner: RunnerCalls) => Promise<Result>): Promise<Result> =>
-    callObject(env, 'JOB_RUNNER', `${job.kind} ${job.id}`, ask);
+  const call = <Result>(
+    job: Job,
+    ask: (runner: RunnerCalls) => Promise<Answer<Result>>
+  ): Promise<Result> => callObject(env, 'JOB_RUNNER', `${job.kind} ${job.id}`, ask);
   return {
     startJob: (kind, id, at) =>
       call({ kind, id }, (runner) => runner.start({ kind, id }, at?.getTime())),
@@ -41,19 +64,19 @@ export function jobRunnerClass(runtimeOf: (env: Env) => Services): typeof Durabl
     readonly #invocation = new Invocation('background');
     readonly #runner = new Runner(this.ctx.storage, async ({ kind, id }) => {
       const { advance } = await JOBS[kind]();
-      return advance(runtimeOf(this.env), id, (work) => this.ctx.waitUntil(work));
+      return withMemory(() => advance(runtimeOf(this.env), id, (work) => this.ctx.waitUntil(work)));
     });
 
-    start(job: Job, at?: number): Promise<void> {
-      return this.#runner.start(job, at);
+    start(job: Job, at?: number): Promise<Answer<void>> {
+      return answerOf(() => this.#runner.start(job, at));
     }
 
-    resume(job: Job): Promise<void> {
-      return this.#runner.resume(job);
+    resume(job: Job): Promise<Answer<void>> {
+      return answerOf(() => this.#runner.resume(job));
     }
 
-    awaitStep(): Promise<number> {
-      return this.#runner.awaitStep();
+    awaitStep(): Promise<Answer<number>> {
+      return answerOf(() => this.#runner.awaitStep());
     }
 
     override alarm(): Promise<void> {

@@ -1,7 +1,7 @@
 import { loggable } from '../../base/errors/loggable.ts';
 import type { Background } from '../../pipeline/submission.ts';
-import { withPatience } from './patience.ts';
 import type { Services } from './services.ts';
+import { checkStreams } from './stream-calls.ts';
 
 type Task = (services: Services, time: Date, background: Background) => Promise<void>;
 
@@ -9,15 +9,8 @@ const sources = (): Promise<typeof import('../../sources/schedule.ts')> =>
   import('../../sources/schedule.ts');
 
 const TASKS: Record<string, () => Promise<{ tick: Task }>> = {
-  sweep: () => import('../../stream/sweep/tick.ts'),
+  streams: async () => ({ tick: checkStreams }),
   credentials: () => import('../status/tick.ts'),
-  compaction: () => import('../../consumers/query/tick.ts'),
-  deliveries: () => import('../../consumers/sinks/tick.ts'),
-  history: async () => {
-    const { tick } = await import('../../consumers/diff/tick.ts');
-    return { tick: (services, ...rest) => tick(withPatience(services), ...rest) };
-  },
-  retention: () => import('../../consumers/retention/tick.ts'),
   spool: async () => ({ tick: (await sources()).startDrain }),
   uploads: async () => ({ tick: (await sources()).sweepDrops }),
   schedules: async () => ({ tick: (await sources()).startScheduled }),

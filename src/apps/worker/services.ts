@@ -5,8 +5,8 @@ import { type AccessServices, accessServices } from './access-services.ts';
 import { type ContractServices, contractServices } from './contract-services.ts';
 import { type Env, secretOf } from './env.ts';
 import { jobsIn } from './jobs.ts';
-import { journalServices } from './journal-services.ts';
 import { type LakeServices, lakeServices } from './lake-services.ts';
+import { journalIn } from './stream-calls.ts';
 import { type TelemetryServices, telemetryServices } from './telemetry-services.ts';
 
 /** What `lakegate build` puts into the Worker. */
@@ -34,7 +34,7 @@ export function createServices(deployment: Deployment, env: Env): Services {
     ...jobsIn(env),
     ...storage,
     ...telemetryServices(env),
-    ...journalServices(storage.lake, config, env),
+    journal: journalIn(env),
     ...accessServices(storage.lake, config, env),
     ...contractServices(storage.lake, deployment, env),
   };

@@ -7,27 +7,27 @@ import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { KeyOf } from '../../pipeline/key.ts';
 import { readManifest, readPart } from '../../sources/batches/manifest.ts';
-import type { JournalEvent, PayloadLanded } from '../../stream/event.ts';
-import { readSegment } from '../../stream/segments.ts';
+import { type Entry, entriesFrom } from '../../stream/commits.ts';
+import type { PayloadLanded } from '../../stream/event.ts';
 import { Output } from '../diff/document/output.ts';
 import { openAhead } from '../records/ahead.ts';
 import { NO_RECORDS, type OpenPiece, openPiece } from '../records/read.ts';
 import { entityOf, lineOf, type Position } from './entry.ts';
 
-/** What work may still take. It is counted down. */
+/** What a step may still take. It is counted down. */
 export interface Allowance {
   reads: number;
   bytes: number;
   rows: number;
 }
 
-export const isSpent = ({ reads, bytes, rows }: Allowance): boolean =>
+const isSpent = ({ reads, bytes, rows }: Allowance): boolean =>
   reads <= 0 || bytes <= 0 || rows <= 0;
 
 const PART_BYTES = 16 * 2 ** 20;
 
 /** Reads a stream's records from a position on, and makes the index's line for each that has a key. */
-export class Follower {
+export class KeyedLines {
   readonly lines = new Output(Infinity);
 
   readonly #claim = new Claim();
@@ -40,34 +40,24 @@ export class Follower {
     readonly left: Allowance
   ) {}
 
-  /** True when it has reached the end of the journal. */
-  async follow(): Promise<boolean> {
-    for (;;) {
-      const [segment] = this.next;
-      const events = (await readSegment(this.lake, this.stream, segment))?.events;
-      this.left.reads--;
-      if (events === undefined) return true;
-      while (this.next[1] < events.length) {
-        if (isSpent(this.left)) return false;
-        await this.#some(events.slice(this.next[1], this.next[1] + this.left.reads));
-      }
-      this.next = [segment + 1, 0, 0, 0];
-    }
-  }
-
-  async #some(events: readonly JournalEvent[]): Promise<void> {
-    const open = async (event: JournalEvent): Promise<OpenPiece> =>
+  /** True when it has reached the end of commit `newest`. */
+  async readUpTo(newest: number): Promise<boolean> {
+    const [segment, index] = this.next;
+    const entries = entriesFrom(this.lake, this.stream, { segment, index }, newest);
+    const open = async ({ event }: Entry): Promise<OpenPiece> =>
       event.kind === 'payload.landed' ? openPiece(this.lake, event) : NO_RECORDS;
-    for await (const { entry: event, piece } of openAhead(events, open)) {
-      this.left.reads--;
+    for await (const { entry, piece } of openAhead(entries, open)) {
+      const { event, at, after } = entry;
+      if (isSpent(this.left)) return false;
+      this.left.reads -= at.index === 0 ? 2 : 1;
       const isWhole =
         event.kind === 'payload.landed'
           ? await this.#payload(event, piece)
           : event.kind !== 'batch.done' || (await this.#batch(event.data.manifest));
-      if (!isWhole) return;
-      this.next = [this.next[0], this.next[1] + 1, 0, 0];
-      if (isSpent(this.left)) return;
+      if (!isWhole) return false;
+      this.next = [after.segment, after.index, 0, 0];
     }
+    return true;
   }
 
   /** A payload that was begun is read from its start again, since it is at most 64 MiB. */
@@ -86,8 +76,8 @@ export class Follower {
   }
 
   /** By its manifest, since the rows of a batch that is superseded by now were versions too. */
-  async #batch(path: unknown): Promise<boolean> {
-    if (typeof path !== 'string') return true;
+  async #batch(path: string | undefined): Promise<boolean> {
+    if (path === undefined) return true;
     const manifest = await readManifest(this.lake, path).catch(ifArchived);
     if (manifest === 'archived') this.#report(path);
     if (typeof manifest !== 'object') return true;

@@ -4,8 +4,8 @@ import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { type KeyOf, keyFields, keyReader } from '../../pipeline/key.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
-import { hasSegment } from '../../stream/segments.ts';
-import { type Allowance, Follower } from './follow.ts';
+import type { Follow } from '../followers.ts';
+import { type Allowance, KeyedLines } from './follow.ts';
 import { emptyState, type IndexState, withIndex } from './store.ts';
 
 /** One step's lines come to about 8 MiB at most. */
@@ -22,32 +22,34 @@ export function stateFor(state: IndexState, key: readonly string[]): IndexState 
   return JSON.stringify(state.key) === JSON.stringify(key) ? state : emptyState(key);
 }
 
+export const follow: Follow = async (runtime, { stream, newest }) => {
+  const hasKey = keyFields(settingsOf(runtime.config, stream)).length > 0;
+  return !hasKey || (await updateHistory(runtime, stream, newest))
+    ? { done: true }
+    : { done: false };
+};
+
 /**
- * Takes one bounded step along the journal, and charges it to `allowance`. True when the index is
- * then up to date. Any number of callers may race: the state's ETag lets one count.
+ * Takes one bounded step along the journal. True when the index then has commit `newest`. Any number
+ * of callers may race: the state's ETag lets one count.
  */
 export function updateHistory(
   { lake, config }: HistoryRuntime,
   stream: Stream,
-  allowance: Allowance = { ...STEP }
+  newest: number,
+  allowance = STEP
 ): Promise<boolean> {
   const settings = settingsOf(config, stream);
   return withIndex(lake, stream, async (index) => {
     const state = stateFor(index.state, keyFields(settings));
-    allowance.reads -= 2;
-    if (!(await hasSegment(lake, stream, state.next[0]))) return true;
-    const left = { ...STEP, rows: Math.min(STEP.rows, allowance.rows) };
-    const granted = { ...left };
+    if (state.next[0] > newest) return true;
     const { isComplete, next, lines } = await withMemory(async () => {
       await claim(FOLLOWING_BYTES);
       const keyOf = keyReader(settings) as KeyOf;
-      const follower = new Follower(lake, stream, keyOf, state.next, left);
-      const isComplete = await follower.follow();
-      return { isComplete, next: follower.next, lines: follower.lines.finish() };
+      const reader = new KeyedLines(lake, stream, keyOf, state.next, { ...allowance });
+      const isComplete = await reader.readUpTo(newest);
+      return { isComplete, next: reader.next, lines: reader.lines.finish() };
     });
-    for (const name of ['reads', 'bytes', 'rows'] as const) {
-      allowance[name] -= granted[name] - left[name];
-    }
     const runs = await withMemory(async () => {
       const size = state.runs.reduce((sum, run) => sum + run.size, lines.length);
       await claim(Math.min(4 * size, MERGING_BYTES));

@@ -7,8 +7,8 @@ import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { keyFields } from '../../pipeline/key.ts';
 import { partPath, readManifest } from '../../sources/batches/manifest.ts';
-import { readSegment } from '../../stream/segments.ts';
-import { sweepStream } from '../../stream/sweep/lot.ts';
+import { requireCommit } from '../../stream/commits.ts';
+import type { JournalEvent } from '../../stream/event.ts';
 import type { HistoryPage, Version } from '../diff/answers.ts';
 import { byArrival, type Entry, entityOf, entryOf } from './entry.ts';
 import { keyText } from './key-text.ts';
@@ -17,8 +17,6 @@ import { type HistoryRuntime, stateFor, updateHistory } from './update.ts';
 
 const MAX_SIGHTINGS = 200_000;
 const BYTES_A_SIGHTING = 250;
-/** A stream this small is listed, to find the payloads whose hint is still on its way. */
-const SWEPT_OBJECTS = 1000;
 
 export async function historyOf(
   runtime: HistoryRuntime,
@@ -31,9 +29,8 @@ export async function historyOf(
     throw new LakegateError('no_record_key', `Give ${stream} a \`key\` setting to keep history.`);
   }
   const entity = entityOf(stream, keyText(key, fields));
-  const isSmall = !(await lake.list(`raw/${stream}/`, { limit: SWEPT_OBJECTS })).cursor;
-  if (isSmall) await sweepStream(journal, stream);
-  const complete = await updateHistory(runtime, stream);
+  const { version, isComplete } = await journal.flush(stream);
+  const complete = (await updateHistory(runtime, stream, version)) && isComplete;
 
   return withMemory(async () => {
     const seen = await withIndex(lake, stream, (index) =>
@@ -79,8 +76,7 @@ function fold(entries: readonly Entry[]): Folded[] {
 
 async function described(lake: Lake, stream: Stream, entry: Folded): Promise<Version> {
   const [segment, index, part, row] = entry.position;
-  const event = (await readSegment(lake, stream, segment))?.events[index];
-  if (event === undefined) throw new RangeError('A journal segment has been deleted');
+  const event = (await requireCommit(lake, stream, segment)).events[index] as JournalEvent;
   const facts = { time: new Date(entry.time).toISOString(), repeats: entry.repeats };
   if (event.kind === 'payload.landed') {
     const { path, id, digest } = event;

@@ -36,7 +36,8 @@ export function eraseFromQueryZone(
 ): Promise<Erasure> {
   return withMemory(async () => {
     const step = { runtime, stream, held: new Claim() };
-    const awaits = cursor.page === undefined ? await settle(step, cursor.awaits) : undefined;
+    const awaits =
+      cursor.page === undefined ? await finishCompaction(step, cursor.awaits) : undefined;
     if (awaits !== undefined) return { rows: 0, files: [], cursor: { awaits } };
 
     const page = await zoneFiles(runtime.lake, stream, cursor.page);
@@ -56,7 +57,10 @@ export function eraseFromQueryZone(
  * A compaction may hold records that it read before they were removed. One with no stored plan is
  * made to start over, and a stored plan is completed. Returns the plan to wait for, if any.
  */
-async function settle(step: Step, awaits: number | undefined): Promise<number | undefined> {
+async function finishCompaction(
+  step: Step,
+  awaits: number | undefined
+): Promise<number | undefined> {
   const { runtime, stream } = step;
   const stored = await readState(runtime.lake, stream);
   const { state } = stored;

@@ -1,11 +1,11 @@
 import { loggable } from '../../base/errors/loggable.ts';
-import { Claim, withMemory } from '../../base/memory.ts';
-import { parseStream } from '../../lake/stream.ts';
+import { Claim } from '../../base/memory.ts';
+import { MINUTE_MS } from '../../base/units.ts';
+import { DEFAULT_EVERY_MINUTES } from '../../operations/config/settings/query.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
-import type { Advance } from '../../pipeline/runtime.ts';
+import type { Progress } from '../../operations/jobs/job.ts';
 import type { Background } from '../../pipeline/submission.ts';
-import { newestSequence } from '../../stream/segments.ts';
-import { sweepStream } from '../../stream/sweep/lot.ts';
+import type { Follow } from '../followers.ts';
 import { currentColumns } from './columns/from-contract.ts';
 import { changeRequests, readRequests } from './requests.ts';
 import { type Run, readState, type State, type Stored, writeState } from './state.ts';
@@ -15,12 +15,14 @@ import { planOf } from './steps/plan.ts';
 import type { Step } from './steps/step.ts';
 import { removeSuperseded } from './steps/supersede.ts';
 
-export const advance: Advance = async (runtime, id, background) => {
+export const follow: Follow = async (runtime, { stream, newest, background }) => {
   const { lake } = runtime;
-  const stream = parseStream(id);
+  const step = { runtime, stream, held: new Claim() };
   const before = await readState(lake, stream);
+  const due = await nextStep(step, before.state, newest);
+  if (due.done || due.waitMs) return due;
   try {
-    await withMemory(() => work({ runtime, stream, held: new Claim() }, before, background));
+    await work(step, before, newest, background);
   } catch (thrown) {
     const { code = '', reason } = loggable(thrown);
     const failure = { turn: before.state.turn, code, reason };
@@ -28,19 +30,35 @@ export const advance: Advance = async (runtime, id, background) => {
     await changeRequests(lake, stream, (old) => ({ ...old, failure })).catch(() => undefined);
     throw thrown;
   }
-  const { state } = await readState(lake, stream);
-  const isAsked = state.run || (await readRequests(lake, stream)).count > state.served;
-  return isAsked ? { done: false } : { done: true };
+  return nextStep(step, (await readState(lake, stream)).state, newest);
 };
 
-async function work(step: Step, stored: Stored, background: Background): Promise<void> {
+/** A run that is under way or was asked for goes on at once. Others keep their pause. */
+async function nextStep(
+  { runtime, stream }: Step,
+  state: State,
+  newest: number
+): Promise<Progress> {
+  if (state.run || (await readRequests(runtime.lake, stream)).count > state.served) {
+    return { done: false };
+  }
+  const { enabled = true, everyMinutes = DEFAULT_EVERY_MINUTES } =
+    settingsOf(runtime.config, stream).query ?? {};
+  if (!enabled || newest < state.cursor.sequence) return { done: true };
+  const due = new Date(state.updated ?? 0).getTime() + everyMinutes * MINUTE_MS;
+  return { done: false, waitMs: Math.max(0, due - runtime.now().getTime()) };
+}
+
+async function work(
+  step: Step,
+  stored: Stored,
+  newest: number,
+  background: Background
+): Promise<void> {
   const { runtime, stream } = step;
   const { state } = stored;
   if (state.run?.target === undefined) {
-    const run = await begin(step, state);
-    const isIdle = run.request === state.served && (run.target as number) < state.cursor.sequence;
-    if (!isIdle) await commit(step, stored, { run });
-    return;
+    return commit(step, stored, { run: await begin(step, state, newest) });
   }
   if (state.plan) return commit(step, stored, await carryOut(step, stored));
   if (!(await removeSuperseded(step, state.cursor))) return commit(step, stored, {});
@@ -56,14 +74,12 @@ async function work(step: Step, stored: Stored, background: Background): Promise
   await commit(step, planned, await carryOut(step, planned, gathered));
 }
 
-/** A run that was asked for first sweeps `raw/`, since the latest hints may still be on their way. */
-async function begin({ runtime, stream }: Step, state: State): Promise<Run> {
+/** A run that was asked for takes in every payload that was acknowledged before the request. */
+async function begin({ runtime, stream }: Step, state: State, newest: number): Promise<Run> {
   const request = state.run?.request ?? (await readRequests(runtime.lake, stream)).count;
-  if (request > state.served) {
-    const sweepCursor = await sweepStream(runtime.journal, stream, state.run?.sweepCursor);
-    if (sweepCursor !== undefined) return { request, sweepCursor };
-  }
-  return { request, target: await newestSequence(runtime.lake, stream) };
+  if (request === state.served) return { request, target: newest };
+  const { version, isComplete } = await runtime.journal.flush(stream);
+  return { request, target: isComplete ? version : undefined };
 }
 
 async function commit(step: Step, stored: Stored, change?: Partial<State>): Promise<void> {

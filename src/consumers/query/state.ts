@@ -1,14 +1,14 @@
 import { readJson, writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
-import type { Piece, Place } from '../records/read.ts';
+import type { Piece, RecordPosition } from '../records/read.ts';
 import type { Column } from './columns/column.ts';
 
 /** The next thing to read: a journal segment, an event in it, and a place among its records. */
 export interface Cursor {
   readonly sequence: number;
   readonly index: number;
-  readonly place?: Place | undefined;
+  readonly place?: RecordPosition | undefined;
 }
 
 /** The newest file of a date, which may take more rows. `step` is the one that created it. */
@@ -36,14 +36,13 @@ export interface Plan {
 export interface Run {
   /** The latest request that this run answers. */
   readonly request: number;
-  /** The journal segment at which it ends. Unset while it sweeps `raw/`. */
+  /** The journal segment at which it ends. Unset while the coordinator rebuilds itself. */
   readonly target?: number | undefined;
-  readonly sweepCursor?: string | undefined;
 }
 
 export interface State {
   readonly format: 1;
-  /** New whenever work was completed. It names the runner that goes on. */
+  /** New whenever work was completed. A second instance sees by it that it has lost. */
   readonly turn: string;
   readonly updated?: string | undefined;
   readonly cursor: Cursor;

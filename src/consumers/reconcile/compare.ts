@@ -16,6 +16,8 @@ export interface Report {
   readonly stream: string;
   readonly checked: { blobs: number; rows: number; events: number };
   /** Blobs, and for deliveries events. None of these is a fault. */
+  /** Payloads in `raw/` that the journal lacked, and has now. */
+  adopted: number;
   readonly notYetDue: { journal: number; compaction: number; deliveries: number };
   readonly deleted: { retention: number; erasure: number };
   readonly findings: Finding[];
@@ -44,6 +46,7 @@ class Comparison {
       checked: { blobs: raw.size, rows: 0, events: journal.length },
       notYetDue: { journal: 0, compaction: 0, deliveries: 0 },
       deleted: { retention: 0, erasure: 0 },
+      adopted: 0,
       findings: [],
     };
     for (const erasure of erasures) {
@@ -156,14 +159,13 @@ class Comparison {
   }
 
   #stored(blob: Item<'raw'>): void {
-    const { path, fault, rows = 0, modified, isOpen } = blob;
+    const { path, fault, rows = 0, isOpen, isAdopted } = blob;
     this.#report.checked.rows += rows;
+    if (isAdopted) this.#report.adopted++;
     if (fault) this.#find('corrupt', 'raw', path, fault);
     if (fault || this.#journalled.has(landingKey(blob)) || this.#erasure(blob) === 'running')
       return;
-    const isPayload = ownerOf(path) === path;
-    const landed = Math.max(modified, Date.parse(blob.received ?? '') || 0);
-    if (isPayload ? landed >= this.inventory.start.swept : isOpen) this.#report.notYetDue.journal++;
+    if (isOpen) this.#report.notYetDue.journal++;
     else this.#find('missing', 'journal', path, 'It is in raw/, and no event names it.');
   }
 }

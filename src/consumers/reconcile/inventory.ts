@@ -2,8 +2,6 @@ import type { Page } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
-import { newestSequence } from '../../stream/segments.ts';
-import { readSweep } from '../../stream/sweep/state.ts';
 import { compactedThrough } from '../query/state.ts';
 import { auditFolder, auditPage } from '../retention/audit.ts';
 import type { Erasure } from '../retention/shapes.ts';
@@ -29,10 +27,9 @@ export const INVENTORY: Pages = {
     const start = {
       time: now().toISOString(),
       isKeyed: settingsOf(runtime.config, stream).key !== undefined,
-      swept: (await readSweep(lake, stream)).value.complete,
       delivered: Object.fromEntries(sinks.map(({ sink, through }) => [sink, through])),
       compacted: await compactedThrough(lake, stream),
-      journal: await newestSequence(lake, stream),
+      journal: (await runtime.journal.flush(stream)).version,
     };
     return { items: [start], cursor: undefined };
   },

@@ -5,8 +5,8 @@ import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { readBatch } from '../../sources/batches/log.ts';
 import { readManifest } from '../../sources/batches/manifest.ts';
+import { newestVersion, readCommit } from '../../stream/commits.ts';
 import type { JournalEvent } from '../../stream/event.ts';
-import { newestSequence, readSegment } from '../../stream/segments.ts';
 import { auditFolder, deletedIn } from '../retention/audit.ts';
 import { deliveryProgress } from '../sinks/progress.ts';
 import type { Item } from './shapes.ts';
@@ -25,7 +25,7 @@ export async function journalPage(
   from: string | undefined
 ): Promise<Page<Entry>> {
   const { lake } = runtime;
-  const newest = await newestSequence(lake, stream);
+  const newest = await newestVersion(lake, stream);
   const sinks = await deliveryProgress(runtime, stream);
   const audit = await lake.list(auditFolder(stream, 'retention'), { limit: 1 });
   const hasAudit = audit.items.length > 0 || audit.cursor !== undefined;
@@ -33,7 +33,7 @@ export async function journalPage(
   let segment = Math.max(1, Number.parseInt(from ?? '', 10) || 1);
   for (let work = 0; segment <= newest && work < WORK_A_PAGE; segment++) {
     work += WORK_OF_SEGMENT;
-    const events = (await readSegment(lake, stream, segment))?.events;
+    const events = (await readCommit(lake, stream, segment))?.events;
     if (events === undefined) {
       const fault = 'The journal lacks this segment.';
       items.push({

@@ -9,6 +9,7 @@ import { refuseNewer } from '../../lake/stored-format.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { readBatch } from '../../sources/batches/log.ts';
+import { landingOf } from '../../stream/event.ts';
 import { formOf } from '../records/form.ts';
 import { onOneLine } from '../records/lines.ts';
 import { PIECE_RECORDS } from '../records/read.ts';
@@ -44,7 +45,16 @@ export async function rawPage(
   };
   const items = (await pMap(page.items, check, AT_ONCE)).flat();
   const faults = await probe.faults();
-  return { ...page, items: items.map((item) => ({ ...item, absent: faults.get(item.path) })) };
+  // A write whose request died before its coordinator heard of it, and that nobody sent again.
+  const sound = new Set(items.filter(({ fault }) => !fault).map(({ path }) => path));
+  const landings = page.items.flatMap((blob) => (sound.has(blob.path) && landingOf(blob)) || []);
+  const adopted = new Set((await runtime.journal.append(stream, landings)).map(({ path }) => path));
+  const described = items.map((item) => ({
+    ...item,
+    absent: faults.get(item.path),
+    isAdopted: adopted.has(item.path) || undefined,
+  }));
+  return { ...page, items: described };
 }
 
 /** Undefined for a blob that has gone since it was listed. */

@@ -9,7 +9,6 @@ const start = z.object({
   journal: z.int().describe('The newest segment'),
   compacted: z.int(),
   isKeyed: z.boolean().describe('Whether records of different payloads can share a key'),
-  swept: z.number().describe('Payloads written before this millisecond are due in the journal'),
   delivered: z.record(z.string(), z.int()).describe('By sink, the segment up to which all is sent'),
 });
 
@@ -21,6 +20,7 @@ const raw = z.object({
   sum: sum.optional(),
   fault,
   isOpen: z.boolean().optional().describe('Its batch is not yet due in the journal'),
+  isAdopted: z.boolean().optional().describe('The journal lacked it, and has it now'),
   absent: z.record(z.string(), z.string()).optional().describe('By sink, what is wrong there'),
 });
 

@@ -5,8 +5,8 @@ import type { LandedRecord } from '../records/read.ts';
 import { SinkFailure } from '../sinks/failure.ts';
 import { startTimeOf } from '../sinks/follow/events.ts';
 import { recordTargetsOf, storeOf } from '../sinks/records/access.ts';
-import { lotsOf, versionsOf } from '../sinks/records/lots.ts';
 import { isNewer, type Row, rowMaker } from '../sinks/records/row.ts';
+import { transactionsOf, versionsOf } from '../sinks/records/transactions.ts';
 
 /** Asks a stream's record sinks whether they hold some records, or newer ones of the same keys. */
 export class SinkProbe {
@@ -50,9 +50,9 @@ export class SinkProbe {
   async #absent(sink: string, rows: readonly Row[]): Promise<Row[]> {
     const store = await storeOf(this.runtime, this.stream, sink);
     const absent: Row[] = [];
-    for (const lot of lotsOf(store, rows)) {
-      const held = await versionsOf(store, lot);
-      for (const row of lot) {
+    for (const transaction of transactionsOf(store, rows)) {
+      const held = await versionsOf(store, transaction);
+      for (const row of transaction) {
         const version = held.get(row.key);
         if (version === undefined || isNewer(row, version)) absent.push(row);
       }

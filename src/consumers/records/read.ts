@@ -37,7 +37,7 @@ export interface LandedRecord extends Origin {
 }
 
 /** A place among an event's records. It can be stored. */
-export interface Place {
+export interface RecordPosition {
   readonly part: number;
   readonly offset: number;
   readonly ordinal: number;
@@ -46,7 +46,7 @@ export interface Place {
 export interface Piece {
   readonly records: readonly LandedRecord[];
   /** Where to go on. A piece can be empty and still have one. */
-  readonly next?: Place | undefined;
+  readonly next?: RecordPosition | undefined;
   /** A blob that is not what was landed. The rest of it is passed over, so report it. */
   readonly unreadable?: { readonly path: string; readonly reason: string };
 }
@@ -62,7 +62,7 @@ export interface OpenPiece {
 
 type Blob = BlobInfo & { readonly bytes: Uint8Array };
 
-export const START: Place = { part: 0, offset: 0, ordinal: 0 };
+export const START: RecordPosition = { part: 0, offset: 0, ordinal: 0 };
 
 /** The batch that a blob in `raw/` is a part of. None for a payload. */
 export const batchOfPart = (path: string): string | undefined =>
@@ -86,7 +86,11 @@ export async function openPiece(lake: Lake, event: JournalEvent, from = START): 
 }
 
 /** The same for the records that a batch published before it was superseded. */
-export async function openSuperseded(lake: Lake, id: string, from: Place): Promise<OpenPiece> {
+export async function openSuperseded(
+  lake: Lake,
+  id: string,
+  from: RecordPosition
+): Promise<OpenPiece> {
   return openAmong(lake, partsOf(await readBatch(lake, id)), from);
 }
 
@@ -96,7 +100,11 @@ function partsOf(batch: Batch | undefined): Origin[] {
   return batch.outputs.map((path) => ({ id, digest: '', path, received, contract }));
 }
 
-async function openAmong(lake: Lake, origins: readonly Origin[], from: Place): Promise<OpenPiece> {
+async function openAmong(
+  lake: Lake,
+  origins: readonly Origin[],
+  from: RecordPosition
+): Promise<OpenPiece> {
   const listed = origins[from.part];
   if (listed === undefined) return NO_RECORDS;
   const { path } = listed;

@@ -4,7 +4,7 @@ import { createJson, readJson } from '../../lake/json-blob.ts';
 import type { BlobInfo, Lake, Page } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { AT_ONCE, blobsUnder } from './blobs.ts';
-import type { Deletion, Doomed } from './shapes.ts';
+import type { AuditedBlob, Deletion } from './shapes.ts';
 
 const RECORDS_A_PAGE = 20;
 
@@ -23,7 +23,11 @@ export async function recordDeletion(lake: Lake, stream: Stream, record: Deletio
 }
 
 /** What retention has deleted of a segment's events, or is about to. */
-export async function deletedIn(lake: Lake, stream: Stream, segment: number): Promise<Doomed[]> {
+export async function deletedIn(
+  lake: Lake,
+  stream: Stream,
+  segment: number
+): Promise<AuditedBlob[]> {
   const records = await readAll<Deletion>(lake, await blobsUnder(lake, prefixOf(stream, segment)));
   return records.flatMap(({ blobs }) => blobs);
 }

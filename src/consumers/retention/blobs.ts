@@ -3,7 +3,7 @@ import type { BlobInfo, Lake } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
 import { nameOf, originalsFolder } from '../../lake/paths.ts';
 import type { Stream } from '../../lake/stream.ts';
-import type { Doomed } from './shapes.ts';
+import type { AuditedBlob } from './shapes.ts';
 
 export const AT_ONCE = { concurrency: 6 };
 
@@ -22,7 +22,7 @@ export async function blobsOfId(lake: Lake, folder: string, id: string): Promise
 export const originalsOf = (lake: Lake, stream: Stream, id: string): Promise<BlobInfo[]> =>
   blobsOfId(lake, originalsFolder(stream), id);
 
-export function doomed({ path, size, etag, metadata }: BlobInfo): Doomed {
+export function audited({ path, size, etag, metadata }: BlobInfo): AuditedBlob {
   const { digest, received, rows } = metadata;
   return { path, size, etag, digest, received, rows: rows ? Number(rows) : undefined };
 }
@@ -32,10 +32,10 @@ export function doomed({ path, size, etag, metadata }: BlobInfo): Doomed {
  * rewrites an entry. Manifests go first, because a reader who finds one counts on its parts, and
  * pages, because after a crash only their batch's file leads to them.
  */
-export async function removeBlobs(lake: Lake, blobs: readonly Doomed[]): Promise<void> {
-  const remove = (blob: Doomed): Promise<void> =>
+export async function removeBlobs(lake: Lake, blobs: readonly AuditedBlob[]): Promise<void> {
+  const remove = (blob: AuditedBlob): Promise<void> =>
     blob.path.startsWith('quarantine/') ? lake.remove(blob.path) : lake.removeVersion(blob);
-  const isFirst = (blob: Doomed): boolean =>
+  const isFirst = (blob: AuditedBlob): boolean =>
     isManifest(blob) || blob.path.split('/')[3] === 'pages';
   const others = blobs.filter((blob) => !isFirst(blob));
   await pMap(blobs.filter(isFirst), remove, AT_ONCE);

@@ -1,10 +1,13 @@
 import { LakegateError } from '../../base/errors/error.ts';
+import { DAY_MS } from '../../base/units.ts';
 import { readJson, writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { RULES, type Rule, type RuleName } from '../../operations/config/settings/retention.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
+import { newestVersion } from '../../stream/commits.ts';
+import { type Follow, RETENTION_PAUSE_MS } from '../followers.ts';
 import { readGates } from './gates.ts';
 import type { RunPage } from './shapes.ts';
 import { folderOf, RetentionStep, type Task } from './step.ts';
@@ -17,6 +20,8 @@ interface State {
   readonly hasAge: boolean;
   /** Where the schedule goes on among the events that are held. */
   readonly held?: string | undefined;
+  /** When it last passed a commit or deleted a blob, in milliseconds. */
+  readonly moved?: number | undefined;
 }
 
 /** The rule, then `held` with a listing's cursor or `new` with a segment. */
@@ -40,34 +45,32 @@ async function openState(
   return { ...state, save };
 }
 
-/** The rules that the schedule applies to a stream. */
-export function activeRules({ config }: Runtime, stream: Stream): RuleName[] {
-  const { retention } = settingsOf(config, stream);
-  return retention?.enabled === false ? [] : RULES.filter((name) => retention?.[name]);
-}
-
-/** What has fallen due, and then the next share of what is held. True when the run is over. */
-export async function scheduledStep(
-  runtime: Runtime,
-  stream: Stream,
-  name: RuleName
-): Promise<boolean> {
-  if (!activeRules(runtime, stream).includes(name)) return true;
-  const rule = settingsOf(runtime.config, stream).retention?.[name] as Rule;
+/** Deletes what has fallen due by one rule, and then looks at the next share of what is held. */
+export const follow: Follow = async (runtime, { stream, name: named, newest }) => {
+  const name = named as RuleName;
+  const { retention } = settingsOf(runtime.config, stream);
+  const rule = retention?.enabled === false ? undefined : retention?.[name];
+  if (rule === undefined) return { done: true };
   const task = { stream, name, rule, by: 'schedule', dryRun: false };
   const state = await openState(runtime.lake, task);
   const step = new RetentionStep(runtime, task, await readGates(runtime, stream));
-  const next = await step.follow(state.next);
+  const next = await step.follow(state.next, newest);
   const isOver = !step.isFull;
-  const isFirst = await state.save({
-    next,
-    held: isOver ? await step.revisit(state.held) : state.held,
-  });
+  const held = isOver ? await step.revisit(state.held) : state.held;
+  const now = runtime.now().getTime();
   const { length } = step.page.deleted;
+  const moved = next !== state.next || length > 0 ? now : (state.moved ?? now);
+  await state.save({ next, held, moved });
   if (length > 0) console.log(JSON.stringify({ retention: stream, rule: name, deleted: length }));
-  // The schedule adds a runner every ten minutes, so the one that comes second leaves.
-  return isOver || !isFirst;
-}
+  if (!isOver) return { done: false };
+
+  // What waits for a reader or is held has no known end, so it is looked at ever less often.
+  const isWaiting = step.isWaiting || state.held !== undefined;
+  const lookMs = held ? RETENTION_PAUSE_MS : Math.min(now - moved, DAY_MS);
+  const waitMs = Math.min(isWaiting ? lookMs : Infinity, (step.nextAgeDue ?? Infinity) - now);
+  if (waitMs === Infinity) return { done: true };
+  return { done: false, waitMs: Math.max(waitMs, RETENTION_PAUSE_MS) };
+};
 
 /** One page of a run that was asked for. It takes in all that is held, rule by rule. */
 export async function requestedStep(
@@ -92,7 +95,8 @@ export async function requestedStep(
     const more = await step.revisit(held || undefined);
     return { ...step.page, cursor: `${name}:${more ? `held:${more}` : `new:${state.next}`}` };
   }
-  const next = await step.follow(dryRun ? Number(segment) : state.next);
+  const newest = await newestVersion(runtime.lake, stream);
+  const next = await step.follow(dryRun ? Number(segment) : state.next, newest);
   await state.save({ next });
   const following = names[names.indexOf(name) + 1];
   return {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { RULES } from '../../operations/config/settings/retention.ts';
 
-const doomedSchema = z.object({
+const auditedBlobSchema = z.object({
   path: z.string(),
   size: z.int(),
   etag: z.string(),
@@ -12,7 +12,7 @@ const doomedSchema = z.object({
 
 export const runPageSchema = z.object({
   rule: z.enum(RULES),
-  deleted: z.array(doomedSchema).describe('In a dry run, what would be deleted'),
+  deleted: z.array(auditedBlobSchema).describe('In a dry run, what would be deleted'),
   kept: z.array(z.object({ subject: z.string(), reason: z.string() })),
   waitsFor: z.string().optional().describe('What holds up the rest of the journal'),
   cursor: z.string().optional().describe('Send it to go on. The run is over when there is none'),
@@ -28,7 +28,7 @@ export const deletionSchema = z.object({
     acknowledgedBy: z.array(z.string()).optional(),
   }),
   segment: z.int(),
-  blobs: z.array(doomedSchema),
+  blobs: z.array(auditedBlobSchema),
 });
 
 export const erasureSchema = z.object({
@@ -44,14 +44,14 @@ export const erasureSchema = z.object({
   upTo: z.string().optional().describe('What was received later than this is left alone'),
   ids: z.array(z.string()).describe('The id, and those of its rejected records'),
   batches: z.array(z.string()).describe('Every batch of the same file'),
-  blobs: z.array(doomedSchema),
+  blobs: z.array(auditedBlobSchema),
   spooled: z.int().describe('Webhooks that waited in the spool'),
   zoneRows: z.int(),
   sinkRecords: z.int(),
 });
 
 /** A blob as an audit record names it. */
-export type Doomed = z.infer<typeof doomedSchema>;
+export type AuditedBlob = z.infer<typeof auditedBlobSchema>;
 export type RunPage = z.infer<typeof runPageSchema>;
 export type Deletion = z.infer<typeof deletionSchema>;
 export type Erasure = z.infer<typeof erasureSchema>;

@@ -5,13 +5,13 @@ import { resumeListing } from '../../lake/pages.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Rule, RuleName } from '../../operations/config/settings/retention.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
+import { type Commit, commitsBetween, readCommit } from '../../stream/commits.ts';
 import type { JournalEvent } from '../../stream/event.ts';
-import { readSegment, type Segment } from '../../stream/segments.ts';
 import { deletedIn, recordDeletion, segmentName } from './audit.ts';
-import { AT_ONCE, doomed, removeBlobs } from './blobs.ts';
+import { AT_ONCE, audited, removeBlobs } from './blobs.ts';
 import { type Gates, readerBehind } from './gates.ts';
-import type { Doomed, RunPage } from './shapes.ts';
-import { type Hearing, type Verdict, verdictOn } from './verdict.ts';
+import type { AuditedBlob, RunPage } from './shapes.ts';
+import { type RuleContext, type Verdict, verdictOn } from './verdict.ts';
 
 /** Events and blobs. With one more segment of 1,000 events, it stays within a Worker's requests. */
 const WORK_A_STEP = 500;
@@ -39,6 +39,10 @@ export const folderOf = ({ stream, name }: Task): string => `system/retention/${
 /** A bounded piece of one rule's work. Each of its writes can be repeated. */
 export class RetentionStep {
   readonly page: RunPage;
+  /** Whether anything that is old enough has to stay for now. */
+  isWaiting = false;
+  /** When the first commit that it left will be old enough, in milliseconds. */
+  nextAgeDue: number | undefined;
   #work = 0;
 
   constructor(
@@ -54,20 +58,26 @@ export class RetentionStep {
   }
 
   /** Follows the journal while it is due, and gives the first segment that it left. */
-  async follow(from: number): Promise<number> {
+  async follow(from: number, newest: number): Promise<number> {
     const { lake } = this.runtime;
-    let sequence = from;
-    for (; !this.isFull; sequence++) {
-      const segment = await readSegment(lake, this.task.stream, sequence);
-      if (segment === undefined) break;
-      this.page.waitsFor = this.#obstacle(sequence, segment);
-      if (this.page.waitsFor) break;
-      const indexes = await this.#settle(sequence, segment, [...segment.events.keys()]);
-      if (indexes.length === 0 || this.task.dryRun) continue;
-      const held: Held = { format: 1, segment: sequence, indexes };
-      await createJson(lake, `${folderOf(this.task)}held/${segmentName(sequence)}.json`, held);
+    const { stream, rule, dryRun } = this.task;
+    let next = from;
+    for await (const commit of commitsBetween(lake, stream, from, newest)) {
+      if (this.isFull) break;
+      this.page.waitsFor = this.#obstacle(commit);
+      if (this.page.waitsFor) {
+        if (this.#isOld(new Date(commit.time))) this.isWaiting = true;
+        else this.nextAgeDue = Date.parse(commit.time) + (rule.afterDays ?? 0) * DAY_MS;
+        break;
+      }
+      const indexes = await this.#deleteDue(commit, [...commit.events.keys()]);
+      if (indexes.length > 0 && !dryRun) {
+        const held: Held = { format: 1, segment: next, indexes };
+        await createJson(lake, `${folderOf(this.task)}held/${segmentName(next)}.json`, held);
+      }
+      next++;
     }
-    return sequence;
+    return next;
   }
 
   /** Looks again at what was held. Gives a cursor if there is more. */
@@ -90,9 +100,12 @@ export class RetentionStep {
     const stored = await readJson<Held>(lake, path);
     if (stored === undefined) return;
     const held = stored.value;
-    const segment = await readSegment(lake, this.task.stream, held.segment);
-    if (segment === undefined || this.#obstacle(held.segment, segment)) return;
-    const indexes = await this.#settle(held.segment, segment, held.indexes);
+    const commit = await readCommit(lake, this.task.stream, held.segment);
+    const indexes =
+      commit && !this.#obstacle(commit)
+        ? await this.#deleteDue(commit, held.indexes)
+        : held.indexes;
+    this.isWaiting ||= indexes.length > 0;
     if (this.task.dryRun || indexes.length === held.indexes.length) return;
     if (indexes.length === 0) await lake.remove(path);
     else await replaceJson(lake, path, { ...held, indexes }, stored.etag);
@@ -104,20 +117,19 @@ export class RetentionStep {
   };
 
   /** Age counts from the journal's time: a replay lands with the time of its first arrival. */
-  #obstacle(sequence: number, { appended }: Segment): string | undefined {
-    return this.#isOld(new Date(appended)) ? readerBehind(this.gates, sequence) : 'its age';
+  #obstacle({ version, time }: Commit): string | undefined {
+    return this.#isOld(new Date(time)) ? readerBehind(this.gates, version) : 'its age';
   }
 
   /** Deletes what is due of these events, and gives those that are held. */
-  async #settle(
-    segment: number,
-    { events }: Segment,
+  async #deleteDue(
+    { version: segment, events }: Commit,
     indexes: readonly number[]
   ): Promise<number[]> {
     const { lake, now } = this.runtime;
     const { stream, name, rule, by, dryRun } = this.task;
-    let earlier: Promise<Doomed[]> | undefined;
-    const hearing: Hearing = {
+    let earlier: Promise<AuditedBlob[]> | undefined;
+    const context: RuleContext = {
       ...{ lake, stream, name, rule, segment, gates: this.gates, isOld: this.#isOld },
       wasDeleted: async (path) => {
         earlier ??= deletedIn(lake, stream, segment);
@@ -125,10 +137,10 @@ export class RetentionStep {
       },
     };
     const eventAt = (index: number): JournalEvent => events[index] as JournalEvent;
-    const verdicts = await pMap(indexes, (at) => verdictOn(hearing, eventAt(at), at), AT_ONCE);
+    const verdicts = await pMap(indexes, (at) => verdictOn(context, eventAt(at), at), AT_ONCE);
     const most = dryRun ? Number.POSITIVE_INFINITY : BLOBS_AN_EVENT;
     const blobs = verdicts.flatMap((each) =>
-      typeof each === 'string' ? [] : each.slice(0, most).map(doomed)
+      typeof each === 'string' ? [] : each.slice(0, most).map(audited)
     );
     if (blobs.length > 0 && !dryRun) {
       const facts = { time: now().toISOString(), by, rule: name, settings: rule, segment };

@@ -4,16 +4,15 @@ import type { Rule, RuleName } from '../../operations/config/settings/retention.
 import { seriesRecordOf } from '../../sources/batches/ledger.ts';
 import { readBatch } from '../../sources/batches/log.ts';
 import type { LoggedBatch } from '../../sources/batches/record.ts';
+import { CLOCK_SKEW_MS, readCommit } from '../../stream/commits.ts';
 import type { JournalEvent, PayloadLanded } from '../../stream/event.ts';
-import { CLOCK_SKEW_MS } from '../../stream/journal.ts';
-import { readSegment } from '../../stream/segments.ts';
 import { awaitedConsumers } from './acknowledge.ts';
 import { blobsUnder, originalsOf } from './blobs.ts';
 import type { Gates } from './gates.ts';
 import { pagesDueWith } from './pages.ts';
 
 /** One rule, at one segment that is old enough and that every reader has passed. */
-export interface Hearing {
+export interface RuleContext {
   readonly lake: Lake;
   readonly stream: Stream;
   readonly name: RuleName;
@@ -39,31 +38,31 @@ const ORIGINALS: Readonly<Record<string, RegExp>> = {
 };
 
 export async function verdictOn(
-  hearing: Hearing,
+  context: RuleContext,
   event: JournalEvent,
   index: number
 ): Promise<Verdict> {
-  const { rule, gates, segment } = hearing;
+  const { rule, gates, segment } = context;
   const isPayload = event.kind === 'payload.landed';
   if (isPayload ? rule.afterDays === undefined : event.kind !== 'batch.done') return [];
-  const verdict = await (isPayload ? onPayload(hearing, event) : onBatch(hearing, event.subject));
+  const verdict = await (isPayload ? onPayload(context, event) : onBatch(context, event.subject));
   // With nothing to delete there is nothing to hold.
   return verdict.length === 0 ? verdict : (owedTo(gates, segment, index) ?? verdict);
 }
 
-async function onBatch(hearing: Hearing, id: string): Promise<Verdict> {
-  const { lake } = hearing;
+async function onBatch(context: RuleContext, id: string): Promise<Verdict> {
+  const { lake } = context;
   const batch = await readBatch(lake, id);
   if (batch?.file === undefined) return [];
-  if (hearing.name === 'originals') return onFile(hearing, batch, batch.file.path);
+  if (context.name === 'originals') return onFile(context, batch, batch.file.path);
   const blobs = await blobsUnder(lake, `raw/${batch.stream}/${batch.id}/`);
   if (blobs.length === 0) return [];
-  return (await objection(hearing, batch)) ?? (await correctionOwed(hearing, batch)) ?? blobs;
+  return (await objection(context, batch)) ?? (await correctionOwed(context, batch)) ?? blobs;
 }
 
 /** A sink learns from a superseded batch's parts which rows to remove. */
 async function correctionOwed(
-  { lake, stream, gates }: Hearing,
+  { lake, stream, gates }: RuleContext,
   { supersededBy }: LoggedBatch
 ): Promise<string | undefined> {
   const correction = supersededBy && (await readBatch(lake, supersededBy));
@@ -71,8 +70,8 @@ async function correctionOwed(
   // Its place in the journal is unknown, but it was there before the batch was closed.
   const closed = Date.parse(correction.updated) + CLOCK_SKEW_MS;
   for (const { sink, through } of gates.sinks) {
-    const owed = await readSegment(lake, stream, through + 1);
-    if (!correction.isClosed || (owed && Date.parse(owed.appended) <= closed)) {
+    const owed = await readCommit(lake, stream, through + 1);
+    if (!correction.isClosed || (owed && Date.parse(owed.time) <= closed)) {
       return `Deliveries to ${sink} are open up to its correction, ${correction.id}.`;
     }
   }
@@ -88,11 +87,11 @@ function owedTo({ sinks }: Gates, segment: number, index: number): string | unde
   return undefined;
 }
 
-async function onPayload(hearing: Hearing, event: PayloadLanded): Promise<Verdict> {
-  const { lake, stream, gates } = hearing;
+async function onPayload(context: RuleContext, event: PayloadLanded): Promise<Verdict> {
+  const { lake, stream, gates } = context;
   const { id, path, received, digest } = event;
   const kind = ORIGINALS[path.slice(path.lastIndexOf('.') + 1)];
-  const isOfRaw = hearing.name === 'raw';
+  const isOfRaw = context.name === 'raw';
   const listed = isOfRaw ? [] : await originalsOf(lake, stream, id);
   const originals = listed.filter((blob) => kind?.test(blob.path));
   if (!isOfRaw && originals.length === 0) return [];
@@ -101,14 +100,14 @@ async function onPayload(hearing: Hearing, event: PayloadLanded): Promise<Verdic
   // A later landing of the id has its own event, and its own age.
   if (raw && (raw.metadata.received !== received || raw.metadata.digest !== digest)) return [];
   if (gates.unreadable.has(path)) return UNREADABLE;
-  if (raw === undefined && !(await hearing.wasDeleted(path))) return LOST;
+  if (raw === undefined && !(await context.wasDeleted(path))) return LOST;
   const blobs = raw && isOfRaw ? [raw] : originals;
-  return blobs.every(({ modified }) => hearing.isOld(modified)) ? blobs : 'It was written again.';
+  return blobs.every(({ modified }) => context.isOld(modified)) ? blobs : 'It was written again.';
 }
 
 /** Replays and restorations share their batch's file, so it goes with the last of them. */
-async function onFile(hearing: Hearing, batch: LoggedBatch, path: string): Promise<Verdict> {
-  const { lake, gates, segment } = hearing;
+async function onFile(context: RuleContext, batch: LoggedBatch, path: string): Promise<Verdict> {
+  const { lake, gates, segment } = context;
   const file = await lake.head(path);
   if (file === undefined) return [];
   const restoration = await restorationOf(lake, batch);
@@ -133,14 +132,14 @@ async function onFile(hearing: Hearing, batch: LoggedBatch, path: string): Promi
   let first = batch.id;
   for (let each: LoggedBatch | undefined = batch; each; ) {
     first = each.id;
-    const reason = each.state === 'done' && (await objection(hearing, each));
+    const reason = each.state === 'done' && (await objection(context, each));
     if (reason) return reason;
     each = each.replayOf ? await readBatch(lake, each.replayOf) : undefined;
   }
   const own = batch.duplicateOf ? [] : batch.outputs;
   const present = own.length > 0 ? await blobsUnder(lake, `raw/${batch.stream}/${batch.id}/`) : [];
   for (const part of own) {
-    if (!present.some((blob) => blob.path === part) && !(await hearing.wasDeleted(part))) {
+    if (!present.some((blob) => blob.path === part) && !(await context.wasDeleted(part))) {
       return LOST;
     }
   }
@@ -159,8 +158,8 @@ async function restorationOf(
   return parent && restorationOf(lake, parent);
 }
 
-async function objection(hearing: Hearing, batch: LoggedBatch): Promise<string | undefined> {
-  if (batch.outputs.some((path) => hearing.gates.unreadable.has(path))) return UNREADABLE;
-  const awaited = await awaitedConsumers(hearing.lake, batch, hearing.rule.acknowledgedBy);
+async function objection(context: RuleContext, batch: LoggedBatch): Promise<string | undefined> {
+  if (batch.outputs.some((path) => context.gates.unreadable.has(path))) return UNREADABLE;
+  const awaited = await awaitedConsumers(context.lake, batch, context.rule.acknowledgedBy);
   return awaited.length > 0 ? `It is not yet acknowledged by ${awaited.join(', ')}.` : undefined;
 }

@@ -1,10 +1,10 @@
 import { readJson, writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
-import type { Parcel, Position } from './parcel.ts';
+import type { Backlog, Position } from './backlog.ts';
 import { folderOf, type Target } from './target.ts';
 
-/** A parcel that is set aside, so that what follows it in the journal does not wait for it. */
-export interface Retry extends Parcel {
+/** A backlog that is set aside, so that what follows it in the journal does not wait for it. */
+export interface Retry extends Backlog {
   readonly id: string;
   readonly failures: number;
   /** How often in a row the sink has asked for a pause. */
@@ -25,9 +25,8 @@ export interface Cursor {
   readonly resend: readonly string[];
   /** How many have had their turn. It tells a reader that one may have moved meanwhile. */
   readonly resent: number;
-  /** Whether its latest answers were slow. */
+  /** Whether a request of its latest step got no answer in time. */
   readonly isSlow?: boolean | undefined;
-  readonly lease?: { readonly holder: string; readonly until: number } | undefined;
 }
 
 export const FIRST_CURSOR: Cursor = {
@@ -44,16 +43,16 @@ export async function readCursor(lake: Lake, target: Target): Promise<Cursor | u
   return (await readJson<Cursor>(lake, pathOf(target)))?.value;
 }
 
-/** Stores what `change` gives, which runs again if another writer came first. Undefined declines. */
-export async function changeCursor(
+/** Stores what `change` gives, unless that is what it got. It runs again if a writer came first. */
+export async function changeCursor<Next extends Cursor | undefined>(
   lake: Lake,
   target: Target,
-  change: (cursor: Cursor | undefined) => Promise<Cursor | undefined> | Cursor | undefined
-): Promise<Cursor | undefined> {
+  change: (cursor: Cursor | undefined) => Promise<Next> | Next
+): Promise<Next> {
   for (;;) {
     const stored = await readJson<Cursor>(lake, pathOf(target));
     const next = await change(stored?.value);
-    if (next === undefined) return undefined;
+    if (next === stored?.value) return next;
     if (await writeJson(lake, pathOf(target), next, stored?.etag)) return next;
   }
 }

@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { readJson } from '../../lake/json-blob.ts';
 import type { BlobInfo, Lake, ListOptions, Page } from '../../lake/lake.ts';
 import { refuseNewer } from '../../lake/stored-format.ts';
+import { type Backlog, lastSegmentOf, type Outline, outlineOf } from './backlog.ts';
 import { changeCursor } from './cursor.ts';
-import { lastSegmentOf, type Outline, outlineOf, type Parcel } from './parcel.ts';
 import { folderOf, type Target } from './target.ts';
 
 export const letterId = z.string().regex(/^[0-9a-f]{32}$/, 'Give the id of a dead letter');
@@ -26,7 +26,7 @@ export const letterSchema = z.object({
 
 export type LetterFacts = z.infer<typeof letterSchema>;
 export type ListedLetter = LetterFacts & { readonly outline: Outline };
-export type DeadLetter = LetterFacts & Parcel & { readonly format: 1 };
+export type DeadLetter = LetterFacts & Backlog & { readonly format: 1 };
 
 /** With its escapes, and beside the outline, it must fit in 8 KB of metadata. */
 const EXAMPLE_LENGTH = 400;
@@ -38,7 +38,7 @@ const pathOf = (target: Target, id: string): string => `${lettersOf(target)}${id
 export async function keepLetter(
   lake: Lake,
   target: Target,
-  { some, all }: Parcel,
+  { some, all }: Backlog,
   about: Omit<LetterFacts, 'sink' | 'count' | 'backlog'>
 ): Promise<void> {
   const facts: LetterFacts = {

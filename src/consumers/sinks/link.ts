@@ -5,13 +5,11 @@ import type { SinkSettings } from '../../operations/config/settings/sinks.ts';
 import { SinkFailure } from './failure.ts';
 
 const DEFAULT_TIMEOUT_SECONDS = 10;
-/** After this, no request starts, so a slow sink's step ends well within its lease. */
+/** After this, no request starts, so a slow sink's step ends. */
 const STEP_MS = 30_000;
 /** The last request may start at the step's end, and take as long again. */
-export const LINK_MS = 2 * STEP_MS;
-/** In the queue that all sinks share, one that takes longer moves to the other queue. */
-const HURRIED = { requestMs: 2000, stepMs: 5000 };
-/** A pause this short costs less here than as a message, after which the lake is read again. */
+export const SENDING_MS = 2 * STEP_MS;
+/** A pause this short costs less here than as a new step, in which the lake is read again. */
 const SHORT_PAUSE_MS = 500;
 const SHORT_PAUSES = 3;
 /** For a sink that throttles and names no time, as Azure Storage and Service Bus do. */
@@ -27,19 +25,19 @@ export class Link {
   requests = 0;
   /** What the latest request of an SDK failed with. The SDKs wrap errors, and some drop the status. */
   failure: SinkFailure | undefined;
-  /** Whether a request took so long that the next might not finish in a hurry. */
+  /** Whether a request got no answer in time, and so may still be carried out. */
   isSlow = false;
   readonly #ends: number;
   readonly #timeoutMs: number;
   readonly #timeoutSeconds: number;
   readonly #busyStatuses: readonly number[];
 
-  constructor({ type, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: SinkSettings, isHurried = false) {
+  constructor({ type, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: SinkSettings) {
     // From a webhook, a bare 503 is more often an outage.
     this.#busyStatuses = type === 'webhook' ? [429] : [429, 503];
     this.#timeoutSeconds = timeoutSeconds;
-    this.#ends = Date.now() + (isHurried ? HURRIED.stepMs : STEP_MS);
-    this.#timeoutMs = Math.min(timeoutSeconds * 1000, isHurried ? HURRIED.requestMs : STEP_MS);
+    this.#ends = Date.now() + STEP_MS;
+    this.#timeoutMs = Math.min(timeoutSeconds * 1000, STEP_MS);
   }
 
   /** Throws a `SinkFailure` for any answer but 2xx. The body, which could be endless, is not read. */
@@ -98,14 +96,12 @@ export class Link {
 
   async #fetch(url: string, init: RequestInit): Promise<Response> {
     for (let pauses = 0; ; pauses++) {
-      const started = Date.now();
-      if (started > this.#ends) throw tooSlow();
+      if (Date.now() > this.#ends) throw tooSlow();
       this.requests++;
       const signal = AbortSignal.timeout(this.#timeoutMs);
       const response = await fetch(url, { ...init, redirect: 'manual', signal }).catch((thrown) =>
         this.#unanswered(thrown)
       );
-      this.isSlow ||= Date.now() - started > HURRIED.requestMs / 2;
       const pauseMs = pauseOf(response) ?? Number.POSITIVE_INFINITY;
       if (pauseMs > SHORT_PAUSE_MS || pauses === SHORT_PAUSES) return response;
       await response.body?.cancel();

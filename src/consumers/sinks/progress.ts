@@ -2,9 +2,9 @@ import type { Lake } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Config } from '../../operations/config/schema.ts';
+import { eventName, type Outline, outlineOf, touches } from './backlog.ts';
 import { type Cursor, FIRST_CURSOR, readCursor } from './cursor.ts';
 import { type ListedLetter, listLetters } from './letters.ts';
-import { eventName, type Outline, outlineOf, touches } from './parcel.ts';
 import { type Target, targetsOf } from './target.ts';
 
 export interface SinkProgress {

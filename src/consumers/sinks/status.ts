@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Stream } from '../../lake/stream.ts';
 import type { Pipeline } from '../../pipeline/submission.ts';
-import { newestSequence } from '../../stream/segments.ts';
+import { newestVersion } from '../../stream/commits.ts';
 import { deliveryProgress } from './progress.ts';
 
 export const sinkStatusSchema = z.object({
@@ -21,7 +21,7 @@ export async function statusOf(
   stream: Stream
 ): Promise<SinkStatus[]> {
   const progress = await deliveryProgress(pipeline, stream);
-  const newest = await newestSequence(pipeline.lake, stream);
+  const newest = await newestVersion(pipeline.lake, stream);
   return progress.map(({ sink, through, letters, cursor: { next, retries, resend } }) => {
     const facts = { through, newest, deadLetters: letters.length };
     const [failed] = retries.filter(({ reason }) => reason).sort((a, b) => a.due - b.due);

@@ -9,7 +9,7 @@ import {
 } from '../../operations/config/settings/sinks.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 
-/** One sink of one stream. It has a cursor of its own, and is all that a queue message holds. */
+/** One sink of one stream. It has a cursor and a job of its own. */
 export interface Target {
   readonly stream: Stream;
   readonly sink: string;

@@ -1,7 +1,10 @@
-/** What a Durable Object needs to keep a little state and wake itself. */
-export type AlarmStorage = Pick<DurableObjectStorage, 'getAlarm' | 'setAlarm' | 'deleteAll'> & {
-  readonly kv: Pick<SyncKvStorage, 'get' | 'put'>;
-};
+export type KeyValues = Pick<SyncKvStorage, 'get' | 'put' | 'delete' | 'list'>;
+
+/** What a Durable Object needs to keep its state in SQLite and wake itself. */
+export interface AlarmStorage
+  extends Pick<DurableObjectStorage, 'getAlarm' | 'setAlarm' | 'deleteAlarm' | 'deleteAll'> {
+  readonly kv: KeyValues;
+}
 
 /** An alarm that is this late has been lost. */
 const OVERDUE_MS = 5000;

@@ -1,7 +1,21 @@
 import { MINUTE_MS } from '../../base/units.ts';
 
 export type JobKind =
-  'batch' | 'copy' | 'compaction' | 'retention' | 'pull' | 'uploads' | 'spool' | 'due' | 'recovery';
+  | 'uploads'
+  | 'spool'
+  | 'due'
+  | 'recovery'
+  | 'batch'
+  | 'copy'
+  | 'pull'
+  | 'check'
+  | 'summary'
+  | 'erasure'
+  | 'spills'
+  | 'sink'
+  | 'compaction'
+  | 'history'
+  | 'retention';
 
 /** Long work, done in bounded steps. Its state is in the lake, so a step can always be repeated. */
 export interface Job {

@@ -40,6 +40,16 @@ export async function earlierReceipt(attempt: Attempt): Promise<Receipt | undefi
     if (receipt.quarantine === undefined) return undefined;
   }
   submission.storedId = id;
+  if (!dryRun) {
+    // The attempt that landed may have died before the journal heard of it.
+    const write = { path, received: metadata.received ?? '' };
+    await pipeline.journal.record(
+      submission.stream,
+      write,
+      async () => existing,
+      attempt.scope.background
+    );
+  }
   if (prepared && !dryRun && (hasOriginal(prepared) || metadata.mapped)) {
     receipt.original = await keepOriginal(pipeline.lake, submission, prepared);
   }

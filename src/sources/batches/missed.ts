@@ -17,7 +17,7 @@ const folderOf = (stream: Stream): string => `${BATCHES}missed/${stream}/`;
 
 /** Reports a missed delivery to the journal, the API and the log. A repeat adds nothing. */
 export async function keepMissed(
-  { lake, journal, now }: Runtime,
+  { lake, journal }: Runtime,
   stream: Stream,
   dueAt: Date,
   deadlineAt: Date
@@ -27,9 +27,8 @@ export async function keepMissed(
   const options = { contentType: 'application/json', metadata: { format: '1', ...data } };
   const kept = await lake.create(path, Buffer.from(JSON.stringify(data)), options);
   if (kept.created) console.log(JSON.stringify({ event: 'delivery.missed', stream, ...data }));
-  const since = kept.created ? now() : kept.existing.modified;
   const event = { kind: 'delivery.missed', subject: data.due, time: data.deadline, data } as const;
-  await journal.append(stream, [event], since);
+  await journal.append(stream, [event]);
 }
 
 /** Newest first. */

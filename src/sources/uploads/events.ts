@@ -1,5 +1,4 @@
 import pMap from 'p-map';
-import { takeWritten } from '../../stream/storage-events.ts';
 import { mayBeWhole, takeUnannounced } from './complete.ts';
 import type { StorageEvent } from './event-schema.ts';
 import { parseUploadPath } from './paths.ts';
@@ -23,10 +22,6 @@ export async function followEvents(
       eventType === 'Microsoft.Storage.BlobCreated' && CLOSING_CALLS.includes(data?.api ?? '');
     return path && closes ? [{ path, etag: data?.eTag }] : [];
   });
-  await takeWritten(
-    runtime,
-    written.map(({ path }) => path)
-  );
   const hints = written.flatMap(({ path, etag }) => {
     const upload = parseUploadPath(path);
     return upload ? [{ upload, etag }] : [];

@@ -23,11 +23,12 @@ export async function landOrQuarantine(
     // Only now, so that a small webhook which finds no room is spooled under its id.
     await claim(Math.min(delivery.body.length, UNCLAIMED_BYTES));
     const submission = submissionOf(pipeline, delivery);
+    await pipeline.journal.open(submission.stream, `source ${delivery.source}`);
     return await admit(pipeline, submission, scope).finally(() => {
       delivery.storedId = submission.storedId;
     });
   } catch (error) {
-    if (isRefusal(error) || hasCode(error, 'empty_body'))
+    if (isRefusal(error) || hasCode(error, 'empty_body', 'too_many_streams'))
       return quarantine(pipeline, delivery, error);
     throw error;
   }

@@ -25,7 +25,7 @@ async function reconcile(name: string, options: GatewayOptions): Promise<void> {
     callWithRetries(gateway, 'GET', `/inventories/${stream}?${queryOf({ of, cursor })}`)
   );
   const report = compare(stream, inventory);
-  const { checked, notYetDue, deleted, findings } = report;
+  const { checked, notYetDue, deleted, adopted, findings } = report;
   if (findings.length > 0) process.exitCode = EXIT_FOUND;
   if (options.json) return console.log(JSON.stringify(report));
   for (const { kind, where, subject, detail } of findings) {
@@ -41,5 +41,6 @@ async function reconcile(name: string, options: GatewayOptions): Promise<void> {
   console.log(`Checked: ${counts(checked)}`);
   console.log(`Not yet due: ${counts(notYetDue)}`);
   console.log(`Deleted: ${counts(deleted)}`);
+  if (adopted > 0) console.log(`Added to the journal: ${adopted}`);
   console.log(findings.length > 0 ? `Faults: ${findings.length}` : 'No faults.');
 }

@@ -8,7 +8,7 @@ import {
   type Table,
   tableSchema,
 } from '../../../consumers/query/status.ts';
-import { newestSequence } from '../../../stream/segments.ts';
+import { newestVersion } from '../../../stream/commits.ts';
 import { type Route, route } from '../route.ts';
 import { streamParam } from '../serve.ts';
 
@@ -45,7 +45,7 @@ export const queryRoutes: readonly Route[] = [
       const { state } = await readState(lake, stream);
       const { count, failure } = await readRequests(lake, stream);
       const { turn, ...error } = failure ?? { turn: undefined, code: '' };
-      const journal = await newestSequence(lake, stream);
+      const journal = await newestVersion(lake, stream);
       const isRunning = state.run !== undefined || count > state.served;
       const isFailing = turn === state.turn && (isRunning || journal >= state.cursor.sequence);
       return Response.json({

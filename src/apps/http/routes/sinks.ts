@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import * as z from 'zod';
 import { LakegateError } from '../../../base/errors/error.ts';
 import { claim, withMemory } from '../../../base/memory.ts';
+import { followerId } from '../../../consumers/followers.ts';
 import {
   type LetterFacts,
   letterId,
@@ -15,7 +16,6 @@ import type { Row } from '../../../consumers/sinks/records/row.ts';
 import type { RecordStore } from '../../../consumers/sinks/records/store.ts';
 import { sinkStatusSchema, statusOf } from '../../../consumers/sinks/status.ts';
 import { type Target, targetsOf } from '../../../consumers/sinks/target.ts';
-import { wake } from '../../../consumers/sinks/wake.ts';
 import { sinkName } from '../../../operations/config/settings/sinks.ts';
 import { parseInput } from '../input.ts';
 import { pageOf, pageResponse } from '../page.ts';
@@ -86,7 +86,7 @@ export const sinkRoutes: readonly Route[] = [
       const target = targetParam(call);
       await pMap(body.ids, (id) => requireLetter(call, target, id), { concurrency: 6 });
       await markForResending(services.lake, target, body.ids);
-      await wake(services.env, target);
+      await services.startJob('sink', followerId(target.stream, target.sink));
       return Response.json(body, { status: 202 });
     },
   }),

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { BATCH_ID } from '../../../sources/batches/batch.ts';
 import type { Delivery } from '../../../sources/batches/intake.ts';
 import type { Ticket } from '../../../sources/uploads/ticket.ts';
-import { namespaceOf } from '../../worker/env.ts';
+import { namespaceOf } from '../../worker/durable-objects.ts';
 import { checkCorrects, hasSent } from '../own-batch.ts';
 import { type Call, param, type Route, route } from '../route.ts';
 import { streamParam } from '../serve.ts';

@@ -14,6 +14,7 @@ export const gatewayCodes = {
   not_found: ['missing', 'There is no such route or object'],
   payload_too_large: ['too_large', 'The payload is past the size limit'],
   id_conflict: ['rejected', 'The id is taken by another value'],
+  too_many_streams: ['throttled', 'The key or source has opened too many new streams this hour'],
   internal_error: ['internal', 'The gateway failed unexpectedly'],
   not_configured: ['unavailable', 'The gateway lacks a secret or a binding that it needs'],
   overloaded: ['unavailable', 'The gateway has no memory free for this payload right now'],

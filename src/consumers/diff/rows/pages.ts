@@ -21,7 +21,7 @@ import {
 } from './buckets.ts';
 import { type Cursor, cursorOf, encodeCursor } from './cursor.ts';
 import { join, jsonOfChange, type RowChange } from './join.ts';
-import { Spill } from './spill.ts';
+import { LIFETIME_MS, Spill } from './spill.ts';
 
 /** Each bucket takes two requests for each part. */
 const MAX_PARTS = 512;
@@ -38,7 +38,7 @@ export interface RowQuery {
   readonly cursor?: string | undefined;
 }
 
-type Host = Pick<Runtime, 'lake' | 'now'>;
+type Host = Pick<Runtime, 'startJob' | 'lake' | 'now'>;
 
 interface Job {
   readonly lake: Lake;
@@ -55,7 +55,11 @@ export function nextPage(host: Host, query: RowQuery, bucket = BUCKET): Promise<
   return withReplayMark(host, (underMark) => underMark(() => pageAt(host, query, bucket)));
 }
 
-async function pageAt({ lake, now }: Host, query: RowQuery, bucket: Extent): Promise<Uint8Array> {
+async function pageAt(
+  { lake, now, startJob }: Host,
+  query: RowQuery,
+  bucket: Extent
+): Promise<Uint8Array> {
   const keyOf = keyReader(query);
   if (!keyOf) {
     const message = 'The stream has no `key` setting, so name the key fields with ?key= or --key.';
@@ -68,6 +72,7 @@ async function pageAt({ lake, now }: Host, query: RowQuery, bucket: Extent): Pro
   }
   const subject = sha256(JSON.stringify([sides, query.key])).slice(0, 32);
   const at = cursorOf(query.cursor, subject, now().getTime());
+  await startJob('spills', '', new Date(at.began + LIFETIME_MS + 1000));
   const spill = new Spill(lake, at, [query.from.stream, query.to.stream]);
   const job = { lake, spill, sides, keyOf, bucket, bucketCount: bucketCount(parts, bucket) };
 

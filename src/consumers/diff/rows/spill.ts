@@ -4,10 +4,11 @@ import type { Lake, ReadOptions } from '../../../lake/lake.ts';
 import { everyItem } from '../../../lake/pages.ts';
 import { refuseNewer } from '../../../lake/stored-format.ts';
 import type { Stream } from '../../../lake/stream.ts';
+import type { Advance } from '../../../pipeline/runtime.ts';
 
 const SPILLS = 'system/diffs/';
 export const LIFETIME_MS = 6 * 60 * 60_000;
-const REMOVALS_A_TICK = 500;
+const REMOVALS_A_STEP = 500;
 
 export function expired(): LakegateError {
   return new LakegateError('diff_expired', 'This comparison has expired. Start without a cursor.');
@@ -43,13 +44,17 @@ export class Spill {
   }
 }
 
-/** Names start with their time, so the oldest are listed first. */
-export async function removeExpiredSpills(lake: Lake, now: Date): Promise<void> {
-  const { items } = await lake.list(SPILLS, { limit: REMOVALS_A_TICK });
-  const isExpired = ({ path }: { path: string }): boolean =>
-    Number.parseInt(path.slice(SPILLS.length), 10) < now.getTime() - LIFETIME_MS;
-  await pMap(items.filter(isExpired), ({ path }) => lake.remove(path), { concurrency: 6 });
-}
+/** Removes the expired files. Names start with their time, so the oldest are listed first. */
+export const advance: Advance = async ({ lake, now }) => {
+  const { items, cursor } = await lake.list(SPILLS, { limit: REMOVALS_A_STEP });
+  const lifeLeft = ({ path }: { path: string }): number =>
+    Number.parseInt(path.slice(SPILLS.length), 10) + LIFETIME_MS - now().getTime();
+  const over = items.filter((blob) => lifeLeft(blob) < 0);
+  await pMap(over, ({ path }) => lake.remove(path), { concurrency: 6 });
+  const kept = items.find((blob) => !over.includes(blob) && lifeLeft(blob) < 2 * LIFETIME_MS);
+  if (kept) return { done: false, waitMs: Math.max(lifeLeft(kept), 0) + 1000 };
+  return cursor !== undefined && over.length > 0 ? { done: false } : { done: true };
+};
 
 export async function removeSpillsOf(lake: Lake, stream: Stream): Promise<void> {
   await pMap(

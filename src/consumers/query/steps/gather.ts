@@ -1,15 +1,9 @@
 import { hasCode } from '../../../base/errors/error.ts';
+import { entriesFrom } from '../../../stream/commits.ts';
 import type { JournalEvent } from '../../../stream/event.ts';
-import { readSegment } from '../../../stream/segments.ts';
 import { aheadBytes, openAhead } from '../../records/ahead.ts';
 import { MAX_ROW_BYTES } from '../../records/lines.ts';
-import {
-  type LandedRecord,
-  NO_RECORDS,
-  type OpenPiece,
-  openPiece,
-  PIECE_BYTES,
-} from '../../records/read.ts';
+import { type LandedRecord, type OpenPiece, openPiece, PIECE_BYTES } from '../../records/read.ts';
 import { dateOf } from '../partition.ts';
 import type { Cursor, Unreadable } from '../state.ts';
 import { STEP_BYTES, type Step, weightOf } from './step.ts';
@@ -34,7 +28,7 @@ interface Range {
 }
 
 interface Entry {
-  readonly event: JournalEvent | undefined;
+  readonly event: JournalEvent;
   readonly at: Cursor;
   readonly after: Cursor;
 }
@@ -85,11 +79,11 @@ async function readInto(
       (weight > 0 && weight + Math.max(coming, PIECE_BYTES) > STEP_BYTES));
 
   const open = async ({ event, at }: Entry, { place } = at): Promise<OpenPiece> =>
-    event ? openPiece(lake, event, place) : NO_RECORDS;
+    openPiece(lake, event, place);
   const ahead = aheadBytes();
   await step.held.growTo(ahead);
   for await (const { entry, piece: first } of openAhead(entriesIn(step, range), open)) {
-    if (entry.event?.kind === 'batch.done') gathered.batch = entry.event.subject;
+    if (entry.event.kind === 'batch.done') gathered.batch = entry.event.subject;
     if (entry.at.index === 0) reads++;
     for (let piece = first; ; ) {
       // A large piece gets a step of its own, so that no other records are held beside it.
@@ -121,22 +115,17 @@ async function readInto(
 /** The events of a range, and no more than a step could read. A batch comes alone. */
 async function* entriesIn(step: Step, { from, end, repeat }: Range): AsyncGenerator<Entry> {
   let readsLeft = repeat ? Number.POSITIVE_INFINITY : MAX_READS;
-  for (let at = from; isBefore(at, end); ) {
-    const { sequence } = at;
-    const segment = await readSegment(step.runtime.lake, step.stream, sequence);
-    if (segment === undefined) throw new RangeError('A journal segment has been deleted');
-    while (at.sequence === sequence && isBefore(at, end)) {
-      const event = segment.events[at.index];
-      const isBatch = event?.kind === 'batch.done';
-      if (isBatch && at !== from) return;
-      const isLast = at.index + 1 >= segment.events.length;
-      const after = isLast
-        ? { sequence: sequence + 1, index: 0 }
-        : { sequence, index: at.index + 1 };
-      yield { event, at, after };
-      readsLeft -= at.index === 0 ? 2 : 1;
-      if (isBatch || readsLeft <= 0) return;
-      at = after;
-    }
+  const start = { segment: from.sequence, index: from.index };
+  const last = end.sequence - Number(end.index === 0 && end.place === undefined);
+  let at = from;
+  for await (const entry of entriesFrom(step.runtime.lake, step.stream, start, last)) {
+    const { event } = entry;
+    const isBatch = event.kind === 'batch.done';
+    if (!isBefore(at, end) || (isBatch && at !== from)) return;
+    const after = { sequence: entry.after.segment, index: entry.after.index };
+    yield { event, at, after };
+    readsLeft -= at.index === 0 ? 2 : 1;
+    if (isBatch || readsLeft <= 0) return;
+    at = after;
   }
 }

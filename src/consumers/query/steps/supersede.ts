@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { createJson, readJson } from '../../../lake/json-blob.ts';
 import { everyItem } from '../../../lake/pages.ts';
-import { readSegment } from '../../../stream/segments.ts';
+import { readCommit } from '../../../stream/commits.ts';
 import { type Cursor, systemFolder } from '../state.ts';
 import type { Step } from './step.ts';
 
@@ -33,10 +33,10 @@ export async function noteBatchFiles(
  */
 export async function removeSuperseded(step: Step, cursor: Cursor): Promise<boolean> {
   const { lake } = step.runtime;
-  const event = (await readSegment(lake, step.stream, cursor.sequence))?.events[cursor.index];
+  const event = (await readCommit(lake, step.stream, cursor.sequence))?.events[cursor.index];
   if (event?.kind !== 'batch.done' || cursor.place) return true;
   let removals = 0;
-  for (const batch of (event.data.supersedes ?? []) as string[]) {
+  for (const batch of event.data.supersedes ?? []) {
     const lists = everyItem((page) => lake.list(folderOf(step, batch), { cursor: page }));
     for await (const { path } of lists) {
       if (removals >= REMOVALS_A_STEP) return false;

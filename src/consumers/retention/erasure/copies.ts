@@ -1,12 +1,15 @@
 // The places that hold copies of records. They come after `raw/`, so that nothing refills them.
 
 import { claim, withMemory } from '../../../base/memory.ts';
+import type { Runtime } from '../../../pipeline/runtime.ts';
+import { followerId } from '../../followers.ts';
 import { eraseFromQueryZone } from '../../query/erase.ts';
 import { originsInFile, zoneFiles } from '../../query/files.ts';
 import { STEP_BYTES } from '../../query/steps/step.ts';
 import { readCursor } from '../../sinks/cursor.ts';
 import { recordTargetsOf, storeOf } from '../../sinks/records/access.ts';
-import { lotsOf, removeLot } from '../../sinks/records/lots.ts';
+import { removeRows, transactionsOf } from '../../sinks/records/transactions.ts';
+import type { Target } from '../../sinks/target.ts';
 import type { Phase } from './phase.ts';
 import { coverOf } from './scope.ts';
 
@@ -33,28 +36,32 @@ const countInZone: typeof eraseFromQueryZone = ({ lake }, stream, matches, from)
 
 /** Pages through each store: with `raw/` gone, nothing else tells under which keys the rows are. */
 export const eraseInSinks: Phase = async (runtime, record) => {
-  const { lake, config } = runtime;
+  const { config } = runtime;
   const { stream, dryRun, place } = record;
   const { sinks = [], page } = place;
   const target = recordTargetsOf(config, stream).find(({ sink }) => !sinks.includes(sink));
   if (target === undefined) return { phase: 'history' };
 
-  // A delivery that is under way may have read the records before they were removed.
-  const { lease, isSlow } = (dryRun || page ? undefined : await readCursor(lake, target)) ?? {};
-  const now = runtime.now().getTime();
-  if (lease && lease.until > now && place.quiet === undefined) {
-    if (place.holder === undefined) return { place: { sinks, holder: lease.holder } };
-    if (place.holder === lease.holder) return undefined;
+  if (!dryRun && page === undefined) {
+    const quiet = place.quiet ?? (await deliveriesEnd(runtime, target));
+    if (runtime.now().getTime() < quiet)
+      return place.quiet ? undefined : { place: { sinks, quiet } };
   }
-  // A write that got no answer in time may still be carried out.
-  if (isSlow && place.quiet === undefined) return { place: { sinks, quiet: now + LATE_WRITE_MS } };
-  if (now < (place.quiet ?? 0)) return undefined;
   const store = await storeOf(runtime, stream, target.sink);
   const { items, cursor } = await store.page(page, RECORDS_A_STEP);
   const rows = items.filter(coverOf(stream, record));
-  if (!dryRun) for (const lot of lotsOf(store, rows)) await removeLot(store, lot);
+  if (!dryRun)
+    for (const transaction of transactionsOf(store, rows)) await removeRows(store, transaction);
   return {
     sinkRecords: record.sinkRecords + rows.length,
     place: cursor ? { sinks, page: cursor } : { sinks: [...sinks, target.sink] },
   };
 };
+
+/** A delivery that is under way may have read the records before they were removed. */
+async function deliveriesEnd(runtime: Runtime, target: Target): Promise<number> {
+  const ended = await runtime.awaitStep('sink', followerId(target.stream, target.sink));
+  // A write that got no answer in time may still be carried out.
+  const { isSlow } = (await readCursor(runtime.lake, target)) ?? {};
+  return Math.max(+ended, isSlow ? +runtime.now() + LATE_WRITE_MS : 0);
+}

@@ -12,7 +12,7 @@ import { close } from '../../../sources/batches/steps/close.ts';
 import type { Delivery } from '../../../sources/webhooks/delivery.ts';
 import { groupPrefix } from '../../../sources/webhooks/spool/entry.ts';
 import type { SpoolBinding } from '../../../sources/webhooks/spool/spool.ts';
-import { doomed } from '../blobs.ts';
+import { audited } from '../blobs.ts';
 import { pagesOf } from '../pages.ts';
 import { blobsOfBatch, findPayload } from './blobs-of.ts';
 import type { Change } from './phase.ts';
@@ -73,7 +73,7 @@ export async function findBlobs(runtime: Runtime, record: ErasureRecord): Promis
   const { ids, blobs: ofPayload } = await findPayload(runtime, record);
   found.push(...ofPayload);
   for (const id of record.batches) found.push(...(await blobsOfBatch(lake, stream, id)));
-  const blobs = [...new Map(found.map((blob) => [blob.path, doomed(blob)])).values()];
+  const blobs = [...new Map(found.map((blob) => [blob.path, audited(blob)])).values()];
   // Another isolate's clock may be ahead of this one.
   const upTo = blobs.reduce(
     (last, { received = '' }) => (received > last ? received : last),
@@ -101,7 +101,7 @@ export async function findReturned(runtime: Runtime, record: ErasureRecord): Pro
   );
   for (const { id } of children) found.push(...(await blobsOfBatch(lake, stream, id)));
   const known = new Set(record.blobs.map(({ path, etag }) => path + etag));
-  const returned = found.filter(({ path, etag }) => !known.has(path + etag)).map(doomed);
+  const returned = found.filter(({ path, etag }) => !known.has(path + etag)).map(audited);
   if (returned.length + children.length === 0) return { phase: 'zone' };
   return {
     ids: [...new Set([...record.ids, ...ids])],

@@ -14,20 +14,17 @@ import type { Erasure } from '../shapes.ts';
 /** A mark for each erasure that has work left. */
 const OPEN = 'system/erasures/';
 const NAME = /^\d{13}-[0-9a-f]{8}$/;
-/** An erasure that has made no step for so long has lost its Workflow. */
-const STALLED_MS = 5 * 60_000;
 
 /** Where the present phase stands. */
-export interface Place {
+export interface PhaseCursor {
   readonly page?: string | undefined;
   readonly removed?: number;
   /** The marks of the replays that may have read a blob before it was removed. */
   readonly replays?: readonly string[];
   readonly zone?: ErasureCursor | undefined;
-  /** The sinks that are dealt with, and the delivery to the next that must end first. */
+  /** The sinks that are dealt with. */
   readonly sinks?: readonly string[];
-  readonly holder?: string | undefined;
-  /** When a slow sink has had time for the requests that were given up on, in milliseconds. */
+  /** When the deliveries to the next can have no more effect, in milliseconds. */
   readonly quiet?: number;
 }
 
@@ -35,7 +32,7 @@ export interface Place {
 export interface ErasureRecord extends Erasure {
   readonly format: 1;
   readonly stream: Stream;
-  readonly place: Place;
+  readonly place: PhaseCursor;
 }
 
 type Named = Pick<ErasureRecord, 'stream' | 'erasure'>;
@@ -45,7 +42,7 @@ export const recordPath = ({ stream, erasure }: Named): string =>
 
 export const markPath = ({ stream, erasure }: Named): string => `${OPEN}${stream}/${erasure}`;
 
-const jobOf = ({ stream, erasure }: Named): string => `${stream} erasure ${erasure}`;
+const jobOf = ({ stream, erasure }: Named): string => `${stream} ${erasure}`;
 
 export async function readErasure(
   lake: Lake,
@@ -70,19 +67,17 @@ export async function startErasure(
     ...{ ...request, requested, phase: 'batches', place: {} },
     ...{ ids: [], batches: [], blobs: [], spooled: 0, zoneRows: 0, sinkRecords: 0 },
   };
-  // First, so that the schedule finds the erasure wherever this call breaks off.
+  // First, so that the daily check finds the erasure wherever this call breaks off.
   await createJson(lake, markPath(record), { format: 1 });
   await createJson(lake, recordPath(record), record);
-  await runtime.startJob('retention', jobOf(record));
+  await runtime.startJob('erasure', jobOf(record));
   return record;
 }
 
-export async function resumeErasures(runtime: Runtime, time: Date): Promise<void> {
+export async function resumeErasures(runtime: Runtime): Promise<void> {
   for (const mark of await blobsUnder(runtime.lake, OPEN)) {
     const [source, type, erasure = ''] = mark.path.slice(OPEN.length).split('/');
     const named = { stream: parseStream(`${source}/${type}`), erasure };
-    const { modified } = (await runtime.lake.head(recordPath(named))) ?? mark;
-    if (time.getTime() - modified.getTime() < STALLED_MS) continue;
-    await runtime.startJob('retention', jobOf(named));
+    await runtime.startJob('erasure', jobOf(named));
   }
 }

@@ -2,7 +2,7 @@ import { replaysUnderWay } from '../../../pipeline/replay-marks.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { publisherOf, repeatsOf } from '../../../sources/batches/ledger.ts';
 import { changeBatch, readBatch } from '../../../sources/batches/log.ts';
-import { blobsUnder, doomed, removeBlobs } from '../blobs.ts';
+import { audited, blobsUnder, removeBlobs } from '../blobs.ts';
 import { findReturned } from './find.ts';
 import type { Phase } from './phase.ts';
 
@@ -34,7 +34,7 @@ async function emptyBatch(runtime: Runtime, id: string): Promise<void> {
     const content = await publisherOf(lake, stream, file.digest);
     const { path, etag = '' } = content.entry({});
     if (content.batch?.id === id) await lake.removeVersion({ path, etag });
-    await removeBlobs(lake, (await blobsUnder(lake, repeatsOf(stream, file.digest))).map(doomed));
+    await removeBlobs(lake, (await blobsUnder(lake, repeatsOf(stream, file.digest))).map(audited));
   }
   await changeBatch(
     runtime,

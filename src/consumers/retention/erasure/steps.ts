@@ -1,8 +1,7 @@
 import { loggable } from '../../../base/errors/loggable.ts';
 import { replaceJson } from '../../../lake/json-blob.ts';
 import type { Stream } from '../../../lake/stream.ts';
-import type { Progress } from '../../../operations/jobs/job.ts';
-import type { Runtime } from '../../../pipeline/runtime.ts';
+import type { Advance } from '../../../pipeline/runtime.ts';
 import { forgetInDiffs } from '../../diff/forget.ts';
 import { eraseInSinks, eraseInZone } from './copies.ts';
 import { findBatches, findBlobs } from './find.ts';
@@ -18,17 +17,14 @@ const PHASES: Record<Exclude<ErasureRecord['phase'], 'done'>, Phase> = {
   blobs: removeFound,
   zone: eraseInZone,
   sinks: eraseInSinks,
-  history: async ({ lake, now }, { stream, dryRun }) => {
-    if (!dryRun) await forgetInDiffs(lake, stream);
-    return { phase: 'done', finished: now().toISOString() };
+  history: async (runtime, { stream, dryRun }) => {
+    if (!dryRun) await forgetInDiffs(runtime, stream);
+    return { phase: 'done', finished: runtime.now().toISOString() };
   },
 };
 
-export async function advanceErasure(
-  runtime: Runtime,
-  stream: Stream,
-  erasure: string
-): Promise<Progress> {
+export const advance: Advance = async (runtime, id) => {
+  const [stream, erasure] = id.split(' ') as [Stream, string];
   const { lake } = runtime;
   const stored = await readErasure(lake, { stream, erasure });
   if (stored === undefined || stored.value.phase === 'done') {
@@ -46,8 +42,6 @@ export async function advanceErasure(
     throw thrown;
   });
   if (change === undefined) return { done: false, waitMs: WAIT_MS };
-  // Of two runners, the one that comes second leaves the erasure to the other.
-  return (await save({ place: {}, error: undefined, ...change }))
-    ? { done: false }
-    : { done: true };
-}
+  await save({ place: {}, error: undefined, ...change });
+  return { done: false };
+};

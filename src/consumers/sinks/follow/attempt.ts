@@ -7,10 +7,10 @@ import {
   takesRecords,
 } from '../../../operations/config/settings/sinks.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
+import { eventName, eventOfItem, itemName, type Position, type Span } from '../backlog.ts';
 import type { Retry } from '../cursor.ts';
 import { Link } from '../link.ts';
 import { type Notice, noticeOf, timeOf } from '../notices/notice.ts';
-import { eventName, eventOfItem, itemName, type Position, type Span } from '../parcel.ts';
 import { openStore } from '../records/store.ts';
 import { upserter } from '../records/upsert.ts';
 import type { Access } from '../secrets.ts';
@@ -22,9 +22,8 @@ import { supersededParts } from './superseded.ts';
 
 /** A row is held as text, in the store's form, in the request and in the answer. */
 const COPIES_WHILE_SENT = 16;
-const REQUESTS_AN_EVENT = 3;
 
-/** One try at the start of a parcel. */
+/** One try at the start of a backlog. */
 export interface Attempt {
   readonly span: Span;
   readonly items: readonly Item[];
@@ -32,23 +31,16 @@ export interface Attempt {
   readonly tally: Tally;
   /** Why the sink took nothing more. */
   readonly down: LakegateError | undefined;
-  /** About how many subrequests it made. */
-  readonly requests: number;
   /** Undefined when the sink was not asked. */
   readonly isSlow: boolean | undefined;
 }
 
-interface Terms {
-  readonly isHurried: boolean;
-  /** The time, in milliseconds, after which what was read is no longer sent. */
-  readonly sendBy: number;
-}
-
+/** `sendBy` is the time, in milliseconds, after which what was read is no longer sent. */
 export async function attempt(
   runtime: Runtime,
   target: Target & Delivery,
   { some, all, failures }: Retry,
-  { isHurried, sendBy }: Terms
+  sendBy: number
 ): Promise<Attempt> {
   const { stream, kinds } = target;
   const sink = sinkOf(runtime.config, target);
@@ -72,7 +64,7 @@ export async function attempt(
       throw new LakegateError('lake_unavailable', 'The lake was too slow for a delivery.');
     }
     const tally = new Tally(failures >= RETRIES);
-    const link = new Link(sink, isHurried);
+    const link = new Link(sink);
     let down: LakegateError | undefined;
     try {
       if (items.length > 0) await (await connect({ link, secret: runtime.secret }))(items, tally);
@@ -80,10 +72,8 @@ export async function attempt(
       if (!hasCode(thrown, 'sink_unavailable', 'not_configured')) throw thrown;
       down = thrown;
     }
-    const requests =
-      link.requests + REQUESTS_AN_EVENT * events.entries.length + (to.segment - span.from.segment);
     const isSlow = link.requests > 0 ? link.isSlow : undefined;
-    return { span: { from: span.from, to }, items, unreadable, tally, down, requests, isSlow };
+    return { span: { from: span.from, to }, items, unreadable, tally, down, isSlow };
   };
 
   if (takesRecords(sink)) {

@@ -4,7 +4,7 @@ import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { aheadBytes, openAhead } from '../../records/ahead.ts';
 import { type LandedRecord, type OpenPiece, PIECE_BYTES, START } from '../../records/read.ts';
-import { isBefore, itemName, type Position, type Span } from '../parcel.ts';
+import { isBefore, itemName, type Position, type Span } from '../backlog.ts';
 import { rowMaker } from '../records/row.ts';
 import type { RecordItem } from '../records/upsert.ts';
 import { CONCURRENCY } from '../sending.ts';

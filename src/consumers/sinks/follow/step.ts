@@ -1,117 +1,90 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Delivery } from '../../../operations/config/settings/sinks.ts';
+import { STEP_EFFECTS_MS } from '../../../operations/jobs/job.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
-import { newestSequence } from '../../../stream/segments.ts';
-import { type Cursor, changeCursor, FIRST_CURSOR, type Retry, readCursor } from '../cursor.ts';
+import type { Follow } from '../../followers.ts';
+import { type Cursor, changeCursor, FIRST_CURSOR, type Retry } from '../cursor.ts';
 import { readLetter, removeLetter } from '../letters.ts';
-import { LINK_MS } from '../link.ts';
-import type { Target } from '../target.ts';
+import { SENDING_MS } from '../link.ts';
+import { type Target, targetsOf } from '../target.ts';
 import { attempt } from './attempt.ts';
 import { type Work, waitOf, workOf } from './due.ts';
 import { startOf } from './events.ts';
-import { settle } from './settle.ts';
+import { recordFailures } from './failures.ts';
 
-/** A step sends only within its lease, so an erasure that waits for that has the last word. */
-const LEASE_MS = 180_000;
-const OWN_REQUESTS = 10;
 const UNTRIED = { failures: 0, pauses: 0, due: 0 };
 
-export interface Step {
-  /** Milliseconds until the next is due, if any is. */
-  readonly waitMs: number | undefined;
-  readonly hasFailed: boolean;
-  readonly isSlow: boolean;
-  readonly requests: number;
-}
+/** Sends one bounded part of what a sink is owed, and moves its cursor. */
+export const follow: Follow = async (runtime, { stream, name, newest }) => {
+  const { lake, config, now } = runtime;
+  const target = targetsOf(config, stream).find(({ sink }) => sink === name);
+  if (target === undefined) return { done: true };
+  // An erasure counts on it that no step sends later than this.
+  const sendBy = +now() + STEP_EFFECTS_MS - SENDING_MS;
 
-/** One bounded piece of a sink's work. Undefined when none is due, or another runner has it. */
-export async function step(
-  runtime: Runtime,
-  target: Target & Delivery,
-  isHurried = false
-): Promise<Step | undefined> {
-  const { lake } = runtime;
-  const now = (): number => runtime.now().getTime();
-  const newest = await newestSequence(lake, target.stream);
-  const holder = crypto.randomUUID();
-  let work: Work | undefined;
-  const held = await changeCursor(lake, target, async (stored) => {
-    // The lake took the lease, and its answer was lost.
-    if (stored?.lease?.holder === holder) return stored;
-    const cursor = stored ?? { ...FIRST_CURSOR, next: await startOf(lake, target.stream, target) };
-    work = workOf(cursor, newest, now());
-    if (work) return { ...cursor, lease: { holder, until: now() + LEASE_MS } };
-    return stored ? undefined : cursor;
-  });
-  if (held === undefined || work === undefined) return undefined;
-
-  const release = (change: (cursor: Cursor) => Partial<Cursor>): Promise<Cursor | undefined> =>
-    changeCursor(lake, target, (cursor) =>
-      cursor?.lease?.holder === holder
-        ? { ...cursor, ...change(cursor), lease: undefined }
-        : undefined
-    );
-  const done = await carryOut(runtime, target, { held, work, newest, isHurried }).catch(
-    async (thrown) => {
-      await release(() => ({}));
-      throw thrown;
-    }
+  let cursor = await changeCursor(
+    lake,
+    target,
+    async (stored) => stored ?? { ...FIRST_CURSOR, next: await startOf(lake, target, newest) }
   );
-  const released = await release(done.change);
-  if (released && done.letter) await removeLetter(lake, target, done.letter);
+  const work = workOf(cursor, newest, +now());
+  if (work) cursor = await carryOut(runtime, target, { before: cursor, work, newest, sendBy });
+  const waitMs = waitOf(cursor, newest, +now());
+  return waitMs === undefined ? { done: true } : { done: false, waitMs };
+};
 
-  // Read after the release, because a message that came during the lease was dropped.
-  const cursor = released ?? (await readCursor(lake, target)) ?? held;
-  const waitMs = waitOf(cursor, await newestSequence(lake, target.stream), now());
-  const { isSlow = false } = cursor;
-  return { waitMs, hasFailed: done.hasFailed, isSlow, requests: done.requests + OWN_REQUESTS };
-}
-
-interface Turn {
-  readonly held: Cursor;
+interface Step {
+  readonly before: Cursor;
   readonly work: Work;
   readonly newest: number;
-  readonly isHurried: boolean;
+  readonly sendBy: number;
 }
 
-interface Done {
-  change(cursor: Cursor): Partial<Cursor>;
-  readonly letter: string | undefined;
-  readonly hasFailed: boolean;
-  readonly requests: number;
-}
-
-async function carryOut(runtime: Runtime, target: Target & Delivery, turn: Turn): Promise<Done> {
-  const { held, work, isHurried } = turn;
-  const parcel = await parcelOf(runtime, target, turn);
-  const sendBy = (held.lease?.until as number) - LINK_MS;
-  const tried = parcel && (await attempt(runtime, target, parcel, { isHurried, sendBy }));
-  let left = parcel && tried ? await settle(runtime, target, parcel, tried) : [];
-  let { next } = held;
-  if (work === 'journal' && parcel?.all && tried) {
-    // The rest of the journal stays with the cursor, unless it shares the fate of a failure.
+async function carryOut(runtime: Runtime, target: Target & Delivery, step: Step): Promise<Cursor> {
+  const { before, work, sendBy } = step;
+  const owed = await owedOf(runtime, target, step);
+  const tried = owed && (await attempt(runtime, target, owed, sendBy));
+  let left = owed && tried ? await recordFailures(runtime, target, owed, tried) : [];
+  let { next } = before;
+  if (work === 'journal' && tried) {
+    // What was not reached stays ahead of the cursor, unless the sink is down and a retry holds it.
     left = left.filter(({ reason }) => reason);
     next = left[0]?.all?.to ?? tried.span.to;
   }
   const letter = typeof work === 'object' && 'letter' in work ? work.letter : undefined;
-  return {
-    letter,
-    hasFailed: left.some(({ reason }) => reason),
-    requests: tried?.requests ?? 0,
-    change: ({ retries, resend, resent }) => ({
-      next,
-      retries: [...retries.filter(({ id }) => id !== parcel?.id), ...left],
-      isSlow: tried?.isSlow ?? held.isSlow,
-      resend: resend.filter((id) => id !== letter),
-      resent: resent + Number(letter !== undefined),
-    }),
+  const moved = {
+    next,
+    retries: [...before.retries.filter(({ id }) => id !== owed?.id), ...left],
+    resent: before.resent + Number(letter !== undefined),
   };
+  const after = await changeCursor(runtime.lake, target, (stored = before) =>
+    // A second instance may have taken this step too. The first to store its outcome counts.
+    isAt(stored, before)
+      ? {
+          format: 1,
+          ...moved,
+          isSlow: tried?.isSlow ?? before.isSlow,
+          resend: stored.resend.filter((id) => id !== letter),
+        }
+      : stored
+  );
+  if (letter && isAt(after, moved)) await removeLetter(runtime.lake, target, letter);
+  return after;
+}
+
+type Progress = Pick<Cursor, 'next' | 'retries' | 'resent'>;
+
+function isAt(a: Progress, b: Progress): boolean {
+  const asStored = ({ next, retries, resent }: Progress): unknown =>
+    JSON.parse(JSON.stringify([next, retries, resent]));
+  return isDeepStrictEqual(asStored(a), asStored(b));
 }
 
 /** Undefined for a dead letter that has been discarded. */
-async function parcelOf(
+async function owedOf(
   { lake }: Runtime,
   target: Target,
-  { held: { next, resent }, work, newest }: Turn
+  { before: { next, resent }, work, newest }: Step
 ): Promise<Retry | undefined> {
   if (work === 'journal') {
     const all = { from: next, to: { segment: newest + 1, index: 0 } };

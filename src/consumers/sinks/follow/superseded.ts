@@ -9,7 +9,7 @@ import {
   openPiece,
   openSuperseded,
   type Piece,
-  type Place,
+  type RecordPosition,
   START,
 } from '../../records/read.ts';
 import type { IsSuperseded } from '../records/upsert.ts';
@@ -17,23 +17,23 @@ import type { IsSuperseded } from '../records/upsert.ts';
 /** Each batch has so many numbers for its parts, so that a place holds when one is erased. */
 const PARTS_A_BATCH = 1_000_000;
 
-export const isWithdrawn = ({ part }: Place): boolean => part >= PARTS_A_BATCH;
+export const isWithdrawn = ({ part }: RecordPosition): boolean => part >= PARTS_A_BATCH;
 
 /** As `openPiece`. A new sink removes too: its store may have been filled under another name. */
 export async function openWithSuperseded(
   lake: Lake,
   event: JournalEvent,
-  from: Place
+  from: RecordPosition
 ): Promise<OpenPiece> {
   if (event.kind !== 'batch.done') return openPiece(lake, event, from);
-  const superseded = (event.data.supersedes ?? []) as string[];
-  const turn = Math.floor(from.part / PARTS_A_BATCH);
-  const first = turn * PARTS_A_BATCH;
-  const { read, ...sizes } = await (turn === 0
+  const superseded = event.data.supersedes ?? [];
+  const batch = Math.floor(from.part / PARTS_A_BATCH);
+  const first = batch * PARTS_A_BATCH;
+  const { read, ...sizes } = await (batch === 0
     ? openPiece(lake, event, from)
-    : openSuperseded(lake, superseded[turn - 1] as string, { ...from, part: from.part - first }));
+    : openSuperseded(lake, superseded[batch - 1] as string, { ...from, part: from.part - first }));
   const following =
-    turn < superseded.length ? { ...START, part: first + PARTS_A_BATCH } : undefined;
+    batch < superseded.length ? { ...START, part: first + PARTS_A_BATCH } : undefined;
   const placed = ({ next, ...piece }: Piece): Piece => ({
     ...piece,
     next: next ? { ...next, part: first + next.part } : following,

@@ -1,7 +1,7 @@
 import { type Item, type Send, sendTogether, type Tally } from '../sending.ts';
-import { despiteRaces, lotsOf, removeLot } from './lots.ts';
 import { isNewer, type Row, TOO_LARGE } from './row.ts';
 import type { Held, Packed, RecordStore } from './store.ts';
+import { despiteRaces, removeRows, transactionsOf } from './transactions.ts';
 
 export interface RecordItem extends Item {
   /** Or the reason why the record has none. */
@@ -23,9 +23,9 @@ export function upserter(store: RecordStore, isSuperseded: IsSuperseded): Send<R
     const current = rows.filter(({ isWithdrawn }) => !isWithdrawn);
     await upsert({ store, isSuperseded, tally }, current);
     const withdrawn = rows.flatMap((item) => (item.isWithdrawn ? { ...item.row, item } : []));
-    for (const lot of lotsOf(store, withdrawn)) {
-      await removeLot(store, lot);
-      tally.deliver(lot.map(({ item }) => item));
+    for (const transaction of transactionsOf(store, withdrawn)) {
+      await removeRows(store, transaction);
+      tally.deliver(transaction.map(({ item }) => item));
     }
   };
 }
@@ -50,8 +50,8 @@ async function upsert(work: Upsert, items: RowItem[]): Promise<void> {
       if (form === undefined) tally.refused.set(item, TOO_LARGE);
       return form ? [{ ...form, key, item }] : [];
     });
-    for (const lot of lotsOf(store, packed, ({ bytes }) => bytes)) {
-      await despiteRaces(store, lot, (held) => upsertLot(work, lot, held));
+    for (const transaction of transactionsOf(store, packed, ({ bytes }) => bytes)) {
+      await despiteRaces(store, transaction, (held) => upsertLot(work, transaction, held));
     }
     tally.deliver(open.filter(({ row }) => tally.delivered.has(newest.get(row.key) as RowItem)));
   }
@@ -59,10 +59,10 @@ async function upsert(work: Upsert, items: RowItem[]): Promise<void> {
 
 async function upsertLot(
   { store, isSuperseded, tally }: Upsert,
-  lot: PackedItem[],
+  transaction: PackedItem[],
   held: Map<string, Held>
 ): Promise<void> {
-  const bodies = new Map(lot.map(({ item, body }) => [item, body]));
+  const bodies = new Map(transaction.map(({ item, body }) => [item, body]));
   const open = [...bodies.keys()].filter(tally.isOpen);
   for (const item of open) {
     const stored = held.get(item.row.key);

@@ -1,6 +1,8 @@
 import * as z from 'zod';
 
 export const DEFAULT_RATE_LIMIT = 600_000;
+/** Stripe has about 250 event types, and a large database about a thousand tables. */
+export const DEFAULT_NEW_STREAMS = 2000;
 
 export const rateLimit = z.int().min(1).max(1_000_000_000).describe('Requests a minute');
 
@@ -19,6 +21,15 @@ const origin = z
   });
 
 export const accessSettings = z.strictObject({
-  keys: z.strictObject({ rateLimit: rateLimit.optional() }).optional(),
+  keys: z
+    .strictObject({
+      rateLimit: rateLimit.optional(),
+      newStreamsAnHour: z
+        .int()
+        .min(1)
+        .describe('How many streams one key or webhook source may open in an hour')
+        .optional(),
+    })
+    .optional(),
   cors: z.strictObject({ origins: z.array(origin) }).optional(),
 });

@@ -26,7 +26,7 @@ export async function close(runtime: Runtime, batch: LoggedBatch): Promise<boole
   else if (!batch.isClosed) {
     if (from === 0) {
       await addToIndex(lake, batch);
-      await journal.append(stream, [eventOf(batch)], new Date(batch.finished as string));
+      await journal.append(stream, [eventOf(batch)]);
     }
     const unused = unusedParts(batch);
     const removed = Math.min(from + REMOVALS_A_STEP, unused);
@@ -49,7 +49,7 @@ async function reportHold(runtime: Runtime, batch: LoggedBatch): Promise<void> {
   await createJson(runtime.lake, heldMark(batch), { format: 1 });
   const data = { batch: id, name, rows, ...held };
   const event = { kind: 'batch.held', subject: id, time, data } as const;
-  await runtime.journal.append(stream, [event], new Date(batch.started ?? time));
+  await runtime.journal.append(stream, [event]);
   await changeBatch(runtime, id, (now) =>
     now && isHeld(now) ? { ...now, isClosed: true } : undefined
   );

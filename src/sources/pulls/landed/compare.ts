@@ -8,7 +8,7 @@ import {
   append,
   BATCH,
   filtered,
-  readSegment,
+  readCommit,
   SEGMENT_ENTRIES,
   type Segment,
   type StoredSegment,
@@ -55,7 +55,7 @@ export async function compareSome(
   group: Group
 ): Promise<void> {
   const { copies } = comparison;
-  const fetched = await readSegment(step, group.digests);
+  const fetched = await readCommit(step, group.digests);
   const left = { ...STEP };
   let hasMatched = false;
   const hasMore = (): boolean => group.compared < copies.length && group.patience !== 0;
@@ -66,7 +66,7 @@ export async function compareSome(
       Object.assign(group, { compared: ALL_COMPARED, patience: undefined });
       break;
     }
-    const segment = await readSegment(step, stored);
+    const segment = await readCommit(step, stored);
     const unchecked = batchesMatching(segment, unmatched).filter((index) => index >= group.checked);
     const due = unchecked.slice(0, left.batches);
     await pMap(due, (index) => check(step, comparison, segment.batches[index] as string), {

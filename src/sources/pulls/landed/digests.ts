@@ -112,7 +112,7 @@ export async function storeSegment(step: RunStep, segment: Segment): Promise<Sto
 }
 
 /** One that is lost is empty: the pull would otherwise never land a record again. */
-export async function readSegment(step: RunStep, { name }: StoredSegment): Promise<Segment> {
+export async function readCommit(step: RunStep, { name }: StoredSegment): Promise<Segment> {
   const path = digestsOf(step.run.pull) + name;
   const blob = await readStowed(step, path).catch((error) =>
     hasCode(error, 'cannot_unseal') ? undefined : Promise.reject(error)
@@ -143,7 +143,7 @@ export async function append(
   });
   const last = list.at(-1);
   if (last && !last.lacksScope === !lacksScope && last.count + count <= JOINED_ENTRIES) {
-    const segment = 'name' in added ? await readSegment(step, added) : added;
-    list.splice(-1, 1, await store(joined([await readSegment(step, last), segment])));
+    const segment = 'name' in added ? await readCommit(step, added) : added;
+    list.splice(-1, 1, await store(joined([await readCommit(step, last), segment])));
   } else list.push('name' in added ? added : await store(added));
 }

@@ -18,7 +18,7 @@ import {
   entriesOf,
   filtered,
   joined,
-  readSegment,
+  readCommit,
   type Segment,
   scopeOf,
   WORDS,
@@ -52,7 +52,7 @@ export async function replaceFailed(step: Step, comparison: Comparison): Promise
 async function unmetOf(step: RunStep, { copies }: Comparison, id: string): Promise<Segment> {
   const parts: Segment[] = [];
   for (const stored of copies) {
-    const segment = await readSegment(step, stored);
+    const segment = await readCommit(step, stored);
     const index = segment.batches.indexOf(id);
     parts.push(filtered(segment, (at) => segment.entries[at + BATCH] === index));
   }

@@ -7,7 +7,7 @@ import {
   append,
   filtered,
   type Landed,
-  readSegment,
+  readCommit,
   SCOPE,
   type StoredSegment,
   WORDS,
@@ -38,12 +38,12 @@ export async function retireSome(
 ): Promise<void> {
   const scopes = new Set<number>();
   for (const stored of isByScope ? own : []) {
-    const { entries } = await readSegment(step, stored);
+    const { entries } = await readCommit(step, stored);
     for (let at = 0; at < entries.length; at += WORDS) scopes.add(scopeAt(entries, at));
   }
   for (const stored of comparison.copies.splice(0, SEGMENTS_A_STEP)) {
     if (isByScope && !stored.lacksScope) {
-      const segment = await readSegment(step, stored);
+      const segment = await readCommit(step, stored);
       const isMet = (at: number): boolean => scopes.has(scopeAt(segment.entries, at));
       const rest = filtered(segment, (at) => !isMet(at));
       await append(step, landed.recent, rest === segment ? stored : rest);

@@ -76,5 +76,5 @@ async function reportFailure({ lake, journal }: Runtime, run: ActiveRun): Promis
   if (run.error?.code !== 'pull_batch_failed') await shelve(lake, 'dead-letters', run);
   const data = { pull, run: id, code: run.error?.code, counts };
   const event = { kind: 'pull.failed', subject: id, time, data } as const;
-  await journal.append(parseStream(run.stream), [event], new Date(time));
+  await journal.append(parseStream(run.stream), [event]);
 }

@@ -22,7 +22,7 @@ import {
   filtered,
   joined,
   type Landed,
-  readSegment,
+  readCommit,
   SEGMENT_ENTRIES,
   type StoredSegment,
   storeSegment,
@@ -152,7 +152,7 @@ async function groupOf(
 async function landFirst(step: Step, landing: Landing): Promise<void> {
   const { runtime, run } = step;
   const group = landing.groups.shift() as Group;
-  const fetched = await readSegment(step, group.digests);
+  const fetched = await readCommit(step, group.digests);
   const id = nextBatchId(run);
   fetched.batches[0] = id;
   // Without its digests, nothing is known to have landed.

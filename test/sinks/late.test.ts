@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { step } from '../../src/consumers/sinks/follow/step.ts';
+import { follow } from '../../src/consumers/sinks/follow/step.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
-import { sweepStream } from '../../src/stream/sweep/lot.ts';
 import { land } from '../query/support.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
+import { commitLanded, stepOf } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { cosmosSink } from '../support/sinks.ts';
 
@@ -16,19 +16,22 @@ test('records that were read too slowly are read again, since they may have been
   });
   const runtime = {
     ...runtimeOn(lake),
-    config: configSchema.parse({ sinks: { out: sink.settings } }),
+    config: configSchema.parse({
+      sinks: { out: sink.settings },
+      streams: { [STREAM]: { deliver: ['out'] } },
+    }),
     secret: (name) => sink.env[name],
     now: () => new Date(Date.now() + late),
   };
   const target = { stream: STREAM, sink: 'out' };
   await land(runtime, 'a', '{}');
-  await sweepStream(runtime.journal, STREAM);
+  await commitLanded(runtime, STREAM);
 
   readingMs = 180_000;
-  await expect(step(runtime, target)).rejects.toThrow('too slow');
+  await expect(stepOf(follow, runtime, STREAM, target.sink)).rejects.toThrow('too slow');
   expect(sink.front.requests).toEqual([]);
   readingMs = 0;
-  await step(runtime, target);
+  await stepOf(follow, runtime, STREAM, target.sink);
   expect(await sink.held()).toMatchObject([{ key: 'a' }]);
   sink.stop();
 });

@@ -1,10 +1,10 @@
 import { sha256 } from '../../../lake/digest.ts';
 import { MAX_DELAY_SECONDS } from '../../../operations/config/settings/sinks.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
+import { type Backlog, isBefore, type Span } from '../backlog.ts';
 import type { Retry } from '../cursor.ts';
 import { SinkFailure } from '../failure.ts';
 import { keepLetter } from '../letters.ts';
-import { isBefore, type Parcel, type Span } from '../parcel.ts';
 import type { Item } from '../sending.ts';
 import { sinkOf, type Target } from '../target.ts';
 import type { Attempt } from './attempt.ts';
@@ -14,18 +14,18 @@ const DEFAULT_RETRY_SECONDS = [10, 60, 300];
 const MAX_PAUSES = 20;
 
 /** Writes the dead letters that an attempt leaves, and gives what is to be tried later. */
-export async function settle(
+export async function recordFailures(
   { lake, config, now }: Runtime,
   target: Target,
-  parcel: Retry,
+  backlog: Retry,
   { span, items, unreadable, tally, down }: Attempt
 ): Promise<Retry[]> {
   const idFor = (...role: unknown[]): string =>
-    sha256(JSON.stringify([parcel.id, ...role])).slice(0, 32);
-  const listOf = (some: readonly Item[]): Parcel['some'] =>
+    sha256(JSON.stringify([backlog.id, ...role])).slice(0, 32);
+  const listOf = (some: readonly Item[]): Backlog['some'] =>
     some.length > 0 ? { ...span, items: some.map(({ name }) => name) } : undefined;
-  const bury = (
-    dead: Parcel,
+  const deadLetter = (
+    dead: Backlog,
     reason: string,
     example: string | undefined,
     attempts: number
@@ -39,15 +39,15 @@ export async function settle(
     });
 
   for (const { path, reason, ...all } of unreadable) {
-    await bury({ all }, `The blob cannot be read. ${reason}`, path, 1);
+    await deadLetter({ all }, `The blob cannot be read. ${reason}`, path, 1);
   }
   for (const reason of new Set(tally.refused.values())) {
     const refused = items.filter((item) => tally.refused.get(item) === reason);
-    await bury({ some: listOf(refused) }, reason, refused[0]?.about, 1);
+    await deadLetter({ some: listOf(refused) }, reason, refused[0]?.about, 1);
   }
 
   const open = items.filter(tally.isOpen);
-  const rest = restOf(parcel, span);
+  const rest = restOf(backlog, span);
   const retries: Retry[] = [];
   const time = now().getTime();
   const pauseMs = down instanceof SinkFailure ? down.pauseMs : undefined;
@@ -61,14 +61,14 @@ export async function settle(
   const reason = down?.message ?? (tally.reason as string);
 
   // A sink that broke off after taking some gets its retries afresh.
-  const before = down && tally.delivered.size > 0 ? { failures: 0, pauses: 0 } : parcel;
+  const before = down && tally.delivered.size > 0 ? { failures: 0, pauses: 0 } : backlog;
   const isPause = pauseMs !== undefined && before.pauses < MAX_PAUSES;
   const failures = before.failures + Number(!isPause);
   const { retrySeconds = DEFAULT_RETRY_SECONDS } = sinkOf(config, target);
   const { stream, sink } = target;
   console.log(JSON.stringify({ event: 'sink_failed', stream, sink, failures, reason }));
   if (failures > retrySeconds.length) {
-    await bury(failed, reason, open[0]?.about, failures);
+    await deadLetter(failed, reason, open[0]?.about, failures);
     return retries;
   }
   const backOffMs = isPause ? 0 : (retrySeconds[failures - 1] as number) * 1000;
@@ -88,7 +88,7 @@ export async function settle(
   ];
 }
 
-function restOf({ some, all }: Parcel, tried: Span): Span | undefined {
+function restOf({ some, all }: Backlog, tried: Span): Span | undefined {
   if (some || !all) return all;
   return isBefore(tried.to, all.to) ? { from: tried.to, to: all.to } : undefined;
 }

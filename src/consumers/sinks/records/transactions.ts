@@ -9,8 +9,8 @@ const MAX_RACES = 5;
 
 export const versionsOf = (
   store: RecordStore,
-  lot: readonly Pick<Row, 'key'>[]
-): Promise<Map<string, Held>> => store.versions([...new Set(lot.map(({ key }) => key))]);
+  transaction: readonly Pick<Row, 'key'>[]
+): Promise<Map<string, Held>> => store.versions([...new Set(transaction.map(({ key }) => key))]);
 
 /** Looks the keys up and runs `write`, both again whenever another writer comes between. */
 export async function despiteRaces(
@@ -30,8 +30,8 @@ export async function despiteRaces(
   throw new SinkFailure('Another writer keeps changing the same rows.');
 }
 
-/** The lots that can each be looked up and written together, in the order of their keys. */
-export function lotsOf<Each extends { readonly key: string }>(
+/** The transactions that can each be looked up and written together, in the order of their keys. */
+export function transactionsOf<Each extends { readonly key: string }>(
   store: RecordStore,
   items: readonly Each[],
   sizeOf: (item: Each) => number = () => 0
@@ -46,8 +46,8 @@ export function lotsOf<Each extends { readonly key: string }>(
   return [...partitions.values()].flatMap((each) => batchesOf(each, store.maxBatchBytes, sizeOf));
 }
 
-/** Removes a lot's keys where the row still comes from the same blob, so that a newer record stays. */
-export function removeLot(
+/** Removes a transaction's keys where the row still comes from the same blob, so that a newer record stays. */
+export function removeRows(
   store: RecordStore,
   rows: readonly Pick<Row, 'key' | 'path' | 'received'>[]
 ): Promise<void> {

@@ -1,10 +1,10 @@
-import type { Place } from '../records/read.ts';
+import type { RecordPosition } from '../records/read.ts';
 
 /** Before an event of the journal or, with `place`, among its records. */
 export interface Position {
   readonly segment: number;
   readonly index: number;
-  readonly place?: Place | undefined;
+  readonly place?: RecordPosition | undefined;
 }
 
 /** `to` is not part of it. */
@@ -14,7 +14,7 @@ export interface Span {
 }
 
 /** What a sink has yet to get. It points into the journal, and holds no payload and no key. */
-export interface Parcel {
+export interface Backlog {
   /** Single notices or records of a short span, by their `itemName`. */
   readonly some?: (Span & { readonly items: readonly string[] }) | undefined;
   /** Everything in a span of any length. */
@@ -31,7 +31,8 @@ export const itemName = (event: EventAt, part = 0, ordinal = 0): string =>
 export const eventOfItem = (item: string): string => item.split('/', 2).join('/');
 
 export function isBefore(a: Position, b: Position): boolean {
-  const within = (name: keyof Place): number => (a.place?.[name] ?? 0) - (b.place?.[name] ?? 0);
+  const within = (name: keyof RecordPosition): number =>
+    (a.place?.[name] ?? 0) - (b.place?.[name] ?? 0);
   return (a.segment - b.segment || a.index - b.index || within('part') || within('ordinal')) < 0;
 }
 
@@ -44,12 +45,12 @@ export function touches({ from, to }: Span, { segment, index }: EventAt): boolea
   return isBefore(from, { segment, index: index + 1 }) && isBefore({ segment, index }, to);
 }
 
-/** Which events a parcel has a share in, in few enough bytes for a blob's metadata. */
+/** Which events a backlog has a share in, in few enough bytes for a blob's metadata. */
 export interface Outline {
   readonly events: readonly string[];
   readonly span?: Span | undefined;
 }
 
-export function outlineOf({ some, all }: Parcel): Outline {
+export function outlineOf({ some, all }: Backlog): Outline {
   return { events: [...new Set(some?.items.map(eventOfItem))], span: all };
 }

@@ -1,0 +1,65 @@
+import { MINUTE_MS } from '../base/units.ts';
+import { sha256 } from '../lake/digest.ts';
+import type { Stream } from '../lake/stream.ts';
+import type { Config } from '../operations/config/schema.ts';
+import { RULES } from '../operations/config/settings/retention.ts';
+import { deliveriesIn } from '../operations/config/settings/sinks.ts';
+import { settingsOf } from '../operations/config/stream-settings.ts';
+import type { JobKind, Progress } from '../operations/jobs/job.ts';
+import type { Advance, Runtime } from '../pipeline/runtime.ts';
+import type { Background } from '../pipeline/submission.ts';
+import type { Follower } from '../stream/followers.ts';
+
+/** What a follower's step is to do: go on from its position, up to commit `newest`. */
+export interface Following {
+  readonly stream: Stream;
+  /** The sink or the rule, where a stream has several of a kind. */
+  readonly name: string;
+  readonly newest: number;
+  readonly background: Background;
+}
+
+export type Follow = (runtime: Runtime, following: Following) => Promise<Progress>;
+
+export const RETENTION_PAUSE_MS = 10 * MINUTE_MS;
+
+export const followerId = (stream: Stream, name?: string): string =>
+  name ? `${stream} ${name}` : stream;
+
+/** Everything that comes after landing. */
+export function followersOf(config: Config, stream: Stream): Follower[] {
+  const own = settingsOf(config, stream);
+  const { query, key, retention } = own;
+  const settings = digestOf(config, stream);
+  const follower = (kind: JobKind, delayMs: number, name?: string): Follower => ({
+    kind,
+    id: followerId(stream, name),
+    delayMs,
+    settings,
+  });
+  const rules = retention?.enabled === false ? [] : RULES.filter((rule) => retention?.[rule]);
+  return [
+    ...deliveriesIn(own).map(({ sink }) => follower('sink', 0, sink)),
+    ...(query?.enabled === false ? [] : [follower('compaction', MINUTE_MS)]),
+    ...(key ? [follower('history', MINUTE_MS)] : []),
+    ...rules.map((rule) => follower('retention', RETENTION_PAUSE_MS, rule)),
+  ];
+}
+
+/** Makes a job of a follower. It tells the coordinator after each step where it stands. */
+export function asJob(kind: JobKind, follow: Follow): Advance {
+  return async (runtime, id, background) => {
+    const { journal, config, now } = runtime;
+    const [stream, name = ''] = id.split(' ') as [Stream, string?];
+    const newest = await journal.call(stream, 'version');
+    const progress = await follow(runtime, { stream, name, newest, background });
+    const due = progress.done ? undefined : +now() + (progress.waitMs ?? 0);
+    const settings = digestOf(config, stream);
+    await journal.call(stream, 'report', { kind, id, version: newest, settings, due });
+    return progress;
+  };
+}
+
+function digestOf(config: Config, stream: Stream): string {
+  return sha256(JSON.stringify(settingsOf(config, stream))).slice(0, 16);
+}

@@ -1,0 +1,45 @@
+import { DAY_MS, MINUTE_MS } from '../base/units.ts';
+import type { KeyValues } from '../operations/jobs/alarm.ts';
+import type { Jobs } from '../operations/jobs/job.ts';
+
+const HOUR_MS = 60 * MINUTE_MS;
+
+interface Opened {
+  readonly since: number;
+  readonly count: number;
+}
+
+interface Checked {
+  readonly time: number;
+  readonly settings: string;
+}
+
+/** What concerns all streams, in one Durable Object. No request to an open stream comes here. */
+export class Catalog {
+  constructor(
+    readonly kv: KeyValues,
+    readonly now: () => number = () => Date.now()
+  ) {}
+
+  /** Counts a new stream. Past the limit, it gives the seconds until this opener's hour is over. */
+  countNewStream(opener: string, limit: number): number | undefined {
+    const key = `opened ${opener}`;
+    const now = this.now();
+    const last = this.kv.get<Opened>(key);
+    const { since, count } = last && now - last.since < HOUR_MS ? last : { since: now, count: 0 };
+    if (count >= limit) return Math.ceil((since + HOUR_MS - now) / 1000);
+    this.kv.put(key, { since, count: count + 1 } satisfies Opened);
+    return undefined;
+  }
+
+  /**
+   * Has every stream checked once a day, and when the settings have changed. After an upgrade, or
+   * when all Durable Objects are wiped, no check is remembered, so one begins within the minute.
+   */
+  async checkIfDue(jobs: Jobs, time: number, settings: string): Promise<void> {
+    const last = this.kv.get<Checked>('checked');
+    if (last?.settings === settings && Math.abs(time - last.time) < DAY_MS) return;
+    await jobs.startJob('check', '');
+    this.kv.put('checked', { time, settings } satisfies Checked);
+  }
+}
