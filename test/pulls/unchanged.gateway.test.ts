@@ -10,7 +10,7 @@ import { ndjsonOf } from '../../src/sources/pulls/api/records.ts';
 import {
   BATCH,
   entriesOf,
-  readCommit,
+  readSegment,
   storeSegment,
   WORDS,
 } from '../../src/sources/pulls/landed/digests.ts';
@@ -524,7 +524,7 @@ test('copies in more batches than a step reads are each checked', async () => {
   const run = await runWith(records);
   const step = { runtime, run };
   const { landed: stored } = await readState(lake, 'orders');
-  const { entries } = await readCommit(step, stored.recent[0]);
+  const { entries } = await readSegment(step, stored.recent[0]);
   const batches = records.map(({ id }) => (id % 100 === 10 ? `gone-${id}` : run.batches[0]));
   for (const { id } of records) entries[id * WORDS + BATCH] = id;
   const recent = [await storeSegment(step, { batches, entries })];

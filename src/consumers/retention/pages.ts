@@ -2,7 +2,7 @@
 
 import type { BlobInfo, Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
-import { readShelved } from '../../sources/pulls/history.ts';
+import { readLoggedRun } from '../../sources/pulls/history.ts';
 import { blobsUnder } from './blobs.ts';
 
 /** A run's batches are named after it, and numbered from 1. */
@@ -25,7 +25,7 @@ export async function pagesDueWith(
   const pages = number === '1' ? await pagesOf(lake, stream, run) : [];
   const pull = pages[0]?.metadata.pull;
   if (pull === undefined) return [];
-  if (!(await readShelved(lake, pull, 'runs', run))) return 'The run of its pull has not ended.';
+  if (!(await readLoggedRun(lake, pull, 'runs', run))) return 'The run of its pull has not ended.';
   const files = await blobsUnder(lake, `landing/${stream}/files/${run}-`);
   return files.every(({ path }) => path === file) ? pages : 'Other files of its run are kept.';
 }

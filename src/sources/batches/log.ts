@@ -100,3 +100,10 @@ export async function listBatches(
   };
   return { items: await pMap(items, batchAt, { concurrency: 6 }), cursor };
 }
+
+/** The batch or, if it failed or was restored, the last that has read its whole file again. */
+export async function lastAttemptOf(lake: Lake, id: string): Promise<LoggedBatch | undefined> {
+  const batch = await readBatch(lake, id);
+  const later = batch?.state === 'failed' ? batch.replayedBy : batch?.restoredBy;
+  return (later && (await lastAttemptOf(lake, later))) || batch;
+}

@@ -8,11 +8,12 @@ import type { Progress } from '../../operations/jobs/job.ts';
 import type { Advance, Runtime } from '../../pipeline/runtime.ts';
 import type { Background } from '../../pipeline/submission.ts';
 import { fetchSome } from './api/fetch.ts';
+import type { ActiveRun, PullState } from './record.ts';
 import { digestOfSettings, nextRunOf, openIfDue } from './start.ts';
-import { type ActiveRun, changeState, type PullState, readState } from './state.ts';
+import { changeState, readState } from './state.ts';
 import { awaitBatches, close } from './steps/close.ts';
 import { landSome } from './steps/land.ts';
-import { setBack } from './steps/setback.ts';
+import { retryOrFail } from './steps/retry.ts';
 import { Pause } from './steps/step.ts';
 
 /** A pull with no schedule sleeps too, or recovery would wake it to read its state each time. */
@@ -73,7 +74,7 @@ async function afterStep(
       : new LakegateError('internal_error', 'The gateway failed. Its log tells where.');
     // Only a fault of the source is sure to leave a draft whose work is stored.
     const run = error.code.startsWith('pull_') ? draft : structuredClone(before);
-    setBack(run, error, pullNamed(runtime.config, run.pull)?.retrySeconds ?? 0, runtime.now());
+    retryOrFail(run, error, pullNamed(runtime.config, run.pull)?.retrySeconds ?? 0, runtime.now());
     return run;
   }
 }

@@ -1,14 +1,18 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { MINUTE_MS } from '../../base/units.ts';
 import { sha256 } from '../../lake/digest.ts';
+import type { Config } from '../../operations/config/schema.ts';
 import { cronOf } from '../../operations/config/settings/batches.ts';
 import type { Pull } from '../../operations/config/settings/pulls.ts';
+import { pullNamed } from '../../operations/config/settings/pulls.ts';
+import { isFtp } from '../../operations/config/settings/secure-url.ts';
+import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { newBatchId } from '../batches/batch.ts';
-import { readShelved } from './history.ts';
+import { readLoggedRun } from './history.ts';
+import type { ActiveRun, PullState } from './record.ts';
 import type { RunRequest } from './run.ts';
-import { fetchesAll } from './snapshot.ts';
-import { type ActiveRun, changeState, type PullState } from './state.ts';
+import { changeState } from './state.ts';
 
 export interface Named {
   readonly name: string;
@@ -88,7 +92,7 @@ async function withDeadLetter(
 ): Promise<RunRequest & Pick<ActiveRun, 'inputs'>> {
   if (request.retry === undefined) return request;
   if (request.from || request.to) throw invalid('A dead letter brings its own range.');
-  const letter = await readShelved(lake, name, 'dead-letters', request.retry);
+  const letter = await readLoggedRun(lake, name, 'dead-letters', request.retry);
   if (letter === undefined) throw new LakegateError('not_found', 'There is no such dead letter.');
   // A run that stands for the whole source must not have the parameters of long ago.
   const inputs = fetchesAll(config, pull) ? undefined : letter.inputs;
@@ -106,3 +110,13 @@ function checkRange({ incremental }: Pull, { from, to }: RunRequest): void {
 }
 
 const invalid = (message: string): LakegateError => new LakegateError('invalid_request', message);
+
+/** Whether each run gets all that the source has. One with parameters gets what the other names. */
+export function fetchesAll(config: Config, pull: Pull | undefined): boolean {
+  if (pull === undefined || pull.incremental || isFtp(pull.url)) return false;
+  return !pull.parameters || fetchesAll(config, pullNamed(config, pull.after as string));
+}
+
+/** Whether a run replaces the last. One that gets only some of the records never may. */
+export const isSnapshot = (config: Config, pull: Pull): boolean =>
+  settingsOf(config, pull.stream).supersede === true && fetchesAll(config, pull);

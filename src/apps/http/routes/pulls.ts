@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { LakegateError } from '../../../base/errors/error.ts';
 import { pullNamed } from '../../../operations/config/settings/pulls.ts';
-import type { Shelf } from '../../../sources/pulls/history.ts';
+import type { RunLog } from '../../../sources/pulls/history.ts';
 import {
   type PullSummary,
   pullSchema,
@@ -51,8 +51,8 @@ export const pullRoutes: readonly Route[] = [
     },
   }),
 
-  shelfRoute('runs', "List a pull's runs with their counts and errors, newest first"),
-  shelfRoute('dead-letters', 'List the failed runs that have not been run again, newest first'),
+  runsRoute('runs', "List a pull's runs with their counts and errors, newest first"),
+  runsRoute('dead-letters', 'List the failed runs that have not been run again, newest first'),
 
   route({
     method: 'get',
@@ -70,10 +70,10 @@ export const pullRoutes: readonly Route[] = [
   }),
 ];
 
-function shelfRoute(shelf: Shelf, summary: string): Route {
+function runsRoute(log: RunLog, summary: string): Route {
   return route({
     method: 'get',
-    path: `/pulls/{name}/${shelf}`,
+    path: `/pulls/{name}/${log}`,
     summary,
     access: 'read',
     query: listing,
@@ -81,7 +81,7 @@ function shelfRoute(shelf: Shelf, summary: string): Route {
     handle: async (call) => {
       const { name } = pullOf(call, 'read');
       const { listRuns } = await import('../../../sources/pulls/history.ts');
-      return pageResponse(await listRuns(call.services.lake, name, shelf, call.query));
+      return pageResponse(await listRuns(call.services.lake, name, log, call.query));
     },
   });
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { sha256 } from '../../../lake/digest.ts';
 import type { Auth } from '../../../operations/config/settings/pull-api.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
-import { badResponse } from '../steps/setback.ts';
+import { badResponse } from '../steps/retry.ts';
 import { type Answer, bodyOf } from './exchange.ts';
 import type { Mask } from './mask.ts';
 

@@ -1,7 +1,7 @@
 import { containerOf } from '../../../formats/compression/signature.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import { landFile } from '../../uploads/land.ts';
-import { badResponse } from '../steps/setback.ts';
+import { badResponse } from '../steps/retry.ts';
 import { nextBatchId, note, type Step, senderOf } from '../steps/step.ts';
 import { type Answer, peek } from './exchange.ts';
 import { MASKED_NOTE, type Mask } from './mask.ts';

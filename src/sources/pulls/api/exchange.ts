@@ -1,6 +1,6 @@
 import { LakegateError } from '../../../base/errors/error.ts';
 import { withConnection } from '../../../base/invocation.ts';
-import { sourceFailed } from '../steps/setback.ts';
+import { sourceFailed } from '../steps/retry.ts';
 
 /** Within the time that a step has. */
 const MAX_TRANSFER_MS = 8 * 60_000;

@@ -3,34 +3,22 @@ import type { Pull } from '../../../operations/config/settings/pulls.ts';
 import { coverageOf } from '../followers/covered.ts';
 import type { Values } from '../followers/values.ts';
 import { scopeOf } from '../landed/digests.ts';
-import { isSnapshot } from '../snapshot.ts';
+import type { Fetching, SealedValue } from '../record.ts';
+import { openValue, sealValue } from '../sealed.ts';
+import { isSnapshot } from '../start.ts';
 import { note, progressed, type Step } from '../steps/step.ts';
-import { type Stowed, stow, unstow } from '../stow.ts';
 import { download, isPage } from './download.ts';
 import type { Answer } from './exchange.ts';
 import { type Cursor, Range } from './incremental.ts';
 import { MASKED_NOTE } from './mask.ts';
 import { keepOriginal } from './originals.ts';
 import { decodedOf, readPage } from './page.ts';
-import { Pager, type Place } from './pager.ts';
+import { type PagePosition, Pager } from './pager.ts';
 import { addressOf, nextAfter, pagingOf } from './paging.ts';
 import { firstUrl, parameterSets } from './parameters.ts';
-import { PIECE_BYTES, type Stretch, storePiece } from './pieces.ts';
+import { PIECE_BYTES, type Slice, storePiece } from './pieces.ts';
 import { ndjsonOf } from './records.ts';
 import { Source, setQuery } from './source.ts';
-
-/** How far a run has come. A step stores its records and its place together, or neither. */
-export interface Fetching {
-  /** How many sets of parameters are done. A pull without parameters has one, empty set. */
-  sets: number;
-  place?: Stowed | undefined;
-  reached?: Stowed | undefined;
-  pieces: string[];
-  /** How often the run has begun again because the source's list shifted. */
-  restarts?: number | undefined;
-  /** Whether it has asked from the start for parameters that the cursor does not hold for. */
-  wentBack?: boolean | undefined;
-}
 
 /** A step that is cut off asks again for all its pages, so it takes few. */
 const STEP = { requests: 8, ms: 20_000 };
@@ -48,13 +36,14 @@ interface Reading {
   readonly step: Step;
   readonly source: Source;
   readonly range: Range | undefined;
-  readonly stretches: Stretch[];
+  readonly slices: Slice[];
   pager: Pager;
 }
 
 export async function fetchSome(step: Step): Promise<void> {
   const { runtime, pull, run, state } = step;
-  const opened = <Value>(stowed?: Stowed): Value | undefined => unstow<Value>(runtime, stowed);
+  const opened = <Value>(stored?: SealedValue): Value | undefined =>
+    openValue<Value>(runtime, stored);
   const work: Fetching = run.http ?? { sets: 0, pieces: [] };
   const { restarts = 0 } = work;
   const sets = await parameterSets(step);
@@ -62,8 +51,8 @@ export async function fetchSome(step: Step): Promise<void> {
   const range =
     pull.incremental &&
     new Range(pull.incremental, run, opened<Cursor>(state.cursor), opened<Cursor>(work.reached));
-  const pager = await Pager.at(step, opened<Place>(work.place));
-  const reading: Reading = { step, source, range, stretches: [], pager };
+  const pager = await Pager.at(step, opened<PagePosition>(work.place));
+  const reading: Reading = { step, source, range, slices: [], pager };
   try {
     await readSome(reading, work, sets);
   } catch (error) {
@@ -76,14 +65,14 @@ export async function fetchSome(step: Step): Promise<void> {
 }
 
 async function readSome(reading: Reading, work: Fetching, sets: readonly Values[]): Promise<void> {
-  const { step, source, range, stretches } = reading;
+  const { step, source, range, slices } = reading;
   const { runtime, pull, run } = step;
   const isCovered = await coverageOf(step);
   const deadline = +runtime.now() + STEP.ms;
   const hasRoom = (requests: number): boolean =>
     requests < STEP.requests &&
     +runtime.now() < deadline &&
-    stretches.reduce((size, { lines }) => size + lines.length, 0) < PIECE_BYTES;
+    slices.reduce((size, { lines }) => size + lines.length, 0) < PIECE_BYTES;
   for (let requests = 0; work.sets < sets.length; requests++) {
     const { pager } = reading;
     if (!pager.holdsPage && !hasRoom(requests)) return;
@@ -115,14 +104,11 @@ async function readSome(reading: Reading, work: Fetching, sets: readonly Values[
 const isWorthRestarting = ({ runtime, pull, run }: Step): boolean =>
   run.counts.pages <= CHEAP_PAGES || isSnapshot(runtime.config, pull);
 
-async function store(
-  { step, range, stretches, pager }: Reading,
-  work: Fetching
-): Promise<Fetching> {
+async function store({ step, range, slices, pager }: Reading, work: Fetching): Promise<Fetching> {
   const { runtime, pull } = step;
-  if (stretches.length > 0) work.pieces.push(await storePiece(step, stretches));
-  const reached = range?.reached && stow(runtime, pull.stream, range.reached);
-  return { ...work, place: stow(runtime, pull.stream, await pager.store()), reached };
+  if (slices.length > 0) work.pieces.push(await storePiece(step, slices));
+  const reached = range?.reached && sealValue(runtime, pull.stream, range.reached);
+  return { ...work, place: sealValue(runtime, pull.stream, await pager.store()), reached };
 }
 
 function restart({ run }: Step, { restarts }: Fetching): Fetching {
@@ -139,7 +125,7 @@ async function takeAnswer(reading: Reading, answer: Answer, values: Values): Pro
 
 /** All that is tried again after it fails comes first, so that a page counts whole or not at all. */
 async function takePage(
-  { step, source: { mask }, range, stretches, pager }: Reading,
+  { step, source: { mask }, range, slices, pager }: Reading,
   answer: Answer,
   values: Values
 ): Promise<void> {
@@ -162,7 +148,7 @@ async function takePage(
   run.counts.skipped += taken.length - records.length;
   if (run.dryRun) note(run, pager.isDone ? 'There is no next page.' : 'There is a next page.');
   else if (records.length > 0) {
-    stretches.push({ lines: ndjsonOf(records), scope: scopeOf(values), count: records.length });
+    slices.push({ lines: ndjsonOf(records), scope: scopeOf(values), count: records.length });
   }
 }
 

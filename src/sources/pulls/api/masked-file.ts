@@ -5,7 +5,7 @@ import { hasCode, type LakegateError } from '../../../base/errors/error.ts';
 import { codingOfFile } from '../../../formats/compression/layers.ts';
 import { containerOf } from '../../../formats/compression/signature.ts';
 import { inspect, type Look } from '../../../formats/content/inspect.ts';
-import { badResponse } from '../steps/setback.ts';
+import { badResponse } from '../steps/retry.ts';
 import { CONTEXT_BYTES, certain, type Echo, type Mask, marked, secretEchoed } from './mask.ts';
 
 type Check = (echoes: readonly Echo[]) => void;

@@ -6,7 +6,7 @@ import { kindAt, valueAt } from '../../../canonical/walk.ts';
 import { type Decoding, decode } from '../../../formats/decode.ts';
 import { declaredCharset } from '../../../formats/media-types.ts';
 import { Payload } from '../../../formats/payload.ts';
-import { badResponse } from '../steps/setback.ts';
+import { badResponse } from '../steps/retry.ts';
 import type { Step } from '../steps/step.ts';
 import { type Answer, answerTooLarge, bodyOf } from './exchange.ts';
 import { type Content, withFlawedItems, withFlawedLines } from './flawed.ts';

@@ -6,7 +6,7 @@ import { readPiece, storePiece } from './pieces.ts';
 import { ndjsonOf } from './records.ts';
 
 /** Where a run stands in one list of pages. */
-export interface Place {
+export interface PagePosition {
   /** A link, a cursor or a number. Unset on the first page. */
   readonly next?: string | undefined;
   readonly seen?: readonly string[] | undefined;
@@ -24,7 +24,7 @@ export class Pager {
 
   constructor(private readonly step: Step) {}
 
-  static async at(step: Step, { next, seen, counting, ahead }: Place = {}): Promise<Pager> {
+  static async at(step: Step, { next, seen, counting, ahead }: PagePosition = {}): Promise<Pager> {
     const pager = new Pager(step);
     [pager.#next, pager.#seen] = [next, seen];
     const records = ahead ? linesOf((await readPiece(step, ahead.piece)).lines) : [];
@@ -65,7 +65,7 @@ export class Pager {
     return records;
   }
 
-  async store(): Promise<Place> {
+  async store(): Promise<PagePosition> {
     const place = { next: this.#next, seen: this.#seen, counting: this.#counted?.state };
     if (this.#counted?.ahead === undefined) return place;
     const { at, next, records } = this.#counted.ahead;

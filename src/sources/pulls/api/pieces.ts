@@ -8,15 +8,16 @@ import { LakegateError } from '../../../base/errors/error.ts';
 import type { Lake, Metadata } from '../../../lake/lake.ts';
 import { everyItem } from '../../../lake/pages.ts';
 import { digestsOf, scopeOf } from '../landed/digests.ts';
-import { type ActiveRun, folderOf, readState } from '../state.ts';
+import type { ActiveRun } from '../record.ts';
+import { readSealed, writeSealed } from '../sealed.ts';
+import { folderOf, readState } from '../state.ts';
 import type { RunStep } from '../steps/step.ts';
-import { readStowed, storeStowed } from '../stow.ts';
 
 /** A piece holds about this much, or one page that is larger. */
 export const PIECE_BYTES = 2 * 2 ** 20;
 
 /** Records that came for one set of parameters. */
-export interface Stretch {
+export interface Slice {
   readonly lines: Uint8Array;
   readonly scope?: string;
   readonly count?: number;
@@ -40,13 +41,13 @@ export const firstMember = (id: string): Uint8Array =>
   gzipWithName(new Uint8Array(), { filename: `${id}.ndjson`, mtime: 0 });
 
 /** Each runner writes under names of its own, and only the winner's are listed in the run. */
-export async function storePiece(step: RunStep, stretches: readonly Stretch[]): Promise<string> {
+export async function storePiece(step: RunStep, slices: readonly Slice[]): Promise<string> {
   const piece = crypto.randomUUID().slice(-12);
   const scopes = JSON.stringify(
-    stretches.flatMap(({ scope, count }) => (scope ? [[scope, count]] : []))
+    slices.flatMap(({ scope, count }) => (scope ? [[scope, count]] : []))
   );
-  const member = memberOf(Buffer.concat(stretches.map(({ lines }) => lines)));
-  await storeStowed(step, piecePath(step.run, piece), member, { scopes });
+  const member = memberOf(Buffer.concat(slices.map(({ lines }) => lines)));
+  await writeSealed(step, piecePath(step.run, piece), member, { scopes });
   return piece;
 }
 
@@ -54,7 +55,7 @@ export async function readMember(
   step: RunStep,
   piece: string
 ): Promise<{ bytes: Uint8Array; metadata: Metadata }> {
-  const blob = await readStowed(step, piecePath(step.run, piece));
+  const blob = await readSealed(step, piecePath(step.run, piece));
   if (blob === undefined) throw new LakegateError('part_changed', 'Fetched records are gone.');
   return blob;
 }

@@ -1,7 +1,7 @@
 import { LakegateError } from '../../../base/errors/error.ts';
 import { isLoopback } from '../../../lake/transport.ts';
 import { isSecure } from '../../../operations/config/settings/secure-url.ts';
-import { sourceFailed } from '../steps/setback.ts';
+import { sourceFailed } from '../steps/retry.ts';
 import type { Step } from '../steps/step.ts';
 import { credentialsOf, forgetToken } from './credentials.ts';
 import { type Answer, errorOf, exchange } from './exchange.ts';

@@ -11,7 +11,8 @@ import { isRefusal } from '../../../pipeline/refusal.ts';
 import { fileRules } from '../../../pipeline/steps.ts';
 import { readingSettings } from '../../batches/steps/work.ts';
 import { ndjsonOf } from '../api/records.ts';
-import { type ActiveRun, folderOf, readState } from '../state.ts';
+import type { ActiveRun } from '../record.ts';
+import { folderOf, readState } from '../state.ts';
 import type { Step } from '../steps/step.ts';
 import { ValueSets, type Values } from './values.ts';
 

@@ -1,16 +1,8 @@
 import { LakegateError } from '../../../base/errors/error.ts';
 import type { Pull } from '../../../operations/config/settings/pulls.ts';
+import type { RemoteFile } from '../record.ts';
 import { fits } from './pattern.ts';
 import { replyCodeOf, type Session } from './session.ts';
-
-export interface RemoteFile {
-  readonly name: string;
-  readonly size: number;
-  /** Changes when the file does. */
-  readonly version: string;
-  /** Without a marker that is as new as the file, it must be seen to have stopped growing. */
-  readonly marker?: 'missing' | 'old' | 'fresh' | undefined;
-}
 
 /** What clients call a file while they upload it, and hidden files. */
 const UNFINISHED = /^\.|\.(part|filepart|partial|tmp)$/i;

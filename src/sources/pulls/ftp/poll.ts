@@ -1,20 +1,13 @@
 import { LakegateError } from '../../../base/errors/error.ts';
 import { BlocksLost } from '../../../lake/errors.ts';
 import { readJson } from '../../../lake/json-blob.ts';
-import { type ActiveRun, changeRecord, folderOf } from '../state.ts';
-import { isLastTry } from '../steps/setback.ts';
+import type { ActiveRun, Polling, RemoteFile } from '../record.ts';
+import { changeRecord, folderOf } from '../state.ts';
+import { isLastTry } from '../steps/retry.ts';
 import { note, Pause, progressed, type Step } from '../steps/step.ts';
-import { listFiles, type RemoteFile } from './listing.ts';
+import { listFiles } from './listing.ts';
 import { withSession } from './session.ts';
-import { type Transfer, transferSome } from './transfer.ts';
-
-export interface Polling {
-  /** What is left to fetch. */
-  files: RemoteFile[];
-  /** Until the second listing has shown which of them have stopped growing. */
-  isWatching?: boolean;
-  transfer?: Transfer | undefined;
-}
+import { transferSome } from './transfer.ts';
 
 /** Each file's name, and the version of it that was fetched. */
 interface Ledger {

@@ -4,20 +4,11 @@ import { receiveBatch } from '../../batches/intake.ts';
 import { BLOCK_BYTES, blocksOf } from '../../uploads/blocks.ts';
 import { KeptFile } from '../../uploads/kept.ts';
 import { checkName } from '../../uploads/paths.ts';
-import { sourceFailed } from '../steps/setback.ts';
+import type { RemoteFile, Transfer } from '../record.ts';
+import { sourceFailed } from '../steps/retry.ts';
 import { progressed, type Step, senderOf } from '../steps/step.ts';
-import { modifiedOf, type RemoteFile } from './listing.ts';
+import { modifiedOf } from './listing.ts';
 import { replyCodeOf, type Session, withSession } from './session.ts';
-
-/** What the lake holds of a file, in blocks that are not committed yet. */
-export interface Transfer {
-  offset: number;
-  blocks: string[];
-  /** The file's time when the transfer began. */
-  modified?: number | undefined;
-  /** Set for a server without REST, whose files must come in one go. */
-  cannotResume?: boolean;
-}
 
 const STEP = { bytes: 32 * BLOCK_BYTES, ms: 40_000 };
 const NOT_IMPLEMENTED = [500, 502, 504];

@@ -1,17 +1,16 @@
 import pMap from 'p-map';
 import { isLive } from '../../batches/batch.ts';
-import { changeBatch } from '../../batches/log.ts';
+import { changeBatch, lastAttemptOf } from '../../batches/log.ts';
 import type { LoggedBatch } from '../../batches/record.ts';
-import { lastAttemptOf } from '../attempts.ts';
+import type { Comparison, Group, StoredSegment } from '../record.ts';
 import { note, type RunStep } from '../steps/step.ts';
 import {
   append,
   BATCH,
   filtered,
-  readCommit,
+  readSegment,
   SEGMENT_ENTRIES,
   type Segment,
-  type StoredSegment,
   storeSegment,
   WORDS,
 } from './digests.ts';
@@ -19,30 +18,6 @@ import { Unmatched } from './match.ts';
 
 const STEP = { segments: 32, entries: 8 * SEGMENT_ENTRIES, batches: 500 };
 export const ALL_COMPARED = Number.MAX_SAFE_INTEGER;
-
-/** A run's comparison with what has landed. */
-export interface Comparison {
-  /** The copies that no record of this run has been found to equal. */
-  readonly copies: StoredSegment[];
-  /** Whether the run goes on from a cursor, and so gets a record again only by the way. */
-  readonly isContinued: boolean;
-  /** Batches whose copies do not count, and those of them that failed. */
-  readonly gone: string[];
-  readonly failed: string[];
-  /** The segment in which the latest group's copies were found. */
-  front: number;
-}
-
-/** The fetched records that are to make one batch. */
-export interface Group {
-  readonly pieces: string[];
-  digests: StoredSegment;
-  /** How many segments of copies it has been compared with, and how far the next one's batches are read. */
-  compared: number;
-  checked: number;
-  /** While it is compared only with what follows the front: how many segments may yet have no copy. */
-  patience?: number | undefined;
-}
 
 /**
  * Gives each fetched record the batch of an equal copy, and takes that copy out. One copy, one record.
@@ -55,7 +30,7 @@ export async function compareSome(
   group: Group
 ): Promise<void> {
   const { copies } = comparison;
-  const fetched = await readCommit(step, group.digests);
+  const fetched = await readSegment(step, group.digests);
   const left = { ...STEP };
   let hasMatched = false;
   const hasMore = (): boolean => group.compared < copies.length && group.patience !== 0;
@@ -66,7 +41,7 @@ export async function compareSome(
       Object.assign(group, { compared: ALL_COMPARED, patience: undefined });
       break;
     }
-    const segment = await readCommit(step, stored);
+    const segment = await readSegment(step, stored);
     const unchecked = batchesMatching(segment, unmatched).filter((index) => index >= group.checked);
     const due = unchecked.slice(0, left.batches);
     await pMap(due, (index) => check(step, comparison, segment.batches[index] as string), {

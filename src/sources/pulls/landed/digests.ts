@@ -9,9 +9,10 @@ import { bufferOf } from '../../../canonical/bytes.ts';
 import { minified } from '../../../canonical/minify.ts';
 import { sha256 } from '../../../lake/digest.ts';
 import { parseRecord } from '../../../lake/stored-format.ts';
+import type { StoredSegment } from '../record.ts';
+import { readSealed, writeSealed } from '../sealed.ts';
 import { folderOf } from '../state.ts';
 import { note, type RunStep } from '../steps/step.ts';
-import { readStowed, storeStowed } from '../stow.ts';
 
 /** The 32-bit words of an entry, and where its parts begin. */
 export const WORDS = 6;
@@ -26,23 +27,6 @@ const JOINED_ENTRIES = 2 ** 15;
 export interface Segment {
   readonly batches: string[];
   readonly entries: Uint32Array;
-}
-
-export interface StoredSegment {
-  readonly name: string;
-  readonly count: number;
-  /** Read from a batch's file, which does not tell the parameters of its records. */
-  readonly lacksScope?: boolean | undefined;
-}
-
-export interface Landed {
-  readonly stream: string;
-  /** The records of the last run, and what backfills have added since. */
-  recent: StoredSegment[];
-  /** Those of an incremental pull's earlier runs. */
-  older: StoredSegment[];
-  /** Runs before this one have no digests yet. */
-  since?: string | undefined;
 }
 
 export const digestsOf = (pull: string): string => `${folderOf(pull)}digests/`;
@@ -107,14 +91,14 @@ export async function storeSegment(step: RunStep, segment: Segment): Promise<Sto
   const name = `${step.run.id}.${crypto.randomUUID().slice(-12)}`;
   const head = Buffer.from(`${JSON.stringify({ format: 1, batches })}\n`);
   const body = new Uint8Array(entries.buffer, entries.byteOffset, entries.byteLength);
-  await storeStowed(step, digestsOf(step.run.pull) + name, Buffer.concat([head, body]));
+  await writeSealed(step, digestsOf(step.run.pull) + name, Buffer.concat([head, body]));
   return { name, count: countOf(segment) };
 }
 
 /** One that is lost is empty: the pull would otherwise never land a record again. */
-export async function readCommit(step: RunStep, { name }: StoredSegment): Promise<Segment> {
+export async function readSegment(step: RunStep, { name }: StoredSegment): Promise<Segment> {
   const path = digestsOf(step.run.pull) + name;
-  const blob = await readStowed(step, path).catch((error) =>
+  const blob = await readSealed(step, path).catch((error) =>
     hasCode(error, 'cannot_unseal') ? undefined : Promise.reject(error)
   );
   if (blob === undefined) {
@@ -143,7 +127,7 @@ export async function append(
   });
   const last = list.at(-1);
   if (last && !last.lacksScope === !lacksScope && last.count + count <= JOINED_ENTRIES) {
-    const segment = 'name' in added ? await readCommit(step, added) : added;
-    list.splice(-1, 1, await store(joined([await readCommit(step, last), segment])));
+    const segment = 'name' in added ? await readSegment(step, added) : added;
+    list.splice(-1, 1, await store(joined([await readSegment(step, last), segment])));
   } else list.push('name' in added ? added : await store(added));
 }

@@ -4,21 +4,20 @@
 import { sourceAt } from '../../../formats/content/open.ts';
 import { receiveAsFailed } from '../../batches/intake.ts';
 import { LandedFile } from '../../batches/landed-file.ts';
-import { changeBatch } from '../../batches/log.ts';
+import { changeBatch, lastAttemptOf } from '../../batches/log.ts';
 import type { LoggedBatch } from '../../batches/record.ts';
 import { storeFile } from '../../uploads/land.ts';
 import { firstMember, memberOf } from '../api/pieces.ts';
 import { ndjsonOf } from '../api/records.ts';
-import { lastAttemptOf } from '../attempts.ts';
+import type { Comparison } from '../record.ts';
 import { note, type RunStep, type Step, senderOf } from '../steps/step.ts';
-import type { Comparison } from './compare.ts';
 import {
   BATCH,
   countOf,
   entriesOf,
   filtered,
   joined,
-  readCommit,
+  readSegment,
   type Segment,
   scopeOf,
   WORDS,
@@ -52,7 +51,7 @@ export async function replaceFailed(step: Step, comparison: Comparison): Promise
 async function unmetOf(step: RunStep, { copies }: Comparison, id: string): Promise<Segment> {
   const parts: Segment[] = [];
   for (const stored of copies) {
-    const segment = await readCommit(step, stored);
+    const segment = await readSegment(step, stored);
     const index = segment.batches.indexOf(id);
     parts.push(filtered(segment, (at) => segment.entries[at + BATCH] === index));
   }

@@ -9,25 +9,14 @@ import { readBatch } from '../../batches/log.ts';
 import type { LoggedBatch } from '../../batches/record.ts';
 import { LIST_BYTES, recordsInList } from '../api/page.ts';
 import { listRuns } from '../history.ts';
+import type { Landed, Rebuilding } from '../record.ts';
 import type { RunStep, Step } from '../steps/step.ts';
-import { append, entriesOf, joined, type Landed, SEGMENT_ENTRIES, scopeOf } from './digests.ts';
+import { append, entriesOf, joined, SEGMENT_ENTRIES, scopeOf } from './digests.ts';
 import { linesIn, recordsFileOf, unlessGone } from './files.ts';
 
 const STEP = { runs: 50, entries: SEGMENT_ENTRIES / 2, bytes: 32 * MIB };
 
-export interface Rebuilding {
-  /** Which list is being filled: the first from the last run, the second from all before it. */
-  readonly into: 'recent' | 'older';
-  readonly lacksScope: boolean;
-  /** The next page of the history. Null after the last that is needed. */
-  page?: string | null | undefined;
-  readonly batches: string[];
-  /** In the first of `batches`: where its file's next gzip member starts, or else its next part. */
-  offset?: number | undefined;
-  part?: number | undefined;
-}
-
-interface Stretch {
+interface Slice {
   readonly entries: Uint32Array[];
   readonly isLast: boolean;
 }
@@ -70,7 +59,7 @@ async function findBatches(
 }
 
 /** A part has its records as mapped and redacted, so it only serves where the file is gone. */
-async function readOn(step: Step, work: Rebuilding, batch: LoggedBatch): Promise<Stretch> {
+async function readOn(step: Step, work: Rebuilding, batch: LoggedBatch): Promise<Slice> {
   if (work.part === undefined) {
     const file = recordsFileOf(batch);
     const reading = file === undefined ? readDownload(step, batch) : readFile(step, work, file);
@@ -86,7 +75,7 @@ async function readOn(step: Step, work: Rebuilding, batch: LoggedBatch): Promise
   return { entries, isLast: work.part >= batch.outputs.length };
 }
 
-async function readDownload(step: Step, { file }: LoggedBatch): Promise<Stretch | undefined> {
+async function readDownload(step: Step, { file }: LoggedBatch): Promise<Slice | undefined> {
   const blob =
     file && file.size <= LIST_BYTES ? await step.runtime.lake.read(file.path) : undefined;
   const records =
@@ -95,7 +84,7 @@ async function readDownload(step: Step, { file }: LoggedBatch): Promise<Stretch 
 }
 
 /** Stops between two members, where a line ends and the inflater holds nothing. */
-async function readFile({ runtime }: RunStep, work: Rebuilding, path: string): Promise<Stretch> {
+async function readFile({ runtime }: RunStep, work: Rebuilding, path: string): Promise<Slice> {
   const file = await LandedFile.open(runtime, path);
   try {
     const source = sourceAt(file, { kind: 'gzip', offset: work.offset ?? 0 });
@@ -105,9 +94,9 @@ async function readFile({ runtime }: RunStep, work: Rebuilding, path: string): P
       entries.push(entriesOf(lines, scopeOf([])));
       count += lines.length;
       size += lines.reduce((sum, { length }) => sum + length, 0);
-      const place = count >= STEP.entries || size >= STEP.bytes ? source.position : undefined;
-      if (place?.kind !== 'gzip' || place.member) continue;
-      work.offset = place.offset;
+      const position = count >= STEP.entries || size >= STEP.bytes ? source.position : undefined;
+      if (position?.kind !== 'gzip' || position.member) continue;
+      work.offset = position.offset;
       return { entries, isLast: false };
     }
     return { entries, isLast: true };

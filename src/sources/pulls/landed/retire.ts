@@ -1,17 +1,9 @@
 // Once a run has landed, the copies that it did not meet are no longer those of the last run. So a
 // record that goes from A to B and back lands as A again.
 
+import type { Comparison, Landed, StoredSegment } from '../record.ts';
 import type { RunStep } from '../steps/step.ts';
-import type { Comparison } from './compare.ts';
-import {
-  append,
-  filtered,
-  type Landed,
-  readCommit,
-  SCOPE,
-  type StoredSegment,
-  WORDS,
-} from './digests.ts';
+import { append, filtered, readSegment, SCOPE, WORDS } from './digests.ts';
 
 const SEGMENTS_A_STEP = 16;
 
@@ -38,12 +30,12 @@ export async function retireSome(
 ): Promise<void> {
   const scopes = new Set<number>();
   for (const stored of isByScope ? own : []) {
-    const { entries } = await readCommit(step, stored);
+    const { entries } = await readSegment(step, stored);
     for (let at = 0; at < entries.length; at += WORDS) scopes.add(scopeAt(entries, at));
   }
   for (const stored of comparison.copies.splice(0, SEGMENTS_A_STEP)) {
     if (isByScope && !stored.lacksScope) {
-      const segment = await readCommit(step, stored);
+      const segment = await readSegment(step, stored);
       const isMet = (at: number): boolean => scopes.has(scopeAt(segment.entries, at));
       const rest = filtered(segment, (at) => !isMet(at));
       await append(step, landed.recent, rest === segment ? stored : rest);

@@ -4,12 +4,13 @@ import type { Runtime } from '../../../pipeline/runtime.ts';
 import { isAtRest, isHeld } from '../../batches/batch.ts';
 import { readBatch } from '../../batches/log.ts';
 import { removeScratch } from '../api/pieces.ts';
+import { notifyFollowers } from '../followers/notify.ts';
 import { removeSkipped } from '../followers/skipped.ts';
-import { tellFollowers } from '../followers/tell.ts';
-import { removeDeadLetter, shelve } from '../history.ts';
+import { logRun, removeDeadLetter } from '../history.ts';
+import type { ActiveRun, PullState } from '../record.ts';
 import { shown } from '../run.ts';
 import { openIfDue } from '../start.ts';
-import { type ActiveRun, changeState, type PullState } from '../state.ts';
+import { changeState } from '../state.ts';
 import { replaceAdded } from './replace-added.ts';
 import { note, Pause } from './step.ts';
 
@@ -55,11 +56,11 @@ export async function close(runtime: Runtime, active: ActiveRun): Promise<void> 
   await removeScratch(lake, run);
   if (!dryRun) {
     if (error) await reportFailure(runtime, run);
-    await tellFollowers(runtime, run);
+    await notifyFollowers(runtime, run);
     if (run.retry) await removeDeadLetter(lake, name, run.retry);
     await removeSkipped(lake, run);
   }
-  await shelve(lake, 'runs', run);
+  await logRun(lake, 'runs', run);
   await changeState(lake, name, (state) =>
     state.run?.id === id ? { ...state, run: undefined, lastRun: shown(run) } : undefined
   );
@@ -73,7 +74,7 @@ export async function close(runtime: Runtime, active: ActiveRun): Promise<void> 
 async function reportFailure({ lake, journal }: Runtime, run: ActiveRun): Promise<void> {
   const { id, pull, counts, updated: time } = run;
   // To fetch again what a failed batch holds would land it twice.
-  if (run.error?.code !== 'pull_batch_failed') await shelve(lake, 'dead-letters', run);
+  if (run.error?.code !== 'pull_batch_failed') await logRun(lake, 'dead-letters', run);
   const data = { pull, run: id, code: run.error?.code, counts };
   const event = { kind: 'pull.failed', subject: id, time, data } as const;
   await journal.append(parseStream(run.stream), [event]);

@@ -9,18 +9,11 @@ import { KeptFile } from '../../uploads/kept.ts';
 import { landFile } from '../../uploads/land.ts';
 import { firstMember, readMember } from '../api/pieces.ts';
 import { RECORDS_TYPE } from '../landed/files.ts';
+import type { Staging } from '../record.ts';
 import { decisionOn } from './replace-added.ts';
 import { nextBatchId, type Step, senderOf } from './step.ts';
 
 const PIECES_A_STEP = 128;
-
-/** What the lake holds of the file, in blocks that are not committed yet. */
-export interface Staging {
-  size: number;
-  readonly blocks: string[];
-  /** So many bytes of the first piece that is left are staged already. */
-  skip: number;
-}
 
 /** Takes some of `pieces` into the file. True once that has been handed to its batch. */
 export async function landSnapshot(step: Step, pieces: string[]): Promise<boolean> {

@@ -13,7 +13,7 @@ import { firstMember, memberOf, readMember, readPiece } from '../api/pieces.ts';
 import { ndjsonOf } from '../api/records.ts';
 import { storeCoverage } from '../followers/covered.ts';
 import { feedSkipped } from '../followers/skipped.ts';
-import { ALL_COMPARED, type Comparison, compareSome, type Group } from '../landed/compare.ts';
+import { ALL_COMPARED, compareSome } from '../landed/compare.ts';
 import {
   append,
   BATCH,
@@ -21,36 +21,24 @@ import {
   entriesOf,
   filtered,
   joined,
-  type Landed,
-  readCommit,
+  readSegment,
   SEGMENT_ENTRIES,
-  type StoredSegment,
   storeSegment,
   WORDS,
 } from '../landed/digests.ts';
 import { replaceFailed } from '../landed/failed.ts';
 import { RECORDS_TYPE } from '../landed/files.ts';
-import { type Rebuilding, rebuildSome } from '../landed/rebuild.ts';
+import { rebuildSome } from '../landed/rebuild.ts';
 import { retireSome } from '../landed/retire.ts';
-import { fetchesAll, isSnapshot } from '../snapshot.ts';
-import { stow, unstow } from '../stow.ts';
+import type { Comparison, Group, Landed, Landing, Rebuilding } from '../record.ts';
+import { openValue, sealValue } from '../sealed.ts';
+import { fetchesAll, isSnapshot } from '../start.ts';
 import { landSnapshot } from './land-snapshot.ts';
 import { nextBatchId, type RunStep, type Step, senderOf } from './step.ts';
 
 const PIECES_PER_BATCH = 128;
 /** What two segments, a sealed copy and what is left of one take beyond the step's allowance. */
 const LANDING_BYTES = 16 * MIB;
-
-export interface Landing {
-  /** What had landed before the run, and what it leaves as it retires that. */
-  readonly landed: Landed;
-  rebuilding?: Rebuilding | undefined;
-  comparison?: Comparison | undefined;
-  /** Those that are digested and have not landed. */
-  readonly groups: Group[];
-  /** The digests of the groups that have landed. */
-  readonly own: StoredSegment[];
-}
 
 export async function landSome(step: Step): Promise<void> {
   const { runtime, pull, run } = step;
@@ -84,7 +72,7 @@ export async function landSome(step: Step): Promise<void> {
 /** Whether the run goes on from the pull's cursor. */
 function isContinued({ runtime, pull: { incremental }, run, state }: Step): boolean {
   if (incremental === undefined || run.from) return false;
-  return cursorFor(incremental, unstow<Cursor>(runtime, state.cursor)) !== undefined;
+  return cursorFor(incremental, openValue<Cursor>(runtime, state.cursor)) !== undefined;
 }
 
 /** Whether the run may meet the records of any earlier run. */
@@ -152,7 +140,7 @@ async function groupOf(
 async function landFirst(step: Step, landing: Landing): Promise<void> {
   const { runtime, run } = step;
   const group = landing.groups.shift() as Group;
-  const fetched = await readCommit(step, group.digests);
+  const fetched = await readSegment(step, group.digests);
   const id = nextBatchId(run);
   fetched.batches[0] = id;
   // Without its digests, nothing is known to have landed.
@@ -218,8 +206,8 @@ async function retire(step: Step, { landed, own }: Landing, comparison: Comparis
 async function finish(step: Step, landed?: Landed): Promise<void> {
   const { runtime, pull, run } = step;
   const sets = await parameterSets(step);
-  const reached = sets.length > 0 ? unstow<Cursor>(runtime, run.http?.reached) : undefined;
-  if (reached) run.cursor = stow(runtime, pull.stream, cursorOf(reached));
+  const reached = sets.length > 0 ? openValue<Cursor>(runtime, run.http?.reached) : undefined;
+  if (reached) run.cursor = sealValue(runtime, pull.stream, cursorOf(reached));
   if (reached && pull.parameters) run.covered = await storeCoverage(step, sets);
   Object.assign(run, { phase: 'await', landed, http: undefined, landing: undefined });
 }

@@ -4,11 +4,10 @@
 import { type Decision, isLive } from '../../batches/batch.ts';
 import { withdraw } from '../../batches/corrections/withdraw.ts';
 import type { Delivery } from '../../batches/intake.ts';
-import { readBatch } from '../../batches/log.ts';
-import { lastAttemptOf } from '../attempts.ts';
+import { lastAttemptOf, readBatch } from '../../batches/log.ts';
 import { listRuns } from '../history.ts';
-import { joined, readCommit } from '../landed/digests.ts';
-import type { PullState } from '../state.ts';
+import { joined, readSegment } from '../landed/digests.ts';
+import type { PullState } from '../record.ts';
 import { note, type RunStep, type Step, senderOf } from './step.ts';
 
 const WITHDRAWALS_A_STEP = 50;
@@ -46,7 +45,7 @@ async function batchesOfLastRun(step: RunStep, { landed }: PullState): Promise<s
   if (landed?.stream === run.stream) {
     const ids = new Set<string>();
     for (const stored of landed.recent) {
-      for (const id of joined([await readCommit(step, stored)]).batches) ids.add(id);
+      for (const id of joined([await readSegment(step, stored)]).batches) ids.add(id);
     }
     return [...ids];
   }

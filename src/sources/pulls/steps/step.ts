@@ -1,8 +1,8 @@
 import type { Pull } from '../../../operations/config/settings/pulls.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { Background } from '../../../pipeline/submission.ts';
+import type { ActiveRun, PullState } from '../record.ts';
 import type { Run } from '../run.ts';
-import type { ActiveRun, PullState } from '../state.ts';
 
 export interface Step {
   readonly runtime: Runtime;

@@ -1,5 +1,5 @@
 import { LakegateError } from '../../../base/errors/error.ts';
-import type { ActiveRun } from '../state.ts';
+import type { ActiveRun } from '../record.ts';
 
 const RETRIES = 3;
 const BACK_OFF = 4;
@@ -14,7 +14,7 @@ export function isLastTry({ pauses, failures }: ActiveRun, { code }: LakegateErr
 }
 
 /** Has the run try again later, or ends it. */
-export function setBack(
+export function retryOrFail(
   run: ActiveRun,
   error: LakegateError,
   retrySeconds: number,

@@ -1,14 +1,14 @@
 import type { Lake } from '../../../lake/lake.ts';
 import { pullNamed } from '../../../operations/config/settings/pulls.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
-import { lastAttemptOf } from '../attempts.ts';
-import { fetchesAll } from '../snapshot.ts';
-import { openIfDue } from '../start.ts';
-import { type ActiveRun, changeState, readState } from '../state.ts';
+import { lastAttemptOf } from '../../batches/log.ts';
+import type { ActiveRun } from '../record.ts';
+import { fetchesAll, openIfDue } from '../start.ts';
+import { changeState, readState } from '../state.ts';
 import { isOfSkipped } from './skipped.ts';
 
 /** Hands a run's rows to the pulls that come after it, and starts them if it has succeeded. */
-export async function tellFollowers(runtime: Runtime, run: ActiveRun): Promise<void> {
+export async function notifyFollowers(runtime: Runtime, run: ActiveRun): Promise<void> {
   const { lake, config } = runtime;
   const { error, held = [] } = run;
   // The next run of such a pull has every row again.
@@ -17,18 +17,13 @@ export async function tellFollowers(runtime: Runtime, run: ActiveRun): Promise<v
     if (pull.after !== run.pull) continue;
     const inputs = pull.parameters ? [...run.batches, ...(run.skipped ?? [])] : [];
     const late = inputs.filter((id) => error || held.includes(id));
-    const settled = error
-      ? new Map()
-      : await settledOf(lake, (await readState(lake, name)).pending);
+    const ended = error ? new Map() : await endedOf(lake, (await readState(lake, name)).pending);
     await changeState(lake, name, (state) => {
       if (state.heard && state.heard.run >= run.id) return undefined;
-      const left = (state.pending ?? []).filter((id) => !settled.has(id));
+      const left = (state.pending ?? []).filter((id) => !ended.has(id));
       const pending = [...new Set([...left, ...late])];
       if (error) return late.length > 0 ? { ...state, pending } : undefined;
-      const batches = [
-        ...[...settled.values()].flat(),
-        ...inputs.filter((id) => !late.includes(id)),
-      ];
+      const batches = [...[...ended.values()].flat(), ...inputs.filter((id) => !late.includes(id))];
       const waiting = [...(state.waiting ?? []), ...batches];
       return { ...state, heard: { run: run.id, batches }, waiting, pending };
     });
@@ -39,15 +34,15 @@ export async function tellFollowers(runtime: Runtime, run: ActiveRun): Promise<v
 }
 
 /** What has become of those that are no longer held, or failed and waiting for a replay. */
-async function settledOf(
+async function endedOf(
   lake: Lake,
   pending: readonly string[] = []
 ): Promise<Map<string, string[]>> {
-  const settled = new Map<string, string[]>();
+  const ended = new Map<string, string[]>();
   for (const id of pending) {
     const batch = isOfSkipped(id) ? undefined : await lastAttemptOf(lake, id);
-    if (batch === undefined || batch.state === 'done') settled.set(id, [batch?.id ?? id]);
-    else if (batch.supersededBy || batch.decision?.action === 'discard') settled.set(id, []);
+    if (batch === undefined || batch.state === 'done') ended.set(id, [batch?.id ?? id]);
+    else if (batch.supersededBy || batch.decision?.action === 'discard') ended.set(id, []);
   }
-  return settled;
+  return ended;
 }
