@@ -28,7 +28,7 @@ export function zip(
   const headers: Uint8Array[] = [];
   for (const [path, content] of Object.entries(files)) {
     const [name, plain] = [Buffer.from(path), bytesOf(content)];
-    const data = method === 8 ? deflateRawSync(plain) : plain;
+    const data = method === 8 ? deflateRawSync(plain) : method === 93 ? zstd(plain) : plain;
     const common = Buffer.concat([
       fields([2, 20], [2, flags], [2, method], [4, 0], [4, crc32(plain)], [4, data.length]),
       fields([4, size < 0 ? plain.length : size], [2, name.length], [2, 0]),
