@@ -24,7 +24,7 @@ export async function withReplayMark<Result>(
   const paths: string[] = [];
   let mark: { readonly made: number; readonly isStored: Promise<unknown> } | undefined;
   /** Landings that go on, or whose write got no answer and may still be carried out. */
-  let unsettled = 0;
+  let inFlight = 0;
 
   const store = async (made: number): Promise<void> => {
     const path = `${MARKS}${made + LIFE_MS}-${crypto.randomUUID()}`;
@@ -38,13 +38,13 @@ export async function withReplayMark<Result>(
     const made = +now();
     if (!mark || made - mark.made > RENEW_AFTER_MS) mark = { made, isStored: store(made) };
     await mark.isStored;
-    unsettled++;
+    inFlight++;
     try {
       const result = await land();
-      unsettled--;
+      inFlight--;
       return result;
     } catch (error) {
-      if (!isOutage(error)) unsettled--;
+      if (!isOutage(error)) inFlight--;
       throw error;
     }
   };
@@ -52,7 +52,7 @@ export async function withReplayMark<Result>(
     return await run(underMark);
   } finally {
     // A mark that stays only makes an erasure wait until it lapses.
-    if (unsettled === 0 && mark) await Promise.allSettled(paths.map((path) => lake.remove(path)));
+    if (inFlight === 0 && mark) await Promise.allSettled(paths.map((path) => lake.remove(path)));
   }
 }
 

@@ -48,6 +48,7 @@ test('four digits after a date may be a store, so they stay in the undated name'
 
 test.each([
   ['Sales-2027-01-03.CSV.gz', false],
+  ['sales-2027-01-03.csv.br', false],
   ['sales_20270103.csv', false],
   ['sales-2027-01-03 (1).csv', false],
   ['sales-2027-01-03_v2.csv', false],

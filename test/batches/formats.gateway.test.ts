@@ -100,6 +100,12 @@ test.each([
   expect(batch.output === `{"id":"7","name":"${text.repeat(9)}"}\n`.repeat(20_000)).toBe(true);
 });
 
+test('text in another character set is not taken for Brotli by its name', async () => {
+  const file = Buffer.from(`id,nome\n${'7,João\n'.repeat(99)}`, 'latin1');
+  const batch = await batchOf('loja.com.br', file, { charset: 'windows-1252' });
+  expect(batch.output).toBe('{"id":"7","nome":"João"}\n'.repeat(99));
+});
+
 test('rejected rows have the lines and reasons that /ingest gives', async () => {
   const file = `Report\n\n${csv.replace(/^(\d+000);/gm, '$1;extra;')}`;
   const whole = decodeCsv(Buffer.from(file), { format: 'csv' });
@@ -160,7 +166,7 @@ test.each<[string, () => Uint8Array | string, string, RegExp?]>([
   ['cut.json', () => JSON.stringify(records).slice(0, -1), 'invalid_json', /cut short/],
   ['cut in a string.json', () => '[{"a":"x\\', 'invalid_json', /cut short/],
   ['comma.json', () => '[{"a":1}\n{"a":2}]', 'invalid_json', /comma.*line 2/],
-  ['last comma.json', () => '[1,]', 'invalid_json'],
+  ['last comma.json', () => '[1,]', 'invalid_json', /trailing comma at line 1/],
   ['syntax.json', () => '[1,\n{"a":}]', 'invalid_json', /item 2/],
   ['cut.avro', () => avro(100).subarray(0, -5), 'invalid_avro'],
   [

@@ -103,7 +103,7 @@ test('a document is refused whole, with the item or the line at fault', async ()
   const { send } = deploy(memoryLake(), mapped({}, { key: 'qty' }));
   expect(await send(JSON_TYPE, '[{"Menge":1},{}]')).toMatchObject({
     status: 'missing_key',
-    message: expect.stringContaining('in item 2'),
+    message: expect.stringContaining('Item 2 lacks'),
   });
   expect((await send(JSON_TYPE, '7')).status).toBe('unmappable_record');
   expect((await send(YAML, 'Menge: 1\n---\nMenge: x\n')).status).toBe('unmappable_record');

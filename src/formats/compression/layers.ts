@@ -68,12 +68,16 @@ export function codingsOf(contentEncoding = ''): string[] {
   throw unsupported('Content-Encoding must be gzip, zstd, deflate or br.');
 }
 
-/** A coding that only a file's name can tell. A download may be inflated and keep its name. */
+/**
+ * A coding that only a file's name can tell. Text has none, whatever its name: a download may be
+ * inflated on its way, and `.br` also ends Brazil's domains.
+ */
 export function codingOfFile(name: string, head: Uint8Array): string | undefined {
   const coding = /\.(br|deflate)$/i.exec(name)?.[1]?.toLowerCase();
   if (coding === undefined) return undefined;
-  const lastAscii = head.findLastIndex((byte) => byte < 0x80);
-  const isText = isUtf8(head.subarray(0, lastAscii + 1)) && !head.some((byte) => byte < 9);
+  // Compressed data of any length has control characters. A few bytes of it may lack them.
+  const isLikeText = !head.some((byte) => byte < 0x09 || (byte > 0x0d && byte < 0x1a));
+  const isText = isLikeText && (head.length >= SIGNATURE_BYTES || isUtf8(head));
   return isText ? undefined : coding;
 }
 

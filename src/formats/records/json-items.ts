@@ -62,6 +62,7 @@ export class ItemSplitter {
         if (byte === CLOSE_ARRAY && this.expected === 'first') return 'nothing';
         // The kernel would pass over a byte order mark at the start of a line.
         if (VALUE_STARTS.has(byte)) return undefined;
+        if (byte === CLOSE_ARRAY) throw this.fault('JSON does not allow a trailing comma');
         throw this.fault('Expected a value');
     }
   }

@@ -66,7 +66,9 @@ export class Mapper {
     const { records, rejected } = this.#records(itemsOf(chunk.records));
     const [first] = rejected.toSorted((a, b) => a.line - b.line);
     if (first) {
-      const message = isArray ? `${first.message}, in item ${first.line}` : first.message;
+      const message = isArray
+        ? first.message.replace(/^The (mapped )?record/, `Item ${first.line}`)
+        : first.message;
       return without({ ...chunk, rejected: [{ ...first, line: 1, message }] }, [0]);
     }
     if (!isArray) return { ...chunk, records: canonicalize(records) };
@@ -140,12 +142,12 @@ function compile(settings: ReadingSettings, hasSecrets: boolean): MapRecord {
 
   return (records, text, start) => {
     if (kindAt(records, start) !== 'object') return NOT_AN_OBJECT;
-    const places = new Map<string, readonly [number, number]>();
+    const spans = new Map<string, readonly [number, number]>();
     let members = '';
     const end = eachChild(records, start, (keyStart, keyEnd, from) => {
       const to = endOfValue(records, from);
       const key = text.slice(keyStart, keyEnd);
-      if (named.has(key)) places.set(key, [from, to]);
+      if (named.has(key)) spans.set(key, [from, to]);
       else if (others !== 'drop' || kept.has(key)) {
         const value = trim && bytewise(trimmed(records.subarray(from, to)) as string);
         members += `,${key}:${value || text.slice(from, to)}`;
@@ -153,13 +155,13 @@ function compile(settings: ReadingSettings, hasSecrets: boolean): MapRecord {
       return to;
     });
     for (const { from, key, source, convert, isCopy } of fields) {
-      const place = places.get(source);
-      if (place && isCopy) {
-        members += `,${key}:${text.slice(...place)}`;
+      const span = spans.get(source);
+      if (span && isCopy) {
+        members += `,${key}:${text.slice(...span)}`;
         continue;
       }
       const nested = from[0] === '/' ? valueAt(records.subarray(start, end), from) : undefined;
-      const value = convert(place ? records.subarray(...place) : nested);
+      const value = convert(span ? records.subarray(...span) : nested);
       if (typeof value === 'object') {
         return {
           code: 'unmappable_record',

@@ -57,10 +57,10 @@ export function replay(
       return { entry: entry.path, status: 'refused', code, message, details: facts };
     }
   };
-  const inTurns = { concurrency: CONCURRENCY };
-  if (options.dryRun) return pMap(entries, replayOne, inTurns);
+  const limit = { concurrency: CONCURRENCY };
+  if (options.dryRun) return pMap(entries, replayOne, limit);
   return withReplayMark(pipeline, (underMark) =>
-    pMap(entries, (entry) => underMark(() => replayOne(entry)), inTurns)
+    pMap(entries, (entry) => underMark(() => replayOne(entry)), limit)
   );
 }
 

@@ -34,7 +34,8 @@ export class Origins {
       this.#batches.set(folder, this.#wasTableFile(folder, settings.format));
     }
     if (!(await (this.#batches.get(folder) ?? this.#hasTableOriginal(path, stream)))) return;
-    const typed = isPart ? fieldsOf(settings).filter(({ type }) => type) : [];
+    const isMapped = isPart || settings.mapping?.requests;
+    const typed = isMapped ? fieldsOf(settings).filter(({ type }) => type) : [];
     return { notation: settings.csv ?? {}, fixed: new Set(typed.map(({ name }) => name)) };
   }
 

@@ -88,7 +88,7 @@ export const quarantineRoutes: readonly Route[] = [
       if (blob === undefined) throw new LakegateError('not_found', 'No object has this path.');
       // A webhook of unknown type may hold the values of any stream of its source.
       if (blob.metadata.lacks?.includes('type')) caller.require('admin', `${path.split('/')[1]}/*`);
-      const { unsealedStream } = await import('../../../pipeline/redaction/stream.ts');
+      const { unsealedStream } = await import('../../../pipeline/redaction/seal.ts');
       const headers = { 'content-type': 'application/octet-stream', ...DOWNLOAD_HEADERS };
       return new Response(await unsealedStream(services, blob), { headers });
     },

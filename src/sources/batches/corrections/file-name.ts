@@ -37,7 +37,7 @@ export function parseFileName(name: string, received: string): FileName {
     // So that `OrdersCorrected` has a word of its own.
     .replace(/(?<=\p{Ll})(?=Corrected|Correction|Fixed|Revised|Final|V\d)/gu, '_')
     .toLowerCase()
-    .replace(/\.(gz|gzip|zip|zst)$/, '');
+    .replace(/\.(gz|gzip|zip|zst|zstd|br|deflate)$/, '');
   const dates = datesIn(exact, Date.parse(received));
   const sure = dates.filter(({ start, sureEnd }) => sureEnd > start);
   const looselyUndated = masked(exact, dates, 'end');
