@@ -7,7 +7,7 @@ import { SERVICE_VERSION } from './sas.ts';
 import { childOf, parseXml, textOf, type XmlElement } from './xml.ts';
 
 /** Azure gives up to 5,000, but reading such a page takes 29 MB that no claim counts. */
-const MAX_PAGE_SIZE = 1000;
+export const MAX_PAGE_SIZE = 1000;
 /** Azure allows itself 30 s for 5,000. */
 const MS_AN_ITEM = 5;
 

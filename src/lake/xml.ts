@@ -1,4 +1,5 @@
-// On a listing, the SDK's fast-xml-parser takes six times the CPU of this, and sax three times.
+// fast-xml-parser takes eight times the CPU on a listing, and takes a page that is cut short for a
+// whole one. It also throws on metadata named `constructor`, so one blob would hide its whole folder.
 
 import { SPACE } from '../canonical/ascii.ts';
 

@@ -1,6 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { afterAll, describe, expect, it } from 'vitest';
+import { BlobChanged } from '../../src/lake/errors.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import { everyItem } from '../../src/lake/pages.ts';
 import { blobAddress } from '../../src/lake/paths.ts';
@@ -25,8 +26,14 @@ async function removeAll(lake: Lake, folder: string) {
   await lake.remove(folder.slice(0, -1));
 }
 
-/** What every `Lake` promises. It touches nothing outside a scratch folder, which it removes. */
-export function lakeContract(target: () => { lake: Lake; sasUrl: string }) {
+/**
+ * What every `Lake` promises. It touches nothing outside a scratch folder, which it removes. Only
+ * Azure has leases and encodings, which the tests set through the container's `sasUrl`.
+ */
+export function lakeContract(
+  target: () => { lake: Lake; sasUrl?: string },
+  { isAzure = true } = {}
+) {
   const scratch = `lakegate-test-${randomUUID()}/`;
   const fresh = () => ({ lake: target().lake, path: scratch + randomUUID() });
   const holding = async (text: string) => {
@@ -112,20 +119,6 @@ export function lakeContract(target: () => { lake: Lake; sasUrl: string }) {
     });
   });
 
-  async function leased(onTestFinished) {
-    const { lake, path, etag } = await holding('kept');
-    const [container, sas] = target().sasUrl.split('?');
-    const id = randomUUID();
-    const lease = (action: string, headers: object) =>
-      fetch(`${blobAddress(container, path)}?comp=lease&${sas}`, {
-        method: 'PUT',
-        headers: { 'x-ms-lease-action': action, ...headers },
-      });
-    await lease('acquire', { 'x-ms-proposed-lease-id': id, 'x-ms-lease-duration': '60' });
-    onTestFinished(() => lease('release', { 'x-ms-lease-id': id }));
-    return { lake, path, etag };
-  }
-
   describe('remove', () => {
     it('leaves a newer version, and takes one that has gone for removed', async () => {
       const { lake, path, etag } = await holding('old');
@@ -136,12 +129,6 @@ export function lakeContract(target: () => { lake: Lake; sasUrl: string }) {
       await lake.removeVersion(version);
       await lake.removeVersion(version);
       expect(await lake.head(path)).toBeUndefined();
-    });
-
-    it('fails on a blob that is leased', async ({ onTestFinished }) => {
-      const { lake, path, etag } = await leased(onTestFinished);
-      await expect(lake.remove(path)).rejects.toThrow('LeaseIdMissing');
-      await expect(lake.removeVersion({ path, etag })).rejects.toThrow('LeaseIdMissing');
     });
   });
 
@@ -180,12 +167,6 @@ export function lakeContract(target: () => { lake: Lake; sasUrl: string }) {
       expect(await textIn(lake, path)).toBe('first');
     });
 
-    it('find the path of a leased blob taken, though it takes no block', async (test) => {
-      const { lake, path, etag } = await leased(test.onTestFinished);
-      const block = await lake.stageBlock(path, bytes('second'));
-      expect(await lake.commitBlocks(path, [block], TEXT)).toMatchObject({ existing: { etag } });
-    });
-
     it('make an empty blob from none, and nothing from one that was not staged', async () => {
       const { lake, path } = fresh();
       const elsewhere = await lake.stageBlock(`${path}-b`, bytes('x'));
@@ -208,37 +189,32 @@ export function lakeContract(target: () => { lake: Lake; sasUrl: string }) {
       ['', { length: 5 }, ''],
     ])('of %j takes %j, and tells the whole size', async (text, range, part) => {
       const { lake, path } = await holding(text);
-      expect(await lake.read(path, range)).toMatchObject({ size: text.length, bytes: bytes(part) });
+      const blob = await lake.read(path, range);
+      expect([blob?.size, Buffer.from(blob?.bytes)]).toEqual([text.length, bytes(part)]);
+    });
+
+    it('fills a buffer from one version, wholly or not at all', async () => {
+      const { lake, path, etag } = await holding('0123456789');
+      const target = Buffer.alloc(4);
+      await lake.readInto({ path, etag }, 3, target);
+      expect(String(target)).toBe('3456');
+      await expect(lake.readInto({ path, etag }, 7, target)).rejects.toMatchObject({
+        code: 'lake_unavailable',
+      });
+      await lake.replace(path, bytes('9876543210'), TEXT, etag);
+      await expect(lake.readInto({ path, etag }, 3, target)).rejects.toThrow(BlobChanged);
     });
 
     it('notices that the version has changed or gone', async () => {
       const { lake, path, etag: ifMatch } = await holding('old');
-      expect((await lake.read(path, { offset: 1, ifMatch }))?.bytes).toEqual(bytes('ld'));
+      expect(Buffer.from((await lake.read(path, { offset: 1, ifMatch }))?.bytes)).toEqual(
+        bytes('ld')
+      );
       await lake.replace(path, bytes('new'), TEXT, ifMatch);
-      await expect(lake.read(path, { offset: 1, ifMatch })).rejects.toMatchObject({
-        changed: true,
-      });
-      await expect(lake.open(path, { ifMatch })).rejects.toMatchObject({ changed: true });
+      await expect(lake.read(path, { offset: 1, ifMatch })).rejects.toThrow(BlobChanged);
+      await expect(lake.open(path, { ifMatch })).rejects.toThrow(BlobChanged);
       await lake.remove(path);
-      await expect(lake.read(path, { ifMatch })).rejects.toMatchObject({ changed: true });
-    });
-
-    it('gives the stored bytes of a blob with a Content-Encoding', async () => {
-      const { lake, path } = fresh();
-      const body = gzipSync('row\n'.repeat(1000));
-      const [container, query] = target().sasUrl.replace('.dfs.', '.blob.').split('?');
-      const headers = { 'x-ms-blob-type': 'BlockBlob', 'x-ms-blob-content-encoding': 'gzip' };
-      const address = blobAddress(container.replace(/\/$/, ''), path);
-      expect((await fetch(`${address}?${query}`, { method: 'PUT', headers, body })).status).toBe(
-        201
-      );
-      expect(await lake.read(path)).toMatchObject({ size: body.length, bytes: body });
-      expect((await lake.read(path, { offset: 5, length: 9 }))?.bytes).toEqual(
-        body.subarray(5, 14)
-      );
-      expect(Buffer.from(await new Response((await lake.open(path))?.body).arrayBuffer())).toEqual(
-        body
-      );
+      await expect(lake.read(path, { ifMatch })).rejects.toThrow(BlobChanged);
     });
 
     it('finds no file where there is nothing, or a folder', async () => {
@@ -321,6 +297,54 @@ export function lakeContract(target: () => { lake: Lake; sasUrl: string }) {
       ]) {
         await expect(call()).rejects.toMatchObject({ code: 'invalid_path' });
       }
+    });
+  });
+
+  if (!isAzure) return;
+
+  async function leased(onTestFinished) {
+    const { lake, path, etag } = await holding('kept');
+    const [container, sas] = target().sasUrl.split('?');
+    const id = randomUUID();
+    const lease = (action: string, headers: object) =>
+      fetch(`${blobAddress(container, path)}?comp=lease&${sas}`, {
+        method: 'PUT',
+        headers: { 'x-ms-lease-action': action, ...headers },
+      });
+    await lease('acquire', { 'x-ms-proposed-lease-id': id, 'x-ms-lease-duration': '60' });
+    onTestFinished(() => lease('release', { 'x-ms-lease-id': id }));
+    return { lake, path, etag };
+  }
+
+  describe('what other tools do to a blob', () => {
+    it('fails on a blob that is leased', async ({ onTestFinished }) => {
+      const { lake, path, etag } = await leased(onTestFinished);
+      await expect(lake.remove(path)).rejects.toThrow('LeaseIdMissing');
+      await expect(lake.removeVersion({ path, etag })).rejects.toThrow('LeaseIdMissing');
+    });
+
+    it('finds the path of a leased blob taken, though it takes no block', async (test) => {
+      const { lake, path, etag } = await leased(test.onTestFinished);
+      const block = await lake.stageBlock(path, bytes('second'));
+      expect(await lake.commitBlocks(path, [block], TEXT)).toMatchObject({ existing: { etag } });
+    });
+
+    it('gives the stored bytes of a blob with a Content-Encoding', async () => {
+      const { lake, path } = fresh();
+      const body = gzipSync('row\n'.repeat(1000));
+      const [container, query] = target().sasUrl.replace('.dfs.', '.blob.').split('?');
+      const headers = { 'x-ms-blob-type': 'BlockBlob', 'x-ms-blob-content-encoding': 'gzip' };
+      const address = blobAddress(container.replace(/\/$/, ''), path);
+      expect((await fetch(`${address}?${query}`, { method: 'PUT', headers, body })).status).toBe(
+        201
+      );
+      expect(await lake.read(path)).toMatchObject({ size: body.length, bytes: body });
+      expect((await lake.read(path, { offset: 5, length: 9 }))?.bytes).toEqual(
+        body.subarray(5, 14)
+      );
+      expect(Buffer.from(await new Response((await lake.open(path))?.body).arrayBuffer())).toEqual(
+        body
+      );
     });
   });
 }

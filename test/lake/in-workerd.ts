@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { forWorkerd } from '../../scripts/build/bundling.ts';
+import { BlobChanged } from '../../src/lake/errors.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import type { Signer } from '../../src/lake/signer.ts';
 import { OWN_CONNECTION, runWorker } from '../support/worker.ts';
@@ -24,7 +25,9 @@ export async function startLakeWorker() {
         const body = toWire({ id, secrets, method, args });
         const answer = await fetch(worker.url, { method: 'POST', body, headers: OWN_CONNECTION });
         const { result, error } = fromWire(await answer.text());
+        if (error?.changed) throw new BlobChanged();
         if (error) throw Object.assign(new Error(), error);
+        if (method === 'readInto') return void (args[2] as Uint8Array).set(result);
         return result?.body ? { ...result, body: new Response(result.body).body } : result;
       };
       const get = (_: object, method: string) =>

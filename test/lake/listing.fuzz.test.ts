@@ -32,7 +32,8 @@ const LISTING = `\uFEFF<?xml version="1.0" encoding="utf-8"?>
     <Properties><Last-Modified>Sat, 02 Jan 2027 03:04:05 GMT</Last-Modified><Etag>0x8D</Etag>
       <Content-Length>7</Content-Length><Content-Type>text/csv</Content-Type><Content-Encoding />
     </Properties>
-    <Metadata><Name> 1 &amp;lt; %C3%A9</Name><NextMarker>no</NextMarker><Metadata /></Metadata></Blob>
+    <Metadata><Name> 1 &amp;lt; %C3%A9</Name><NextMarker>no</NextMarker><Metadata />
+      <constructor>a</constructor><prototype>b</prototype></Metadata></Blob>
 </Blobs><NextMarker>2!a&amp;b+c</NextMarker></EnumerationResults>`;
 
 it('reads a page, whatever its metadata is called', async () => {
@@ -43,7 +44,13 @@ it('reads a page, whatever its metadata is called', async () => {
       {
         ...{ path: 'a/\uFFFF', size: 7, etag: '"0x8D"', contentType: 'text/csv' },
         modified: new Date('2027-01-02T03:04:05Z'),
-        metadata: { name: ' 1 &lt; é', nextmarker: 'no', metadata: '' },
+        metadata: {
+          name: ' 1 &lt; é',
+          nextmarker: 'no',
+          metadata: '',
+          constructor: 'a',
+          prototype: 'b',
+        },
       },
     ],
   });

@@ -8,6 +8,7 @@ async function call({ id, secrets, method, args }) {
   if (!connections.has(id)) connections.set(id, lakeServices(secrets));
   const { lake, signer } = connections.get(id) as LakeServices;
   const result = await (method === 'blobUrl' ? signer : lake)[method](...args);
+  if (method === 'readInto') return args[2];
   if (!result?.body) return result;
   return { ...result, body: new Uint8Array(await new Response(result.body).arrayBuffer()) };
 }
