@@ -1,8 +1,8 @@
 import { AzureLake } from './azure-lake.ts';
-import { type Credential, fixedCredential } from './credential.ts';
+import { type ContainerSas, type Credential, fixedCredential } from './credential.ts';
 import { Delegation } from './credentials/delegation.ts';
-import { rotatingCredential } from './credentials/rotation.ts';
 import type { LakeSecrets } from './credentials/secrets.ts';
+import { expiryOf } from './credentials/urls.ts';
 import { accountKey, type Signer, signerFor } from './signer.ts';
 
 export interface Connection {
@@ -31,4 +31,34 @@ export function connect(
     signer: signerFor(secrets.container, keys),
     delegation,
   };
+}
+
+interface Candidate {
+  readonly sas: ContainerSas;
+  readonly ends: number;
+}
+
+/** Stays with one SAS until it expires or is refused, and then with the other. */
+function rotatingCredential(first: ContainerSas, second: ContainerSas): Credential {
+  let active = candidate(first);
+  let spare = candidate(second);
+  const swap = (): void => {
+    [active, spare] = [spare, active];
+  };
+  return {
+    current() {
+      const now = Date.now();
+      if (active.ends <= now && spare.ends > now) swap();
+      return active.sas;
+    },
+    refused(sas) {
+      // Of many requests that were refused together, only the first swaps.
+      if (sas === active.sas) swap();
+      return true;
+    },
+  };
+}
+
+function candidate(sas: ContainerSas): Candidate {
+  return { sas, ends: expiryOf(sas)?.getTime() ?? Infinity };
 }

@@ -56,3 +56,7 @@ function finderOf(field: string): (record: Uint8Array) => Uint8Array | undefined
     return found;
   };
 }
+
+/** The fields of a key as a person types them: `sku,day` or `sku, day`. */
+export const splitFields = (typed: string): string[] =>
+  typed.split(',').map((field) => field.trim());

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { post } from '../../src/apps/cli/send/post.ts';
+import { post } from '../../src/apps/cli/request.ts';
 import { LakegateClient, LakegateError, SendError } from '../../src/index.ts';
 
 // A stand-in that injects the faults of a network. send.gateway.test.ts has the real gateway.

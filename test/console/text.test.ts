@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { at, under } from '../../src/apps/console/app/api/client.ts';
-import { namePrefix } from '../../src/apps/console/app/api/name-prefix.ts';
+import { namePrefix } from '../../src/apps/console/app/api/objects.ts';
 import { revealed } from '../../src/apps/console/app/text/highlight.tsx';
 import { offsetOf, paginate } from '../../src/apps/console/app/text/pages.ts';
 import { locate } from '../../src/apps/console/app/text/pointer.ts';
-import { readText } from '../../src/apps/console/app/text/stored.ts';
+import { readText } from '../../src/apps/console/app/text/stored.tsx';
 import { positionOf } from '../../src/canonical/position.ts';
 import { nameOf } from '../../src/lake/paths.ts';
 

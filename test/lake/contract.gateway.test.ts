@@ -104,7 +104,7 @@ describe('a faulty lake', async () => {
     inject('cut-body');
     expect(await pathsIn(lake, 'cut/')).toEqual(['cut/a']);
     inject('cut-body');
-    await expect(lake.open('cut/a')).rejects.toThrow();
+    await expect(lake.open('cut/a')).rejects.toThrow('Network connection lost');
   });
 
   it.each([

@@ -1,6 +1,7 @@
 import type { Agent, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { pipeline } from 'node:stream';
+import type { Fetch } from '../client/attempt.ts';
 
 export interface RequestOptions {
   readonly method?: string;
@@ -74,3 +75,13 @@ export function bytesOf(answer: IncomingMessage): Promise<Buffer> {
     answer.on('end', () => resolve(Buffer.concat(chunks)));
   });
 }
+
+export const post: Fetch = async (url, options) => {
+  const answer = await request(url, options);
+  const body = await bytesOf(answer);
+  return {
+    status: answer.statusCode as number,
+    headers: { get: (name) => answer.headers[name]?.toString() ?? null },
+    text: async () => body.toString(),
+  };
+};

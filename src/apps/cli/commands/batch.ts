@@ -3,11 +3,10 @@ import type { Batch } from '../../../sources/batches/batch.ts';
 import type { Missed } from '../../../sources/batches/missed.ts';
 import { lineOf, notesOn } from '../batch-text.ts';
 import { EXIT_FOUND, EXIT_HELD } from '../exit.ts';
-import { print } from '../fmt/print.ts';
 import { Gateway, type GatewayOptions, withGatewayOptions } from '../gateway.ts';
 import { wholeNumber } from '../numbers.ts';
 import { chunksOf } from '../request.ts';
-import { indented, printable, show } from '../terminal.ts';
+import { indented, print, printable, show } from '../terminal.ts';
 import { batchOf, batchPath } from '../waiting.ts';
 
 interface Options extends GatewayOptions {

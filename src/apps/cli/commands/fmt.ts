@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { withReadingOptions } from '../fmt/reading-options.ts';
+import { withReadingOptions } from '../fmt/options.ts';
 import { runFmt } from '../fmt/run.ts';
 import { withGatewayOptions } from '../gateway.ts';
 

@@ -1,10 +1,10 @@
 import { EXIT_FOUND } from '../exit.ts';
 import { Gateway } from '../gateway.ts';
-import { type Options, select } from './options.ts';
 import { latestPayloads } from './payloads.ts';
 import { RemoteRegistry } from './registry.ts';
 import { report } from './report.ts';
 import { readEntries } from './schema-set.ts';
+import { type Options, select } from './targets.ts';
 import { tryOn } from './trial.ts';
 import { verdictOn } from './verdict.ts';
 

@@ -4,8 +4,8 @@ import { compileInProcess } from '../../../contracts/validation/in-process.ts';
 import { parseStream } from '../../../lake/stream.ts';
 import { Gateway } from '../gateway.ts';
 import { loadProject } from '../project/load.ts';
-import type { Options } from './options.ts';
 import { latestPayloads, localPayloads } from './payloads.ts';
+import type { Options } from './targets.ts';
 
 export async function infer(
   files: string[],

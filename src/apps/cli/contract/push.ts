@@ -2,11 +2,11 @@ import type { Config } from '../../../operations/config/schema.ts';
 import { EXIT_FOUND } from '../exit.ts';
 import { Gateway, GatewayError } from '../gateway.ts';
 import { printable } from '../terminal.ts';
-import { type Options, select } from './options.ts';
 import { latestPayloads } from './payloads.ts';
 import { RemoteRegistry } from './registry.ts';
 import { report } from './report.ts';
 import { type Entry, readEntries } from './schema-set.ts';
+import { type Options, select } from './targets.ts';
 import { tryOn } from './trial.ts';
 import { type Verdict, verdictOn } from './verdict.ts';
 

@@ -3,8 +3,9 @@ import { subjectOf } from '../../../contracts/names.ts';
 import { parseStream } from '../../../lake/stream.ts';
 import { streamsUsing, usesFile } from '../../../operations/config/contract-streams.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
+import type { GatewayOptions } from '../gateway.ts';
 import { contractFiles } from '../project/contract-files.ts';
-import type { Project } from '../project/load.ts';
+import { loadProject, type Project } from '../project/load.ts';
 
 /** A schema file, and where it belongs in the registry. */
 export interface Target {
@@ -69,4 +70,18 @@ function configuredTargets(project: Project): Target[] {
         : { path, subject: subjectOf(parseStream(streams)), streams }
     );
   });
+}
+
+export interface Options extends GatewayOptions, Selection {
+  readonly config?: string;
+  readonly samples?: number;
+  readonly closed?: boolean;
+  readonly strict?: boolean;
+  readonly csv?: readonly string[];
+  readonly json?: boolean;
+}
+
+export function select(files: string[], options: Options): [Target[], Project] {
+  const project = loadProject(options.config);
+  return [targetsOf(files, options, project), project];
 }

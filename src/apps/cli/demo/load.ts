@@ -7,7 +7,7 @@ import { batchPath, follow } from '../waiting.ts';
 import * as data from './data.ts';
 
 const PRODUCER = { name: 'demo-producer', streams: ['demo-*/*'], rights: ['write'] };
-const BATCH_PATIENCE_MS = 120_000;
+const BATCH_TIMEOUT_MS = 120_000;
 
 type Outcome = 'created' | 'duplicate' | 'quarantined';
 
@@ -88,7 +88,7 @@ async function putFile(gateway: Gateway, body: string, corrects?: string): Promi
 }
 
 async function finished(gateway: Gateway, id: string): Promise<Batch> {
-  const deadline = Date.now() + BATCH_PATIENCE_MS;
+  const deadline = Date.now() + BATCH_TIMEOUT_MS;
   const isOver = (batch: Batch): boolean => isAtRest(batch) || Date.now() > deadline;
   const batch = await follow(gateway, batchPath(id), isOver);
   if (batch.state === 'done') return batch;

@@ -6,12 +6,11 @@ import {
   noCounts,
   type RowChange,
 } from '../../../consumers/diff/rows/join.ts';
-import { splitFields } from '../../../consumers/diff/rows/key-fields.ts';
-import { keyReader } from '../../../pipeline/key.ts';
+import { keyReader, splitFields } from '../../../pipeline/key.ts';
 import { queryOf } from '../gateway.ts';
+import { printSafely } from '../terminal.ts';
 import { localChanges } from './local-rows.ts';
 import { type DiffOptions, failureOf, type Operand } from './operand.ts';
-import { print } from './print.ts';
 import { recordsOf } from './records.ts';
 
 const MARKS = { added: '+', removed: '-', changed: '~' };
@@ -34,10 +33,12 @@ export async function diffRows(from: Operand, to: Operand, options: DiffOptions)
       output.bytes(options.json ? jsonOfChange(change) : change.json);
       output.text('\n');
     }
-    if (!(await print(output.finish()))) return false;
+    if (!(await printSafely(output.finish()))) return false;
   }
   const summary = Object.entries(counts).map(([name, count]) => `${count} ${name}`);
-  await print(Buffer.from(`${options.json ? JSON.stringify({ counts }) : summary.join(', ')}\n`));
+  await printSafely(
+    Buffer.from(`${options.json ? JSON.stringify({ counts }) : summary.join(', ')}\n`)
+  );
   return counts.added + counts.removed + counts.changed === 0;
 }
 

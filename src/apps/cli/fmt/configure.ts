@@ -11,7 +11,12 @@ import { parseStream } from '../../../lake/stream.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import { loadProject } from '../project/load.ts';
 import { isFile, readSchemaFile } from '../project/schema-files.ts';
-import type { FmtOptions } from './options.ts';
+
+export interface SettingOptions {
+  readonly csv?: readonly string[];
+  readonly schema?: string;
+  readonly stream?: string;
+}
 
 interface StreamSetup {
   readonly configured: FormatSettings;
@@ -20,7 +25,7 @@ interface StreamSetup {
 
 /** The stream's settings with `--csv` laid over them, and `--schema` or else the stream's contract. */
 export async function configure(
-  options: FmtOptions
+  options: SettingOptions
 ): Promise<Pick<DecodeContext, 'settings' | 'schema'>> {
   const { configured, contractFile } = setupOf(options.stream);
   const given = Object.fromEntries((options.csv ?? []).map(parseSetting));

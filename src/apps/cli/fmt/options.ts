@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import type { DecodeContext } from '../../../formats/decode.ts';
 import {
   declaredFormat,
@@ -9,17 +10,15 @@ import type { DecodeLimits } from '../../../formats/payload.ts';
 import type { FindSchema } from '../../../formats/schema-text.ts';
 import { encodingNamed } from '../../../formats/text.ts';
 import type { GatewayOptions } from '../gateway.ts';
+import type { SettingOptions } from './configure.ts';
 
-export interface FmtOptions extends GatewayOptions {
+export interface FmtOptions extends GatewayOptions, SettingOptions {
   readonly check?: boolean;
   readonly write?: boolean;
   readonly digest?: boolean;
   readonly value?: boolean;
   readonly type?: string | undefined;
   readonly charset?: string;
-  readonly csv?: readonly string[];
-  readonly schema?: string;
-  readonly stream?: string;
 }
 
 /** Just under the longest string that V8 can make. */
@@ -68,4 +67,15 @@ function contentTypeOf(type: string): string {
   }
   if (format) return formats[format].types[0];
   throw new Error(`--type takes ${formatNames.join(', ')}, or a content type.`);
+}
+
+/** How local files are read, for `fmt` and `diff` alike. */
+export function withReadingOptions(command: Command): Command {
+  const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
+  return command
+    .option('--type <format>', `${formatNames.join(', ')}, or a content type`)
+    .option('--charset <name>', 'the character set of files with no byte order mark')
+    .option('--csv <setting=value>', 'a CSV setting; may be repeated', collect)
+    .option('--schema <file>', 'a JSON Schema that types CSV columns')
+    .option('--stream <source/type>', "take this stream's settings from the configuration");
 }

@@ -1,8 +1,7 @@
 import { EXIT_ERROR, EXIT_FOUND } from '../exit.ts';
-import { printable } from '../terminal.ts';
+import { print, printable } from '../terminal.ts';
 import { formatFile, type Outcome, STDIN } from './file.ts';
 import { contextsFor, type FmtOptions } from './options.ts';
-import { print } from './print.ts';
 import { describe } from './problems.ts';
 
 export async function runFmt(named: readonly string[], options: FmtOptions): Promise<void> {

@@ -5,9 +5,9 @@ import { LakegateClient } from '../../client/client.ts';
 import { SendError } from '../../client/send-error.ts';
 import { Gateway, type GatewayOptions } from '../gateway.ts';
 import { startProgress } from '../progress.ts';
+import { post } from '../request.ts';
 import { type FoundFile, findFiles } from './files.ts';
 import { messageReader, STDIN } from './message.ts';
-import { post } from './post.ts';
 import { failureOf, Report, type Result } from './report.ts';
 
 export interface SendCommandOptions extends GatewayOptions {

@@ -1,7 +1,7 @@
 import { Compass, Lock } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
-import { type Place, usePlace } from './place.ts';
+import { type Route, useRoute } from './route.ts';
 import { homeOf, obstacleTo, SECTIONS, type Section } from './sections.ts';
 import { CallerContext, type Session, useCaller, useSession } from './session.ts';
 import { Sidebar } from './sidebar.tsx';
@@ -20,10 +20,10 @@ export function App(): VNode {
 
 function Shell({ session }: { session: Session }): VNode {
   const { self, caller } = session;
-  const place = usePlace();
+  const route = useRoute();
   const main = useRef<HTMLElement>(null);
   const home = SECTIONS.find((each) => !obstacleTo(each, caller));
-  const view = place.view || (home ? homeOf(home) : '');
+  const view = route.view || (home ? homeOf(home) : '');
   const section = SECTIONS.find((each) => Object.hasOwn(each.views, view));
 
   useEffect(() => {
@@ -47,14 +47,14 @@ function Shell({ session }: { session: Session }): VNode {
         </button>
         <Sidebar current={section} self={self} onSignOut={session.signOut} />
         <main ref={main} tabIndex={-1}>
-          <Content key={view} section={section} view={view} params={place.params} />
+          <Content key={view} section={section} view={view} params={route.params} />
         </main>
       </div>
     </CallerContext.Provider>
   );
 }
 
-function Content({ section, view, params }: Place & { section?: Section }): VNode {
+function Content({ section, view, params }: Route & { section?: Section }): VNode {
   const caller = useCaller();
   const [error, retry] = useErrorBoundary();
   if (error) return <Failure error={error} retry={retry} />;

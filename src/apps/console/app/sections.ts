@@ -14,7 +14,7 @@ import {
 } from 'lucide-preact';
 import type { FunctionComponent } from 'preact';
 import type { Caller } from '../../../operations/access/caller.ts';
-import type { ViewProps } from './place.ts';
+import type { ViewProps } from './route.ts';
 import { BatchView } from './views/batches/batch.tsx';
 import { CompareBatchesView } from './views/batches/compare.tsx';
 import { BatchesView } from './views/batches/list.tsx';

@@ -1,7 +1,7 @@
 import { Contrast, LogOut } from 'lucide-preact';
 import type { VNode } from 'preact';
 import type { Key } from '../../../operations/access/requests.ts';
-import { linkTo } from './place.ts';
+import { linkTo } from './route.ts';
 import { homeOf, obstacleTo, SECTIONS, type Section } from './sections.ts';
 import { useCaller } from './session.ts';
 import { Brand } from './ui/brand.tsx';

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { Button, Form } from '../ui/controls.tsx';
+import type { Mark } from './pages.ts';
 import { offsetOf } from './pages.ts';
-import type { Mark } from './viewer.tsx';
 
 interface Props {
   readonly text: string;

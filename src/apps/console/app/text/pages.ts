@@ -4,6 +4,13 @@ const MAX_CHARACTERS = 40_000;
 /** As the gateway counts lines. */
 const LINE_END = /\r\n?|\n/g;
 
+/** A place in the text, with what there is to say about it. */
+export interface Mark {
+  readonly offset: number;
+  readonly length: number;
+  readonly note?: string;
+}
+
 export interface TextPage {
   readonly start: number;
   /** The line that `start` lies on, counted from 1. */
@@ -15,17 +22,17 @@ export function paginate(text: string): TextPage[] {
   const pages = [{ start: 0, line: 1 }];
   const ends = new RegExp(LINE_END);
   let page = pages[0] as TextPage;
-  const turn = (start: number, line: number): void => {
+  const startPage = (start: number, line: number): void => {
     page = { start, line };
     pages.push(page);
   };
   for (let line = 1, start = 0; start < text.length; line++) {
     const end = ends.test(text) ? ends.lastIndex : text.length;
     const isFull = line - page.line >= MAX_LINES || end - page.start > MAX_CHARACTERS;
-    if (isFull && start > page.start) turn(start, line);
+    if (isFull && start > page.start) startPage(start, line);
     while (end - page.start > MAX_CHARACTERS + 2) {
       const cut = page.start + MAX_CHARACTERS;
-      turn((text.codePointAt(cut - 1) as number) > 0xffff ? cut + 1 : cut, line);
+      startPage((text.codePointAt(cut - 1) as number) > 0xffff ? cut + 1 : cut, line);
     }
     start = end;
   }

@@ -1,7 +1,7 @@
 import { type JSONPath, visit } from 'jsonc-parser';
 import { type Document, isMap, isNode, isScalar, parseDocument } from 'yaml';
 import { tokensOf } from '../../../../canonical/pointer.ts';
-import type { Mark } from './viewer.tsx';
+import type { Mark } from './pages.ts';
 
 /** Parsing more YAML than this would freeze the page. */
 const MAX_YAML_LENGTH = 2 ** 20;

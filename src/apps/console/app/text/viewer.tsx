@@ -3,14 +3,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { NumberedPager } from '../ui/table.tsx';
 import { Finder } from './finder.tsx';
 import { highlighted, revealed } from './highlight.tsx';
-import { pageAt, paginate, type TextPage } from './pages.ts';
-
-/** A place in the text, with what there is to say about it. */
-export interface Mark {
-  readonly offset: number;
-  readonly length: number;
-  readonly note?: string;
-}
+import { type Mark, pageAt, paginate, type TextPage } from './pages.ts';
 
 interface Props {
   readonly text: string;

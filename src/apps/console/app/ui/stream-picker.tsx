@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { refine } from '../place.ts';
+import { refine } from '../route.ts';
 import { Select } from './controls.tsx';
 
 interface Props {

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import type { Batch } from '../../../../../sources/batches/batch.ts';
 import { at, get, send } from '../../api/client.ts';
 import { useAction, useLoad } from '../../api/load.ts';
-import { go, linkTo, type ViewProps } from '../../place.ts';
+import { go, linkTo, type ViewProps } from '../../route.ts';
 import { useCaller } from '../../session.ts';
 import { revealed } from '../../text/highlight.tsx';
 import { Button } from '../../ui/controls.tsx';

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { ApiError } from '../../api/client.ts';
 import { diffBatches, type RowChange } from '../../api/diff.ts';
 import { useLoad } from '../../api/load.ts';
-import { linkTo, linkWith, refine, type ViewProps } from '../../place.ts';
+import { linkTo, linkWith, refine, type ViewProps } from '../../route.ts';
 import { ShortValue } from '../../text/differences.tsx';
 import { revealed } from '../../text/highlight.tsx';
 import { SearchBox } from '../../ui/controls.tsx';

@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { Batch } from '../../../../../sources/batches/batch.ts';
 import { ApiError, at, send, withQuery } from '../../api/client.ts';
 import { useAction } from '../../api/load.ts';
-import { go, linkTo } from '../../place.ts';
+import { go, linkTo } from '../../route.ts';
 import { useCaller } from '../../session.ts';
 import { Button, Confirm, Dialog } from '../../ui/controls.tsx';
 import { Notice } from '../../ui/layout.tsx';

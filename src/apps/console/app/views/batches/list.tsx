@@ -5,7 +5,7 @@ import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/pages.ts';
 import type { Missed } from '../../api/shapes.ts';
 import { useStreams } from '../../api/streams.ts';
-import { linkTo, type ViewProps } from '../../place.ts';
+import { linkTo, type ViewProps } from '../../route.ts';
 import { revealed } from '../../text/highlight.tsx';
 import { AcrossStreams, MAX_STREAMS } from '../../ui/across-streams.tsx';
 import { Card, Heading } from '../../ui/layout.tsx';

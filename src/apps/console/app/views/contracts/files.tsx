@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { at, get } from '../../api/client.ts';
 import { type Load, useLoad } from '../../api/load.ts';
 import type { Page } from '../../api/pages.ts';
-import { linkTo, refine, type ViewProps } from '../../place.ts';
+import { linkTo, refine, type ViewProps } from '../../route.ts';
 import { TextViewer } from '../../text/viewer.tsx';
 import { Select } from '../../ui/controls.tsx';
 import { Card, Facts, Heading } from '../../ui/layout.tsx';

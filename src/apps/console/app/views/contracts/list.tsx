@@ -2,7 +2,7 @@ import { FileCheck2 } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { get } from '../../api/client.ts';
 import { useLoad } from '../../api/load.ts';
-import { linkTo, refine, type ViewProps } from '../../place.ts';
+import { linkTo, refine, type ViewProps } from '../../route.ts';
 import { revealed } from '../../text/highlight.tsx';
 import { SearchBox } from '../../ui/controls.tsx';
 import { Card, Heading } from '../../ui/layout.tsx';

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { at, get } from '../../api/client.ts';
 import { type Difference, diffTexts } from '../../api/diff.ts';
 import { useLoad } from '../../api/load.ts';
-import { linkTo, refine, type ViewProps } from '../../place.ts';
+import { linkTo, refine, type ViewProps } from '../../route.ts';
 import { Differences } from '../../text/differences.tsx';
 import { revealed } from '../../text/highlight.tsx';
 import { TextViewer } from '../../text/viewer.tsx';

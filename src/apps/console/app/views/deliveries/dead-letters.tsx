@@ -5,7 +5,7 @@ import { at, send, under } from '../../api/client.ts';
 import { useAction } from '../../api/load.ts';
 import { usePages } from '../../api/pages.ts';
 import type { LetterFacts } from '../../api/shapes.ts';
-import { linkTo, type ViewProps } from '../../place.ts';
+import { linkTo, type ViewProps } from '../../route.ts';
 import { useCaller } from '../../session.ts';
 import { Button, Confirm } from '../../ui/controls.tsx';
 import { Card, Heading, Notice } from '../../ui/layout.tsx';
@@ -40,7 +40,7 @@ export function DeadLettersView({ params: { stream = '', sink = '' } }: ViewProp
   const resend = useAction((some: string[]) =>
     send<{ ids: string[] }>('POST', `${path}/resend`, { ids: some })
   );
-  const [doomed, setDoomed] = useState<string>();
+  const [toDiscard, setToDiscard] = useState<string>();
   const actions: Column<LetterFacts> = {
     title: 'Actions',
     kind: 'control',
@@ -49,7 +49,7 @@ export function DeadLettersView({ params: { stream = '', sink = '' } }: ViewProp
         <Button isBusy={resend.isBusy} onClick={() => resend.run([id])}>
           Resend
         </Button>
-        <Button onClick={() => setDoomed(id)}>Discard</Button>
+        <Button onClick={() => setToDiscard(id)}>Discard</Button>
       </div>
     ),
   };
@@ -83,13 +83,13 @@ export function DeadLettersView({ params: { stream = '', sink = '' } }: ViewProp
           empty={<Empty icon={MailCheck} title="No dead letters" />}
         />
       </Card>
-      {doomed && (
+      {toDiscard && (
         <Confirm
           title="Discard this letter?"
           verb="Discard"
           kind="danger"
-          act={() => send('DELETE', path + at`/${doomed}`).then(letters.reload)}
-          onClose={() => setDoomed(undefined)}
+          act={() => send('DELETE', path + at`/${toDiscard}`).then(letters.reload)}
+          onClose={() => setToDiscard(undefined)}
         >
           What it holds will never reach {sink}. This cannot be undone.
         </Confirm>

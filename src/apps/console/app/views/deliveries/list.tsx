@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { under } from '../../api/client.ts';
 import type { SinkStatus } from '../../api/shapes.ts';
 import { useStreams } from '../../api/streams.ts';
-import { linkTo, type ViewProps } from '../../place.ts';
+import { linkTo, type ViewProps } from '../../route.ts';
 import { AcrossStreams } from '../../ui/across-streams.tsx';
 import { Card, Heading } from '../../ui/layout.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';

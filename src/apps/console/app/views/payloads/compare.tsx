@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { diffStored } from '../../api/diff.ts';
 import { useLoad } from '../../api/load.ts';
 import { streamOfPath } from '../../api/streams.ts';
-import { linkTo, type ViewProps } from '../../place.ts';
+import { linkTo, type ViewProps } from '../../route.ts';
 import { Differences } from '../../text/differences.tsx';
 import { Heading } from '../../ui/layout.tsx';
 

@@ -5,9 +5,9 @@ import type { HistoryPage, Version } from '../../../../../consumers/diff/answers
 import { get, under, withQuery } from '../../api/client.ts';
 import { diffStored, diffTexts, type Text } from '../../api/diff.ts';
 import { useLoad } from '../../api/load.ts';
-import { linkTo, linkWith, refine, type ViewProps } from '../../place.ts';
+import { linkTo, linkWith, refine, type ViewProps } from '../../route.ts';
 import { Differences } from '../../text/differences.tsx';
-import { readText } from '../../text/stored.ts';
+import { readText } from '../../text/stored.tsx';
 import { Button, SearchBox } from '../../ui/controls.tsx';
 import { Card, Heading, Notice } from '../../ui/layout.tsx';
 import { PayloadId } from '../../ui/payload-id.tsx';

@@ -2,10 +2,10 @@ import { GitCompareArrows, SearchX } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { withQuery } from '../../api/client.ts';
-import { namePrefix } from '../../api/name-prefix.ts';
+import { nameOfPath, namePrefix, type StoredObject } from '../../api/objects.ts';
 import { usePages } from '../../api/pages.ts';
 import { useStreams } from '../../api/streams.ts';
-import { linkTo, refine, type ViewProps } from '../../place.ts';
+import { linkTo, refine, type ViewProps } from '../../route.ts';
 import { Button, SearchBox } from '../../ui/controls.tsx';
 import { Card, Heading } from '../../ui/layout.tsx';
 import { PayloadId } from '../../ui/payload-id.tsx';
@@ -13,7 +13,6 @@ import { Empty, Loaded } from '../../ui/states.tsx';
 import { StreamPicker } from '../../ui/stream-picker.tsx';
 import { type Column, PagedTable } from '../../ui/table.tsx';
 import { Badge, None, size, Time } from '../../ui/values.tsx';
-import { nameOfPath, type StoredObject } from './stored-object.ts';
 
 const PAGE_SIZE = 50;
 

@@ -2,18 +2,17 @@ import { GitCompareArrows } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { get, under, withQuery } from '../../api/client.ts';
 import { useLoad } from '../../api/load.ts';
+import { nameOfPath, type StoredObject } from '../../api/objects.ts';
 import type { Page } from '../../api/pages.ts';
 import { streamOfPath } from '../../api/streams.ts';
-import { linkTo, type ViewProps } from '../../place.ts';
-import { NotText } from '../../text/not-text.tsx';
-import { readText } from '../../text/stored.ts';
+import { linkTo, type ViewProps } from '../../route.ts';
+import { NotText, readText } from '../../text/stored.tsx';
 import { TextViewer } from '../../text/viewer.tsx';
 import { DownloadButton } from '../../ui/controls.tsx';
 import { Card, Facts, Heading } from '../../ui/layout.tsx';
 import { PayloadId } from '../../ui/payload-id.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { Badge, Copyable, exactTime, size } from '../../ui/values.tsx';
-import { nameOfPath, type StoredObject } from './stored-object.ts';
 
 export function PayloadView({ params: { path = '' } }: ViewProps): VNode {
   const stream = streamOfPath(path);

@@ -4,7 +4,7 @@ import type { PullSummary } from '../../../../../sources/pulls/run.ts';
 import { get } from '../../api/client.ts';
 import { useLoad } from '../../api/load.ts';
 import type { Page } from '../../api/pages.ts';
-import { linkTo } from '../../place.ts';
+import { linkTo } from '../../route.ts';
 import { Card, Heading } from '../../ui/layout.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';

@@ -4,7 +4,7 @@ import type { Run } from '../../../../../sources/pulls/run.ts';
 import { at, send } from '../../api/client.ts';
 import { useAction } from '../../api/load.ts';
 import { usePages } from '../../api/pages.ts';
-import { linkTo, refine, type ViewProps } from '../../place.ts';
+import { linkTo, refine, type ViewProps } from '../../route.ts';
 import { useCaller } from '../../session.ts';
 import { Button } from '../../ui/controls.tsx';
 import { Card, Heading, Tabs } from '../../ui/layout.tsx';

@@ -5,7 +5,7 @@ import type { Entry } from '../../../../../pipeline/quarantine/entry.ts';
 import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/pages.ts';
 import { useStreams } from '../../api/streams.ts';
-import { linkTo, type Params, refine, type ViewProps } from '../../place.ts';
+import { linkTo, type Params, refine, type ViewProps } from '../../route.ts';
 import { useCaller } from '../../session.ts';
 import { Button, Select } from '../../ui/controls.tsx';
 import { Card, Heading, Tabs } from '../../ui/layout.tsx';

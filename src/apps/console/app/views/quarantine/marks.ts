@@ -1,7 +1,7 @@
 import type { Entry } from '../../../../../pipeline/quarantine/entry.ts';
+import type { Mark } from '../../text/pages.ts';
 import { offsetOf } from '../../text/pages.ts';
 import { locate } from '../../text/pointer.ts';
-import type { Mark } from '../../text/viewer.tsx';
 
 /** A violation has a `pointer`. A rejected record has a `code`, and may have violations. */
 interface Cause {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { get } from '../../api/client.ts';
 import { useLoad } from '../../api/load.ts';
-import { refine, type ViewProps } from '../../place.ts';
+import { refine, type ViewProps } from '../../route.ts';
 import { SearchBox } from '../../ui/controls.tsx';
 import { Card, Heading } from '../../ui/layout.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';

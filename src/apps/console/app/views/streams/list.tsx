@@ -10,7 +10,7 @@ import {
 } from '../../api/metrics.ts';
 import { useStreams } from '../../api/streams.ts';
 import { Bars, Outcomes } from '../../charts/outcomes.tsx';
-import { linkTo, refine, type ViewProps } from '../../place.ts';
+import { linkTo, refine, type ViewProps } from '../../route.ts';
 import { SearchBox } from '../../ui/controls.tsx';
 import { Card, Heading } from '../../ui/layout.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';

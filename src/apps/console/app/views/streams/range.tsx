@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Range } from '../../api/metrics.ts';
-import { refine } from '../../place.ts';
+import { refine } from '../../route.ts';
 import { Tabs } from '../../ui/layout.tsx';
 
 const TITLES: Record<Range, string> = {

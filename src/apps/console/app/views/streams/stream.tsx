@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { rangeOf, useMetrics } from '../../api/metrics.ts';
 import { Latency } from '../../charts/latency.tsx';
 import { Outcomes } from '../../charts/outcomes.tsx';
-import { linkTo, type ViewProps } from '../../place.ts';
+import { linkTo, type ViewProps } from '../../route.ts';
 import { Card, Heading } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { RangePicker } from './range.tsx';

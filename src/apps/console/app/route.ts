@@ -4,7 +4,7 @@ import { withQuery } from './api/client.ts';
 export type Params = Readonly<Record<string, string | undefined>>;
 
 /** A view and its parameters. They live in the fragment, which reaches no server's log. */
-export interface Place {
+export interface Route {
   readonly view: string;
   readonly params: Params;
 }
@@ -15,7 +15,7 @@ export interface ViewProps {
 
 export const linkTo = (view: string, params?: Params): string => withQuery(`#/${view}`, params);
 
-function current(): Place {
+function current(): Route {
   const [, view = '', query] = /^#?\/?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
   return { view, params: Object.fromEntries(new URLSearchParams(query)) };
 }
@@ -35,13 +35,13 @@ export function refine(changes: Params): void {
   location.replace(linkWith(changes));
 }
 
-export function usePlace(): Place {
-  const [place, setPlace] = useState(current);
+export function useRoute(): Route {
+  const [route, setRoute] = useState(current);
   useEffect(() => {
-    const follow = (): void => setPlace(current());
+    const follow = (): void => setRoute(current());
     addEventListener('hashchange', follow);
     follow();
     return () => removeEventListener('hashchange', follow);
   }, []);
-  return place;
+  return route;
 }

@@ -1,4 +1,8 @@
+import { Binary } from 'lucide-preact';
+import type { VNode } from 'preact';
 import { request } from '../api/client.ts';
+import { Empty } from '../ui/states.tsx';
+import { size } from '../ui/values.tsx';
 
 /** More than any payload, and any part of a batch. */
 export const MAX_SHOWN_BYTES = 64 * 2 ** 20;
@@ -29,4 +33,12 @@ async function bounded(
   }
   await reader?.cancel();
   return null;
+}
+
+export function NotText(): VNode {
+  return (
+    <Empty icon={Binary} title="This cannot be shown as text">
+      It is binary, or larger than {size(MAX_SHOWN_BYTES)}. Download it to look inside.
+    </Empty>
+  );
 }
