@@ -21,10 +21,12 @@ async function withStagedParts(lake: ReturnType<typeof memoryLake>, length: numb
   const runtime = runtimeOn(lake);
   const id = await deliver(runtime, 'a.csv', 'id,note\n1,a\n');
   await step(runtime, id);
-  const block = await lake.stageBlock('any', Buffer.from('{}\n'));
-  const parts = Array.from({ length }, (_, index) => {
-    return { path: partPath({ stream: STREAM, id }, index), size: 3, rows: 1, digest: '', block };
-  });
+  const parts = [];
+  for (let index = 0; index < length; index++) {
+    const path = partPath({ stream: STREAM, id }, index);
+    const block = await lake.stageBlock(path, Buffer.from('{}\n'));
+    parts.push({ path, size: 3, rows: 1, digest: '', block });
+  }
   return { runtime, id, parts };
 }
 

@@ -169,6 +169,7 @@ test('new JSON costs one request, and gets no fingerprint', async () => {
     'form',
     'received',
     'key',
+    'write',
   ]);
   const { send } = deploy(lake, hashed);
   await send(JSON_TYPE, '{}', 'warm');

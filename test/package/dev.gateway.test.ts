@@ -7,6 +7,8 @@ import { CLI, lakegate } from '../support/cli.ts';
 import { startDev } from '../support/dev.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';
 
+const REFUSED = { cause: { code: 'ECONNREFUSED' } };
+
 const scratch = mkdtempSync(join(tmpdir(), 'lakegate-dev-'));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
@@ -26,7 +28,7 @@ it('npm start lands the printed curl line, stops whole, and keeps the lake and t
   expect(processesUsing(env.LAKEGATE_DATA)).not.toEqual([]);
   await first.stop();
   expect(processesUsing(env.LAKEGATE_DATA)).toEqual([]);
-  await expect(fetch(`${first.url}/healthz`)).rejects.toThrow();
+  await expect(fetch(`${first.url}/healthz`)).rejects.toMatchObject(REFUSED);
 
   const second = await startDev(['node', CLI, 'dev'], { env });
   const again = run(second.curl);
@@ -78,7 +80,10 @@ it('takes its key and lake from the environment, and leaves nothing behind when 
   expect(await pathsIn(lake, 'raw/')).toEqual([path]);
   expect(dev.output()).not.toMatch(/my-own-key|sig=/);
   expect(taken).toMatchObject({ code: 2, stderr: expect.stringContaining('is in use') });
-  await vi.waitFor(() => expect(fetch(`${dev.url}/healthz`)).rejects.toThrow(), 10_000);
+  await vi.waitFor(
+    () => expect(fetch(`${dev.url}/healthz`)).rejects.toMatchObject(REFUSED),
+    10_000
+  );
 });
 
 it('refuses to start on a wrong configuration, and names the line', async () => {

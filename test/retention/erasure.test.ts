@@ -31,7 +31,9 @@ async function landEverywhere(runtime, id: string, text: string) {
   await land(runtime, id, `{v: "${text}"}`, 'application/json5');
   await land(runtime, id, `v: ${text}\n`, 'application/yaml');
   await land(runtime, id, `{"v":"${text}"}\n{${text}\n`, 'application/x-ndjson');
-  await expect(land(runtime, id, `{"${text}`)).rejects.toThrow();
+  await expect(land(runtime, id, `{"${text}`)).rejects.toMatchObject({
+    code: 'invalid_json',
+  });
   // As a replay lands the rejected part, and rejects some of it again.
   await land(runtime, `${id}\x1frejected`, `["${text}"]\n[${text}\n`, 'application/x-ndjson');
 }
