@@ -91,7 +91,7 @@ test('erasure takes out whatever has left the lake', async () => {
   const all = async () => [await history('1'), await history('2'), await history('3')].map(idsOf);
   expect(await all()).toEqual([['a'], ['b'], ['c']]);
   for (const { path } of sent.slice(0, 2)) await runtime.lake.remove(path);
-  await forgetInDiffs(runtime.lake, STREAM);
+  await forgetInDiffs(runtime, STREAM);
   expect(await all()).toEqual([[], [], ['c']]);
 });
 

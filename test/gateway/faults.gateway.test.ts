@@ -43,8 +43,9 @@ describe('a healthy lake', () => {
     proxy.requests.length = 0;
     for (let id = 0; id < 20; id++) await gateway.ingest('s/t', `one-${id}`, '1');
     expect(payloadRequests()).toHaveLength(20);
-    // Beside them, the registry is looked at every few seconds.
-    expect(proxy.requests.length).toBeLessThan(26);
+    // Beside them, the registry is looked at every few seconds, and the journal is written.
+    const others = proxy.requests.filter(({ path }) => !/^(raw|system\/journal)\//.test(path));
+    expect(others.length).toBeLessThan(10);
     expect(payloadRequests()[0]).toMatchObject({
       method: 'PUT',
       headers: { 'if-none-match': '*', 'content-md5': expect.stringMatching(/==$/) },
@@ -84,7 +85,9 @@ describe('lasting faults', () => {
     async (fault) => {
       failWrites(Array(100).fill(fault));
       expectRetryLater(await gateway.ingest('s/down', 'a', '1'), 'lake_unavailable');
-      expect(payloadRequests().length).toBeLessThanOrEqual(4);
+      expect(payloadRequests().filter(({ method }) => method === 'PUT').length).toBeLessThanOrEqual(
+        4
+      );
       expect(await pathsIn(store.lake, 'raw/s/down/')).toEqual([]);
     }
   );

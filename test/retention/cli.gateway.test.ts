@@ -39,10 +39,11 @@ test('reconcile reads the sink, and erase clears it with the lake and the spool'
   await cli('compact shop/people');
   await expect
     .poll(async () => {
-      await gateway.tick();
-      return (await gateway.json('GET', '/inventories/shop/people')).body.items[0].delivered;
+      const [{ delivered, journal }] = (await gateway.json('GET', '/inventories/shop/people')).body
+        .items;
+      return journal - delivered.table;
     }, PATIENCE)
-    .toEqual({ table: 1 });
+    .toBe(0);
   expect(await cli('reconcile shop/people')).toMatchObject({ code: 0, stderr: '' });
 
   const config = { sinks: { t: table.settings }, streams: { '*': { deliver: ['t'] } } };
@@ -70,7 +71,7 @@ test('reconcile reads the sink, and erase clears it with the lake and the spool'
   expect((await cli('erase shop/people a')).code).toBe(1);
 }, 180_000);
 
-test('a reader acknowledges a batch, and the schedule deletes it', async () => {
+test('a reader acknowledges a batch, and retention deletes it unasked', async () => {
   const sent = await gateway.fetch('/files/shop/files/a.csv', { method: 'PUT', body: 'v\n1\n' });
   const { id } = await ended(gateway.lake, (await sent.json()).batch);
   await cli('compact shop/files');
@@ -80,7 +81,7 @@ test('a reader acknowledges a batch, and the schedule deletes it', async () => {
   expect((await cli('retention run shop/files --dry-run')).stdout).toContain('would delete 3 blob');
   expect((await gateway.json('POST', '/retention/shop/files?dryRun=true', {})).status).toBe(400);
   expect(await pathsIn(gateway.lake, 'raw/shop/files/')).toHaveLength(2);
-  await gateway.tick(new Date(Math.ceil(Date.now() / 600_000) * 600_000));
+  for (const rule of ['raw', 'originals']) await gateway.hurry('retention', `shop/files ${rule}`);
   const left = async () =>
     (await pathsIn(gateway.lake)).filter((p) => /^(raw|landing)\/shop\/f/.test(p));
   await expect.poll(left, PATIENCE).toEqual([]);

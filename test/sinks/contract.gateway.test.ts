@@ -166,7 +166,7 @@ describe.each([
   test('a sink that hangs is given up on in time', async () => {
     await rig.landEach('shop/hanging', ['a']);
     sink.front.fault = () => 'hang';
-    await rig.step('shop/hanging');
+    await rig.step('shop/hanging', 'hasty');
     expect(await rig.status('shop/hanging')).toMatchObject([
       { reason: 'The sink did not answer within 1 s.' },
     ]);

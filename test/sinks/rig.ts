@@ -50,10 +50,10 @@ export async function startRig(options: GatewayOptions, { needsBlobs = true } = 
     letters,
     drain,
     /** One step of a sink, from this process, so that a test can look between two tries. */
-    step(stream: string) {
+    step(stream: string, sink = 'out') {
       const config = configSchema.parse(options.config);
       const runtime = { ...runtimeOn(gateway.lake), config, secret: (name) => options.env[name] };
-      return stepOf(follow, runtime, stream, 'out');
+      return stepOf(follow, runtime, stream, sink);
     },
     /** One payload of canonical lines, in a segment of its own. */
     land: async (...payload: Parameters<typeof store>) =>
