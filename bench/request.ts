@@ -116,11 +116,9 @@ const gateway = await asProducer(
     files: Object.fromEntries(cases.map(({ bodies }, n) => [`${n}.json`, contractFor(bodies)])),
   })
 );
-// The queue has no consumer, because what that does is no part of a request.
 const delivering = await asProducer(
   await measuredGateway(await lake.newSasUrl(), {
     config: { sinks, streams: { '*': { deliver: Object.keys(sinks) } } },
-    miniflare: { queueProducers: { EVENTS: 'lakegate-events' } },
   })
 );
 const contestants: Contestant[] = [

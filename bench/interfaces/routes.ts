@@ -64,20 +64,20 @@ async function send(worker: Measured, path: string, body?: string): Promise<stri
   return text;
 }
 
-async function fill(gateway: Measured, counting: Measured): Promise<void> {
+async function fill(gateway: Measured): Promise<void> {
   for (const scale of SCALES) {
     const orders = ordersOf(scale);
     await send(gateway, `/ingest/a/x${scale}?id=from`, JSON.stringify(orders));
     await send(gateway, `/ingest/a/x${scale}?id=to`, JSON.stringify(orders.with(3, { id: 1 })));
     await send(gateway, `/registry/subjects/x${scale}/versions`, schemaOf(scale));
-    for (let n = 0; n < 5 * scale; n++) await counting.post(`/ingest/x${scale}/s${n}`, '{}');
+    for (let n = 0; n < 5 * scale; n++) await gateway.post(`/ingest/x${scale}/s${n}`, '{}');
   }
   // The second body of each id is cut short, and goes to quarantine.
   const bodies = Array.from({ length: 600 }, (_, n) => [n >> 1, n % 2 ? '{' : '{}'] as const);
   await pMap(bodies, ([id, body]) => gateway.post(`/ingest/a/many?id=${id}`, body), {
     concurrency: 8,
   });
-  while (JSON.parse(await send(counting, '/metrics')).series.length < 55) await pause(200);
+  while (JSON.parse(await send(gateway, '/metrics')).series.length < 55) await pause(200);
 }
 
 async function msPerRequest(worker: Measured, path: string, body?: string): Promise<number> {
@@ -95,16 +95,13 @@ export async function routeTable(sasUrl: string, wanted: RegExp): Promise<string
   const rows = usual.flatMap((row, n) => (wanted.test(row[0]) ? [row, large[n] as Row] : []));
   if (rows.length === 0) return '';
   const gateway = await measuredGateway(sasUrl, { config: CONFIG, env: { SECRET: 'secret' } });
-  // Only /metrics needs the queues, whose local broker runs in the same process.
-  const counting = await measuredGateway(sasUrl, { queues: true });
   const bare = await measuredPeer('bench/interfaces/bare-worker.ts', sasUrl);
-  await fill(gateway, counting);
+  await fill(gateway);
   const cells = [];
   for (const [name, size, path, baseline, barePath, body] of rows) {
-    const worker = name === '/metrics' ? counting : gateway;
     let [ours, theirs] = [Infinity, Infinity];
     for (let round = 0; round < ROUNDS; round++) {
-      ours = Math.min(ours, await msPerRequest(worker, path, body));
+      ours = Math.min(ours, await msPerRequest(gateway, path, body));
       theirs = Math.min(theirs, await msPerRequest(bare, barePath, body));
     }
     cells.push([
@@ -116,7 +113,7 @@ export async function routeTable(sasUrl: string, wanted: RegExp): Promise<string
       `${(theirs / ours).toFixed(2)}x`,
     ]);
   }
-  await Promise.all([gateway, counting, bare].map((each) => each.stop()));
+  await Promise.all([gateway, bare].map((each) => each.stop()));
   return markdownTable(
     ['Route', 'Size', 'Lakegate, CPU ms', 'A bare Worker', 'CPU ms', 'Bare ÷ Lakegate'],
     cells

@@ -43,8 +43,7 @@ export const lakegate: Contender = {
   requests: REQUESTS,
   async start(sasUrl) {
     const sources = { github: { webhook: { preset: 'github', secrets: ['SECRET'] } } };
-    // With the queues, so the journal and the metrics are written during the run.
-    const options = { config: { sources }, env: { SECRET }, queues: true };
+    const options = { config: { sources }, env: { SECRET } };
     const { url, stop } = await measuredGateway(sasUrl, options);
     return { urlFor: () => `${url}/webhooks/github`, stop };
   },

@@ -3,8 +3,6 @@ import { build } from 'esbuild';
 import { forWorkerd } from './bundling.ts';
 
 const FOLDER = 'dist/dev';
-/** One person's requests never fill a queue's batch, so each would wait the whole time. */
-const MAX_BATCH_SECONDS = 1;
 
 /** What `lakegate dev` runs beside the gateway, and the gateway's bindings. */
 export async function buildDev(): Promise<void> {
@@ -19,9 +17,6 @@ export async function workerOptionsOf(file: string): Promise<object> {
   const wrangler = await import('wrangler');
   const config = wrangler.unstable_readConfig({ config: file });
   const { workerOptions } = wrangler.unstable_getMiniflareWorkerOptions(config);
-  for (const consumer of Object.values(workerOptions.queueConsumers ?? {})) {
-    consumer.maxBatchTimeout = MAX_BATCH_SECONDS;
-  }
   // Wrangler adds the secrets in .dev.vars and .env, which must not get into the package.
   return { ...workerOptions, bindings: config.vars };
 }

@@ -30,7 +30,6 @@ async function withStagedParts(lake: ReturnType<typeof memoryLake>, length: numb
   return { runtime, id, parts };
 }
 
-// A Workflow instance's 200 steps share the 10,000 requests that Workers allows by default.
 test.each([
   ['a large file', () => `id,note\n${`1,${'x'.repeat(1000)}\n`.repeat(60_000)}`],
   ['a file of rejected rows', () => `id,note\n1,a\n${'1,a,b\n1,a\n1,a\n'.repeat(30_000)}`],

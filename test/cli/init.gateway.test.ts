@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Ajv } from 'ajv';
 import { afterAll, expect, test } from 'vitest';
+import { unstable_readConfig } from 'wrangler';
 import { parse } from 'yaml';
 import { ownOrigin } from '../../src/apps/cli/init/origin.ts';
 import { lakegate } from '../support/cli.ts';
@@ -14,7 +15,7 @@ const init = async (...args: string[]) =>
   JSON.parse((await lakegate(['init', '--json', ...args], { cwd: scratch })).stdout);
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-test('the project builds, fits the schema for editors, and runs with no binding at all', async () => {
+test('the project builds, fits the schema for editors, and runs with no optional binding', async () => {
   const { created } = await init('new/app');
   const contract = 'contracts/shop/orders.json';
   expect(created.sort()).toEqual([
@@ -45,7 +46,7 @@ test('the project builds, fits the schema for editors, and runs with no binding 
   const gateway = await startGateway({
     config,
     files,
-    miniflare: { workerLoaders: {}, durableObjects: {} },
+    miniflare: { workerLoaders: {} },
   });
   try {
     expect((await gateway.ingest('shop/orders', '1', '{"id":"1","total":4.35}')).status).toBe(201);
@@ -53,7 +54,7 @@ test('the project builds, fits the schema for editors, and runs with no binding 
     expect((await gateway.ingest('any/other', '1', '[]')).status).toBe(201);
     expect((await gateway.json('GET', '/streams')).body.items).toHaveLength(2);
     expect((await gateway.json('GET', '/status')).body.ok).toBe(true);
-    expect((await gateway.json('GET', '/metrics')).body.detail).toContain('EVENTS');
+    expect((await gateway.json('GET', '/metrics')).status).toBe(200);
     await gateway.tick();
     expect(gateway.logs.filter((line) => /"task".*"code"/.test(line))).toEqual([]);
   } finally {
@@ -88,4 +89,28 @@ test('a missing contract file stops the build at its line', async () => {
   rmSync(join(scratch, 'broken/contracts'), { recursive: true });
   const { code, stderr } = await lakegate(['build'], { cwd: join(scratch, 'broken') });
   expect([code, stderr]).toEqual([2, expect.stringMatching(/lakegate.yaml:7:17: .*Create it/)]);
+});
+
+test("the release's wrangler.toml stops the build, with lines that mend it", async () => {
+  await init('released');
+  const file = join(scratch, 'released/wrangler.toml');
+  const released = readFileSync('test/release/fixtures/0.1.0/wrangler.toml', 'utf8');
+  writeFileSync(file, released);
+  const build = () => lakegate(['build'], { cwd: join(scratch, 'released') });
+  const { code, stderr } = await build();
+  expect([code, stderr]).toEqual([
+    2,
+    expect.stringContaining('consumer remove lakegate-events lakegate'),
+  ]);
+
+  const [add, remove] = stderr.split('Remove').map((part) => part.match(/^\[\[.*\]\]\n(.+\n)+/gm));
+  const kept = released
+    .split('\n\n')
+    .filter((entry) => !remove.some((lines) => `${entry}\n`.includes(lines)));
+  writeFileSync(file, [...kept, ...add].join('\n\n'));
+  expect((await build()).code).toBe(0);
+  const [mended, today] = [file, 'wrangler.toml'].map((config) => unstable_readConfig({ config }));
+  for (const part of ['durable_objects', 'migrations', 'workflows', 'queues', 'r2_buckets']) {
+    expect(mended[part], part).toEqual(today[part]);
+  }
 });

@@ -38,7 +38,7 @@ describe.skipIf(!hasChromium)('pulls, deliveries and large data in the console',
       streams: { 'shop/orders': { deliver: ['hook'] } },
     };
     const env = { HOOK: `whsec_${Buffer.alloc(32, 7).toString('base64')}` };
-    [gateway, browser] = await Promise.all([startGateway({ config, env, queues: true }), launch()]);
+    [gateway, browser] = await Promise.all([startGateway({ config, env }), launch()]);
     await gateway.ingest('shop/orders', 'first', '{}');
     tab = await openConsole(browser, gateway.url, ADMIN_KEY);
     await tab.signIn();

@@ -28,10 +28,7 @@ describe.skipIf(!hasChromium)("the console's views", () => {
       'stock.yaml': 'properties: { id: { $ref: id.json } }',
       'id.json': '{"maximum":9007199254740993}',
     };
-    [gateway, browser] = await Promise.all([
-      startGateway({ config, files, queues: true }),
-      launch(),
-    ]);
+    [gateway, browser] = await Promise.all([startGateway({ config, files }), launch()]);
     seeded = await seed(gateway);
     tab = await openConsole(browser, gateway.url, ADMIN_KEY);
     await tab.signIn();

@@ -52,6 +52,22 @@ test('to resume starts a job that has no runner, wakes no sleeper, and sets a lo
   expect(storage.alarm).toBe(1_007_000);
 });
 
+test('every message reaches a step that succeeds, however many come and when', async () => {
+  const taken = [];
+  let steps = 0;
+  const { runner, storage, ring } = runnerOf(async (_, messages) => {
+    if (++steps === 1) throw new Error('The lake is down');
+    if (steps === 4) await runner.send(JOB, 450);
+    taken.push(...messages);
+    return DONE;
+  });
+  const sent = Array.from({ length: 451 }, (_, n) => n);
+  for (const n of sent.slice(0, -1)) await runner.send(JOB, n, Date.now() + 5000);
+  while (storage.alarm) await ring();
+  expect(taken.sort((a, b) => a - b)).toEqual(sent);
+  expect([steps, storage.values.size]).toEqual([5, 0]);
+});
+
 test('the earliest start wins', async () => {
   const { runner, storage } = runnerOf(async () => DONE);
   for (const at of [3e6, 2e6, 4e6]) await runner.start(JOB, at);
@@ -95,7 +111,7 @@ test('a step whose isolate dies is taken again, and counts as running for a whil
   const { runner, ring } = runnerOf(advance, dying.storage);
   expect(await runner.awaitStep()).toBe(1_000_000 + STEP_EFFECTS_MS);
   await ring();
-  expect(advance).toHaveBeenCalledWith(JOB);
+  expect(advance).toHaveBeenCalledWith(JOB, []);
   expect(await runner.awaitStep()).toBe(1_000_000 + STEP_EFFECTS_MS);
 });
 

@@ -5,7 +5,6 @@ import { type Gateway, startGateway } from '../support/gateway.ts';
 import { freshLake } from '../support/lake.ts';
 import { exchange, startProxy } from '../support/proxy.ts';
 import { registerSchema } from '../support/registry.ts';
-import { QUEUES } from '../support/worker.ts';
 import { github } from '../webhooks/senders.ts';
 import { MIB, times } from './edges.ts';
 
@@ -26,10 +25,7 @@ beforeAll(async () => {
   const options = {
     config: { ...CONFIG, streams: { 'many/*': { key: 'id' } } },
     env: { ...ENV, LAKE_ACCOUNT_KEY: inject('azurite').accountKey },
-    // Jobs and queue consumers have counts of their own, so none may get under way.
-    miniflare: {
-      queueProducers: QUEUES.queueProducers,
-    },
+    // Jobs have counts of their own, so none may get under way.
     beside: IDLE,
   };
   [helper, gateway] = await Promise.all(

@@ -25,7 +25,7 @@ function metered(isRefused = () => false) {
   const sent: Flush[] = [];
   const work: Promise<unknown>[] = [];
   const meter = new Meter(async (flush) => {
-    if (isRefused()) throw new Error('The queue is down');
+    if (isRefused()) throw new Error('The job is out of reach');
     sent.push(structuredClone(flush));
   }, 20);
   const count = (stream: string, now: number) =>
@@ -40,7 +40,7 @@ test('many requests make one message, which ends with its minute', async () => {
   expect(sent.map(({ streams }) => countOf(streams['a/b'].created))).toEqual([3, 1]);
 });
 
-test('many streams are split over messages that a queue takes', async () => {
+test('many streams are split over small messages', async () => {
   const { sent, count, settled } = metered();
   for (let n = 0; n < 1000; n++) count(`${'s'.repeat(64)}/${'t'.repeat(124)}${n}`, 0);
   await settled();
@@ -48,7 +48,7 @@ test('many streams are split over messages that a queue takes', async () => {
   for (const flush of sent) expect(JSON.stringify(flush).length).toBeLessThan(64_000);
 });
 
-test('what the queue refused goes with the next flush', async () => {
+test('what could not be sent goes with the next flush', async () => {
   let isDown = true;
   const { sent, count, settled } = metered(() => isDown);
   count('a/b', 0);

@@ -12,8 +12,8 @@ let first: Gateway;
 let second: Gateway;
 
 beforeAll(async () => {
-  first = await startGateway({ config, queues: true, env: { HOOK: 'hook-secret' } });
-  second = await startGateway({ queues: true, sasUrl: first.sasUrl });
+  first = await startGateway({ config, env: { HOOK: 'hook-secret' } });
+  second = await startGateway({ sasUrl: first.sasUrl });
 });
 afterAll(() => Promise.all([first.stop(), second.stop()]));
 
@@ -99,19 +99,19 @@ test.each([
 
 test('counting adds no lake request to /ingest, and a week is read in eight', async () => {
   const proxy = await startProxy((await freshLake()).sasUrl);
-  // A queue with no consumer, so that the lake sees the requests' own work alone.
-  const miniflare = { queueProducers: { EVENTS: 'unread' } };
-  const gateway = await startGateway({ sasUrl: proxy.sasUrl, miniflare });
+  // With no job under way, the lake sees only what the requests cause.
+  const beside = 'JobRunner.prototype.alarm = async () => {};';
+  const gateway = await startGateway({ sasUrl: proxy.sasUrl, beside });
   const seen = (part: string) => proxy.requests.filter(({ path }) => path.includes(part));
   try {
     await gateway.ingest('shop/orders', 'warm', '{}');
     proxy.requests.length = 0;
     await gateway.ingest('shop/orders', '1', '{}');
     await new Promise((resolve) => setTimeout(resolve, 3000));
-    // The registry is refreshed by the clock, whatever is counted.
+    // The registry is refreshed by the clock, and the stream's log is written, whatever is counted.
     const paths = proxy.requests
-      .filter(({ method, path }) => method !== 'GET' || !path.startsWith('system/registry/log/'))
-      .map(({ path }) => path);
+      .map(({ path, query }) => path || query.get('prefix'))
+      .filter((path) => !/^system\/(registry\/log|journal)\//.test(path));
     expect(paths).toEqual(['raw/shop/orders/1.json']);
     await gateway.json('GET', '/metrics?since=2026-01-01T12:00:00Z&until=2026-01-08T12:00:00Z');
     expect(seen('metrics')).toHaveLength(8);

@@ -1,11 +1,13 @@
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import type { Lake } from '../../src/lake/lake.ts';
-import { takeMetrics } from '../../src/operations/metrics/consume.ts';
 import type { Flush } from '../../src/operations/metrics/meter.ts';
 import { readMetrics } from '../../src/operations/metrics/read.ts';
-import { MAX_STREAMS_AN_HOUR, storeFlushes } from '../../src/operations/metrics/store.ts';
-import { tick } from '../../src/operations/metrics/tick.ts';
+import {
+  MAX_STREAMS_AN_HOUR,
+  removeOldMinutes,
+  storeFlushes,
+} from '../../src/operations/metrics/store.ts';
 import { freshLake, lakeAt, pathsIn } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';
 
@@ -14,7 +16,7 @@ const MIDNIGHT = Date.parse('2026-05-05T00:00:00Z');
 function flushOf(isolate: string, sequence: number, minute: number, streams = ['a/b']): Flush {
   const began = MIDNIGHT + minute * 60_000;
   const tallies = Object.fromEntries(streams.map((stream) => [stream, { created: [9, 1] }]));
-  return { kind: 'metrics', isolate, sequence, began, ended: began, streams: tallies };
+  return { isolate, sequence, began, ended: began, streams: tallies };
 }
 
 async function created(lake: Lake, step: 'minute' | 'hour' | 'day', stream = 'a/b') {
@@ -43,18 +45,15 @@ test('flushes that are repeated, shuffled and raced count once', async () => {
   expect(await created(lake, 'day')).toEqual([12, 12]);
 });
 
-test('a batch that fails halfway is tried again', async () => {
+test('flushes whose store failed halfway count once when they come again', async () => {
   const proxy = await startProxy((await freshLake()).sasUrl);
   const lake = lakeAt(proxy.sasUrl);
-  const own = { body: flushOf('a', 0, 0), attempts: 1, retry: vi.fn() };
-  const messages = [own] as never;
+  const flushes = [flushOf('a', 0, 0)];
   try {
     proxy.fault = ({ path }) => (path.includes('days') ? { status: 403, code: 'No' } : undefined);
-    await takeMetrics({ lake, memory }, messages);
-    expect(own.retry).toHaveBeenCalledTimes(1);
+    await expect(storeFlushes(lake, flushes)).rejects.toMatchObject({ code: 'lake_denied' });
     proxy.fault = () => undefined;
-    await takeMetrics({ lake, memory }, messages);
-    expect(own.retry).toHaveBeenCalledTimes(1);
+    await storeFlushes(lake, flushes);
     expect([await created(lake, 'minute'), await created(lake, 'hour')]).toEqual([[1], [1]]);
   } finally {
     proxy.stop();
@@ -77,7 +76,7 @@ test('old minutes go, and their hours keep every count', async () => {
   await lake.remove('system/metrics/days/2026-05-04.json');
   const later = new Date(MIDNIGHT + 31 * 86_400_000);
   const runtime = { lake, now: () => later };
-  await tick(runtime, later);
+  await removeOldMinutes(runtime, later);
   expect(await pathsIn(lake, 'system/metrics/hours/')).toEqual([
     'system/metrics/hours/2026-05-05T00.json',
   ]);

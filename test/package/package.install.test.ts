@@ -63,7 +63,7 @@ it.each(Object.keys(origins))(
     sh(`npx --no lakegate init ${project}`, app);
     sh('npm install --prefer-offline --no-audit', project);
     expect(existsSync(join(project, 'node_modules/lakegate/dist/lakegate.schema.json'))).toBe(true);
-    expect(sh('npm run deploy -- --dry-run', project)).toContain('env.EVENTS');
+    expect(sh('npm run deploy -- --dry-run', project)).toContain('env.COORDINATOR');
 
     const dev = await startDev([join(project, 'node_modules/.bin/lakegate'), 'dev'], {
       cwd: project,

@@ -39,7 +39,6 @@ export async function openFixture() {
     config: parse(textOf('lakegate.yaml')),
     files: { 'contracts/order.json': textOf('contracts/order.json') },
     env: { ...env, LAKE_ACCOUNT_KEY: inject('azurite').accountKey },
-    queues: true,
     beside: partner.beside,
     miniflare: { r2Buckets: ['SPOOL'] },
   });

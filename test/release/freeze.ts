@@ -13,7 +13,7 @@ import { containerSasUrl } from '../../src/apps/cli/dev/azurite.ts';
 import { startSteadyAzurite } from '../support/azurite.ts';
 import { ADMIN_KEY } from '../support/gateway.ts';
 import { cosmosSink, tableSink } from '../support/sinks.ts';
-import { OWN_CONNECTION, QUEUES, runWorker } from '../support/worker.ts';
+import { OWN_CONNECTION, runWorker } from '../support/worker.ts';
 import { clientOf } from './client.ts';
 import { startOutbox, startPartner } from './partner.ts';
 import { type Deployment, writeScenario } from './scenario.ts';
@@ -78,10 +78,12 @@ async function freeze() {
         r2Buckets: ['SPOOL'],
         r2Persist: join(project, 'spool'),
         unsafeTriggerHandlers: true,
-        queueProducers: Object.fromEntries(
-          queues.map((name) => [name, QUEUES.queueProducers[name]])
-        ),
-        queueConsumers: QUEUES.queueConsumers,
+        queueProducers: Object.fromEntries(queues.map((name) => [name, name.toLowerCase()])),
+        queueConsumers: {
+          events: { maxBatchSize: 100, maxBatchTimeout: 1 },
+          deliveries: { maxBatchSize: 1 },
+          retries: { maxBatchSize: 1 },
+        },
       },
     });
     const { url } = running;

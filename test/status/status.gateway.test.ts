@@ -17,7 +17,7 @@ import { freshLake, pathsIn } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';
 
 const BASE = { LAKEGATE_ADMIN_KEY: ADMIN_KEY, LAKE_ACCOUNT_KEY: inject('azurite').accountKey };
-const ALL = ['LOADER', 'COORDINATOR', 'CATALOG', 'JOB_RUNNER', 'EVENTS', 'SPOOL'];
+const ALL = ['LOADER', 'COORDINATOR', 'CATALOG', 'JOB_RUNNER', 'SPOOL'];
 const inDays = (days: number) => new Date(Date.now() + days * DAY_MS);
 
 /** The checks that did not pass, by name. */
@@ -118,14 +118,14 @@ describe('the checks', () => {
         .join(', ');
     };
     expect(await states({})).toBe(
-      'uploads warning, LOADER warning, COORDINATOR failed, CATALOG failed, JOB_RUNNER warning, EVENTS warning'
+      'uploads warning, LOADER warning, COORDINATOR failed, CATALOG failed, JOB_RUNNER failed'
     );
     expect(await states({ streams: { 's/t': { uploads: {}, contract: { subject: 'a' } } } })).toBe(
-      'uploads failed, LOADER failed, COORDINATOR failed, CATALOG failed, JOB_RUNNER failed, EVENTS warning'
+      'uploads failed, LOADER failed, COORDINATOR failed, CATALOG failed, JOB_RUNNER failed'
     );
     await lake.create('system/registry/a', Buffer.from(''), { contentType: 'text/plain' });
     expect(await states({})).toContain(
-      'LOADER failed, COORDINATOR failed, CATALOG failed, JOB_RUNNER warning'
+      'LOADER failed, COORDINATOR failed, CATALOG failed, JOB_RUNNER failed'
     );
   });
 
@@ -142,14 +142,14 @@ describe('the checks', () => {
 });
 
 describe('a gateway', async () => {
-  const gateway = await startGateway({ env: BASE });
+  const gateway = await startGateway({ env: BASE, miniflare: { workerLoaders: {} } });
   afterAll(() => gateway.stop());
   const doctor = (url: string, ...args: string[]) =>
     lakegate(['doctor', '--url', url, ...args], { env: { LAKEGATE_KEY: ADMIN_KEY } });
 
   it('answers /status to the admin alone', async () => {
     const { status, body } = await gateway.json('GET', '/status');
-    expect([status, Object.keys(findingsOf(body))]).toEqual([200, ['EVENTS']]);
+    expect([status, Object.keys(findingsOf(body))]).toEqual([200, ['LOADER']]);
     expect(await pathsIn(gateway.lake, 'system/probes/')).toEqual([]);
     expect((await fetch(`${gateway.url}/status`)).status).toBe(401);
   });
@@ -158,7 +158,7 @@ describe('a gateway', async () => {
     const { code, stdout } = await doctor(gateway.url);
     expect(code).toBe(0);
     expect(stdout).toMatch(/^ok +LAKE_SAS_URL: write +Allowed/m);
-    expect(stdout).toMatch(/^warning +EVENTS .*\n +Fix: Add/m);
+    expect(stdout).toMatch(/^warning +LOADER .*\n +Fix: Add/m);
   });
 
   it('with no credential is a finding, and one that is gone is an error', async () => {
@@ -173,7 +173,10 @@ describe('a gateway', async () => {
 
 it("the doctor checks the environment and wrangler's file before any deploy", async () => {
   const cwd = mkdtempSync(`${tmpdir()}/lakegate-`);
-  writeFileSync(`${cwd}/wrangler.toml`, 'name = "a"\n[[worker_loaders]]\nbinding = "LOADER"\n');
+  writeFileSync(
+    `${cwd}/wrangler.toml`,
+    'main = ".lakegate/deploy/index.js"\n[[worker_loaders]]\nbinding = "LOADER"\n'
+  );
   const env = { ...BASE, LAKE_SAS_URL: (await freshLake({ permissions: 'rcwd' })).sasUrl };
   const { code, stdout } = await lakegate(['doctor', '--json'], { cwd, env });
   rmSync(cwd, { recursive: true });
@@ -183,7 +186,7 @@ it("the doctor checks the environment and wrangler's file before any deploy", as
     'COORDINATOR',
     'CATALOG',
     'JOB_RUNNER',
-    'EVENTS',
+    'wrangler',
   ]);
 });
 

@@ -21,8 +21,6 @@ export interface WorkerOptions {
   files?: Record<string, string>;
   /** The Worker's secrets. */
   env?: Record<string, string | undefined>;
-  /** Binds the queue, without which no request is counted. */
-  queues?: boolean;
   /** Measures the isolate's memory. */
   meter?: MemoryMeter;
   /** Code to add to the Worker's entry, such as another export. */
@@ -89,7 +87,6 @@ export async function startWorker(options: WorkerOptions) {
     workerLoaders: { LOADER: {} },
     durableObjects: DURABLE_OBJECTS,
     unsafeTriggerHandlers: true,
-    ...(options.queues && QUEUES),
     ...options.miniflare,
   };
   const worker = await runWorker(join(folder, 'worker'), { ...options, miniflare });

@@ -13,7 +13,7 @@ const beside = `
 let changes = {};
 for (const [name, handle] of Object.entries(worker.handler)) {
   worker.handler[name] = async (event, env, context) => {
-    const fresh = { ...env, EVENTS: { send: (message) => env.EVENTS.send(message) }, ...changes };
+    const fresh = { ...env, JOB_RUNNER: { getByName: (name) => env.JOB_RUNNER.getByName(name) }, ...changes };
     if (!event.url?.endsWith('/change')) return handle(event, fresh, context);
     changes = await event.json();
     return Response.json({});
@@ -39,7 +39,7 @@ beforeAll(async () => {
     streams: { 'hr/*': { sensitive: { drop: ['/ssn'], secret: 'SEAL' } } },
   };
   const env = { HOOK: 'old', SEAL: SEALS[0] };
-  gateway = await startGateway({ sasUrl: proxy.sasUrl, config, env, beside, queues: true });
+  gateway = await startGateway({ sasUrl: proxy.sasUrl, config, env, beside });
 });
 afterAll(async () => {
   await gateway.stop();
@@ -95,7 +95,7 @@ test('the confirmations and counts that wait at a change of secrets are still se
   });
 });
 
-test('requests, the queue, the schedule and jobs all turn to a new SAS', async () => {
+test('requests, the schedule and jobs all turn to a new SAS', async () => {
   const { sasUrl, lake } = await freshLake();
   await change({ LAKE_SAS_URL: sasUrl });
   await gateway.ingest('shop/orders', 'a', '{}');

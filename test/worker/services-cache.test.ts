@@ -3,14 +3,14 @@ import { cachedByEnv } from '../../src/apps/worker/services-cache.ts';
 
 test('new binding objects reach the services without a build', () => {
   const servicesOf = cachedByEnv((env) => ({ env }));
-  const first = servicesOf({ KEY: 'a', EVENTS: {} });
-  const EVENTS = {};
-  expect(servicesOf({ KEY: 'a', EVENTS })).toBe(first);
-  expect(first.env.EVENTS).toBe(EVENTS);
-  for (const env of [{ KEY: 'b', EVENTS }, { KEY: 'a' }, { KEY: 'a', SPOOL: {} }, { EVENTS }]) {
+  const first = servicesOf({ KEY: 'a', LOADER: {} });
+  const LOADER = {};
+  expect(servicesOf({ KEY: 'a', LOADER })).toBe(first);
+  expect(first.env.LOADER).toBe(LOADER);
+  for (const env of [{ KEY: 'b', LOADER }, { KEY: 'a' }, { KEY: 'a', SPOOL: {} }, { LOADER }]) {
     expect(servicesOf(env)).not.toBe(first);
   }
-  expect(first.env).toEqual({ KEY: 'a', EVENTS });
+  expect(first.env).toEqual({ KEY: 'a', LOADER });
 });
 
 test('services of replaced secrets are kept only while they are used', ({ onTestFinished }) => {

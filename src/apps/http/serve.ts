@@ -60,7 +60,7 @@ export async function serve(
   const isKnown = exchange.caller !== undefined || stream !== undefined;
   services?.telemetry?.record({ parent, isKnown, started, ended, log }, background);
   console.log(JSON.stringify(log));
-  if (stream) services?.meter?.count(stream, outcomeOf(log.outcome), log.ms, ended, background);
+  if (stream) services?.meter.count(stream, outcomeOf(log.outcome), log.ms, ended, background);
   return origins ? withCors(response, c.req.raw, origins) : response;
 }
 

@@ -2,11 +2,11 @@ import { location as registry } from '../../contracts/registry/log/files.ts';
 import type { Lake } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
 import type { Config } from '../../operations/config/schema.ts';
-import { BATCHES } from '../../sources/batches/log.ts';
-import { type Check, lacking, passed } from './report.ts';
+import { type Check, failed, lacking, passed } from './report.ts';
 
 interface Binding {
-  readonly section: string;
+  /** Of wrangler.toml. Unset for a Durable Object, without which the gateway does not work. */
+  readonly section?: string;
   readonly loss: string;
   /** Whether the binding adds to a feature that is in use, and whether one cannot do without it. */
   helps?(config: Config): boolean;
@@ -21,31 +21,9 @@ const BINDINGS: Readonly<Record<string, Binding>> = {
       Object.values(streams).some(({ contract }) => contract?.subject) ||
       holdsFiles(lake, `${registry.root}/`),
   },
-  COORDINATOR: {
-    section: 'durable_objects.bindings',
-    loss: 'nothing can land',
-    isNeeded: () => true,
-  },
-  CATALOG: {
-    section: 'durable_objects.bindings',
-    loss: 'no stream can be opened',
-    isNeeded: () => true,
-  },
-  JOB_RUNNER: {
-    section: 'durable_objects.bindings',
-    loss: 'files, uploads, pulls, compaction and retention cannot run',
-    isNeeded: (config, lake) =>
-      hasUploads(config) ||
-      Object.keys(config.pulls ?? {}).length > 0 ||
-      Object.values(config.streams).some(
-        ({ query, retention }) => retention || (query && query.enabled !== false)
-      ) ||
-      holdsFiles(lake, BATCHES),
-  },
-  EVENTS: {
-    section: 'queues.producers',
-    loss: 'requests are not counted',
-  },
+  COORDINATOR: { loss: 'nothing can land' },
+  CATALOG: { loss: 'no stream can be opened' },
+  JOB_RUNNER: { loss: 'no file, pull or sink is served, and no request is counted' },
   SPOOL: {
     section: 'r2_buckets',
     loss: 'a webhook gets 503 while the lake is down, and GitHub never sends it again',
@@ -64,10 +42,14 @@ export function bindingChecks(
 ): Promise<Check[]> {
   const checkOf = async ([name, binding]: [string, Binding]): Promise<Check> => {
     if (bound.includes(name)) return passed(name, 'Bound.');
+    const detail = `Not bound, so ${binding.loss}.`;
+    if (binding.section === undefined) {
+      return failed(name, detail, 'Run "lakegate build" for the lines to add to wrangler.toml.');
+    }
     if (binding.helps?.(config) === false) return passed(name, 'Not bound, and not needed.');
     const isNeeded = (await binding.isNeeded?.(config, lake)) ?? false;
     const fix = `Add [[${binding.section}]] with binding = "${name}" to wrangler.toml.`;
-    return lacking(name, isNeeded, `Not bound, so ${binding.loss}.`, fix);
+    return lacking(name, isNeeded, detail, fix);
   };
   return Promise.all(Object.entries(BINDINGS).map(checkOf));
 }

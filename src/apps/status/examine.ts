@@ -5,15 +5,13 @@ import { fixedCredential } from '../../lake/credential.ts';
 import { readLakeSecrets, type Secrets } from '../../lake/credentials/secrets.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Config } from '../../operations/config/schema.ts';
+import { compactionChecks, spoolCheck, telemetryChecks } from './background.ts';
 import { bindingChecks, flagChecks } from './bindings.ts';
-import { compactionChecks } from './compaction.ts';
 import { expiriesOf, expiryCheck } from './expiry.ts';
 import { PRINCIPAL } from './fixes.ts';
 import { accessChecks, signingCheck } from './probe.ts';
 import { type Check, failed, type Report, reportOf } from './report.ts';
 import { secretChecks } from './secrets.ts';
-import { spoolCheck } from './spool.ts';
-import { telemetryChecks } from './telemetry.ts';
 
 export interface Subject {
   readonly config: Config;

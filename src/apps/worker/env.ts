@@ -3,7 +3,6 @@ import { LakegateError } from '../../base/errors/error.ts';
 /** The Worker's bindings. The configuration names further secrets. */
 export interface Env {
   readonly LOADER?: WorkerLoader;
-  readonly EVENTS?: Queue;
   readonly SPOOL?: R2Bucket;
   readonly [name: string]: unknown;
 }

@@ -2,7 +2,6 @@ import { Invocation } from '../../base/invocation.ts';
 import { createApp } from '../http/app.ts';
 import type { Env } from './env.ts';
 import { jobRunnerClass } from './jobs.ts';
-import { consume } from './queues.ts';
 import { runSchedule } from './schedule.ts';
 import { createServices, type Deployment } from './services.ts';
 import { cachedByEnv } from './services-cache.ts';
@@ -22,8 +21,6 @@ export function createWorker(deployment: Deployment): Worker {
     handler: {
       fetch: (request, env, context) =>
         new Invocation('request').run(() => app.fetch(request, env, context)),
-      queue: (batch, env) =>
-        new Invocation('background').run(() => consume(servicesOf(env), batch)),
       scheduled: ({ scheduledTime }, env, context) =>
         new Invocation('background').run(() =>
           runSchedule(servicesOf(env), new Date(scheduledTime), (work) => context.waitUntil(work))

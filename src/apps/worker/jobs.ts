@@ -12,7 +12,12 @@ import { type Answer, answerOf, callObject } from './durable-objects.ts';
 import type { Env } from './env.ts';
 
 type Services = WithKeys & SpoolBinding;
-type Step = (services: Services, id: string, background: Background) => Promise<Progress>;
+type Step = (
+  services: Services,
+  id: string,
+  background: Background,
+  messages: readonly unknown[]
+) => Promise<Progress>;
 
 const JOBS: Record<JobKind, () => Promise<{ advance: Step }>> = {
   batch: () => import('../../sources/batches/job.ts'),
@@ -21,6 +26,7 @@ const JOBS: Record<JobKind, () => Promise<{ advance: Step }>> = {
   spool: () => import('../../sources/webhooks/spool/drain.ts'),
   due: () => import('../../sources/batches/due.ts'),
   recovery: () => import('../../sources/recovery.ts'),
+  metrics: () => import('../../operations/metrics/store.ts'),
   pull: () => import('../../sources/pulls/job.ts'),
   check: () => import('../../consumers/check.ts'),
   summary: () => import('../../consumers/summary.ts'),
@@ -41,34 +47,49 @@ function follower(
 
 interface RunnerCalls {
   start(job: Job, at?: number): Promise<Answer<void>>;
+  send(job: Job, message: unknown, at: number): Promise<Answer<void>>;
   resume(job: Job): Promise<Answer<void>>;
   awaitStep(): Promise<Answer<number>>;
 }
 
+function callRunner<Result>(
+  env: Env,
+  { kind, id }: Job,
+  ask: (runner: RunnerCalls) => Promise<Answer<Result>>
+): Promise<Result> {
+  return callObject(env, 'JOB_RUNNER', `${kind} ${id}`, ask);
+}
+
+export function sendToJob(env: Env, job: Job, message: unknown, at: number): Promise<void> {
+  return callRunner(env, job, (runner) => runner.send(job, message, at));
+}
+
 export function jobsIn(env: Env): Jobs {
-  const call = <Result>(
-    job: Job,
-    ask: (runner: RunnerCalls) => Promise<Answer<Result>>
-  ): Promise<Result> => callObject(env, 'JOB_RUNNER', `${job.kind} ${job.id}`, ask);
   return {
     startJob: (kind, id, at) =>
-      call({ kind, id }, (runner) => runner.start({ kind, id }, at?.getTime())),
-    resumeJob: (kind, id) => call({ kind, id }, (runner) => runner.resume({ kind, id })),
+      callRunner(env, { kind, id }, (runner) => runner.start({ kind, id }, at?.getTime())),
+    resumeJob: (kind, id) => callRunner(env, { kind, id }, (runner) => runner.resume({ kind, id })),
     awaitStep: async (kind, id) =>
-      new Date(await call({ kind, id }, (runner) => runner.awaitStep())),
+      new Date(await callRunner(env, { kind, id }, (runner) => runner.awaitStep())),
   };
 }
 
 export function jobRunnerClass(runtimeOf: (env: Env) => Services): typeof DurableObject<Env> {
   return class JobRunner extends DurableObject<Env> implements RunnerCalls {
     readonly #invocation = new Invocation('background');
-    readonly #runner = new Runner(this.ctx.storage, async ({ kind, id }) => {
+    readonly #runner = new Runner(this.ctx.storage, async ({ kind, id }, messages) => {
       const { advance } = await JOBS[kind]();
-      return withMemory(() => advance(runtimeOf(this.env), id, (work) => this.ctx.waitUntil(work)));
+      return withMemory(() =>
+        advance(runtimeOf(this.env), id, (work) => this.ctx.waitUntil(work), messages)
+      );
     });
 
     start(job: Job, at?: number): Promise<Answer<void>> {
       return answerOf(() => this.#runner.start(job, at));
+    }
+
+    send(job: Job, message: unknown, at: number): Promise<Answer<void>> {
+      return answerOf(() => this.#runner.send(job, message, at));
     }
 
     resume(job: Job): Promise<Answer<void>> {

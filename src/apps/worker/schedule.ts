@@ -15,7 +15,9 @@ const TASKS: Record<string, () => Promise<{ tick: Task }>> = {
   uploads: async () => ({ tick: (await sources()).sweepDrops }),
   schedules: async () => ({ tick: (await sources()).startScheduled }),
   recovery: async () => ({ tick: (await sources()).resumeRecovery }),
-  metrics: () => import('../../operations/metrics/tick.ts'),
+  metrics: async () => ({
+    tick: (await import('../../operations/metrics/store.ts')).removeOldMinutes,
+  }),
 };
 
 /** Runs each task of one minute. One that fails is logged, and holds up no other. */

@@ -1,19 +1,22 @@
 import { type Flush, Meter } from '../../operations/metrics/meter.ts';
 import { type Telemetry, telemetryOf } from '../../operations/tracing/telemetry.ts';
 import type { Env } from './env.ts';
+import { sendToJob } from './jobs.ts';
 
 export interface TelemetryServices {
-  readonly meter: Meter | undefined;
+  readonly meter: Meter;
   readonly telemetry: Telemetry | undefined;
 }
 
-/** With neither the EVENTS queue nor a collector, nothing is counted. */
+/** The flushes of so long go to the lake in one write. */
+const STORE_AFTER_MS = 5000;
+
 export function telemetryServices(env: Env): TelemetryServices {
   const telemetry = telemetryOf(env);
-  // In this order, since a flush that the queue refuses comes again and a collector would add it twice.
+  // In this order, since a flush that the job refuses comes again and a collector would add it twice.
   const send = async (flush: Flush): Promise<void> => {
-    await env.EVENTS?.send(flush);
+    await sendToJob(env, { kind: 'metrics', id: '' }, flush, Date.now() + STORE_AFTER_MS);
     await telemetry?.exportMetrics(flush);
   };
-  return { telemetry, meter: (env.EVENTS || telemetry) && new Meter(send) };
+  return { telemetry, meter: new Meter(send) };
 }

@@ -15,7 +15,8 @@ export type JobKind =
   | 'sink'
   | 'compaction'
   | 'history'
-  | 'retention';
+  | 'retention'
+  | 'metrics';
 
 /** Long work, done in bounded steps. Its state is in the lake, so a step can always be repeated. */
 export interface Job {

@@ -6,6 +6,9 @@ import { type Job, type Progress, STEP_EFFECTS_MS } from './job.ts';
 
 const RETRY = { firstMs: 2000, longestMs: 15 * MINUTE_MS };
 
+/** A step is given the oldest messages, which go once it has succeeded. */
+const INBOX = { prefix: 'message ', limit: 200 };
+
 /** Times are in milliseconds. */
 interface State extends Job {
   /** By when a step was asked for that has not begun. */
@@ -28,7 +31,7 @@ export class Runner {
 
   constructor(
     readonly storage: AlarmStorage,
-    readonly advance: (job: Job) => Promise<Progress>
+    readonly advance: (job: Job, messages: readonly unknown[]) => Promise<Progress>
   ) {}
 
   async start(job: Job, at = Date.now()): Promise<void> {
@@ -36,6 +39,12 @@ export class Runner {
     if (at < (state.due ?? Infinity)) this.#save({ ...state, due: at });
     // A running step sets the alarm as it ends.
     if (this.#step === undefined) await wakeBy(this.storage, Math.min(at, state.due ?? at));
+  }
+
+  /** For input that is too small and frequent for the lake. A step may be given a message twice. */
+  send(job: Job, message: unknown, at?: number): Promise<void> {
+    this.storage.kv.put(`${INBOX.prefix}${Date.now()} ${crypto.randomUUID()}`, message);
+    return this.start(job, at);
   }
 
   async resume(job: Job): Promise<void> {
@@ -69,15 +78,17 @@ export class Runner {
     const retryMs = backoffMs(failures, RETRY);
     await this.storage.setAlarm(Date.now() + retryMs);
 
-    const progress = await this.advance({ kind, id }).catch((thrown) => {
+    const inbox = new Map(this.storage.kv.list(INBOX));
+    const progress = await this.advance({ kind, id }, [...inbox.values()]).catch((thrown) => {
       console.log(JSON.stringify({ job: kind, id, failures, ...loggable(thrown) }));
       return undefined;
     });
     this.#step = undefined;
+    if (progress) for (const key of inbox.keys()) this.storage.kv.delete(key);
     const now = Date.now();
     const waitMs = progress ? (progress.done ? Infinity : (progress.waitMs ?? 0)) : retryMs;
     const due = Math.min(
-      now + waitMs,
+      progress && inbox.size === INBOX.limit ? now : now + waitMs,
       this.#state()?.due ?? Infinity,
       quiet > now ? quiet : Infinity
     );

@@ -5,14 +5,13 @@ import type { Background } from '../../pipeline/submission.ts';
 import { addTo, bucketOf, type Outcome, type Tallies, tallyIn } from './tally.ts';
 
 const GATHER_MS = 2000;
-/** A queue message holds 128 KB, and a stream's name up to 193 bytes. */
+/** Keeps a flush under 64 KB: a stream's name has up to 193 bytes. */
 const MAX_STREAMS = 100;
-/** Flushes that the queue refused, kept for the next try. */
+/** Flushes that could not be sent, kept for the next try. */
 const MAX_UNSENT = 100;
 
 /** What one isolate counted in a few seconds of one minute. */
 export interface Flush {
-  readonly kind: 'metrics';
   readonly isolate: string;
   /** Counts up in each isolate, so that a flush which comes twice is known. */
   readonly sequence: number;
@@ -22,7 +21,7 @@ export interface Flush {
   readonly streams: Tallies;
 }
 
-/** Counts requests in memory, and sends the counts to a queue. It never calls the lake. */
+/** Counts requests in memory, and sends the counts to be stored. It never calls the lake. */
 export class Meter {
   #isolate: string | undefined;
   #sequence = 0;
@@ -53,7 +52,6 @@ export class Meter {
     this.#isolate ??= crypto.randomUUID().slice(-12);
     const sequence = this.#sequence++;
     const flush: Flush = {
-      kind: 'metrics',
       isolate: this.#isolate,
       sequence,
       began: now,

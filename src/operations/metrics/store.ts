@@ -1,15 +1,38 @@
-import { withScratch } from '../../base/memory.ts';
+import { withMemory, withScratch } from '../../base/memory.ts';
 import { CONFLICT, retryConflicts } from '../../base/retry.ts';
 import { HOUR_MS, MINUTE_MS } from '../../base/units.ts';
 import { writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
+import { everyItem } from '../../lake/pages.ts';
+import type { Runtime } from '../../pipeline/runtime.ts';
 import { EVERY_STREAM } from '../access/caller.ts';
-import { type DayFile, dayPath, type HourFile, hourPath, readFile } from './files.ts';
+import type { Progress } from '../jobs/job.ts';
+import {
+  type DayFile,
+  dayPath,
+  HOURS,
+  type HourFile,
+  hourPath,
+  minutesKeptSince,
+  readFile,
+} from './files.ts';
 import type { Flush } from './meter.ts';
 import { merge, type Tallies, tallyIn } from './tally.ts';
 
 /** Bounds a file. Further streams of the hour are counted together, as `*`. */
 export const MAX_STREAMS_AN_HOUR = 500;
+const FILES_A_RUN = 48;
+
+/** The job that is sent every isolate's flushes. */
+export async function advance(
+  { lake }: { readonly lake: Lake },
+  _id: string,
+  _background: unknown,
+  flushes: readonly unknown[]
+): Promise<Progress> {
+  await storeFlushes(lake, flushes as readonly Flush[]);
+  return { done: true };
+}
 
 /** Adds each flush exactly once, however often it comes, in any order and from racing callers. */
 export async function storeFlushes(lake: Lake, flushes: readonly Flush[]): Promise<void> {
@@ -26,7 +49,7 @@ export async function storeFlushes(lake: Lake, flushes: readonly Flush[]): Promi
 }
 
 /** `start` is the hour's, in milliseconds. A later revision in the day's file stays. */
-export async function copyToDay(
+async function copyToDay(
   lake: Lake,
   start: number,
   { revision, periods }: HourFile
@@ -94,4 +117,26 @@ async function update<File>(
     if (!change(file)) return file;
     return (await writeJson(lake, path, file, stored?.etag)) ? file : CONFLICT;
   });
+}
+
+/** Each hour, removes the minutes that have grown old. Their hours' totals stay. */
+export async function removeOldMinutes(
+  { lake, now }: Pick<Runtime, 'lake' | 'now'>,
+  time: Date
+): Promise<void> {
+  if (time.getUTCMinutes() !== 0) return;
+  let count = 0;
+  const oldestFirst = everyItem((cursor) => lake.list(HOURS, { cursor, limit: FILES_A_RUN }));
+  for await (const { path } of oldestFirst) {
+    const start = Date.parse(path.slice(HOURS.length).replace('.json', ':00Z'));
+    if (Number.isNaN(start)) continue;
+    if (start + HOUR_MS > minutesKeptSince(+now()) || ++count > FILES_A_RUN) return;
+    await withMemory(async () => {
+      const file = await readFile<HourFile>(lake, path);
+      if (file === undefined) return;
+      // The job's own copy may have been lost with its storage.
+      await copyToDay(lake, start, file.value);
+      await lake.removeVersion({ path, etag: file.etag });
+    });
+  }
 }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { LakegateError } from '../../../base/errors/error.ts';
 
 const OUTPUT = '.lakegate/deploy';
 
@@ -13,7 +14,10 @@ export function register(program: Command): void {
       const { loadProject } = await import('../project/load.ts');
       const { assembleWorker } = await import('../project/assemble.ts');
       const { secretsOf } = await import('../../status/secrets.ts');
+      const { wranglerUpgrade } = await import('../project/wrangler.ts');
       const project = loadProject(config);
+      const upgrade = wranglerUpgrade('.');
+      if (upgrade) throw new LakegateError('invalid_config', upgrade);
       await assembleWorker(project, OUTPUT);
       const report = { output: resolve(OUTPUT), secrets: secretsOf(project.config) };
       console.log(json ? JSON.stringify(report) : `Wrote the Worker to ${OUTPUT}`);

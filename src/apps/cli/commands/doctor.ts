@@ -1,11 +1,7 @@
-import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { type Command, Option } from 'commander';
-import type { Subject } from '../../status/examine.ts';
 import type { Report } from '../../status/report.ts';
 import { EXIT_FOUND } from '../exit.ts';
 import { Gateway, type GatewayOptions, isAnswer, withGatewayOptions } from '../gateway.ts';
-import { WRANGLER_FILES } from '../project/runtime.ts';
 import { show } from '../terminal.ts';
 
 interface Options extends GatewayOptions {
@@ -55,24 +51,16 @@ async function ask(gateway: Gateway): Promise<Report> {
 async function examineHere(configFile: string | undefined): Promise<Report> {
   const { loadProject } = await import('../project/load.ts');
   const { examine } = await import('../../status/examine.ts');
+  const { declaredIn, wranglerUpgrade } = await import('../project/wrangler.ts');
+  const { failed, reportOf } = await import('../../status/report.ts');
   const { config } = loadProject(configFile);
-  return examine({ config, secrets: process.env, ...declared() });
-}
-
-/** What wrangler's file in this folder gives the Worker. */
-function declared(): Pick<Subject, 'bindings' | 'flags'> {
-  const file = WRANGLER_FILES.find((name) => existsSync(name));
-  if (file === undefined) return { bindings: undefined };
-  const wrangler = createRequire(import.meta.url)('wrangler');
-  const { worker_loaders, durable_objects, queues, r2_buckets, compatibility_flags } =
-    wrangler.unstable_readConfig({ config: file }, { hideWarnings: true });
-  const bound: { binding: string }[] = [
-    worker_loaders,
-    durable_objects.bindings.map(({ name }: { name: string }) => ({ binding: name })),
-    queues.producers,
-    r2_buckets,
-  ].flatMap((list) => list ?? []);
-  return { bindings: bound.map(({ binding }) => binding), flags: compatibility_flags };
+  const report = await examine({ config, secrets: process.env, ...declaredIn('.') });
+  if (wranglerUpgrade('.') === undefined) return report;
+  const fix = 'Run "lakegate build" for the lines to change.';
+  return reportOf([
+    ...report.checks,
+    failed('wrangler', 'Its file does not fit this release.', fix),
+  ]);
 }
 
 function linesOf({ checks }: Report): string[] {

@@ -1,4 +1,3 @@
-import { LakegateError } from '../../../base/errors/error.ts';
 import { matchesStream } from '../../../lake/stream.ts';
 import { metricsQuery, metricsSchema, streamsSchema } from '../../../operations/metrics/shapes.ts';
 import { type Route, route } from '../route.ts';
@@ -26,12 +25,6 @@ export const metricRoutes: readonly Route[] = [
     answers: { 200: { description: 'The streams that the key may read', schema: metricsSchema } },
     handle: async ({ services, caller, query }) => {
       if (!query.stream.includes('*')) caller.require('read', query.stream);
-      if (services.env.EVENTS === undefined) {
-        throw new LakegateError(
-          'not_configured',
-          'Requests are counted through a queue. Add the binding EVENTS to wrangler.toml.'
-        );
-      }
       const { readMetrics } = await import('../../../operations/metrics/read.ts');
       const isWanted = (stream: string): boolean =>
         matchesStream(query.stream, stream) && caller.may('read', stream);
