@@ -105,6 +105,10 @@ test('counting adds no lake request to /ingest, and a week is read in eight', as
   const seen = (part: string) => proxy.requests.filter(({ path }) => path.includes(part));
   try {
     await gateway.ingest('shop/orders', 'warm', '{}');
+    // A new coordinator lists its stream once.
+    await expect
+      .poll(() => proxy.requests.map(({ query }) => query.get('prefix')))
+      .toContain('raw/shop/orders/');
     proxy.requests.length = 0;
     await gateway.ingest('shop/orders', '1', '{}');
     await new Promise((resolve) => setTimeout(resolve, 3000));
