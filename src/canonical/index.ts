@@ -1,7 +1,8 @@
+export { indented, isCompact } from './indent.ts';
 export { canonicalize, canonicalizeRecord } from './json.ts';
 export {
   type CanonicalOptions,
-  MAX_COPIED_BYTES,
+  type KernelOptions,
   MAX_DEPTH,
   MAX_INPUT_BYTES,
   MAX_OUTPUT_BYTES,
@@ -11,4 +12,3 @@ export {
 } from './limits.ts';
 export { canonicalizeLines, type RejectedLine, tooManyRejected } from './lines.ts';
 export { positionOf } from './position.ts';
-export { allocateAfter, allocateInput, isInKernel, scratchBeside } from './workspace.ts';

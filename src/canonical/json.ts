@@ -3,10 +3,11 @@
 import { defaultLimits } from '#kernel-module';
 import { LakegateError } from '../base/errors/error.ts';
 import { type Explanation, explain, LONE_SURROGATE, messageOf } from './explain.ts';
+import { limitIndented } from './indent.ts';
 import { Problem } from './kernel/protocol.ts';
-import type { CanonicalOptions } from './limits.ts';
+import { type CanonicalOptions, type KernelOptions, outputLimit } from './limits.ts';
 import { positionOf } from './position.ts';
-import { type Job, keep, runJob } from './workspace.ts';
+import { type Job, runApart, runInPlace, runShared } from './workspace.ts';
 
 const encoder = new TextEncoder();
 const scratch = new Uint8Array(16_384);
@@ -24,7 +25,13 @@ export function canonicalize(
   input: Uint8Array | string,
   options: CanonicalOptions = defaultLimits
 ): Uint8Array {
-  return runJob(toBytes(input), options, writeDocument);
+  const bytes = toBytes(input);
+  const document = runShared(bytes, options, writeDocument);
+  if (document) return document;
+  if (!(options as KernelOptions).mayStayCompact) return runApart(bytes, options, writeDocument);
+  const compact = runInPlace(bytes, options, writeRecord, false);
+  limitIndented(compact, outputLimit(bytes.length, options));
+  return compact;
 }
 
 /**
@@ -37,16 +44,16 @@ export function canonicalizeRecord(
   input: Uint8Array | string,
   options: CanonicalOptions = defaultLimits
 ): Uint8Array {
-  return runJob(toBytes(input), options, writeRecord);
+  const bytes = toBytes(input);
+  return runShared(bytes, options, writeRecord) ?? runInPlace(bytes, options, writeRecord, false);
 }
 
 function wholeInputJob(isRecord: boolean): Job<Uint8Array> {
-  return (kernel, input, address) => {
+  return (kernel, input, address, keep) => {
     const problem = kernel.exports.writeWhole(isRecord);
-    if (problem === Problem.None)
-      return keep(kernel, kernel.outputStart, kernel.exports.outputEnd());
+    if (problem === Problem.None) return keep(kernel.outputStart, kernel.exports.outputEnd());
     if (problem === Problem.NoRoom) return undefined;
-    const offset = kernel.exports.problemAt() - address;
+    const offset = kernel.problemOffset(problem, input, address);
     throw refusal(explain(problem, input, offset, false), input, offset);
   };
 }

@@ -1,3 +1,4 @@
+import { LakegateError } from '../base/errors/error.ts';
 import { MIB } from '../base/units.ts';
 
 export { MAX_DEPTH } from './kernel/protocol.ts';
@@ -19,6 +20,16 @@ export interface CanonicalOptions {
   readonly maxExpansion?: number;
 }
 
+/** What the gateway adds, to hold no more memory than a payload needs. */
+export interface KernelOptions extends CanonicalOptions {
+  /** A large document is given without white space. `indented` gives the rest: see `isCompact`. */
+  readonly mayStayCompact?: boolean | undefined;
+  /** Lowers the space for the output and for sorting, where much else is held beside them. */
+  readonly maxWorkBytes?: number | undefined;
+  /** Hears of what an unusual input is about to take beyond `workingBytes`. It may throw. */
+  readonly claimExcess?: ((bytes: number) => void) | undefined;
+}
+
 /** Keeps a 25 MiB document, its canonical form and the kernel's work within a Worker's memory. */
 export const WORKER_LIMITS = {
   maxOutputBytes: 64 * MIB,
@@ -30,6 +41,9 @@ const EXPANSION_ALLOWANCE = 160 * KIB;
 
 /** In a Worker, inputs up to this size are copied into the one kernel that all calls share. */
 export const SHARED_INPUT_BYTES = 512 * KIB;
+
+/** Up to here they share a second kernel, for as long as it is not collected. */
+export const REUSED_INPUT_BYTES = 2 * MIB;
 
 /** Real documents grow less than this when indented, so a work area starts at this multiple. */
 export const USUAL_EXPANSION = 4;
@@ -45,30 +59,44 @@ export function outputLimit(size: number, options: CanonicalOptions): number {
 }
 
 /** The space for the largest output allowed, and for sorting keys beside it. */
-export function workLimit(size: number, options: CanonicalOptions): number {
+export function workLimit(size: number, options: KernelOptions): number {
   const output = outputLimit(size, options);
-  return output + Math.min(3 * size, Math.max(2 * MIB, Math.floor(output / 32))) + 64 * KIB;
+  const sorting = Math.min(3 * size, Math.max(2 * MIB, Math.floor(output / 32))) + 64 * KIB;
+  return Math.min(output + sorting, options.maxWorkBytes ?? Infinity);
 }
 
-/**
- * An input up to this size is copied into its kernel. A kernel has room for the worst input, and
- * all of that counts toward a Worker's memory, so nothing should keep it alive without need.
- */
-export const MAX_COPIED_BYTES = 8 * MIB;
-
-/** The largest result that is copied out of the kernel of an input that was copied in. */
-export function copiedResultLimit(size: number): number {
-  return size <= MAX_COPIED_BYTES ? Math.min(MAX_COPIED_BYTES, size * USUAL_EXPANSION) : 0;
+export function outputTooLarge(limit: number): LakegateError {
+  return new LakegateError(
+    'output_too_large',
+    `The canonical form, with the space to sort its keys, needs more than the ${limit} bytes ` +
+      'allowed for this input. Indentation grows with nesting: flatten the data, or split it.',
+    { details: { limit } }
+  );
 }
 
-/**
- * The most memory that canonicalizing `size` bytes can hold, with the input and the output. An
- * input over 8 MiB that did not come from `allocateInput` is copied, which adds `size`.
- */
-export function workingBytes(size: number, options: CanonicalOptions = WORKER_LIMITS): number {
-  const work = workLimit(size, options);
-  const fitsShared = size <= SHARED_INPUT_BYTES && work <= SHARED_INPUT_BYTES * USUAL_EXPANSION;
-  if (fitsShared) return size + work;
-  const copies = size <= MAX_COPIED_BYTES ? size + copiedResultLimit(size) : 0;
-  return size + copies + work + KERNEL_OVERHEAD;
+export function reusedInputBytes(size: number): number {
+  return 2 ** Math.ceil(Math.log2(size));
+}
+
+/** Beside an input that is rewritten in place: for numbers that grow, and for sorting. */
+export interface Room {
+  readonly front: number;
+  readonly back: number;
+}
+
+export function usualRoom(size: number): Room {
+  const back = Math.max(Math.min(size / 4, 2 * MIB), size / 32);
+  return { front: Math.ceil(size / 64) + 16 * KIB, back: Math.ceil(back) + 320 * KIB };
+}
+
+export function inPlaceBytes(size: number, { front, back }: Room): number {
+  return front + size + back + KERNEL_OVERHEAD;
+}
+
+/** The memory that a Worker needs to canonicalize a usual input of `size`, that input included. */
+export function workingBytes(size: number): number {
+  const withResult = size * USUAL_EXPANSION + 4 * KIB;
+  if (size <= SHARED_INPUT_BYTES) return withResult;
+  if (size > REUSED_INPUT_BYTES) return size + inPlaceBytes(size, usualRoom(size));
+  return withResult + reusedInputBytes(size) * (1 + USUAL_EXPANSION) + KERNEL_OVERHEAD;
 }

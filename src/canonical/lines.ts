@@ -5,7 +5,7 @@ import type { Kernel } from './instance.ts';
 import { Problem } from './kernel/protocol.ts';
 import { type CanonicalOptions, MAX_REJECTED_LINES } from './limits.ts';
 import { positionOf } from './position.ts';
-import { keep, runJob } from './workspace.ts';
+import { type Keep, runInPlace, runShared } from './workspace.ts';
 
 export interface RejectedLine {
   readonly line: number;
@@ -33,13 +33,14 @@ export function canonicalizeLines(
   input: Uint8Array,
   options: CanonicalOptions = defaultLimits
 ): CanonicalLines {
-  return runJob(input, options, writeLines);
+  return runShared(input, options, writeLines) ?? runInPlace(input, options, writeLines, true);
 }
 
 function writeLines(
   kernel: Kernel,
   input: Uint8Array,
-  address: number
+  address: number,
+  keep: Keep
 ): CanonicalLines | undefined {
   const { exports } = kernel;
   const rejected: RejectedLine[] = [];
@@ -53,16 +54,16 @@ function writeLines(
     const start = exports.badLineStart() - address;
     const end = exports.badLineEnd() - address;
     const text = input.subarray(start, end);
-    const offset = exports.problemAt() - address - start;
+    const offset = kernel.problemOffset(problem, input, address) - start;
     const explanation = explain(problem, text, offset, true);
     const line = exports.badLineNumber();
     const { column } = positionOf(text, offset);
     const message = messageOf(explanation, line, column);
     rejected.push({ line, column, code: explanation.code, message, start, end });
   }
-  const stack = keep(kernel, exports.stackTop(), kernel.stackBase);
+  const stack = keep(exports.stackTop(), kernel.stackBase);
   const lines = new Uint32Array(stack.buffer, stack.byteOffset, stack.length / 4).reverse();
-  return { records: keep(kernel, kernel.outputStart, exports.outputEnd()), lines, rejected };
+  return { records: keep(kernel.outputStart, exports.outputEnd()), lines, rejected };
 }
 
 export function tooManyRejected(

@@ -1,4 +1,14 @@
-import { CARRIAGE_RETURN, LINE_FEED } from './ascii.ts';
+import {
+  BACKSLASH,
+  CARRIAGE_RETURN,
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COMMA,
+  LINE_FEED,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+} from './ascii.ts';
 
 export interface Position {
   /** Counted from 1. LF, CRLF and a lone CR each end a line. */
@@ -21,4 +31,18 @@ export function positionOf(bytes: Uint8Array, offset: number): Position {
     } else if ((byte & 0xc0) !== 0x80) column++;
   }
   return { line, column };
+}
+
+/** Where the key of member `index` stands, in the well-formed object that opens at `open`. */
+export function offsetOfKey(text: Uint8Array, open: number, index: number): number {
+  let at = open + 1;
+  for (let depth = 0, passed = 0; passed < index; at++) {
+    const byte = text[at];
+    if (byte === QUOTE) {
+      for (at++; text[at] !== QUOTE; at++) if (text[at] === BACKSLASH) at++;
+    } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
+    else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
+    else if (byte === COMMA && depth === 0) passed++;
+  }
+  return text.indexOf(QUOTE, at);
 }

@@ -8,7 +8,7 @@ import type { DecodedDocument } from './decoded.ts';
 import { decodeJson } from './json.ts';
 import { lazy } from './lazy.ts';
 import type { DecodeContext } from './payload.ts';
-import { extraCopyBytes, limitsBeside, WORKER_DECODE_LIMITS } from './payload.ts';
+import { limitsBeside, WORKER_DECODE_LIMITS } from './payload.ts';
 
 const avro = lazy(() => import('./avro/message.ts'));
 const protobuf = lazy(() => import('./protobuf/message.ts'));
@@ -34,9 +34,9 @@ export async function decodeConfluent(
   }
   if (schema.type === 'JSON') {
     const text = bytes.subarray(start);
-    const heldBytes = (context.heldBytes ?? 0) + extraCopyBytes(text);
+    const heldBytes = context.heldBytes ?? 0;
     const limits = limitsBeside(heldBytes, text.length, context.limits ?? WORKER_DECODE_LIMITS);
-    await claim(extraCopyBytes(text) + workingBytes(text.length, limits) - text.length);
+    await claim(workingBytes(text.length) - text.length);
     return { ...decodeJson(text, limits), format: 'confluent', claimedSchemaId: schema.id };
   }
   const decode =

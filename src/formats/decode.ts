@@ -1,5 +1,5 @@
-import { bytesBeside, withScratch } from '../base/memory.ts';
-import { isInKernel } from '../canonical/index.ts';
+import { bytesBeside, claim, restartingForMemory, withScratch } from '../base/memory.ts';
+import { workingBytes } from '../canonical/index.ts';
 import type { Compression } from './compression/layers.ts';
 import { containerOf } from './compression/signature.ts';
 import type { Decoded } from './decoded.ts';
@@ -8,7 +8,7 @@ import { decodeJson } from './json.ts';
 import { lazy } from './lazy.ts';
 import { declaredCharset, declaredFormat } from './media-types.ts';
 import { decodeNdjson } from './ndjson.ts';
-import { type DecodeContext, extraCopyBytes, Payload, WORKER_DECODE_LIMITS } from './payload.ts';
+import { type DecodeContext, Payload, WORKER_DECODE_LIMITS } from './payload.ts';
 import { readers } from './readers.ts';
 import { encodingOf } from './text.ts';
 
@@ -23,8 +23,16 @@ export type Decoding = Decoded & {
 
 const unpacker = lazy(() => import('./compression/unpack.ts'));
 
-/** The kernel that all calls share reads so much JSON without waiting, even in a full isolate. */
+/** `decode` claims nothing for so much JSON, so that a full isolate can still find a webhook's id. */
 export const UNCLAIMED_BYTES = 64 * 1024;
+
+/** Stands for what any request holds beside its bytes, and so bounds how many run at once. */
+const REQUEST_BYTES = 192 * 1024;
+
+/** Claims what `decode` leaves unclaimed, so that a flood of small bodies waits too. */
+export async function claimIfSmall({ length }: Uint8Array): Promise<void> {
+  if (length <= UNCLAIMED_BYTES) await claim(workingBytes(length) - length + REQUEST_BYTES);
+}
 
 const UNCOMPRESSED = { compression: [], entryName: undefined } as const;
 
@@ -32,10 +40,11 @@ const UNCOMPRESSED = { compression: [], entryName: undefined } as const;
 export function decode(body: Uint8Array, context: DecodeContext): Promise<Decoding> {
   let payload: Payload;
   return withScratch(
-    () => {
-      payload = new Payload(body, context.limits ?? WORKER_DECODE_LIMITS);
-      return decodePayload(payload, context);
-    },
+    () =>
+      restartingForMemory((claimExcess) => {
+        payload = new Payload(body, { ...(context.limits ?? WORKER_DECODE_LIMITS), claimExcess });
+        return decodePayload(payload, { ...context, limits: payload.limits });
+      }),
     // Records keep their text, to make excerpts of it.
     ({ kind, stored, value }) =>
       bytesBeside(body, stored, value, kind === 'records' ? payload.bytes : value)
@@ -57,11 +66,8 @@ async function decodePayload(payload: Payload, context: DecodeContext): Promise<
   let decoded: Decoded;
   if (format === 'json' || format === 'ndjson') {
     const { bytes } = payload;
-    // A body that was read into a kernel has claimed all of that kernel.
-    const isClaimed = isInKernel(bytes) || bytes.length <= UNCLAIMED_BYTES;
-    const limits = isClaimed
-      ? payload.limits
-      : await payload.reserveKernel(bytes.length, extraCopyBytes(bytes));
+    const isClaimed = payload.isAsSent && bytes.length <= UNCLAIMED_BYTES;
+    const limits = isClaimed ? payload.limits : await payload.reserveKernel(bytes.length, 0);
     decoded =
       format === 'json'
         ? decodeJson(bytes, limits)
@@ -72,10 +78,7 @@ async function decodePayload(payload: Payload, context: DecodeContext): Promise<
   return Object.assign(decoded, { detected: format !== declared, compression });
 }
 
-/**
- * Whether the kernel will read a body that starts so just as it was sent. Only such a body belongs
- * in `allocateInput`'s buffer: any other would hold a whole kernel that it never uses.
- */
+/** Whether the kernel will read a body that starts so just as it was sent. */
 export function isPlainJson(
   head: Uint8Array,
   {

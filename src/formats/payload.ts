@@ -1,20 +1,13 @@
 import { Buffer } from 'node:buffer';
 import { LakegateError } from '../base/errors/error.ts';
 import { Claim } from '../base/memory.ts';
-import {
-  type CanonicalOptions,
-  isInKernel,
-  MAX_COPIED_BYTES,
-  WORKER_LIMITS,
-  workingBytes,
-} from '../canonical/index.ts';
-import { outputLimit } from '../canonical/limits.ts';
+import { type KernelOptions, WORKER_LIMITS, workingBytes } from '../canonical/index.ts';
 import type { CsvOptions } from './csv/plan/plan.ts';
 import type { FindSchema, JsonSchema } from './schema-text.ts';
 import type { FormatSettings } from './settings.ts';
 import { decodeText } from './text.ts';
 
-export interface DecodeLimits extends CanonicalOptions {
+export interface DecodeLimits extends KernelOptions {
   /** The largest payload, as sent and at each step: inflated, as UTF-8, and rewritten as JSON. */
   readonly maxBytes: number;
   /** Lifts the limits that keep CSV and YAML within a Worker's memory. */
@@ -44,19 +37,13 @@ export interface DecodeContext {
 
 export const WORKER_DECODE_LIMITS: DecodeLimits = { ...WORKER_LIMITS, maxBytes: 25 * 2 ** 20 };
 
-/** What the largest lone JSON document takes. No other payload may take more. */
-const MOST_WORKING_BYTES = workingBytes(WORKER_DECODE_LIMITS.maxBytes);
+/** The most that a payload may hold, however it grows as it is rewritten. */
+const MOST_WORKING_BYTES = 91.5 * 2 ** 20;
 
-/** The limits for a kernel with an input of `size`, while `heldBytes` are held beside it. */
+/** The limits for a kernel with an input of `size`, while `heldBytes` are held beside that input. */
 export function limitsBeside(heldBytes: number, size: number, limits: DecodeLimits): DecodeLimits {
   if (limits.maxOutputBytes === undefined) return limits;
-  const excess = heldBytes + workingBytes(size, limits) - MOST_WORKING_BYTES;
-  return excess > 0 ? { ...limits, maxOutputBytes: outputLimit(size, limits) - excess } : limits;
-}
-
-/** What a copy of this input into its kernel adds to `workingBytes`. */
-export function extraCopyBytes(input: Uint8Array): number {
-  return input.length > MAX_COPIED_BYTES && !isInKernel(input) ? input.length : 0;
+  return { ...limits, maxWorkBytes: MOST_WORKING_BYTES - heldBytes - size };
 }
 
 const encoder = new TextEncoder();
@@ -116,7 +103,7 @@ export class Payload {
    */
   async reserveKernel(size: number, heldBytes: number): Promise<DecodeLimits> {
     const limits = limitsBeside(this.heldBeside + heldBytes, size, this.limits);
-    await this.reserve(heldBytes + workingBytes(size, limits));
+    await this.reserve(heldBytes + workingBytes(size));
     return limits;
   }
 

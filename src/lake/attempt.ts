@@ -4,6 +4,7 @@ import { type Budget, type RetryPolicy, retry } from '../base/retry.ts';
 import { bodyOf } from './body-of.ts';
 import type { ContainerSas, Credential } from './credential.ts';
 import { explain, isDenial, isTransient } from './errors.ts';
+import type { Body } from './lake.ts';
 import { blobAddress } from './paths.ts';
 
 // Blobs move by plain `fetch`. The SDK's pipeline costs more CPU than the rest of a request, and in
@@ -76,7 +77,7 @@ interface Progress {
 export interface StorageRequest {
   readonly method: string;
   readonly headers: Record<string, string>;
-  readonly body?: Uint8Array;
+  readonly body?: Body;
   /** Ends in `&`. */
   readonly query?: string | undefined;
   /** The time that the lake may need for the work itself, beyond that of a simple request. */
@@ -112,10 +113,10 @@ export class Attempt {
         return fetch(url, { method, headers, signal, redirect: 'manual', ...asStored });
       }
       const content = bodyOf(body, (count) => this.#sent(count, workMs));
-      if (content === body) {
+      if (content instanceof Uint8Array) {
         // Much cheaper than a controller and a timer, but it cannot be stopped or started anew.
         const signal = AbortSignal.timeout(this.#allow(workMs + transferMs(body.length)));
-        return fetch(url, { method, headers, body, signal, redirect: 'manual' });
+        return fetch(url, { method, headers, body: content, signal, redirect: 'manual' });
       }
       headers['content-length'] = String(body.length);
       const streamed = { body: content, duplex: 'half' };

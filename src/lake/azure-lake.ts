@@ -4,6 +4,7 @@ import { BlocksLost, StorageFailure } from './errors.ts';
 import type {
   BlobInfo,
   BlobVersion,
+  Body,
   Creation,
   Directory,
   Lake,
@@ -26,7 +27,7 @@ const VANISHED = 'BlobVanished';
 export class AzureLake implements Lake {
   constructor(readonly credential: Credential) {}
 
-  create(path: string, body: Uint8Array, options: WriteOptions): Promise<Creation> {
+  create(path: string, body: Body, options: WriteOptions): Promise<Creation> {
     const write = { path, options, token: crypto.randomUUID() };
     return withRetries(this.credential, async (attempt) =>
       (await putBlob(attempt, write, body)) ? { created: true } : whoCreated(attempt, write)

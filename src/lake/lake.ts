@@ -21,6 +21,16 @@ export interface Directory extends Pick<BlobInfo, 'path' | 'etag' | 'modified'> 
   readonly acl: string;
 }
 
+/** Bytes that are made as they are sent, and made again for each attempt. */
+export interface StreamedBody {
+  readonly length: number;
+  /** In base64. */
+  readonly md5: string;
+  pieces(): Iterable<Uint8Array>;
+}
+
+export type Body = Uint8Array | StreamedBody;
+
 export interface WriteOptions {
   readonly contentType: string;
   readonly metadata?: Metadata;
@@ -51,7 +61,7 @@ export interface Page<Item> {
 /** One container. Every call retries by itself and fails with `lake_unavailable` or `lake_denied`. */
 export interface Lake {
   /** Writes unless the path is taken. Of any number of racing callers, exactly one has created. */
-  create(path: string, body: Uint8Array, options: WriteOptions): Promise<Creation>;
+  create(path: string, body: Body, options: WriteOptions): Promise<Creation>;
   /** Overwrites the version with this ETag. False when the blob has changed or gone since. */
   replace(path: string, body: Uint8Array, options: WriteOptions, etag: string): Promise<boolean>;
   /** Uploads one piece of a large blob and gives its id. Nothing shows until it is committed. */

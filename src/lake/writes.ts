@@ -1,7 +1,7 @@
 import { md5Base64 } from '#hashes';
 import type { Attempt, StorageRequest } from './attempt.ts';
 import { failureOf } from './errors.ts';
-import type { WriteOptions } from './lake.ts';
+import type { Body, WriteOptions } from './lake.ts';
 import { addMetadata } from './metadata.ts';
 import { SERVICE_VERSION } from './sas.ts';
 
@@ -37,7 +37,7 @@ export interface ConditionalWrite {
 export async function putBlob(
   attempt: Attempt,
   write: ConditionalWrite,
-  body: Uint8Array
+  body: Body
 ): Promise<boolean> {
   const headers = headersOf(write);
   headers['content-type'] = write.options.contentType;
@@ -94,10 +94,10 @@ async function put(
   attempt: Attempt,
   path: string,
   headers: HeaderValues,
-  body: Uint8Array,
+  body: Body,
   { query, workMs }: Pick<StorageRequest, 'query' | 'workMs'> = {}
 ): Promise<Response> {
-  headers['content-md5'] = await md5Base64(body);
+  headers['content-md5'] = 'md5' in body ? body.md5 : await md5Base64(body);
   headers['x-ms-version'] = SERVICE_VERSION;
   return attempt.send(path, { method: 'PUT', headers, body, query, workMs });
 }

@@ -1,6 +1,6 @@
 import type { Extension, FormatName } from '../formats/decoded.ts';
 import { sha256 } from '../lake/digest.ts';
-import type { BlobInfo, Lake } from '../lake/lake.ts';
+import type { BlobInfo, Body, Lake } from '../lake/lake.ts';
 import { nameOf, originalsFolder } from '../lake/paths.ts';
 import type { Prepared } from './prepare.ts';
 import { addFingerprints } from './retry/fingerprints.ts';
@@ -20,6 +20,7 @@ const KEEPS_ORIGINAL: readonly FormatName[] = ['json5', 'csv', 'tsv'];
 
 export interface Landing {
   readonly path: string;
+  readonly body: Body;
   readonly digest: string;
   readonly prepared: Prepared;
   readonly verdict: Verdict;
@@ -29,7 +30,7 @@ export interface Landing {
 export async function writeRaw(
   { lake, now, journal }: Pipeline,
   submission: Submission,
-  { path, digest, prepared, verdict }: Landing,
+  { path, body, digest, prepared, verdict }: Landing,
   background: Background
 ): Promise<BlobInfo | undefined> {
   const { decoded, contract } = prepared;
@@ -47,7 +48,7 @@ export async function writeRaw(
   const contentType = CONTENT_TYPES[decoded.extension];
   let existing: BlobInfo | undefined;
   const store = async (): Promise<Pick<BlobInfo, 'path' | 'metadata'>> => {
-    const creation = await lake.create(path, verdict.stored, { contentType, metadata });
+    const creation = await lake.create(path, body, { contentType, metadata });
     if (!creation.created) existing = creation.existing;
     return existing ?? { path, metadata };
   };

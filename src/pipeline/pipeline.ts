@@ -1,8 +1,8 @@
-import { sha256Hex } from '#hashes';
 import { LakegateError } from '../base/errors/error.ts';
 import type { BlobInfo } from '../lake/lake.ts';
 import { rawPath } from '../lake/paths.ts';
 import { refuseNewer } from '../lake/stored-format.ts';
+import { contentOf } from './content.ts';
 import { hasOriginal, keepOriginal, type Landing, writeRaw } from './landing.ts';
 import { type Prepared, prepare } from './prepare.ts';
 import { quarantinePayload, quarantineRecords } from './quarantine/keep.ts';
@@ -68,8 +68,8 @@ export async function admit(
     throw error;
   }
 
-  const digest = `sha256:${await sha256Hex(verdict.value)}`;
-  const landing: Landing = { path, digest, prepared, verdict };
+  const { body, digest } = await contentOf(verdict);
+  const landing: Landing = { path, body, digest, prepared, verdict };
   const existing = await (dryRun
     ? lake.head(path)
     : writeRaw(pipeline, submission, landing, scope.background));

@@ -6,9 +6,9 @@ import type { Contract } from '../contracts/contract.ts';
 import { chunkOf } from '../formats/chunk.ts';
 import { type Decoding, decode } from '../formats/decode.ts';
 import { type DecodedDocument, isTabular } from '../formats/decoded.ts';
-import { payloadTooLarge } from '../formats/payload.ts';
-import { digestOf } from '../lake/digest.ts';
+import { payloadTooLarge, WORKER_DECODE_LIMITS } from '../formats/payload.ts';
 import type { Stream } from '../lake/stream.ts';
+import { digestOfValue } from './content.ts';
 import {
   discreetError,
   IdProbe,
@@ -21,6 +21,9 @@ import type { Payload, Pipeline, Scope } from './submission.ts';
 
 /** A request is mapped in one piece, and held several times over meanwhile. */
 const MAX_MAPPED_BYTES = 8 * MIB;
+
+/** A large document is redacted and validated without its indentation, and indented as it is sent. */
+const LANDING_LIMITS = { ...WORKER_DECODE_LIMITS, mayStayCompact: true };
 
 /** A request that is decoded, mapped and rid of its sensitive values, and not yet validated. */
 export interface Prepared {
@@ -56,12 +59,13 @@ export async function prepare(
     schema: contract?.schema,
     mapColumns: mapper?.mapColumns,
     findSchema,
+    limits: LANDING_LIMITS,
     laterBytes: redactor && MAX_REDACTED_RECORDS_BYTES,
   }).catch((thrown) => Promise.reject(redactor ? discreetError(thrown) : thrown));
   const facts = { contract, redactor, isMapped: mapper !== undefined, isAllRead: isAllRead(sent) };
   if (!mapper && !redactor && sent.format !== 'confluent') return { decoded: sent, ...facts };
 
-  const clearDigest = mapper || redactor ? digestOf(sent.value) : undefined;
+  const clearDigest = mapper || redactor ? digestOfValue(sent.value) : undefined;
   const probe = redactor && new IdProbe(payload.id ?? '');
   if (probe && sent.kind === 'records') {
     // A table's reader leaves out the columns that the mapping drops, so nothing else sees them.

@@ -1,22 +1,22 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import {
-  allocateAfter,
-  allocateInput,
   canonicalize,
   canonicalizeLines,
   canonicalizeRecord,
+  indented,
+  isCompact,
   WORKER_LIMITS,
   workingBytes,
 } from '../../src/canonical/index.ts';
-import { documentOf, oracleRecord, recordOf, refusalOf, textOf } from './support/oracle.ts';
+import { documentOf, oracleRecord, refusalOf, textOf } from './support/oracle.ts';
 import { Random } from './support/random.ts';
 
 const MiB = 2 ** 20;
 
-function allocated(text: string, options = {}) {
-  const input = allocateInput(Buffer.byteLength(text), { ...WORKER_LIMITS, ...options });
-  new TextEncoder().encodeInto(text, input);
-  return input;
+/** As the gateway does it. */
+function land(input: Uint8Array | string, options: object) {
+  const value = canonicalize(input, { ...options, mayStayCompact: true } as object);
+  if (isCompact(value)) Array.from(indented(value));
 }
 
 /** A list of `item` that comes as near to 25 MiB as it can. */
@@ -34,52 +34,26 @@ describe('a result', () => {
     expect(textOf(new Uint8Array(first.buffer))).toBe('{\n  "a": 1\n}\n');
   });
 
-  it('stays as it is when the space after it takes another input', () => {
-    const { records, lines } = canonicalizeLines(allocated('{"b":1, "a":2}\n'.repeat(600_000)));
-    const room = allocateAfter(records, 16 * MiB).fill(0x20);
-    room.set(Buffer.from('{"z":1,"y":2}'));
-    const second = canonicalize(room);
-    expect(second.buffer === records.buffer).toBe(true);
-    expect(textOf(second)).toBe('{\n  "y": 2,\n  "z": 1\n}\n');
-    allocateAfter(second, 100 * MiB).fill(0x20);
-    expect(textOf(second)).toBe('{\n  "y": 2,\n  "z": 1\n}\n');
+  it('that was written in place stays as it is, and so does its input', () => {
+    const text = '{"b":1, "a":2}\n'.repeat(600_000);
+    const input = Buffer.from(text);
+    const { records, lines } = canonicalizeLines(input);
+    canonicalizeLines(Buffer.from(text.replaceAll('1', '3')));
     expect(textOf(records) === '{"a":2,"b":1}\n'.repeat(600_000)).toBe(true);
     expect(lines.every((line, index) => line === index + 1)).toBe(true);
+    expect(textOf(input) === text).toBe(true);
   });
-
-  it('stays as it is when another input leaves no room to work in', () => {
-    const { records, lines } = canonicalizeLines(allocated('{"b":1, "a":2}\n'.repeat(600_000)));
-    const room = allocateAfter(records, 100 * MiB).fill(0x20);
-    room.set(Buffer.from(`[${'1,'.repeat(40)}1]`));
-    expect(textOf(canonicalize(room.subarray(0, MiB)))).toBe(documentOf(`[${'1,'.repeat(40)}1]`));
-    expect(lines.findIndex((line, index) => line !== index + 1)).toBe(-1);
-  });
-
-  it('stays as it is when the same allocated input is used again', () => {
-    const text = `[${'{"b":1,"a":2},'.repeat(700_000)}0]`;
-    const input = allocated(text);
-    const document = canonicalize(input);
-    expect(document.buffer === input.buffer).toBe(true);
-    expect(textOf(canonicalizeRecord(input)) === recordOf(text)).toBe(true);
-    expect(textOf(document) === documentOf(text)).toBe(true);
-  });
-});
-
-it('works on part of an allocated input, and leaves all of it unchanged', () => {
-  const text = `${' '.repeat(9 * MiB)}1234`;
-  const input = allocated(text);
-  expect(refusalOf(() => canonicalize(input.subarray(0, MiB)))?.code).toBe('invalid_json');
-  expect(textOf(canonicalize(input.subarray(1, -2)))).toBe('12\n');
-  expect(textOf(input) === text).toBe(true);
 });
 
 it('holds the output to its limit, to the byte', () => {
-  for (const text of ['[[1],[2]]', `[${'{"b":[[1]],"a":2},'.repeat(40_000)}0]`]) {
+  const list = (count: number) => `[${'{"b":[[1]],"a":2},'.repeat(count)}0]`;
+  for (const text of ['[[1],[2]]', list(40_000), list(500_000)]) {
     const { length } = canonicalize(text);
-    const rewrite = (maxOutputBytes: number) =>
-      canonicalize(allocated(text, { maxOutputBytes }), { maxOutputBytes });
+    const rewrite = (maxOutputBytes: number) => canonicalize(text, { maxOutputBytes });
     expect(rewrite(length).length).toBe(length);
     expect(refusalOf(() => rewrite(length - 1))?.code).toBe('output_too_large');
+    const compact = (maxOutputBytes: number) => refusalOf(() => land(text, { maxOutputBytes }));
+    expect([compact(length), compact(length - 1)?.code]).toEqual([undefined, 'output_too_large']);
   }
 });
 
@@ -117,26 +91,32 @@ describe('the worst inputs of 25 MiB', () => {
       (_, index) => `"${((index * 7919) % 2_800_000).toString(36)}":0`
     );
 
+  const oneKey = () => `{${'"ab":0,'.repeat(3_000_000)}"":0}`;
+
   it.each([
-    ['zeros', () => largest('0'), canonicalize, undefined],
-    ['empty arrays', () => largest('[]'), canonicalize, undefined],
-    ['small objects', () => largest('{"y":1,"x":2}'), canonicalize, undefined],
-    ['millions of keys', () => `{${tinyKeys().slice(0, 2_400_000)}}`, canonicalize, undefined],
-    [
-      'one key, repeated',
-      () => `{${'"ab":0,'.repeat(3_000_000)}"":0}`,
-      canonicalize,
-      'duplicate_key',
-    ],
-    ['deep nesting', () => largest('0', 256), canonicalize, 'output_too_large'],
-    ['1e79', () => largest('1e79'), canonicalize, 'output_too_large'],
-    ['short lines', () => '[0]\n'.repeat(6 * MiB), canonicalizeLines, undefined],
-  ])('fit in one kernel of 96 MB: %s', (_, make, rewrite, code) => {
-    const input = allocated(make());
-    const instantiate = vi.spyOn(WebAssembly, 'Instance');
-    expect(refusalOf(() => rewrite(input, WORKER_LIMITS))?.code).toBe(code);
-    expect(instantiate).not.toHaveBeenCalled();
-    expect(input.buffer.byteLength).toBeLessThanOrEqual(workingBytes(input.length));
-    expect(workingBytes(input.length)).toBeLessThan(96e6);
+    ['zeros', () => largest('0'), land, 56, undefined],
+    ['empty arrays', () => largest('[]'), land, 56, undefined],
+    ['small objects', () => largest('{"y":1,"x":2}'), land, 56, undefined],
+    ['millions of keys', () => `{${tinyKeys().slice(0, 2_400_000)}}`, land, 80, undefined],
+    ['one key, repeated', oneKey, land, 82, 'duplicate_key'],
+    ['deep nesting', () => largest('0', 256), land, 56, 'output_too_large'],
+    ['1e79', () => largest('1e79'), land, 56, 'output_too_large'],
+    ['short lines', () => '[0]\n'.repeat(6 * MiB), canonicalizeLines, 80, undefined],
+  ])('take no more than they have claimed: %s', (_, make, rewrite, mostMb, code) => {
+    const input = Buffer.from(make());
+    let claimed = workingBytes(input.length);
+    const claimExcess = (bytes: number) => {
+      claimed = workingBytes(input.length) + bytes;
+    };
+    const { Memory } = WebAssembly;
+    // biome-ignore lint/complexity/useArrowFunction: it stands in for a constructor.
+    const allocate = vi.spyOn(WebAssembly, 'Memory').mockImplementation(function (size) {
+      expect(input.length + size.initial * 65_536).toBeLessThanOrEqual(claimed);
+      return new Memory(size);
+    });
+    const options = { ...WORKER_LIMITS, claimExcess };
+    expect(refusalOf(() => rewrite(input, options))?.code).toBe(code);
+    expect(allocate).toHaveBeenCalled();
+    expect(claimed / 1e6).toBeLessThan(mostMb);
   });
 });

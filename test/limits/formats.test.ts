@@ -58,7 +58,7 @@ describe('beside a large body', () => {
   testEdges([
     [
       'MiB made of 25 MiB of JSON5',
-      39,
+      41,
       'output_too_large',
       (n) => json5(swelling(n * MIB).padEnd(25 * MIB)),
     ],

@@ -48,7 +48,7 @@ async function meteredGateway(size: number) {
   return { lake, proxy, send, flood, logged };
 }
 
-// An isolate works on about 120 of the small bodies at once, and on one of the large.
+// An isolate works on about 250 of the small bodies at once, and on two of the large.
 test.each([
   ['small', 30 * KIB, 400],
   ['large', 12 * MIB, 4],

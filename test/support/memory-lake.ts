@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { LakegateError } from '../../src/base/errors/error.ts';
+import { piecesOf } from '../../src/lake/body-of.ts';
 import { BlobChanged, BlocksLost } from '../../src/lake/errors.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import { MAX_PAGE_SIZE } from '../../src/lake/listing.ts';
@@ -58,7 +59,7 @@ export function memoryLake(blobs = new Map(), before = async (_path: string) => 
     create: (path, bytes, options) =>
       find(path)
         ? { created: false, existing: calls.head(path) }
-        : { created: store(path, bytes, options) },
+        : { created: store(path, Buffer.concat([...piecesOf(bytes)]), options) },
     replace: (path, bytes, options, etag) =>
       find(path)?.etag === etag && store(path, bytes, options),
     stageBlock(path, bytes) {

@@ -2,9 +2,7 @@ import { LakegateError } from '../../base/errors/error.ts';
 import { Claim, claim } from '../../base/memory.ts';
 import { within } from '../../base/time.ts';
 import { MIB } from '../../base/units.ts';
-import { allocateInput, MAX_COPIED_BYTES, workingBytes } from '../../canonical/index.ts';
-import { isPlainJson } from '../../formats/decode.ts';
-import type { FormatSettings } from '../../formats/settings.ts';
+import { claimIfSmall, UNCLAIMED_BYTES } from '../../formats/decode.ts';
 
 /** GitHub's cap on a webhook. */
 export const MAX_PAYLOAD_BYTES = 25 * MIB;
@@ -18,36 +16,47 @@ const SLOWEST_BYTES_PER_MS = 32;
 /** A timer costs more than such a small claim, which lapses by itself. */
 const UNTIMED_BODY_BYTES = 32 * 1024;
 const REFUSAL_DELAY_MS = 1500;
-const MAX_DROPPED_SILENCE_MS = 5000;
+/** For a sender who has been refused, or is not known yet. */
+const MAX_STRANGER_SILENCE_MS = 5000;
+/** The least size of a body's buffer. Up to twice this, a body counts as small. */
+const FIRST_BUFFER_BYTES = 32 * 1024;
 /** No claim counts a reader's buffer, so it grows to this only while the sender keeps it full. */
 const CHUNK_BYTES = 128 * 1024;
 const FIRST_CHUNK_BYTES = 8 * 1024;
 
-/** Reads no byte before there is memory for it, and none past the limit. */
-export async function readBody(
-  request: Request,
-  limit = MAX_PAYLOAD_BYTES,
-  settings: () => FormatSettings = () => ({})
-): Promise<Uint8Array> {
+/** So many times its size, JSON is held at most: as sent, compact, and with its keys being sorted. */
+const JSON_PEAK = 3.25;
+/** Other formats grow as they are inflated or become JSON, and so do sensitive fields. */
+const OTHER_PEAK = 32;
+/** A body of unknown length is taken to be so many times as large as its buffer so far. */
+const UNKNOWN_GROWTH = 8;
+
+export interface BodyOptions {
+  readonly limit?: number;
+  /** Whether a body that starts so is JSON that lands as it is, which needs the least memory. */
+  readonly isPlain?: (head: Uint8Array) => boolean;
+  /** For a sender who is not known yet: the body must come without a long pause, and within this. */
+  readonly maxMs?: number;
+}
+
+/** Claims memory as the bytes arrive, and reads none past the limit. */
+export async function readBody(request: Request, options: BodyOptions = {}): Promise<Uint8Array> {
+  const { limit = MAX_PAYLOAD_BYTES, maxMs } = options;
   const header = request.headers.get('content-length');
   const declared = header === null ? undefined : Number(header);
   if (declared !== undefined && declared > limit) throw tooLarge(limit);
-  try {
-    if (declared === undefined || declared > SMALL_BODY_BYTES) {
-      const { body, headers } = request;
-      const allocate: Allocate = (size, head) => {
-        const contentType = headers.get('content-type') ?? undefined;
-        const contentEncoding = headers.get('content-encoding') ?? undefined;
-        const isJson = isPlainJson(head, { contentType, contentEncoding, settings: settings() });
-        return isJson ? allocateInput(size) : new Uint8Array(size);
-      };
-      return body ? await readInChunks(body, declared, limit, allocate) : new Uint8Array();
-    }
+  if (request.body === null) return new Uint8Array();
+  let body: Uint8Array;
+  if (declared !== undefined && declared <= SMALL_BODY_BYTES && maxMs === undefined) {
     await claim(declared);
-    return await readWhole(request, declared);
-  } catch (error) {
-    throw brokenOff(error);
+    body = await readWhole(request, declared);
+  } else {
+    body = await readInChunks(request.body, declared, { ...options, limit }).catch((error) =>
+      Promise.reject(brokenOff(error))
+    );
   }
+  if (maxMs === undefined) await claimIfSmall(body);
+  return body;
 }
 
 /** Claims no memory, so it is only for a body that says it is small. */
@@ -66,43 +75,41 @@ function brokenOff(error: unknown): LakegateError {
   return new LakegateError('incomplete_body', 'The body broke off before its end. Send it again.');
 }
 
-/** Makes the buffer for a large body, which its first bytes help to choose. */
-type Allocate = (size: number, head: Uint8Array) => Uint8Array;
-
+/** The buffer doubles, so a slow sender holds at most twice what it has sent. */
 async function readInChunks(
   body: ReadableStream<Uint8Array>,
   declared: number | undefined,
-  limit: number,
-  allocate: Allocate
+  { limit, isPlain, maxMs }: BodyOptions & { readonly limit: number }
 ): Promise<Uint8Array> {
   const held = new Claim();
-  const makeRoom = async (size: number): Promise<void> => {
-    const asked = Date.now();
-    // Bodies of unknown size that each held room to work in would block one another as they grow.
-    await held.growTo(size > SMALL_BODY_BYTES ? workingBytes(declared ?? limit) : size);
-    // The wait for memory is not the sender's fault.
-    due += Date.now() - asked;
-  };
-  let due = Date.now() + MAX_SILENCE_MS;
-  await makeRoom(declared ?? 0);
-  let buffer: Uint8Array = new Uint8Array(Math.min(declared ?? 0, SMALL_BODY_BYTES));
+  let started = Date.now();
+  let buffer: Uint8Array = new Uint8Array();
   let length = 0;
-  for await (const chunk of chunksOf(body)) {
+  for await (const chunk of chunksOf(body, maxMs ? MAX_STRANGER_SILENCE_MS : MAX_SILENCE_MS)) {
     const needed = length + chunk.length;
     if (needed > limit) throw tooLarge(limit);
     if (needed > buffer.length) {
-      const step = [SMALL_BODY_BYTES, MAX_COPIED_BYTES].find((size) => size >= needed);
-      const size = declared ?? (step ? Math.min(2 * needed, step) : limit);
-      await makeRoom(size);
-      const head = buffer.subarray(0, length);
-      buffer = size > MAX_COPIED_BYTES ? allocate(size, head) : new Uint8Array(size);
-      buffer.set(head);
+      let size = Math.max(declared ?? limit, needed);
+      while (size / 2 >= Math.max(needed, FIRST_BUFFER_BYTES)) size = Math.ceil(size / 2);
+      const head = length > 0 ? buffer.subarray(0, length) : chunk;
+      const whole = declared ?? Math.min(size * UNKNOWN_GROWTH, limit);
+      const peak = whole * (isPlain?.(head) === false ? OTHER_PEAK : JSON_PEAK);
+      const asked = Date.now();
+      if (!maxMs || needed > UNCLAIMED_BYTES) {
+        await held.resize(buffer.length + size, size > FIRST_BUFFER_BYTES * 2 ? peak : undefined);
+      }
+      // The wait for memory is not the sender's fault.
+      started += Date.now() - asked;
+      const larger = new Uint8Array(size);
+      larger.set(buffer.subarray(0, length));
+      buffer = larger;
+      held.shrinkTo(size);
     }
     buffer.set(chunk, length);
     length = needed;
-    if (Date.now() > due + length / SLOWEST_BYTES_PER_MS) throw tooSlow();
+    const allowedMs = maxMs ?? MAX_SILENCE_MS + length / SLOWEST_BYTES_PER_MS;
+    if (Date.now() - started > allowedMs) throw tooSlow(maxMs);
   }
-  held.shrinkTo(buffer.buffer.byteLength);
   return buffer.subarray(0, length);
 }
 
@@ -139,7 +146,7 @@ async function drop(body: ReadableStream): Promise<void> {
   const refused = Date.now() + REFUSAL_DELAY_MS;
   let length = 0;
   try {
-    for await (const chunk of chunksOf(body, MAX_DROPPED_SILENCE_MS)) {
+    for await (const chunk of chunksOf(body, MAX_STRANGER_SILENCE_MS)) {
       if (Date.now() < refused) continue;
       length += chunk.length;
       const due = refused + MAX_SILENCE_MS + length / SLOWEST_BYTES_PER_MS;
@@ -174,8 +181,10 @@ export async function* chunksOf(
   }
 }
 
-function tooSlow(): LakegateError {
-  const message = `The body came slower than ${SLOWEST_BYTES_PER_MS} kB a second. Send it again.`;
+function tooSlow(maxMs: number | undefined): LakegateError {
+  const message = maxMs
+    ? `The body took over ${maxMs / 1000} seconds to come. Send it again.`
+    : `The body came slower than ${SLOWEST_BYTES_PER_MS} kB a second. Send it again.`;
   return new LakegateError('incomplete_body', message);
 }
 

@@ -19,7 +19,7 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown): Val
 
 /** The body of a control request. The kernel reads it first, for errors with a position. */
 export async function readJsonBody(request: Request): Promise<unknown> {
-  const bytes = await readBody(request, MAX_JSON_BODY_BYTES);
+  const bytes = await readBody(request, { limit: MAX_JSON_BODY_BYTES });
   if (bytes.length === 0) return {};
   await claim(bytes.length * HEAP_PER_BYTE);
   return JSON.parse(new TextDecoder().decode(canonicalizeRecord(bytes)));

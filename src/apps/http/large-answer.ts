@@ -1,5 +1,7 @@
 import { within } from '../../base/time.ts';
 import { MIB } from '../../base/units.ts';
+import { piecesOf } from '../../lake/body-of.ts';
+import type { Body } from '../../lake/lake.ts';
 import { MAX_SILENCE_MS } from './body.ts';
 import { DOWNLOAD_HEADERS } from './download.ts';
 
@@ -7,7 +9,7 @@ import { DOWNLOAD_HEADERS } from './download.ts';
 const PIECE_BYTES = MIB / 2;
 
 export interface LargeAnswer {
-  readonly bytes: Uint8Array;
+  readonly bytes: Body;
   readonly headers: Record<string, string>;
 }
 
@@ -20,8 +22,8 @@ export async function sendLarge(
   respond(new Response(readable, { headers: { ...headers, ...DOWNLOAD_HEADERS } }));
   const writer = writable.getWriter();
   try {
-    for (let offset = 0; offset < bytes.length; offset += PIECE_BYTES) {
-      await within(MAX_SILENCE_MS, writer.write(bytes.subarray(offset, offset + PIECE_BYTES)));
+    for (const piece of piecesOf(bytes, PIECE_BYTES)) {
+      await within(MAX_SILENCE_MS, writer.write(piece));
     }
     await writer.close();
   } catch (error) {

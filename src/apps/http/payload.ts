@@ -1,11 +1,12 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { withMemory } from '../../base/memory.ts';
-import type { FormatSettings } from '../../formats/settings.ts';
+import { isPlainJson } from '../../formats/decode.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { schemaFinderOf } from '../../operations/access/schemas.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
-import type { Payload, Scope } from '../../pipeline/submission.ts';
-import { MAX_PAYLOAD_BYTES, readBody } from './body.ts';
+import { hasSensitiveFields } from '../../pipeline/redaction/index.ts';
+import type { Payload, Pipeline, Scope } from '../../pipeline/submission.ts';
+import { readBody } from './body.ts';
 import { type LargeAnswer, sendLarge } from './large-answer.ts';
 import type { Call } from './route.ts';
 
@@ -17,8 +18,7 @@ export function withPayload(
 ): Promise<Response> {
   return new Promise((resolve, reject) => {
     const finished = withMemory(async () => {
-      const settings = (): FormatSettings => (stream ? settingsOf(services.config, stream) : {});
-      const payload = await readPayload(c.req.raw, settings);
+      const payload = await readPayload(c.req.raw, services, stream);
       log.bytes = payload.body.length;
       const findSchema = schemaFinderOf({ services, caller });
       const answer = await work(payload, { background, findSchema });
@@ -30,14 +30,22 @@ export function withPayload(
   });
 }
 
-async function readPayload(request: Request, settings: () => FormatSettings): Promise<Payload> {
-  const body = await readBody(request, MAX_PAYLOAD_BYTES, settings);
-  if (body.length === 0) throw new LakegateError('empty_body', 'The body is empty.');
+async function readPayload(
+  request: Request,
+  pipeline: Pipeline,
+  stream: Stream | undefined
+): Promise<Payload> {
   const { headers } = request;
-  return {
-    body,
-    contentType: headers.get('content-type') ?? undefined,
-    contentEncoding: headers.get('content-encoding') ?? undefined,
-    contractVersion: headers.get('x-contract-version') ?? undefined,
+  const contentType = headers.get('content-type') ?? undefined;
+  const contentEncoding = headers.get('content-encoding') ?? undefined;
+  const isPlain = (head: Uint8Array): boolean => {
+    const settings = stream ? settingsOf(pipeline.config, stream) : {};
+    if (settings.mapping?.requests || (stream && hasSensitiveFields(pipeline, stream)))
+      return false;
+    return isPlainJson(head, { contentType, contentEncoding, settings });
   };
+  const body = await readBody(request, { isPlain });
+  if (body.length === 0) throw new LakegateError('empty_body', 'The body is empty.');
+  const contractVersion = headers.get('x-contract-version') ?? undefined;
+  return { body, contentType, contentEncoding, contractVersion };
 }

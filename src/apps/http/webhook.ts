@@ -1,5 +1,5 @@
 import { LakegateError } from '../../base/errors/error.ts';
-import { Claim, claim, withMemory } from '../../base/memory.ts';
+import { withMemory } from '../../base/memory.ts';
 import { UNCLAIMED_BYTES } from '../../formats/decode.ts';
 import { Caller } from '../../operations/access/caller.ts';
 import { schemaFinderOf } from '../../operations/access/schemas.ts';
@@ -10,13 +10,9 @@ import { receive } from '../../sources/webhooks/receive.ts';
 import { schemeOf } from '../../sources/webhooks/scheme.ts';
 import { type Verify, verifierOf } from '../../sources/webhooks/signature.ts';
 import { spoolOf } from '../../sources/webhooks/spool/spool.ts';
-import { chunksOf, MAX_PAYLOAD_BYTES, readBody, readWhole } from './body.ts';
+import { readBody, readWhole } from './body.ts';
 import { type Call, param } from './route.ts';
 
-/** A body can come a byte at a time, and each part is an object. */
-const PART_OVERHEAD = 256;
-const MAX_PARTS = 50_000;
-const MAX_SILENCE_MS = 5000;
 /** Senders have given up by then. */
 const MAX_UPLOAD_MS = 15_000;
 
@@ -74,46 +70,10 @@ function answerOf(outcome: Outcome, log: Call['log']): Response {
 /** Anyone can send this body, so it claims memory for the bytes that have come, and not for long. */
 async function readSigned(request: Request, verify: Verify): Promise<Uint8Array> {
   const declared = Number(request.headers.get('content-length') ?? Number.NaN);
-  if (request.body === null || declared <= UNCLAIMED_BYTES || declared > MAX_PAYLOAD_BYTES) {
-    // Most webhooks are this small. They claim nothing yet, so a full isolate can spool them.
-    const body = await (declared <= UNCLAIMED_BYTES
-      ? readWhole(request, declared)
-      : readBody(request));
-    verify([body]);
-    return body;
-  }
-  const parts = await readParts(request.body);
-  verify(parts);
-  const length = parts.reduce((sum, part) => sum + part.length, 0);
-  if (length > UNCLAIMED_BYTES) await claim(length);
-  return Buffer.concat(parts, length);
-}
-
-async function readParts(body: ReadableStream): Promise<Uint8Array[]> {
-  const deadline = Date.now() + MAX_UPLOAD_MS;
-  const parts: Uint8Array[] = [];
-  const claimed = new Claim();
-  let length = 0;
-  try {
-    for await (const chunk of chunksOf(body, MAX_SILENCE_MS)) {
-      length += chunk.length;
-      if (length > MAX_PAYLOAD_BYTES || parts.length > MAX_PARTS || Date.now() > deadline)
-        throw new RangeError();
-      const held = length + parts.length * PART_OVERHEAD;
-      if (held > UNCLAIMED_BYTES) await claimed.growTo(held);
-      parts.push(chunk.slice());
-    }
-    return parts;
-  } catch (error) {
-    if (error instanceof LakegateError) throw error;
-    throw length > MAX_PAYLOAD_BYTES
-      ? new LakegateError(
-          'payload_too_large',
-          `A webhook holds at most ${MAX_PAYLOAD_BYTES} bytes.`
-        )
-      : new LakegateError(
-          'incomplete_body',
-          'The body broke off or came too slowly. Send it again.'
-        );
-  }
+  // Most webhooks are small. They claim nothing yet, so that a full isolate can spool them.
+  const body = await (declared <= UNCLAIMED_BYTES
+    ? readWhole(request, declared)
+    : readBody(request, { maxMs: MAX_UPLOAD_MS }));
+  verify(body);
+  return body;
 }

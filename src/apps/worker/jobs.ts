@@ -1,6 +1,6 @@
 import { DurableObject } from 'cloudflare:workers';
 import { Invocation } from '../../base/invocation.ts';
-import { withMemory } from '../../base/memory.ts';
+import { withAllowance } from '../../base/memory.ts';
 import { asJob, type Follow } from '../../consumers/followers.ts';
 import type { Job, JobKind, Jobs, Progress } from '../../operations/jobs/job.ts';
 import { Runner } from '../../operations/jobs/runner.ts';
@@ -79,9 +79,9 @@ export function jobRunnerClass(runtimeOf: (env: Env) => Services): typeof Durabl
     readonly #invocation = new Invocation('background');
     readonly #runner = new Runner(this.ctx.storage, async ({ kind, id }, messages) => {
       const { advance } = await JOBS[kind]();
-      return withMemory(() =>
-        advance(runtimeOf(this.env), id, (work) => this.ctx.waitUntil(work), messages)
-      );
+      const background: Background = (work) => this.ctx.waitUntil(work);
+      // Most steps are small. Those that are not take their allowance once they know.
+      return withAllowance(() => advance(runtimeOf(this.env), id, background, messages), 0);
     });
 
     start(job: Job, at?: number): Promise<Answer<void>> {

@@ -2,10 +2,16 @@
 
 import { byteAt, CR, LF, skipSpace } from './bytes.ts';
 import { closeGaps, gaps } from './gaps.ts';
+import { indent } from './indent.ts';
+import { ordering } from './order.ts';
 import { Problem, TABLE_BYTES } from './protocol.ts';
-import { FAILED, fail, isFull, push, state } from './state.ts';
+import { measureRoom, numberGrowth, stackBytes } from './room.ts';
+import { FAILED, fail, freeStart, isFull, push, state } from './state.ts';
 import { writeValue } from './value.ts';
 
+export { indent, measureRoom, numberGrowth, stackBytes };
+
+let allowsGaps = true;
 let cursor: usize = 0;
 let line: u32 = 0;
 let lineStart: usize = 0;
@@ -20,6 +26,14 @@ export function begin(input: usize, inputEnd: usize, output: usize, memoryEnd: u
   state.asciiFrom = 0;
   cursor = input;
   line = 0;
+  state.floor = 0;
+  allowsGaps = true;
+}
+
+/** After `begin`, for records whose output starts before their input. */
+export function beginInPlace(mayLeaveGaps: bool): void {
+  state.floor = state.inputEnd + 1;
+  allowsGaps = mayLeaveGaps;
 }
 
 function skipByteOrderMark(at: usize): usize {
@@ -29,8 +43,8 @@ function skipByteOrderMark(at: usize): usize {
 function writeOutermost(at: usize, isRecord: bool): usize {
   const out = state.out;
   const top = state.top;
-  if (isFull(out)) return fail(Problem.NoRoom, at);
-  gaps.valueStart = out;
+  if (isFull(freeStart())) return fail(Problem.NoRoom, at);
+  gaps.valueStart = allowsGaps ? out : 0;
   gaps.slidBytes = 0;
   const end = writeValue(at, 0, isRecord);
   gaps.valueStart = 0;
@@ -41,7 +55,7 @@ function writeOutermost(at: usize, isRecord: bool): usize {
     return end;
   }
   gaps.last = 0;
-  if (state.problem !== Problem.NoRoom) return FAILED;
+  if (state.problem !== Problem.NoRoom || state.floor !== 0) return FAILED;
   // The gaps may have taken the room that was missing.
   state.out = out;
   state.top = top;
@@ -119,6 +133,14 @@ export function badLineNumber(): u32 {
 
 export function problemAt(): usize {
   return state.problemAt;
+}
+
+export function repeatedIn(): usize {
+  return ordering.repeatedIn;
+}
+
+export function repeatedMember(): usize {
+  return ordering.repeated;
 }
 
 export function outputEnd(): usize {

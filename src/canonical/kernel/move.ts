@@ -2,7 +2,7 @@
 
 import { copyOver } from './bytes.ts';
 import { addGap, closeGaps, gaps, MIN_GAP, takeGap, wantsGap } from './gaps.ts';
-import { pushed, setPushed, state } from './state.ts';
+import { freeStart, pushed, roomBefore, setPushed, state } from './state.ts';
 
 /** Keeps the overshoot of a copy off what lies next to it. */
 const OVERSHOOT: usize = 64;
@@ -23,7 +23,7 @@ export function moveMembers(base: usize, count: usize, words: usize): bool {
 
   const start = pushed(base, settled);
   const size = state.out - start;
-  const spare = state.out + OVERSHOOT;
+  const spare = freeStart() + OVERSHOOT;
   const spareSize = words - OVERSHOOT - spare;
   const first = words + settled * 8;
   const end = words + count * 8;
@@ -95,14 +95,17 @@ function moveLarge(
     return true;
   }
 
-  const newGap = coreSize / GAP_PARTS + MIN_GAP;
+  // In place, a gap takes at most half of the lead, since numbers may need some too.
+  const gapRoom = roomBefore(state.unread) / 2 - isize(otherSize + MIN_GAP);
+  const newGap = min(coreSize / GAP_PARTS, usize(gapRoom)) + MIN_GAP;
   const growth = otherSize + newGap;
   const leavesGap =
     wantsGap() &&
+    gapRoom >= 0 &&
     coreSize > otherSize &&
     coreSize > SMALL_OBJECT &&
     growth + otherSize <= spareSize;
-  const spare = state.out + OVERSHOOT + (leavesGap ? growth : 0);
+  const spare = freeStart() + OVERSHOOT + (leavesGap ? growth : 0);
   const head = pushed(base, index);
   const middle = gather(spare, base, first, largest, 0) + (headEnd - head);
   memory.copy(middle - (headEnd - head), head, headEnd - head);
@@ -131,7 +134,7 @@ function moveInRounds(
   start: usize,
   spareSize: usize
 ): void {
-  const spare = state.out + OVERSHOOT;
+  const spare = freeStart() + OVERSHOOT;
   const settled = count - ((end - next) >> 3);
   while (next < end) {
     let lifted: usize = 0;

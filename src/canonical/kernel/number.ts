@@ -1,8 +1,8 @@
 import { byteAt, copyOver, EACH, leadingZeroBytes, MINUS, PLUS, POINT, ZERO } from './bytes.ts';
 import { MAX_EXPONENT, Problem } from './protocol.ts';
-import { fail, isFull, state } from './state.ts';
+import { fail, isFull, roomBefore, state } from './state.ts';
 
-const LETTER_E: u32 = 0x65;
+export const LETTER_E: u32 = 0x65;
 /** Plain layout holds up to this many digits before the point… */
 const MAX_WHOLE_DIGITS = 80;
 /** …and up to this many zeros straight after `0.`. */
@@ -77,7 +77,7 @@ function rewriteNumber(at: usize, whole: usize, point: usize, digitsEnd: usize):
   // The value is 0.digits times ten to this power.
   const power = exponent + i64(point) - i64(first) + i64(first > point);
   if (abs(power - 1) > MAX_EXPONENT) return fail(Problem.NumberOutOfRange, at);
-  if (isFull(state.out + (last - first))) return fail(Problem.NoRoom, at);
+  if (isFull(state.out + (last - first)) || roomBefore(at) < 0) return fail(Problem.NoRoom, at);
   if (whole !== at) store<u8>(state.out++, MINUS);
   layOut(first, last, point, i32(power));
   return end;

@@ -1,10 +1,8 @@
 import { lastArray, writeArray } from './array.ts';
 import {
-  BACKSLASH,
   breakLine,
   byteAt,
   CLOSE_BRACE,
-  CLOSE_BRACKET,
   COLON,
   COMMA,
   HASH_MULTIPLIER,
@@ -18,7 +16,7 @@ import { joinLines } from './join.ts';
 import { keyPrecedes } from './key.ts';
 import { ordering, orderMembers } from './order.ts';
 import { MAX_DEPTH, Problem } from './protocol.ts';
-import { FAILED, fail, isFull, push, pushed, state } from './state.ts';
+import { FAILED, fail, freeStart, isFull, push, pushed, state } from './state.ts';
 import { writeString } from './string.ts';
 import { opensContainer, writeScalar, writeValue } from './value.ts';
 import { widthOf } from './width.ts';
@@ -44,7 +42,7 @@ export function writeObject(open: usize, depth: usize, isRecord: bool): usize {
     if (byteAt(at) !== QUOTE) return fail(Problem.ExpectedKey, at);
     const member = state.out;
     push(member);
-    if (isFull(member)) return fail(Problem.NoRoom, at);
+    if (isFull(max(member, state.floor))) return fail(Problem.NoRoom, at);
     const key = isRecord ? member : inline.always(breakLine(member, depth * 2 + 2));
     const firstBytes = u32(load<u16>(at + 1));
     state.out = key;
@@ -81,11 +79,12 @@ export function writeObject(open: usize, depth: usize, isRecord: bool): usize {
 
   const count = (base - state.top) >> 2;
   push(state.out);
-  if (isFull(state.out)) return fail(Problem.NoRoom, at);
+  if (isFull(freeStart())) return fail(Problem.NoRoom, at);
   ordering.lastMember = pushed(base, 0);
   if (count > 1) {
+    state.unread = at;
     const problem = orderMembers(base, count, keyOffset, shape);
-    if (problem === Problem.DuplicateKey) return fail(problem, findKey(open, ordering.repeated));
+    if (problem === Problem.DuplicateKey) ordering.repeatedIn = open;
     if (problem !== Problem.None) return fail(problem, at);
   }
   state.top = base;
@@ -96,18 +95,4 @@ export function writeObject(open: usize, depth: usize, isRecord: bool): usize {
   }
   store<u8>(state.out++, CLOSE_BRACE);
   return at + 1;
-}
-
-/** Where the key of member `index` stands in the input. The object is known to be well formed. */
-function findKey(open: usize, index: usize): usize {
-  let at = open + 1;
-  for (let depth = 0; index > 0; at++) {
-    const byte = byteAt(at);
-    if (byte === QUOTE) {
-      for (at++; byteAt(at) !== QUOTE; at++) if (byteAt(at) === BACKSLASH) at++;
-    } else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) depth++;
-    else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) depth--;
-    else if (byte === COMMA && depth === 0) index--;
-  }
-  return skipSpace(at);
 }

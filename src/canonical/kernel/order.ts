@@ -8,13 +8,15 @@ import { keyPrecedes, readRanks, sizeOfRanks } from './key.ts';
 import { moveMembers } from './move.ts';
 import { Problem } from './protocol.ts';
 import { sortWords } from './sort.ts';
-import { isFull, pushed, state } from './state.ts';
+import { freeStart, isFull, pushed, state } from './state.ts';
 
 export namespace ordering {
   /** Where the member that sorts last stood before it was moved. */
   export let lastMember: usize = 0;
   /** The index of the first member whose key came before. */
   export let repeated: usize = 0;
+  /** Where the object that has it opens in the input. */
+  export let repeatedIn: usize = 0;
 }
 
 const NONE: usize = usize.MAX_VALUE;
@@ -27,7 +29,8 @@ const knownOrders = memory.data(i32(SLOT_BYTES) << SLOT_BITS);
 
 /** Sorts the members whose starts, and then whose end, were pushed since `base`. */
 export function orderMembers(base: usize, count: usize, keyOffset: usize, shape: u32): Problem {
-  if (count > (state.top - state.out) >> 3 || isFull(state.out + count * 8)) return Problem.NoRoom;
+  const free = freeStart();
+  if (count > (state.top - free) >> 3 || isFull(free + count * 8)) return Problem.NoRoom;
   const end = state.top & ~7;
   const words = end - count * 8;
   const slot = knownOrders + usize(shape >> (32 - SLOT_BITS)) * SLOT_BYTES;

@@ -7,6 +7,11 @@
 // The stack holds where each member of each open object starts in the output. When an object
 // closes, its members are put in order there, by way of the free space.
 //
+// Records have no white space, so only a number can make one longer than its input. They can be
+// written in place, over input that has been read:
+//
+//   | output -->   lead   unread input, then a zero byte |   free   <-- stack |
+//
 // Each `write…` function takes the address of its first input byte, appends at `state.out`, and
 // returns the address after its last input byte, or FAILED. The zero byte ends every scan.
 
@@ -17,7 +22,14 @@ export const FAILED: usize = 0;
 /** Covers all that is written between two checks for room, and what vector stores overshoot. */
 const MARGIN: usize = 2048;
 
+/** How far the output stays behind input that it would overwrite. */
+export const LEAD: usize = 1024;
+
 export namespace state {
+  /** In place, the free space starts here, after the input. Otherwise 0. */
+  export let floor: usize = 0;
+  /** Where the reading goes on after the object that is being sorted. */
+  export let unread: usize = 0;
   export let inputEnd: usize = 0;
   export let out: usize = 0;
   /** The lowest address that the stack uses. */
@@ -38,6 +50,15 @@ export function fail(problem: Problem, at: usize): usize {
 
 export function isFull(out: usize): bool {
   return out + MARGIN > state.top;
+}
+
+export function freeStart(): usize {
+  return max(state.out, state.floor);
+}
+
+/** By how much the output may grow, with the input read up to `at`. */
+export function roomBefore(at: usize): isize {
+  return state.floor === 0 ? isize.MAX_VALUE : isize(at - LEAD - state.out);
 }
 
 export function push(value: usize): void {

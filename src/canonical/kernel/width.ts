@@ -22,7 +22,7 @@ export function widthOf(start: usize, end: usize): usize {
   return state.asciiFrom <= start ? end - start : measure(start, end);
 }
 
-function measure(start: usize, end: usize): usize {
+export function measure(start: usize, end: usize): usize {
   let width: usize = 0;
   let deletes: usize = 0;
   let isAscii = true;

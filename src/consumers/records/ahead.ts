@@ -1,3 +1,4 @@
+import { Claim } from '../../base/memory.ts';
 import { type OpenPiece, PIECE_BYTES } from './read.ts';
 
 /** A Worker's connections. */
@@ -31,6 +32,7 @@ export async function* openAhead<Entry>(
 ): AsyncGenerator<Opened<Entry>> {
   const slots: Slot<Entry>[] = [];
   const running = new Set<Promise<void>>();
+  const claim = new Claim();
   let held = 0;
   let hasFailed = false;
 
@@ -38,6 +40,7 @@ export async function* openAhead<Entry>(
     const slot = { opened, isSettled: false, bytes: PIECE_BYTES };
     const settle = (bytes: number): void => {
       held += bytes - slot.bytes;
+      claim.shrinkTo(held);
       Object.assign(slot, { isSettled: true, bytes });
       running.delete(settling);
     };
@@ -55,7 +58,9 @@ export async function* openAhead<Entry>(
   const hasRoom = (): boolean =>
     running.size < atOnce &&
     held + PIECE_BYTES <= aheadBytes(atOnce) &&
-    slots.length < (slots[0]?.isSettled ? atOnce : MAX_AHEAD);
+    slots.length < (slots[0]?.isSettled ? atOnce : MAX_AHEAD) &&
+    // Reading ahead is not worth a wait for memory.
+    claim.tryGrowTo(held + PIECE_BYTES);
 
   async function* handOverUntil(isDone: () => boolean): AsyncGenerator<Opened<Entry>> {
     for (let first = slots[0]; first && !isDone(); first = slots[0]) {
@@ -63,6 +68,7 @@ export async function* openAhead<Entry>(
         const opened = await first.opened;
         slots.shift();
         held -= first.bytes;
+        claim.shrinkTo(held);
         yield opened;
       } else await Promise.race(running);
     }
@@ -70,6 +76,7 @@ export async function* openAhead<Entry>(
 
   try {
     for await (const entry of entries) {
+      await claim.growTo(held + PIECE_BYTES);
       add(open(entry).then((piece) => ({ entry, piece })));
       yield* handOverUntil(() => hasRoom() && !hasFailed);
     }

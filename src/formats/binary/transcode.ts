@@ -1,5 +1,5 @@
 import { Claim } from '../../base/memory.ts';
-import { allocateInput, type CanonicalOptions, workingBytes } from '../../canonical/index.ts';
+import { type CanonicalOptions, workingBytes } from '../../canonical/index.ts';
 import {
   type DecodeContext,
   limitsBeside,
@@ -49,13 +49,13 @@ export async function transcode<Result>(
     } else {
       const length = capacity + SLACK;
       limits = limitsBeside(held, length, given);
-      await buffer.resize(inputBytes(capacity) + workingBytes(length, limits));
-      out = new Writer(allocateInput(length, limits));
+      await buffer.resize(inputBytes(capacity) - inputBytes(0) + workingBytes(length));
+      out = new Writer(new Uint8Array(length));
     }
     try {
       const result = job(out, limits);
       if (out === shared && out.at > UNCLAIMED_BYTES) {
-        await buffer.resize(workingBytes(out.at, limits));
+        await buffer.resize(workingBytes(out.at));
       }
       return result;
     } catch (error) {

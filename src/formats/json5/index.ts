@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { LakegateError } from '../../base/errors/error.ts';
-import { allocateInput, canonicalize, MAX_COPIED_BYTES } from '../../canonical/index.ts';
+import { canonicalize } from '../../canonical/index.ts';
 import type { DecodedDocument } from '../decoded.ts';
 import { type DecodeLimits, type Payload, payloadTooLarge } from '../payload.ts';
 import { decodeText } from '../text.ts';
@@ -27,7 +27,7 @@ export async function decodeJson5(payload: Payload): Promise<DecodedDocument> {
 
 /** Gives the size of the JSON if that is over `size`. */
 function attempt(input: Uint8Array, size: number, limits: DecodeLimits): DecodedDocument | number {
-  const output = size > MAX_COPIED_BYTES ? allocateInput(size, limits) : new Uint8Array(size);
+  const output = new Uint8Array(size);
   const { written, sawComment } = rewriteJson5(input, output);
   if (written > size) return written;
   const json = output.subarray(0, written);

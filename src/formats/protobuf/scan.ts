@@ -1,4 +1,3 @@
-import { scratchBeside } from '../../canonical/index.ts';
 import { errorAt, type Reader } from '../binary/reader.ts';
 import { NO_ROOM, type Writer } from '../binary/writer.ts';
 import type { FieldPlan, MessagePlan } from './plan.ts';
@@ -134,14 +133,10 @@ export class Scanner {
     const start = this.top;
     this.top += cells;
     if (this.top <= this.table.length) return start;
-    // Beside a large kernel there is no room for a table, but its work area is idle.
-    const scratch = scratchBeside(this.out.bytes);
-    const most = Math.min(this.out.capacity, scratch?.length ?? Infinity) >> 2;
+    const most = this.out.capacity >> 2;
     if (this.top > most) throw NO_ROOM;
     const { table } = this;
-    this.table = scratch
-      ? new Int32Array(scratch.buffer, scratch.byteOffset, most)
-      : new Int32Array(Math.min(this.top * 2, most));
+    this.table = new Int32Array(Math.min(this.top * 2, most));
     this.table.set(table);
     return start;
   }

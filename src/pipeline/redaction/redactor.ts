@@ -11,8 +11,7 @@ import { Seal, type Secrets } from './seal.ts';
 export const MAX_REDACTED_RECORDS_BYTES = 32 * MIB;
 /** A document is held as sent, as decoded, as rewritten, and in the kernel once more. */
 const MAX_DOCUMENT_BYTES = 16 * MIB;
-/** The rewritten text has its indentation already, but for arrays that hashes break into lines. */
-const LAYOUT_LIMITS = { ...WORKER_LIMITS, maxOutputBytes: 1.5 * MAX_DOCUMENT_BYTES };
+const LAYOUT_LIMITS = { maxOutputBytes: WORKER_LIMITS.maxOutputBytes, mayStayCompact: true };
 
 /** A hash is 33 times as long as the shortest element, and the output grows by half at a time. */
 const MAX_GROWTH = 50;
@@ -88,5 +87,5 @@ export class Redactor {
 
 /** The most memory that redacting so many canonical bytes takes, besides those bytes. */
 export function redactionWorkingBytes(size: number): number {
-  return Math.min(2 * MAX_GROWTH * size, 2 * MAX_DOCUMENT_BYTES + 5 * size);
+  return Math.min(2 * MAX_GROWTH * size, 1.5 * MAX_REDACTED_RECORDS_BYTES);
 }

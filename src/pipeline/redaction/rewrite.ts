@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { LakegateError } from '../../base/errors/error.ts';
 import { BACKSLASH, COMMA } from '../../canonical/ascii.ts';
-import { allocateAfter, canonicalizeRecord } from '../../canonical/index.ts';
+import { canonicalizeRecord } from '../../canonical/index.ts';
 import { eachChild, endOfValue, kindAt, textOf } from '../../canonical/walk.ts';
 import type { Matcher } from './matcher.ts';
 
@@ -95,9 +95,6 @@ class Splicer {
 
   #grow(needed: number, unread: number): void {
     if (needed > this.#limit) throw tooLarge(this.#limit);
-    // A large input is still in its kernel, which leaves no room for another buffer.
-    if (this.#length === 0) this.#output = allocateAfter(this.#input, this.#limit);
-    if (needed <= this.#output.length) return;
     const size = Math.ceil(needed * 1.5) + unread;
     // Two large buffers would not fit side by side, so a large one is the last.
     const larger = new Uint8Array(size > this.#limit / 2 ? this.#limit : size);

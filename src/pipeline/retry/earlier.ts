@@ -1,10 +1,12 @@
 import { jsonCodes } from '../../base/errors/codes/json.ts';
 import type { LakegateError } from '../../base/errors/error.ts';
+import { isCompact } from '../../canonical/index.ts';
 import type { Decoding } from '../../formats/decode.ts';
-import { digestOf, sha256 } from '../../lake/digest.ts';
+import { sha256 } from '../../lake/digest.ts';
 import { rawPath } from '../../lake/paths.ts';
 import { refuseNewer } from '../../lake/stored-format.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
+import { digestOfValue } from '../content.ts';
 import { hasOriginal, keepOriginal } from '../landing.ts';
 import { isAllRead, transformed } from '../prepare.ts';
 import { rejectedPartOf } from '../quarantine/keep.ts';
@@ -88,8 +90,8 @@ async function matchOf(attempt: Attempt): Promise<Match | undefined> {
   if (!isRead || !path.endsWith(`.${decoded.extension}`)) {
     return (await isInOriginals(attempt)) ? 'sent' : undefined;
   }
-  const digest = prepared?.clearDigest ?? digestOf(decoded.value);
-  let clear = prepared?.clearDigest ? undefined : decoded;
+  const digest = prepared?.clearDigest ?? digestOfValue(decoded.value);
+  let clear = prepared?.clearDigest || isCompact(decoded.value) ? undefined : decoded;
   const clearValue = async (): Promise<Decoding | undefined> =>
     (clear ??= await decodeAgain(attempt, submission));
   // Without `tags`, the comments are compared, which redaction has taken out.

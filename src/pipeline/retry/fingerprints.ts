@@ -1,7 +1,8 @@
 import type { Decoding } from '../../formats/decode.ts';
 import { isTabular } from '../../formats/decoded.ts';
-import { digestOf, sha256 } from '../../lake/digest.ts';
+import { sha256 } from '../../lake/digest.ts';
 import type { BlobInfo, Metadata } from '../../lake/lake.ts';
+import { digestOfValue } from '../content.ts';
 import type { Prepared } from '../prepare.ts';
 import { type Seal, sealWithKey } from '../redaction/index.ts';
 import type { Pipeline } from '../submission.ts';
@@ -42,7 +43,7 @@ export function addFingerprints(
     metadata.sent_bytes = fingerprint(seal, path, sha256(body));
   }
   if ((rejected > 0 || seal || isMapped) && isAllRead) {
-    metadata.sent_value = fingerprint(seal, path, clearDigest ?? digestOf(decoded.value));
+    metadata.sent_value = fingerprint(seal, path, clearDigest ?? digestOfValue(decoded.value));
   }
 }
 

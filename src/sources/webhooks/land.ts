@@ -1,6 +1,5 @@
 import { hasCode, type LakegateError } from '../../base/errors/error.ts';
-import { claim } from '../../base/memory.ts';
-import { UNCLAIMED_BYTES } from '../../formats/decode.ts';
+import { claimIfSmall } from '../../formats/decode.ts';
 import { admit } from '../../pipeline/pipeline.ts';
 import { quarantinePayload } from '../../pipeline/quarantine/keep.ts';
 import { isRefusal } from '../../pipeline/refusal.ts';
@@ -21,7 +20,7 @@ export async function landOrQuarantine(
     await identify(pipeline, delivery, scope);
     await beforeLanding?.();
     // Only now, so that a small webhook which finds no room is spooled under its id.
-    await claim(Math.min(delivery.body.length, UNCLAIMED_BYTES));
+    await claimIfSmall(delivery.body);
     const submission = submissionOf(pipeline, delivery);
     await pipeline.journal.open(submission.stream, `source ${delivery.source}`);
     return await admit(pipeline, submission, scope).finally(() => {

@@ -6,8 +6,8 @@ import { headerAt, type Scheme } from './scheme.ts';
 const DIGEST_BYTES = { sha1: 20, sha256: 32, sha384: 48, sha512: 64 };
 const SPELLING = { hex: /^([\da-f]{2})+$/i, base64: /^[\w+/-]+={0,2}$/ };
 
-/** Throws unless the parts, joined, are the body that was signed. */
-export type Verify = (body: readonly Uint8Array[]) => void;
+/** Throws unless this is the body that was signed. */
+export type Verify = (body: Uint8Array) => void;
 
 /** Checks all that the headers alone can show, so that what is plainly unsigned is never read. */
 export function verifierOf(
@@ -37,9 +37,11 @@ export function verifierOf(
 
   return (body) => {
     for (const key of keys) {
-      const hmac = createHmac(algorithm, key).update(before);
-      for (const part of body) hmac.update(part);
-      const expected = hmac.update(after).digest();
+      const expected = createHmac(algorithm, key)
+        .update(before)
+        .update(body)
+        .update(after)
+        .digest();
       if (claims.some((claim) => timingSafeEqual(claim, expected))) return;
     }
     throw new LakegateError(

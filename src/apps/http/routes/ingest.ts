@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { LakegateError } from '../../../base/errors/error.ts';
-import { digestOf } from '../../../lake/digest.ts';
 import { checkId } from '../../../lake/paths.ts';
 import { parseStream } from '../../../lake/stream.ts';
+import { contentOf } from '../../../pipeline/content.ts';
 import { CONTENT_TYPES } from '../../../pipeline/landing.ts';
 import { ingest } from '../../../pipeline/pipeline.ts';
 import { prepare } from '../../../pipeline/prepare.ts';
@@ -83,14 +83,15 @@ export const ingestRoutes: readonly Route[] = [
       if (stream && redactorOf(call.services, stream)?.hashes) call.caller.require('write', stream);
       return withPayload(call, stream, async (payload, scope) => {
         const prepared = await prepare(call.services, stream, payload, scope);
-        const { stored, value, records } = await judge(prepared);
+        const verdict = await judge(prepared);
+        const { body, digest } = await contentOf(verdict);
         const headers = {
           'content-type': CONTENT_TYPES[prepared.decoded.extension],
-          'lakegate-digest': digestOf(value),
+          'lakegate-digest': digest,
           'lakegate-format': prepared.decoded.format,
-          'lakegate-rejected': String(records?.rejected.length ?? 0),
+          'lakegate-rejected': String(verdict.records?.rejected.length ?? 0),
         };
-        return { bytes: stored, headers };
+        return { bytes: body, headers };
       });
     },
   }),

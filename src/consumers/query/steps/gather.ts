@@ -1,7 +1,7 @@
 import { hasCode } from '../../../base/errors/error.ts';
 import { entriesFrom } from '../../../stream/commits.ts';
 import type { JournalEvent } from '../../../stream/event.ts';
-import { aheadBytes, openAhead } from '../../records/ahead.ts';
+import { openAhead } from '../../records/ahead.ts';
 import { MAX_ROW_BYTES } from '../../records/lines.ts';
 import { type LandedRecord, type OpenPiece, openPiece, PIECE_BYTES } from '../../records/read.ts';
 import { dateOf } from '../partition.ts';
@@ -80,15 +80,13 @@ async function readInto(
 
   const open = async ({ event, at }: Entry, { place } = at): Promise<OpenPiece> =>
     openPiece(lake, event, place);
-  const ahead = aheadBytes();
-  await step.held.growTo(ahead);
   for await (const { entry, piece: first } of openAhead(entriesIn(step, range), open)) {
     if (entry.event.kind === 'batch.done') gathered.batch = entry.event.subject;
     if (entry.at.index === 0) reads++;
     for (let piece = first; ; ) {
       // A large piece gets a step of its own, so that no other records are held beside it.
       if (isFull(piece.bytes)) return;
-      await step.held.growTo(ahead + weight + 1.5 * piece.bytes);
+      await step.held.growTo(weight + 1.5 * piece.bytes);
       const { records, next, unreadable } = await piece.read();
       reads++;
       weight += weightOf(records);

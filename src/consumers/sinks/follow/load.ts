@@ -1,9 +1,9 @@
-import { Claim, claim, withMemory } from '../../../base/memory.ts';
+import { Claim, withMemory } from '../../../base/memory.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
-import { aheadBytes, openAhead } from '../../records/ahead.ts';
-import { type LandedRecord, type OpenPiece, PIECE_BYTES, START } from '../../records/read.ts';
+import { openAhead } from '../../records/ahead.ts';
+import { type LandedRecord, type OpenPiece, START } from '../../records/read.ts';
 import { isBefore, itemName, type Position, type Span } from '../backlog.ts';
 import { rowMaker } from '../records/row.ts';
 import type { RecordItem } from '../records/upsert.ts';
@@ -13,8 +13,8 @@ import { isWithdrawn, openWithSuperseded } from './superseded.ts';
 
 const STEP_RECORDS = 1000;
 const STEP_BYTES = 2 ** 20;
-/** The pieces that are open at once, and the rows. */
-const BASE_BYTES = aheadBytes(CONCURRENCY) + PIECE_BYTES + 6 * STEP_BYTES;
+/** A record is held as bytes, as text and as a row. */
+const ROW_GROWTH = 6;
 
 export interface Unreadable extends Span {
   readonly path: string;
@@ -69,8 +69,7 @@ export function loadRecords(
   };
 
   return withMemory(async () => {
-    await claim(BASE_BYTES);
-    const largest = new Claim();
+    const held = new Claim();
     const opened = openAhead(entries, (entry) => open(entry, entry.at.place), CONCURRENCY);
     for await (const { entry, piece: first } of opened) {
       const after = { segment: entry.at.segment, index: entry.at.index + 1 };
@@ -78,7 +77,9 @@ export function loadRecords(
         if (!isBefore(at, to)) return load;
         if (isFull()) return { ...load, to: at };
         const piece = at === entry.at ? first : await open(entry, at.place);
-        await largest.growTo(piece.bytes);
+        await held.growTo(
+          piece.bytes + ROW_GROWTH * Math.min(load.bytes + piece.bytes, STEP_BYTES)
+        );
         const { records, next, unreadable } = await piece.read();
         const left = take(records, at);
         if (left) return { ...load, to: left };

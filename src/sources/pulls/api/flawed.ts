@@ -50,7 +50,7 @@ export async function withFlawedItems(
   const encoding = encodingOf(payload.bytes, charset);
   if (encoding !== 'utf-8') await payload.convertToUtf8(encoding);
   const { bytes, limits } = payload;
-  await payload.reserve(3 * bytes.length + workingBytes(bytes.length, limits));
+  await payload.reserve(3 * bytes.length + workingBytes(bytes.length));
   const isPaged = paging !== undefined && paging.type !== 'none';
   const recordsIn = (json: Uint8Array): Uint8Array[] => {
     const value = valueAt(json, pointer ?? '');
