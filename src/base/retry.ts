@@ -98,13 +98,19 @@ export function retryBinding<Result>(call: () => Promise<Result>): Promise<Resul
 /** What an attempt at a compare-and-swap returns when another writer came first. */
 export const CONFLICT = Symbol('conflict');
 
-const CONFLICTS: RetryPolicy = {
-  attempts: Infinity,
+const CONFLICTS = {
   firstMs: 20,
   longestMs: 500,
   budgetMs: 25_000,
-  isTransient: (error) => error === CONFLICT,
+  isTransient: (error: unknown): boolean => error === CONFLICT,
 };
+
+interface ConflictOptions {
+  /** By default, as many as fit in 25 seconds. */
+  readonly attempts?: number;
+  /** What to throw when every attempt has lost. */
+  readonly tooBusy?: () => Error;
+}
 
 /**
  * Repeats a read, change and conditional write until no other writer comes between. An error ends
@@ -112,13 +118,9 @@ const CONFLICTS: RetryPolicy = {
  */
 export function retryConflicts<Result>(
   attempt: () => Promise<Result | typeof CONFLICT>,
-  tooBusy = (): Error =>
-    new LakegateError(
-      'lake_unavailable',
-      'Other writers kept coming first. It is safe to send again.'
-    )
+  { attempts = Infinity, tooBusy = othersCameFirst }: ConflictOptions = {}
 ): Promise<Result> {
-  return retry(CONFLICTS, async () => {
+  return retry({ ...CONFLICTS, attempts }, async () => {
     const result = await attempt();
     if (result === CONFLICT) throw CONFLICT;
     return result;
@@ -126,3 +128,9 @@ export function retryConflicts<Result>(
     throw error === CONFLICT ? tooBusy() : error;
   });
 }
+
+const othersCameFirst = (): Error =>
+  new LakegateError(
+    'lake_unavailable',
+    'Other writers kept coming first. It is safe to send again.'
+  );

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { LakegateError } from '../../base/errors/error.ts';
+import { CONFLICT, retryConflicts } from '../../base/retry.ts';
 import { bufferOf } from '../../canonical/bytes.ts';
 import { readJson, writeJson } from '../../lake/json-blob.ts';
 import type { Lake, ReadOptions } from '../../lake/lake.ts';
@@ -110,17 +110,18 @@ const folderOf = (stream: Stream): string => `system/history/${stream}/`;
 const ATTEMPTS = 5;
 
 /** Does the work again on the newer index whenever that has moved under it. */
-export async function withIndex<Result>(
+export function withIndex<Result>(
   lake: Lake,
   stream: Stream,
   work: (index: HistoryIndex) => Promise<Result>
 ): Promise<Result> {
-  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+  const attempt = async (): Promise<Result | typeof CONFLICT> => {
     try {
       return await work(await HistoryIndex.open(lake, stream));
     } catch (thrown) {
-      if (!(thrown instanceof IndexMoved)) throw thrown;
+      if (thrown instanceof IndexMoved) return CONFLICT;
+      throw thrown;
     }
-  }
-  throw new LakegateError('lake_unavailable', 'Other writers keep changing the history index.');
+  };
+  return retryConflicts(attempt, { attempts: ATTEMPTS });
 }

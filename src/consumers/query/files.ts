@@ -1,3 +1,4 @@
+import { CONFLICT, retryConflicts } from '../../base/retry.ts';
 import { BlobChanged } from '../../lake/errors.ts';
 import type { BlobInfo, Lake, Page } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
@@ -23,17 +24,18 @@ export async function originsInFile(lake: Lake, path: string): Promise<RowOrigin
 }
 
 /** Runs `use` on the file's current version, and again whenever that changes under it. */
-export async function withFile<Result>(
+export function withFile<Result>(
   lake: Lake,
   path: string,
   use: (blob: BlobInfo) => Promise<Result>
 ): Promise<Result | undefined> {
-  for (;;) {
+  return retryConflicts(async () => {
     const blob = await lake.head(path);
     try {
       return blob && (await use(blob));
     } catch (thrown) {
-      if (!(thrown instanceof BlobChanged)) throw thrown;
+      if (thrown instanceof BlobChanged) return CONFLICT;
+      throw thrown;
     }
-  }
+  });
 }

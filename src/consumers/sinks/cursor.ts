@@ -1,3 +1,4 @@
+import { CONFLICT, retryConflicts } from '../../base/retry.ts';
 import { readJson, writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Backlog, Position } from './backlog.ts';
@@ -44,15 +45,15 @@ export async function readCursor(lake: Lake, target: Target): Promise<Cursor | u
 }
 
 /** Stores what `change` gives, unless that is what it got. It runs again if a writer came first. */
-export async function changeCursor<Next extends Cursor | undefined>(
+export function changeCursor<Next extends Cursor | undefined>(
   lake: Lake,
   target: Target,
   change: (cursor: Cursor | undefined) => Promise<Next> | Next
 ): Promise<Next> {
-  for (;;) {
+  return retryConflicts(async () => {
     const stored = await readJson<Cursor>(lake, pathOf(target));
     const next = await change(stored?.value);
     if (next === stored?.value) return next;
-    if (await writeJson(lake, pathOf(target), next, stored?.etag)) return next;
-  }
+    return (await writeJson(lake, pathOf(target), next, stored?.etag)) ? next : CONFLICT;
+  });
 }

@@ -24,6 +24,11 @@ export class SinkFailure extends LakegateError {
     this.pauseMs = pauseMs;
   }
 
+  /** In seconds, for `retry`. */
+  get retryAfter(): number | undefined {
+    return this.pauseMs && this.pauseMs / 1000;
+  }
+
   static ofStatus(status: number, pauseMs?: number): SinkFailure {
     const hint = status >= 300 && status < 400 ? 'Redirects are not followed.' : HINTS[status];
     const message = `The sink answered ${status}.${hint ? ` ${hint}` : ''}`;

@@ -1,17 +1,22 @@
-import { setTimeout } from 'node:timers/promises';
 import { createHttpHeaders, type HttpClient } from '@azure/core-rest-pipeline';
-import { retryAfterSeconds } from '../../base/retry.ts';
+import { withConnection } from '../../base/invocation.ts';
+import { type RetryPolicy, retry, retryAfterSeconds } from '../../base/retry.ts';
 import type { SinkSettings } from '../../operations/config/settings/sinks.ts';
-import { SinkFailure } from './failure.ts';
+import { hasStatus, SinkFailure } from './failure.ts';
 
 const DEFAULT_TIMEOUT_SECONDS = 10;
 /** After this, no request starts, so a slow sink's step ends. */
 const STEP_MS = 30_000;
 /** The last request may start at the step's end, and take as long again. */
 export const SENDING_MS = 2 * STEP_MS;
-/** A pause this short costs less here than as a new step, in which the lake is read again. */
-const SHORT_PAUSE_MS = 500;
-const SHORT_PAUSES = 3;
+/** Only a short pause is waited out here, where it costs less than a new step that reads the lake. */
+const THROTTLED: RetryPolicy = {
+  attempts: 4,
+  firstMs: 10,
+  longestMs: 40,
+  longestRetryAfterMs: 500,
+  isTransient: (error) => hasStatus(error, 429, 503) && error.pauseMs !== undefined,
+};
 /** For a sink that throttles and names no time, as Azure Storage and Service Bus do. */
 const DEFAULT_PAUSE_MS = 5000;
 
@@ -94,19 +99,21 @@ export class Link {
     return SinkFailure.ofStatus(status, pauseOf({ status, headers }) ?? unstated);
   }
 
-  async #fetch(url: string, init: RequestInit): Promise<Response> {
-    for (let pauses = 0; ; pauses++) {
+  #fetch(url: string, init: RequestInit): Promise<Response> {
+    const send = (): Promise<Response> => {
       if (Date.now() > this.#ends) throw tooSlow();
       this.requests++;
       const signal = AbortSignal.timeout(this.#timeoutMs);
-      const response = await fetch(url, { ...init, redirect: 'manual', signal }).catch((thrown) =>
+      return fetch(url, { ...init, redirect: 'manual', signal }).catch((thrown) =>
         this.#unanswered(thrown)
       );
-      const pauseMs = pauseOf(response) ?? Number.POSITIVE_INFINITY;
-      if (pauseMs > SHORT_PAUSE_MS || pauses === SHORT_PAUSES) return response;
+    };
+    return retry(THROTTLED, async () => {
+      const response = await withConnection(send);
+      if (pauseOf(response) === undefined) return response;
       await response.body?.cancel();
-      await setTimeout(pauseMs);
-    }
+      throw this.failureOf(response);
+    });
   }
 
   #unanswered(thrown: Error): never {

@@ -73,14 +73,13 @@ export class ChangeLog<State extends LogState<Change>, Change> {
       return (await this.#replica.append(sequence, decision.change, by)) ? decision : CONFLICT;
     };
     const { codes, name } = this.definition;
-    const { change, result } = await retryConflicts(
-      () => this.#writing.run('log', attempt),
-      () =>
-        new LakegateError(
-          codes.busy,
-          `Other changes to the ${name} kept coming first. Nothing was changed; send it again.`
-        )
-    );
+    const tooBusy = (): Error =>
+      new LakegateError(
+        codes.busy,
+        `Other changes to the ${name} kept coming first. Nothing was changed; send it again.`
+      );
+    const locked = (): ReturnType<typeof attempt> => this.#writing.run('log', attempt);
+    const { change, result } = await retryConflicts(locked, { tooBusy });
     if (change) await this.#replica.summarize();
     return result;
   }

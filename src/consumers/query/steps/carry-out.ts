@@ -1,3 +1,4 @@
+import { CONFLICT, retryConflicts } from '../../../base/retry.ts';
 import { BlobChanged } from '../../../lake/errors.ts';
 import { createJson } from '../../../lake/json-blob.ts';
 import type { WriteOptions } from '../../../lake/lake.ts';
@@ -73,18 +74,18 @@ export async function carryOut(
  * whoever completes the plan has replaced that version. So a runner that has fallen behind can bring
  * back no row: at worst it creates an empty file.
  */
-async function addRows(
+function addRows(
   { runtime: { lake }, stream }: Step,
   { state, etag }: Stored,
   path: string,
   records: readonly LandedRecord[]
 ): Promise<boolean> {
-  for (;;) {
+  const attempt = async (): Promise<boolean | typeof CONFLICT> => {
     const blob = await lake.head(path);
     if ((await lake.head(statePath(stream)))?.etag !== etag) return false;
     if (blob === undefined) {
       await lake.create(path, writeParquet([], state.columns), parquetOptions(0));
-      continue;
+      return attempt();
     }
     const last = Number(blob.metadata.step);
     if (last >= state.step) return true;
@@ -95,5 +96,7 @@ async function addRows(
     } catch (thrown) {
       if (!(thrown instanceof BlobChanged)) throw thrown;
     }
-  }
+    return CONFLICT;
+  };
+  return retryConflicts(attempt);
 }

@@ -1,3 +1,4 @@
+import { CONFLICT, retryConflicts } from '../../../base/retry.ts';
 import { hasStatus, SinkFailure } from '../failure.ts';
 import { batchesOf } from '../sending.ts';
 import type { Row } from './row.ts';
@@ -18,16 +19,18 @@ export async function despiteRaces(
   rows: readonly Pick<Row, 'key'>[],
   write: (held: Map<string, Held>) => Promise<void>
 ): Promise<void> {
-  for (let races = 0; races < MAX_RACES; races++) {
+  const attempt = async (): Promise<unknown> => {
     // A 404 to this is no race: the table or container is missing.
     const held = await versionsOf(store, rows);
     try {
       return await write(held);
     } catch (thrown) {
-      if (!hasStatus(thrown, ...RACE_STATUSES)) throw thrown;
+      if (hasStatus(thrown, ...RACE_STATUSES)) return CONFLICT;
+      throw thrown;
     }
-  }
-  throw new SinkFailure('Another writer keeps changing the same rows.');
+  };
+  const tooBusy = (): Error => new SinkFailure('Another writer keeps changing the same rows.');
+  await retryConflicts(attempt, { attempts: MAX_RACES, tooBusy });
 }
 
 /** The transactions that can each be looked up and written together, in the order of their keys. */
