@@ -127,7 +127,7 @@ test('the schedule completes an erasure that crashed at any request', async () =
     expect((await reconcile(runtime)).findings).toEqual([]);
     await resumeErasures(runtime, new Date(Date.now() + 3600_000));
     expect(runtime.started).toHaveLength(hasCrashed ? 1 : 0);
-    for (const job of runtime.started) await runErasure(runtime, job.split(' ')[1] ?? '');
+    if (hasCrashed) await runErasure(runtime, runtime.started[0].split(' ')[1]);
     expect(await holdersOf(runtime.lake, MARK)).toEqual([]);
     expect(await pathsIn(runtime.lake, 'system/erasures/')).toEqual([]);
   }
