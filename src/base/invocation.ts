@@ -3,6 +3,9 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 /** So many requests of one invocation may wait for their headers. The platform queues the rest. */
 export const CONNECTIONS = 6;
 
+/** Keeps an invocation alive for work that nobody waits for. */
+export type Background = (work: Promise<unknown>) => void;
+
 const current = new AsyncLocalStorage<Invocation>();
 
 /**

@@ -1,3 +1,4 @@
+import type { Background } from '../base/invocation.ts';
 import { MINUTE_MS } from '../base/units.ts';
 import { sha256 } from '../lake/digest.ts';
 import type { Stream } from '../lake/stream.ts';
@@ -7,7 +8,6 @@ import { deliveriesIn } from '../operations/config/settings/sinks.ts';
 import { settingsOf } from '../operations/config/stream-settings.ts';
 import type { JobKind, Progress } from '../operations/jobs/job.ts';
 import type { Advance, Runtime } from '../pipeline/runtime.ts';
-import type { Background } from '../pipeline/submission.ts';
 import type { Follower } from '../stream/followers.ts';
 
 /** What a follower's step is to do: go on from its position, up to commit `newest`. */

@@ -1,10 +1,11 @@
+import type { Background } from '../base/invocation.ts';
 import type { Extension, FormatName } from '../formats/decoded.ts';
 import { sha256 } from '../lake/digest.ts';
 import type { BlobInfo, Body, Lake } from '../lake/lake.ts';
 import { nameOf, originalsFolder } from '../lake/paths.ts';
 import type { Prepared } from './prepare.ts';
 import { addFingerprints } from './retry/fingerprints.ts';
-import type { Background, Pipeline, Submission } from './submission.ts';
+import type { Pipeline, Submission } from './submission.ts';
 import type { Verdict } from './verdict.ts';
 
 const CANONICAL_FORM = '1';

@@ -1,6 +1,7 @@
+import type { Background } from '../base/invocation.ts';
 import type { Registry } from '../contracts/registry/registry.ts';
 import type { Jobs, Progress } from '../operations/jobs/job.ts';
-import type { Background, Pipeline } from './submission.ts';
+import type { Pipeline } from './submission.ts';
 
 /** The pipeline, and what work outside a request needs besides. */
 export interface Runtime extends Pipeline, Jobs {

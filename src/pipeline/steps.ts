@@ -3,6 +3,7 @@
 // chunk, and a file is many.
 
 import { LakegateError } from '../base/errors/error.ts';
+import type { Background } from '../base/invocation.ts';
 import { withClaim } from '../base/memory.ts';
 import type { Contract, RecordViolations, Validator, Violation } from '../contracts/contract.ts';
 import { type Chunk, without } from '../formats/chunk.ts';
@@ -19,7 +20,7 @@ import {
   redactorOf,
 } from './redaction/index.ts';
 import type { OnValue } from './redaction/rewrite.ts';
-import type { Background, Pipeline } from './submission.ts';
+import type { Pipeline } from './submission.ts';
 
 /** What a stream does to its records. With none of these, they stay as they were decoded. */
 export interface Rules {

@@ -1,3 +1,4 @@
+import type { Background } from '../base/invocation.ts';
 import type { Contract, Validator } from '../contracts/contract.ts';
 import type { ContractSettings } from '../contracts/settings.ts';
 import type { FindSchema } from '../formats/schema-text.ts';
@@ -5,8 +6,6 @@ import type { Lake } from '../lake/lake.ts';
 import type { Stream } from '../lake/stream.ts';
 import type { Config } from '../operations/config/schema.ts';
 import type { Journal } from '../stream/journal.ts';
-
-export type Background = (work: Promise<unknown>) => void;
 
 /** What the pipeline works with. It lasts as long as the isolate. */
 export interface Pipeline {

@@ -2,6 +2,7 @@ import { sha256 } from '../lake/digest.ts';
 import type { BlobInfo, Lake } from '../lake/lake.ts';
 import { headersOf } from '../lake/metadata.ts';
 import { refuseNewer } from '../lake/stored-format.ts';
+import type { EventKind } from '../operations/config/settings/sinks.ts';
 
 /** A payload's file in `raw/` joins the stream. `contract` is the version that it passed. */
 export interface PayloadLanded {
@@ -29,11 +30,7 @@ export type BatchDone = Occurred<
   { manifest?: string | undefined; supersedes?: readonly string[] | undefined }
 >;
 
-export type Occurrence =
-  | BatchDone
-  | Occurred<
-      'batch.failed' | 'batch.held' | 'delivery.missed' | 'pull.failed' | 'credential.expiring'
-    >;
+export type Occurrence = BatchDone | Occurred<Exclude<EventKind, 'payload.landed' | 'batch.done'>>;
 
 export type JournalEvent = PayloadLanded | Occurrence;
 

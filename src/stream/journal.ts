@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { loggable } from '../base/errors/loggable.ts';
+import type { Background } from '../base/invocation.ts';
 import type { BlobInfo } from '../lake/lake.ts';
 import type { Stream } from '../lake/stream.ts';
 import type { Coordinator, Flushed } from './coordinator.ts';
@@ -21,7 +22,6 @@ export type CallCoordinator = <Name extends keyof CoordinatorCalls>(
   ...args: Parameters<CoordinatorCalls[Name]>
 ) => ReturnType<CoordinatorCalls[Name]>;
 
-type Background = (work: Promise<unknown>) => void;
 type Stored = Pick<BlobInfo, 'path' | 'metadata'>;
 
 /** An isolate's way to the coordinators, which alone write the streams' journals. */

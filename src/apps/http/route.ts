@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import type * as z from 'zod';
+import type { Background } from '../../base/invocation.ts';
 import type { Caller, Right } from '../../operations/access/caller.ts';
-import type { Background } from '../../pipeline/submission.ts';
 import type { Services } from '../worker/services.ts';
 
 export interface Call<Query = unknown, Body = unknown> {

@@ -1,12 +1,12 @@
 import type { Context } from 'hono';
 import { LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
+import type { Background } from '../../base/invocation.ts';
 import { withMemory } from '../../base/memory.ts';
 import { type Stream, streamOf } from '../../lake/stream.ts';
 import { ANONYMOUS, type Caller } from '../../operations/access/caller.ts';
 import { countedStream, outcomeOf } from '../../operations/metrics/request.ts';
 import { parentOf } from '../../operations/tracing/context.ts';
-import type { Background } from '../../pipeline/submission.ts';
 import type { Services } from '../worker/services.ts';
 import { refuseWithBodyDropped } from './body.ts';
 import { isPreflight, preflightAnswer, withCors } from './cors.ts';

@@ -1,11 +1,11 @@
 import { DurableObject } from 'cloudflare:workers';
+import type { Background } from '../../base/invocation.ts';
 import { Invocation } from '../../base/invocation.ts';
 import { withAllowance } from '../../base/memory.ts';
 import { asJob, type Follow } from '../../consumers/followers.ts';
 import type { Job, JobKind, Jobs, Progress } from '../../operations/jobs/job.ts';
 import { Runner } from '../../operations/jobs/runner.ts';
 import type { Advance } from '../../pipeline/runtime.ts';
-import type { Background } from '../../pipeline/submission.ts';
 import type { WithKeys } from '../../sources/uploads/revocation.ts';
 import type { SpoolBinding } from '../../sources/webhooks/spool/spool.ts';
 import { type Answer, answerOf, callObject } from './durable-objects.ts';

@@ -1,5 +1,5 @@
 import { loggable } from '../../base/errors/loggable.ts';
-import type { Background } from '../../pipeline/submission.ts';
+import type { Background } from '../../base/invocation.ts';
 import type { Services } from './services.ts';
 import { checkStreams } from './stream-calls.ts';
 

@@ -1,10 +1,10 @@
 import { loggable } from '../../base/errors/loggable.ts';
+import type { Background } from '../../base/invocation.ts';
 import { Claim } from '../../base/memory.ts';
 import { MINUTE_MS } from '../../base/units.ts';
 import { DEFAULT_EVERY_MINUTES } from '../../operations/config/settings/query.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Progress } from '../../operations/jobs/job.ts';
-import type { Background } from '../../pipeline/submission.ts';
 import type { Follow } from '../followers.ts';
 import { currentColumns } from './columns/from-contract.ts';
 import { changeRequests, readRequests } from './requests.ts';

@@ -1,9 +1,10 @@
+import type { Background } from '../../base/invocation.ts';
 import { AdvisoryLock } from '../../base/lock.ts';
 import type { FindSchema, IdentifiedSchema } from '../../formats/schema-text.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Compile } from '../contract.ts';
 import { idOf, isNamedBy } from './guid.ts';
-import { type Background, RegistryLog } from './log/log.ts';
+import { RegistryLog } from './log/log.ts';
 import type { RegistryState } from './log/state.ts';
 import { Texts } from './texts.ts';
 

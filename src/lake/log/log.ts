@@ -1,12 +1,11 @@
 import { LakegateError } from '../../base/errors/error.ts';
+import type { Background } from '../../base/invocation.ts';
 import { AdvisoryLock } from '../../base/lock.ts';
 import { CONFLICT, retryConflicts } from '../../base/retry.ts';
 import { pause } from '../../base/time.ts';
 import type { Lake } from '../lake.ts';
 import type { LogDefinition, LogState } from './definition.ts';
 import { Replica } from './replica.ts';
-
-export type Background = (work: Promise<unknown>) => void;
 
 export interface Decision<Change, Result> {
   /** Absent when there is nothing to write. */

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import { sha256Hex } from '#hashes';
 import { LakegateError } from '../../base/errors/error.ts';
-import type { Background } from '../../lake/log/log.ts';
+import type { Background } from '../../base/invocation.ts';
 import { ADMIN, Caller } from './caller.ts';
 import { sequenceOf } from './secret.ts';
 import type { KeyLog } from './store/log.ts';

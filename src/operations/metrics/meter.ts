@@ -1,7 +1,7 @@
 import { loggable } from '../../base/errors/loggable.ts';
+import type { Background } from '../../base/invocation.ts';
 import { pause } from '../../base/time.ts';
 import { MINUTE_MS } from '../../base/units.ts';
-import type { Background } from '../../pipeline/submission.ts';
 import { addTo, bucketOf, type Outcome, type Tallies, tallyIn } from './tally.ts';
 
 const GATHER_MS = 2000;

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { LakegateError } from '../../base/errors/error.ts';
 import { Claim, withMemory } from '../../base/memory.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../base/units.ts';
-import type { Runtime } from '../../pipeline/runtime.ts';
+import type { Lake } from '../../lake/lake.ts';
 import {
   type DayFile,
   dayPath,
@@ -26,7 +26,7 @@ const HEAP_PER_POINT = 400;
 
 /** One lake request for each hour of minutes, or for each day of hours or days. */
 export function readMetrics(
-  { lake, now }: Pick<Runtime, 'lake' | 'now'>,
+  { lake, now }: { lake: Lake; now: () => Date },
   query: MetricsQuery,
   isWanted: (stream: string) => boolean
 ): Promise<Metrics> {

@@ -4,7 +4,6 @@ import { HOUR_MS, MINUTE_MS } from '../../base/units.ts';
 import { writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
-import type { Runtime } from '../../pipeline/runtime.ts';
 import { EVERY_STREAM } from '../access/caller.ts';
 import type { Progress } from '../jobs/job.ts';
 import {
@@ -121,7 +120,7 @@ async function update<File>(
 
 /** Each hour, removes the minutes that have grown old. Their hours' totals stay. */
 export async function removeOldMinutes(
-  { lake, now }: Pick<Runtime, 'lake' | 'now'>,
+  { lake, now }: { lake: Lake; now: () => Date },
   time: Date
 ): Promise<void> {
   if (time.getUTCMinutes() !== 0) return;

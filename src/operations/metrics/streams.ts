@@ -1,15 +1,16 @@
 import pMap from 'p-map';
+import type { Lake } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
 import { matchesStream, STREAM_PATTERN } from '../../lake/stream.ts';
-import type { Pipeline } from '../../pipeline/submission.ts';
 import type { Caller } from '../access/caller.ts';
+import type { Config } from '../config/schema.ts';
 
 /** What is in `curated/` came from `raw/`, but may outlive it. */
 const ZONES = ['raw/', 'quarantine/', 'landing/', 'curated/'];
 
 /** The streams that the caller may read and that have data or settings. Lists folders, not files. */
 export async function readableStreams(
-  { lake, config }: Pick<Pipeline, 'lake' | 'config'>,
+  { lake, config }: { lake: Lake; config: Config },
   caller: Caller
 ): Promise<string[]> {
   const foldersIn = async (parents: readonly string[]): Promise<string[]> => {

@@ -1,7 +1,7 @@
 import { loggable } from '../../base/errors/loggable.ts';
+import type { Background } from '../../base/invocation.ts';
 import { pause } from '../../base/time.ts';
 import type { Secrets } from '../../lake/credentials/secrets.ts';
-import type { Background } from '../../pipeline/submission.ts';
 import type { Flush } from '../metrics/meter.ts';
 import type { Parent } from './context.ts';
 import type { Log, Span } from './otlp.ts';

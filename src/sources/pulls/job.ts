@@ -1,12 +1,12 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
+import type { Background } from '../../base/invocation.ts';
 import { withAllowance } from '../../base/memory.ts';
 import { DAY_MS } from '../../base/units.ts';
 import { pullNamed } from '../../operations/config/settings/pulls.ts';
 import { isFtp } from '../../operations/config/settings/secure-url.ts';
 import type { Progress } from '../../operations/jobs/job.ts';
 import type { Advance, Runtime } from '../../pipeline/runtime.ts';
-import type { Background } from '../../pipeline/submission.ts';
 import { fetchSome } from './api/fetch.ts';
 import type { ActiveRun, PullState } from './record.ts';
 import { digestOfSettings, nextRunOf, openIfDue } from './start.ts';

@@ -1,9 +1,10 @@
+import type { Background } from '../../../base/invocation.ts';
 import { type ColumnType as Cells, TEXT_COLUMN } from '../../../formats/csv/cells/convert.ts';
 import { columnTypesOf } from '../../../formats/csv/cells/schema-types.ts';
 import type { JsonSchema } from '../../../formats/schema-text.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
-import type { Background, Pipeline } from '../../../pipeline/submission.ts';
+import type { Pipeline } from '../../../pipeline/submission.ts';
 import { schemeOf } from '../../../sources/webhooks/scheme.ts';
 import {
   type Column,

@@ -5,7 +5,6 @@ import { location } from './files.ts';
 import { restore, snapshotOf } from './snapshot.ts';
 import { RegistryState } from './state.ts';
 
-export type { Background } from '../../../lake/log/log.ts';
 export type Decision<Result> = LogDecision<Change, Result>;
 
 /** No payload is judged by a copy of the log that is older than this. */

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { secretName } from '../../../lake/names.ts';
-import type { JournalEvent } from '../../../stream/event.ts';
 
 const KINDS = [
   'payload.landed',
@@ -10,9 +9,11 @@ const KINDS = [
   'delivery.missed',
   'pull.failed',
   'credential.expiring',
-] as const satisfies readonly JournalEvent['kind'][];
+] as const;
 
-/** A queue holds a message back for at most 12 hours. */
+export type EventKind = (typeof KINDS)[number];
+
+/** Twelve hours. */
 export const MAX_DELAY_SECONDS = 43_200;
 
 export const RETRIES = 3;

@@ -1,4 +1,5 @@
 import type { LakegateError } from '../../../base/errors/error.ts';
+import type { Background } from '../../../base/invocation.ts';
 import { MIB } from '../../../base/units.ts';
 import type { Checkpoint } from '../../../formats/records/reader.ts';
 import { sha256 } from '../../../lake/digest.ts';
@@ -8,7 +9,6 @@ import type { StreamSettings } from '../../../operations/config/schema.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import type { Redactor } from '../../../pipeline/redaction/index.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
-import type { Background } from '../../../pipeline/submission.ts';
 import type { Batch } from '../batch.ts';
 import { failureOf } from '../batch.ts';
 import type { LoggedBatch, Reading, Resolving } from '../record.ts';

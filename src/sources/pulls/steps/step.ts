@@ -1,6 +1,6 @@
+import type { Background } from '../../../base/invocation.ts';
 import type { Pull } from '../../../operations/config/settings/pulls.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
-import type { Background } from '../../../pipeline/submission.ts';
 import type { ActiveRun, PullState } from '../record.ts';
 import type { Run } from '../run.ts';
 

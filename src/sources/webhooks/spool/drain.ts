@@ -1,11 +1,12 @@
 import pMap from 'p-map';
 import { hasCode, LakegateError } from '../../../base/errors/error.ts';
 import { loggable } from '../../../base/errors/loggable.ts';
+import type { Background } from '../../../base/invocation.ts';
 import { claim, withMemory } from '../../../base/memory.ts';
 import type { Progress } from '../../../operations/jobs/job.ts';
 import { type UnderMark, withReplayMark } from '../../../pipeline/replay-marks.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
-import type { Background, Scope } from '../../../pipeline/submission.ts';
+import type { Scope } from '../../../pipeline/submission.ts';
 import { landOrQuarantine, quarantine } from '../land.ts';
 import type { Stored } from '../outcome.ts';
 import { deliveryIn } from './entry.ts';
