@@ -1,7 +1,7 @@
 import { DAY_MS } from '../../../base/units.ts';
 import { BACKSLASH } from '../../../canonical/ascii.ts';
 import { kindAt, textOf } from '../../../canonical/walk.ts';
-import { type Moment, momentOf } from '../../records/moments.ts';
+import { momentOf } from '../../records/moments.ts';
 import { type ColumnType, PRECISION, SCALE } from './column.ts';
 
 export type Cell = Uint8Array | string | bigint | number | boolean;
@@ -42,7 +42,7 @@ export const CELLS: Readonly<Record<ColumnType, (json: Uint8Array) => Cell | und
   },
 };
 
-export const momentIn = (json: Uint8Array): Moment | undefined =>
+export const momentIn = (json: Uint8Array): ReturnType<typeof momentOf> =>
   momentOf(scalarOf(json, 'string').slice(1, -1));
 
 /** The JSON of a short value of this kind. Empty for any other. */
