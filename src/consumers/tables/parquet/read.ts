@@ -1,0 +1,254 @@
+import { gunzipSync } from 'node:zlib';
+import { parquetMetadataAsync } from 'hyparquet';
+import { parquetHeader, readPage } from 'hyparquet/src/column.js';
+import { convert, DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
+import { getSchemaPath } from 'hyparquet/src/schema.js';
+import type { ColumnDecoder, FileMetaData, RowGroup } from 'hyparquet/src/types.js';
+import { LakegateError } from '../../../base/errors/error.ts';
+import { MIB } from '../../../base/units.ts';
+import { inflate } from '../../../formats/compression/index.ts';
+import { inflateNatively } from '../../../formats/compression/native.ts';
+import { BlobChanged } from '../../../lake/errors.ts';
+import type { Lake } from '../../../lake/lake.ts';
+import { PIECE_BYTES, PIECE_RECORDS } from '../../records/read.ts';
+import type { Row, RowOrigin } from '../row.ts';
+
+/** A request fetches at least this much of a column, and all of a file that is no larger. */
+const FETCH_BYTES = MIB;
+const FOOTER_BYTES = 2 ** 16;
+/** A page's header can hold statistics, which parquet-java keeps under 4 KiB each. */
+const HEADER_BYTES = 2 ** 14;
+
+/** In the footer of a file in `curated/`, where a contract may have taken the name `_sequence`. */
+const CURATED_KEY = 'lakegate.format';
+/** Names the column of headers in such a file. */
+const CURATED_HEADERS_KEY = 'lakegate.headers';
+
+export interface ParquetFile {
+  /** From the container's root. */
+  readonly path: string;
+  readonly size: number;
+}
+
+type Fetch = (start: number, end: number) => Promise<Uint8Array>;
+
+const compressors = {
+  // The library checks the length, so this needs none of the copies that `inflate` makes for that.
+  GZIP: (page: Uint8Array, size: number) =>
+    inflateNatively('gzip', gunzipSync, page, { maxBytes: size, expectedBytes: size }),
+  ZSTD: (page: Uint8Array, size: number) => inflate('zstd', page, size),
+};
+
+/** The library's decoder would drop a U+FEFF from the start of an id. */
+const decoder = new TextDecoder('utf-8', { fatal: false, ignoreBOM: true });
+
+const AS_BYTES = { ...DEFAULT_PARSERS, stringFromBytes: (bytes: Uint8Array) => bytes };
+const AS_TEXT = {
+  ...DEFAULT_PARSERS,
+  stringFromBytes: (bytes: Uint8Array) => decoder.decode(bytes),
+};
+
+/**
+ * A file's rows in its order, after the first `skip`, about a MiB of records at a time. Throws
+ * `BlobChanged` if the file is gone.
+ */
+export function readRows(lake: Lake, file: ParquetFile, skip = 0): AsyncGenerator<Row[]> {
+  return read(lake, file, skip, true) as AsyncGenerator<Row[]>;
+}
+
+/** The same, without fetching the records. */
+export function readOrigins(lake: Lake, file: ParquetFile, skip = 0): AsyncGenerator<RowOrigin[]> {
+  return read(lake, file, skip, false);
+}
+
+async function* read(
+  lake: Lake,
+  file: ParquetFile,
+  skip: number,
+  hasRecords: boolean
+): AsyncGenerator<RowOrigin[]> {
+  const fetch = await fetcherOf(lake, file);
+  const slice = async (start: number, end = file.size): Promise<ArrayBuffer> =>
+    new Uint8Array(await fetch(start, end)).buffer;
+  const metadata = await parquetMetadataAsync(
+    { byteLength: file.size, slice },
+    { initialFetchSize: FOOTER_BYTES }
+  );
+  const noted = new Map(metadata.key_value_metadata?.map(({ key, value }) => [key, value]));
+  const isCurated = noted.has(CURATED_KEY);
+  const names = [
+    ...['_id', '_path', '_ordinal', '_digest', '_received', '_contract'],
+    isCurated ? undefined : '_sequence',
+    isCurated ? noted.get(CURATED_HEADERS_KEY) : '_headers',
+    hasRecords ? '_record' : undefined,
+  ];
+  let groupStart = 0;
+  for (const group of metadata.row_groups) {
+    const count = Number(group.num_rows);
+    const first = Math.max(0, skip - groupStart);
+    groupStart += count;
+    const source = { file, fetch, metadata, group };
+    const columns = names.map((name) =>
+      name === undefined ? undefined : new ColumnReader(source, name, first)
+    );
+    yield* rowsOf(columns, count - first);
+  }
+}
+
+async function* rowsOf(
+  columns: readonly (ColumnReader | undefined)[],
+  count: number
+): AsyncGenerator<RowOrigin[]> {
+  const [id, path, ordinal, digest, received, contract, sequence, headers, record] = columns;
+  const present = columns.filter((column) => column !== undefined);
+  const timeOf = rememberingLast((time: number) => new Date(time).toISOString());
+  const headersOf = rememberingLast((json: string) => JSON.parse(json));
+  for (let left = count; left > 0; ) {
+    await Promise.all(present.map((column) => column.fill()));
+    const most = Math.min(left, PIECE_RECORDS, ...present.map((column) => column.ready));
+    const rows: RowOrigin[] = [];
+    for (let bytes = 0; rows.length < most && bytes < PIECE_BYTES; ) {
+      const kept = headers?.optional<string>();
+      const json = record?.required<Uint8Array>();
+      bytes += json?.length ?? 0;
+      rows.push({
+        sequence: Number(sequence?.required() ?? 0),
+        id: id?.required() as string,
+        path: path?.required() as string,
+        ordinal: Number(ordinal?.required()),
+        digest: digest?.required() as string,
+        received: timeOf(Number(received?.required())),
+        contract: contract?.optional(),
+        headers: kept === undefined ? undefined : headersOf(kept),
+        ...(json && { json }),
+      });
+    }
+    left -= rows.length;
+    yield rows;
+  }
+}
+
+/** The rows of one blob share their origin's strings and objects. */
+function rememberingLast<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  let last: { key: Key; value: Value } | undefined;
+  return (key) => {
+    if (last === undefined || last.key !== key) last = { key, value: make(key) };
+    return last.value;
+  };
+}
+
+async function fetcherOf(lake: Lake, { path, size }: ParquetFile): Promise<Fetch> {
+  const fetch: Fetch = async (start, end) => {
+    const blob = await lake.read(path, { offset: start, length: end - start });
+    if (blob?.size !== size) throw new BlobChanged();
+    return blob.bytes;
+  };
+  if (size > FETCH_BYTES) return fetch;
+  const whole = await fetch(0, size);
+  return async (start, end) => whole.subarray(start, end);
+}
+
+interface Source {
+  readonly file: ParquetFile;
+  readonly fetch: Fetch;
+  readonly metadata: FileMetaData;
+  readonly group: RowGroup;
+}
+
+/**
+ * A top-level column of one row group, a page at a time. The library's own reader holds a whole
+ * column chunk, which another engine's OPTIMIZE can make larger than the memory.
+ */
+class ColumnReader {
+  readonly #source: Source;
+  readonly #name: string;
+  readonly #decoder: ColumnDecoder;
+  readonly #end: number;
+  #offset: number;
+  /** Fetched bytes from `#offset` on. */
+  #fetched: Uint8Array = new Uint8Array();
+  #dictionary: ArrayLike<unknown> | undefined;
+  #values: ArrayLike<unknown> = [];
+  /** Past the values at hand while there are rows to skip. */
+  #index: number;
+
+  constructor(source: Source, name: string, skip: number) {
+    this.#source = source;
+    this.#name = name;
+    this.#index = skip;
+    const chunk = source.group.columns.find(
+      ({ meta_data }) => meta_data?.path_in_schema.join('.') === name
+    )?.meta_data;
+    if (!chunk) throw this.#fault('is missing');
+    const schemaPath = getSchemaPath(source.metadata.schema, [name]);
+    this.#decoder = {
+      pathInSchema: [name],
+      type: chunk.type,
+      element: schemaPath.at(-1)?.element as ColumnDecoder['element'],
+      schemaPath,
+      codec: chunk.codec,
+      compressors,
+      parsers: name === '_record' ? AS_BYTES : AS_TEXT,
+    };
+    this.#offset = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
+    this.#end = this.#offset + Number(chunk.total_compressed_size);
+  }
+
+  get ready(): number {
+    return this.#values.length - this.#index;
+  }
+
+  optional<Value>(): Value | undefined {
+    return (this.#values[this.#index++] ?? undefined) as Value | undefined;
+  }
+
+  required<Value>(): Value {
+    const value = this.optional<Value>();
+    if (value === undefined) throw this.#fault('holds a null');
+    return value;
+  }
+
+  /** Reads on until a value is ready. */
+  async fill(): Promise<void> {
+    while (this.ready <= 0) {
+      if (this.#offset >= this.#end) throw this.#fault('has too few values');
+      this.#index -= this.#values.length;
+      this.#values = [];
+      await this.#readPage();
+    }
+  }
+
+  async #readPage(): Promise<void> {
+    const head = await this.#readerOf(HEADER_BYTES);
+    const header = parquetHeader(head);
+    const size = head.offset + header.compressed_page_size;
+    const count = (header.data_page_header ?? header.data_page_header_v2)?.num_values;
+    if (count !== undefined && count <= this.#index) this.#index -= count;
+    else {
+      const reader = { ...(await this.#readerOf(size)), offset: head.offset };
+      const dictionary = this.#dictionary as unknown[] | undefined;
+      const { data = [] } = readPage(reader, header, this.#decoder, dictionary, undefined, 0);
+      if (count === undefined) this.#dictionary = convert(data, this.#decoder);
+      else this.#values = data;
+    }
+    this.#offset += size;
+    // An empty view would keep a large page alive.
+    this.#fetched = size < this.#fetched.length ? this.#fetched.subarray(size) : new Uint8Array();
+  }
+
+  async #readerOf(size: number): Promise<{ view: DataView; offset: number }> {
+    const offset = this.#offset;
+    const end = Math.min(this.#end, offset + size);
+    if (offset + this.#fetched.length < end) {
+      const ahead = Math.min(this.#end, offset + FETCH_BYTES);
+      this.#fetched = await this.#source.fetch(offset, Math.max(end, ahead));
+    }
+    const { buffer, byteOffset, length } = this.#fetched;
+    return { view: new DataView(buffer, byteOffset, length), offset: 0 };
+  }
+
+  #fault(what: string): LakegateError {
+    const { path } = this.#source.file;
+    return new LakegateError('state_unreadable', `The column ${this.#name} of ${path} ${what}.`);
+  }
+}

@@ -1,0 +1,200 @@
+import type { ColumnChunk, Statistics } from 'hyparquet/src/types.js';
+import { ByteWriter } from 'hyparquet-writer';
+import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
+import { MIB } from '../../../base/units.ts';
+import { dateOf } from '../columns/event-time.ts';
+import { OWN_COLUMNS, type Schema } from '../columns/schema.ts';
+import type { Row } from '../row.ts';
+import { type Chunk, NumberChunk } from './chunk.ts';
+import { Layout, shredderOf } from './shred.ts';
+import { deltaStatistics } from './statistics.ts';
+import { TextChunk } from './text-chunk.ts';
+
+const MAGIC = new TextEncoder().encode('PAR1');
+
+/** The open pages of all columns share about this much. */
+const OPEN_PAGES_BYTES = 16 * MIB;
+const MIN_PAGE_BYTES = MIB / 64;
+const MAX_PAGE_BYTES = MIB / 4;
+
+/** Corrections find their files by the bounds of `_id` and `_path`, which start much alike. */
+const OWN_BOUND_BYTES = 256;
+
+/**
+ * Spark 3 refuses a date before 1582 or a time before 1900 in a file whose calendar it does not
+ * know. It takes a file of its own version 3 or later to be in the proleptic Gregorian one.
+ */
+const CALENDAR = { key: 'org.apache.spark.version', value: '3.0.0' };
+
+export interface WriteOptions {
+  /** A JSON Pointer to the time that gives `date`. */
+  readonly eventTime?: string | undefined;
+}
+
+export interface WrittenParquet {
+  readonly bytes: Uint8Array;
+  /** For Delta's `add` action. */
+  readonly stats: string;
+  /** For each column, the rows that name it in `_unfit`. */
+  readonly unfit: Record<string, number>;
+}
+
+/** A file of one row group. The records' bytes must stay as they are until it returns. */
+export function writeParquet(
+  rows: Iterable<Row>,
+  schema: Schema,
+  { eventTime }: WriteOptions = {}
+): WrittenParquet {
+  const layout = new Layout();
+  const own = new OwnColumns(layout);
+  const shredder = shredderOf(layout, schema.fields);
+  const share = Math.floor(OPEN_PAGES_BYTES / layout.chunks.length);
+  layout.workspace.pageBytes = Math.max(MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, share));
+  const unfit = new Map<string, number>();
+  let rowCount = 0;
+  for (const row of rows) {
+    const { days, isUnfit } = dateOf(row, eventTime);
+    if (isUnfit) layout.unfit.add('date');
+    shredder.add(row.json);
+    own.add(row, days, layout.unfit);
+    rowCount++;
+    if (layout.unfit.size === 0) continue;
+    for (const name of layout.unfit) unfit.set(name, (unfit.get(name) ?? 0) + 1);
+    layout.unfit.clear();
+  }
+  own.endOrigin();
+  shredder.finish();
+  return {
+    bytes: fileOf(layout, OWN_COLUMNS.length + schema.fields.length, rowCount),
+    stats: deltaStatistics(layout.chunks, rowCount),
+    unfit: Object.fromEntries(unfit),
+  };
+}
+
+type OwnChunks = {
+  readonly [Own in (typeof OWN_COLUMNS)[number] as Own['name']]: Own['type']['kind'] extends
+    | 'string'
+    | 'json'
+    ? TextChunk
+    : NumberChunk;
+};
+
+const encoder = new TextEncoder();
+
+class OwnColumns {
+  readonly #chunks: OwnChunks;
+  /** The first of the latest rows that share their origin, which is written once for them all. */
+  #origin: Row | undefined;
+  #count = 0;
+
+  constructor(layout: Layout) {
+    const entries = OWN_COLUMNS.map(({ name, type }) => {
+      const leaf = layout.leaf(name, type);
+      const isText = type.kind === 'string' || type.kind === 'json';
+      const boundBytes = type.kind === 'string' ? OWN_BOUND_BYTES : 0;
+      const chunk = isText
+        ? new TextChunk(leaf, layout.workspace, { boundBytes, hasDictionary: name !== '_record' })
+        : new NumberChunk(leaf, layout.workspace);
+      return [name, layout.add(chunk)];
+    });
+    this.#chunks = Object.fromEntries(entries);
+  }
+
+  add(row: Row, days: number, unfit: ReadonlySet<string>): void {
+    const chunks = this.#chunks;
+    if (!this.#origin || !isSameOrigin(row, this.#origin)) {
+      this.endOrigin();
+      this.#origin = row;
+    }
+    this.#count++;
+    chunks.date.add(days, 0);
+    chunks._sequence.add(row.sequence, 0);
+    chunks._ordinal.add(row.ordinal, 0);
+    chunks._record.add(row.json, 0, row.json.length, 0);
+    addText(chunks._unfit, unfit.size > 0 ? JSON.stringify([...unfit]) : undefined, 1);
+  }
+
+  endOrigin(): void {
+    if (!this.#origin) return;
+    const { id, path, digest, received, contract, headers } = this.#origin;
+    const chunks = this.#chunks;
+    const count = this.#count;
+    addText(chunks._id, id, count);
+    addText(chunks._path, path, count);
+    addText(chunks._digest, digest, count);
+    addText(chunks._contract, contract, count);
+    addText(chunks._headers, headers && JSON.stringify(headers), count);
+    const micros = Date.parse(received) * 1000;
+    for (let done = 0; done < count; done++) chunks._received.add(micros, 0);
+    this.#origin = undefined;
+    this.#count = 0;
+  }
+}
+
+const isSameOrigin = (a: Row, b: Row): boolean =>
+  a.path === b.path &&
+  a.id === b.id &&
+  a.digest === b.digest &&
+  a.received === b.received &&
+  a.contract === b.contract &&
+  a.headers === b.headers;
+
+function addText(chunk: TextChunk, text: string | undefined, count: number): void {
+  if (text === undefined) chunk.addNulls(0, 0, count);
+  else {
+    const bytes = encoder.encode(text);
+    chunk.add(bytes, 0, bytes.length, 0, count);
+  }
+}
+
+function fileOf({ elements, chunks }: Layout, columnCount: number, rowCount: number): Uint8Array {
+  let size = MAGIC.length;
+  let uncompressed = 0n;
+  const columns = chunks.map((chunk): ColumnChunk => {
+    const meta_data = { ...chunk.finish(size), statistics: statisticsOf(chunk) };
+    size += Number(meta_data.total_compressed_size);
+    uncompressed += meta_data.total_uncompressed_size;
+    return { file_offset: 0n, meta_data };
+  });
+  const num_rows = BigInt(rowCount);
+  const footer = new ByteWriter();
+  const metadata = {
+    version: 1,
+    created_by: 'lakegate version 1 (build hyparquet-writer)',
+    schema: [{ name: 'record', num_children: columnCount }, ...elements],
+    num_rows,
+    row_groups: rowCount > 0 ? [{ columns, num_rows, total_byte_size: uncompressed }] : [],
+    key_value_metadata: [CALENDAR],
+    metadata_length: 0,
+  };
+  writeMetadata(footer, metadata, OWN_BOUND_BYTES);
+  footer.appendBytes(MAGIC);
+  const file = new ByteWriter(size + footer.index);
+  file.appendBytes(MAGIC);
+  for (const { pages } of chunks) {
+    for (const page of pages) for (const part of page.parts()) file.appendBytes(part);
+  }
+  file.appendBytes(footer.getBytes());
+  return file.getBytes();
+}
+
+function statisticsOf(chunk: Chunk): Statistics {
+  const null_count = BigInt(chunk.nullCount);
+  const bounds = chunk.bounds();
+  if (!bounds) return { null_count };
+  const { min, max, isCut = false } = bounds;
+  const { type, converted_type } = chunk.leaf.element;
+  const exactness = { is_min_value_exact: !isCut, is_max_value_exact: !isCut };
+  if (converted_type === 'DECIMAL') {
+    // The library would scale a number again.
+    return {
+      null_count,
+      min_value: BigInt(min as number),
+      max_value: BigInt(max as number),
+      ...exactness,
+    };
+  }
+  // Parquet asks that bounds of zero take in both of its signs.
+  const min_value = type === 'DOUBLE' && min === 0 ? -0 : min;
+  return { null_count, min_value, max_value: max === 0 ? 0 : max, ...exactness };
+}
