@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { openPiece, PIECE_BYTES, PIECE_RECORDS } from '../../src/consumers/records/read.ts';
 import { landingOf } from '../../src/stream/event.ts';
 import { land, range } from '../query/support.ts';
@@ -42,6 +42,23 @@ it('reads NDJSON in bounded pieces, and a line that is longer than one', async (
   }
   expect(all.map(textOf).join()).toBe(lines.join());
   expect(all.every(({ ordinal }, index) => ordinal === index)).toBe(true);
+});
+
+it.each([
+  ['tiny lines', []],
+  ['tiny lines and then long ones', range(12).map(() => `"${'x'.repeat(150_000)}"`)],
+])('fetches %s about once', async (_, longLines) => {
+  const lines = [...range(400_000).map((n) => String(1_000_000 + n)), ...longLines];
+  const { runtime, blob, read } = await landed(lines.join('\n'), 'application/x-ndjson');
+  const reads = vi.spyOn(runtime.lake, 'read');
+  const texts = [];
+  for (let piece = await read(); ; piece = await read(piece.next)) {
+    texts.push(piece.records.map(textOf).join());
+    if (!piece.next) break;
+  }
+  expect(texts.join() === lines.join()).toBe(true);
+  const fetched = reads.mock.settledResults.reduce((sum, { value }) => sum + value.bytes.length, 0);
+  expect(fetched).toBeLessThan(1.15 * blob.size + PIECE_BYTES);
 });
 
 it('gives nothing for a payload that was erased, or erased and landed anew', async () => {

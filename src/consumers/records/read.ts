@@ -115,9 +115,7 @@ async function openAmong(
     unreadable: { path, reason },
   });
 
-  const head = await lake
-    .read(path, { offset: from.offset, length: PIECE_BYTES })
-    .catch(ifArchived);
+  const head = await readHead(lake, path, from).catch(ifArchived);
   if (head === 'archived') return ready(unreadable('It is in the archive tier.'));
   if (head === undefined) return ready({ records: [], next });
   if (batchOfPart(path) === undefined) {
@@ -151,6 +149,24 @@ async function openAmong(
     return { records, next: goesOn ? { part: from.part, offset, ordinal } : next };
   };
   return { bytes: form.workingBytes(length), fetched: head.bytes.length, read };
+}
+
+/**
+ * What a piece will likely hold, judged by the lines before it. Of short lines it takes far less than
+ * `PIECE_BYTES`, and the rest would be fetched again for the next.
+ */
+async function readHead(
+  lake: Lake,
+  path: string,
+  { offset, ordinal }: RecordPosition
+): Promise<Blob | undefined> {
+  const likely = ordinal > 0 ? Math.floor((offset / ordinal) * PIECE_RECORDS) : PIECE_BYTES;
+  if (likely < PIECE_BYTES) {
+    const head = await lake.read(path, { offset, length: likely });
+    // Otherwise the line is far longer than those before.
+    if (!head || head.bytes.length < likely || head.bytes.includes(LINE_FEED)) return head;
+  }
+  return lake.read(path, { offset, length: PIECE_BYTES });
 }
 
 /** All of a document; of NDJSON, the whole lines at hand, or else the one long line. */
