@@ -208,7 +208,7 @@ export class NumberChunk extends Chunk {
     const { values } = this;
     const { type } = this.leaf.element;
     if (type === 'DOUBLE') values.appendFloat64(value as number);
-    else if (type === 'INT32') values.appendInt32(value as number);
+    else if (type === 'INT32') values.appendInt32(Number(value));
     else if (type === 'INT64') appendLong(values, value);
     else appendDecimal(values, BigInt(value));
   }
