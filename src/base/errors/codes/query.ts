@@ -1,3 +1,5 @@
 import type { CodeTable } from '../kind.ts';
 
-export const queryCodes = {} as const satisfies CodeTable;
+export const queryCodes = {
+  table_changed: ['conflict', 'A table was changed in a way that Lakegate cannot go on from.'],
+} as const satisfies CodeTable;
