@@ -1,6 +1,10 @@
-/** `json` is a string column that holds a value's canonical JSON, of whatever kind. */
 export type ScalarType =
-  | { readonly kind: 'string' | 'json' | 'boolean' | 'long' | 'double' | 'timestamp' | 'date' }
+  | { readonly kind: 'string' | 'boolean' | 'long' | 'double' | 'timestamp' | 'date' }
+  /**
+   * Text that holds a value's canonical JSON, of whatever kind. While a list or an object has only
+   * been empty, this stands in for the type that its first value will decide.
+   */
+  | { readonly kind: 'json'; readonly isUndecided?: true }
   | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number };
 
 export type DataType =
@@ -25,7 +29,15 @@ export interface Field {
 /** The columns that a table derives from `_record`. They follow its own columns. */
 export interface Schema {
   readonly fields: readonly Field[];
+  /** It has no struct, list or map. */
+  readonly isFlat?: boolean;
 }
+
+/** The widest that DuckDB, Spark and Synapse share. Twenty whole digits hold any 64-bit integer. */
+export const DECIMAL = { kind: 'decimal', precision: 38, scale: 18 } as const;
+
+/** At all depths together. Synapse stops at 1,024 columns. */
+export const MAX_COLUMNS = 1000;
 
 /** In every table. No derived column takes one of these names. */
 export const OWN_COLUMNS = [

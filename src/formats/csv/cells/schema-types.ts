@@ -8,7 +8,7 @@ import {
   TEXT_COLUMN,
 } from './convert.ts';
 
-type Keywords = Exclude<JsonSchema, boolean>;
+export type Keywords = Exclude<JsonSchema, boolean>;
 
 /** `padded` is a number that is written like a code, such as `007`. */
 type Kind = CellType | 'null' | 'empty' | 'padded';
@@ -32,11 +32,11 @@ const NOT_TEXT = ['number', 'integer', 'boolean', 'json', 'null'] as const;
 
 /** The type of each property that a record's schema names. References must point into it. */
 export function columnTypesOf(schema: JsonSchema | undefined): Map<string, ColumnType> {
-  const properties = [...propertiesOf(keywordsOf(schema))];
+  const properties = [...schemaReader(keywordsOf(schema)).properties()];
   return new Map(properties.map(([name, allowed]) => [name, columnTypeOf(allowed)]));
 }
 
-const keywordsOf = (value: unknown): Keywords =>
+export const keywordsOf = (value: unknown): Keywords =>
   typeof value === 'object' && value !== null ? (value as Keywords) : {};
 
 function resolve(root: Keywords, pointer: string): Keywords {
@@ -64,9 +64,16 @@ function columnTypeOf(allowed: Allowed): ColumnType {
   };
 }
 
-function propertiesOf(root: Keywords): Map<string, Allowed> {
+interface SchemaReader {
   /** The schemas that all apply, and the groups of which one applies. */
-  const partsOf = (schema: Keywords): [all: Keywords[], choices: Keywords[][]] => {
+  partsOf(schema: Keywords): [all: Keywords[], choices: Keywords[][]];
+  /** Undefined where a subschema allows anything, or nothing but null. */
+  typeOf(schema: Keywords): ColumnType | undefined;
+  properties(): Map<string, Allowed>;
+}
+
+export function schemaReader(root: Keywords): SchemaReader {
+  const partsOf: SchemaReader['partsOf'] = (schema) => {
     const list = (value: unknown): Keywords[] =>
       Array.isArray(value) ? value.map(keywordsOf) : [];
     const target = typeof schema.$ref === 'string' && resolve(root, schema.$ref);
@@ -92,7 +99,13 @@ function propertiesOf(root: Keywords): Map<string, Allowed> {
     return merge([new Map(own), ...all.map(membersOf), ...chosen], both);
   });
 
-  return membersOf(root);
+  const typeOf: SchemaReader['typeOf'] = (schema) => {
+    const allowed = allowedBy(schema);
+    const type = columnTypeOf(allowed);
+    const isNull = [...(allowed ?? [])].every((kind) => kind === 'null');
+    return type === TEXT_COLUMN || isNull ? undefined : type;
+  };
+  return { partsOf, typeOf, properties: () => membersOf(root) };
 }
 
 function ownLimits(schema: Keywords): Allowed[] {

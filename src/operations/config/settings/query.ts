@@ -8,4 +8,5 @@ export const querySettings = z.strictObject({
   enabled: z.boolean().optional(),
   everyMinutes: z.int().min(1).max(10_080).optional(),
   eventTime: jsonPointer.optional(),
+  nested: z.enum(['keep', 'flatten']).optional(),
 });
