@@ -100,6 +100,35 @@ function* noticed(sink: string, notices: Notice[], raw: Stored[]) {
   for (const path of about.keys()) yield `${sink}: unexpected ${path}`;
 }
 
+/** Names count down from this, so that a listing begins with the newest. */
+const LAST_VERSION = 999_999_999_999;
+
+/** Each journal counts from 1 with no gap, and names each payload and manifest in `raw/` once. */
+function* journalled({ raw, others }: Evidence) {
+  const commits = others.filter(({ path }) => /^system\/journal\/.*\/segments\//.test(path));
+  for (const [folder, own] of grouped(commits, ({ path }) => folderOf(path))) {
+    const names = new Set(own.map(({ path }) => Number(/(\d+)\.json$/.exec(path)?.[1])));
+    if (own.some((_, n) => !names.has(LAST_VERSION - 1 - n))) yield `journal: gap in ${folder}`;
+  }
+  const events = commits.flatMap(({ path, bytes }) => {
+    const stream = path.split('/').slice(2, 4).join('/');
+    return JSON.parse(bytes.toString()).events.map((event: object) => ({ ...event, stream }));
+  });
+  const about = grouped(events, ({ path, data }) => path ?? data.manifest);
+  about.delete(undefined);
+  for (const blob of raw.filter((blob) => !isPart(blob))) {
+    const { path, metadata } = blob;
+    const [event, again] = about.get(path) ?? [];
+    about.delete(path);
+    if (event === undefined) yield `journal: lost ${path}`;
+    else if (again) yield `journal: repeated ${path}`;
+    else if (!path.startsWith(`raw/${event.stream}/`)) yield `journal: misplaced ${path}`;
+    else if (!isManifest(blob) && event.digest !== metadata.digest)
+      yield `journal: altered ${path}`;
+  }
+  for (const path of about.keys()) yield `journal: unexpected ${path}`;
+}
+
 function* leaks({ raw, quarantine, others, logs, secrets }: Evidence) {
   for (const { path, bytes, metadata } of [...raw, ...quarantine, ...others]) {
     if (bytes.includes(CANARY) || JSON.stringify(metadata).includes(CANARY))
@@ -132,6 +161,7 @@ export function findingsOf(plan: Submission[], evidence: Evidence) {
     ...exactlyOnce('raw', due, inRaw),
     ...wholeBlobs(landed, evidence.raw),
     ...quarantined(plan, new Set(landed), evidence.quarantine),
+    ...journalled(evidence),
     ...exactlyOnce('zone', due, parsed(evidence.zone)),
     ...Object.entries(evidence.rows).flatMap(([sink, rows]) => [
       ...exactlyOnce(sink, dueAt(sink), parsed(rows)),

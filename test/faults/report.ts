@@ -7,7 +7,7 @@ import type { Submission } from './plan.ts';
 const EXAMPLES_A_KIND = 5;
 const LINES_AN_EXAMPLE = 10;
 /** The cursors and states of the work after landing. */
-const STATE = /^system\/(sweep\/.*|.*\/(cursor|state|requests|turn))\.json$/;
+const STATE = /^system\/.*\/(cursor|state|requests)\.json$/;
 
 const started = Date.now();
 

@@ -61,7 +61,7 @@ function configOf(sinks: Record<string, testSinks.TestSink>, apiUrl: string, ftp
   const stream = 'vendor/rows';
   return {
     sources: { github: sources.github },
-    sinks: mapped(sinks, ({ settings }) => ({ ...settings, retrySeconds: [1, 1, 120] })),
+    sinks: mapped(sinks, ({ settings }) => ({ ...settings, retrySeconds: [1, 1, 3] })),
     streams,
     pulls: {
       rows: {
@@ -120,7 +120,7 @@ export async function startRig() {
   };
   const env = { ...secrets, LAKE_SAS_URL: proxy.sasUrl };
   for (const sink of Object.values(sinks)) Object.assign(env, sink.env);
-  const instances = ['steady', 'victim'].map((name) => instanceIn(folder, name, env));
+  const instances = ['one', 'other'].map((name) => instanceIn(folder, name, env));
   onTestFinished(async () => {
     await Promise.all(instances.map(({ kill }) => kill()));
     proxy.stop();
@@ -161,9 +161,7 @@ export async function startRig() {
     proxy,
     mapped(sinks, ({ front }) => front)
   );
-  // Far enough that all work which was cut off counts as stalled.
-  const minutesAhead = 20;
-  return { sasUrl, proxy, fronts, instances, producer, evidence, minutesAhead };
+  return { sasUrl, proxy, fronts, instances, producer, evidence, minutesAhead: 0 };
 }
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;

@@ -5,7 +5,7 @@ import { type Fault, type SeenRequest, startProxy } from '../support/proxy.ts';
 import { hasFtpServer } from '../support/pulls-ftp.ts';
 import { findingsOf } from './checker.ts';
 import { type Evidence, lakeReader } from './evidence.ts';
-import { CANARY, planOf, pullOf } from './plan.ts';
+import { CANARY, planOf, pullOf, type Submission } from './plan.ts';
 import { producerOf } from './producer.ts';
 import { countsOf, explain, report, reportEvidence } from './report.ts';
 import { startRig } from './rig.ts';
@@ -16,11 +16,34 @@ const SEED = Number(process.env.FAULT_SEED ?? 1);
 const COUNT = Number(process.env.FAULT_COUNT ?? 120);
 const SENDING_MS = Number(process.env.FAULT_MINUTES ?? 24 * 60) * 60_000;
 
+const FAULTS = [
+  'lose-reply',
+  'reset',
+  'kill',
+  'all storage wiped',
+  'race for a commit',
+  'race for a step',
+  'call refused',
+  'calls refused in a row',
+  'reply of a call lost',
+  ...['coordinator', 'runner'].flatMap((kind) => [
+    `${kind} killed after a write`,
+    `${kind}'s alarm lost`,
+    `${kind}'s alarm repeated`,
+  ]),
+];
+
 /** Evidence with one flaw each, and what the checker must say of it. */
 function flawsIn(evidence: Evidence): [Partial<Evidence>, RegExp][] {
   const { raw, zone, rows, notices, logs, secrets, quarantine, others } = evidence;
   const renamed = notices.bus.flatMap((one) => [one, { ...one, id: 'new' }]);
+  const first = others.find(({ path }) => path.endsWith('orders/segments/999999999998.json'));
+  const copy = { ...first, path: first.path.replace('999999999998', '000000000000') };
+  const withoutFirst = { others: others.filter((blob) => blob !== first) };
   return [
+    [withoutFirst, /^journal: gap/],
+    [withoutFirst, /^journal: lost/],
+    [{ others: [...others, copy] }, /^journal: repeated/],
     [{ zone: [...zone, zone[0]] }, /^zone: repeated/],
     [{ zone: zone.with(0, zone[0].replace('é', 'e')) }, /^zone: altered/],
     [{ rows: { ...rows, cosmos: rows.cosmos.slice(1) } }, /^cosmos: lost/],
@@ -28,7 +51,7 @@ function flawsIn(evidence: Evidence): [Partial<Evidence>, RegExp][] {
     [{ notices: { ...notices, bus: renamed } }, /^bus: 2 ids/],
     [{ quarantine: quarantine.slice(1) }, /^quarantine: 0 entries/],
     [{ raw: raw.filter(({ path }) => !path.includes('/part-')) }, /^raw: partial/],
-    [{ others: [{ ...others[0], bytes: Buffer.from(CANARY) }] }, /^lake: sensitive/],
+    [{ others: [{ ...quarantine[0], bytes: Buffer.from(CANARY) }] }, /^lake: sensitive/],
     [{ logs: `${logs} sig=${encodeURIComponent(secrets.at(-1) as string)}` }, /^logs: secret/],
   ];
 }
@@ -53,9 +76,7 @@ test.skipIf(!hasFtpServer)(
     if (findings.length > 0) expect.fail(explain(findings, [...planned, pullOf()], evidence));
     report('done: the checker finds nothing');
     expect(Object.keys(outcomes).sort()).toEqual(['accepted', 'refused', 'spooled']);
-    expect(Object.keys(injected)).toEqual(
-      expect.arrayContaining(['kill', 'lose-reply', 'reset', 'dropped message', 'repeated message'])
-    );
+    expect(FAULTS.filter((fault) => !injected[fault])).toEqual([]);
     // These test the checker, which needs no large lake.
     for (const [flaw, finding] of isLong(plan) ? [] : flawsIn(evidence)) {
       const found = findingsOf(plan, { ...evidence, ...flaw });
@@ -64,6 +85,13 @@ test.skipIf(!hasFtpServer)(
   },
   600_000 + COUNT * 500
 );
+
+const jsonPlan = () => planOf(1, 60).filter(({ way }) => way === 'json');
+
+async function findingsIn(sasUrl: string, plan: Submission[]) {
+  const lake = await lakeReader(sasUrl)();
+  return findingsOf(plan, { ...lake, notices: {}, rows: {}, logs: '', secrets: [] });
+}
 
 const SABOTAGE: [string, (request: SeenRequest) => Fault | undefined, RegExp][] = [
   [
@@ -85,14 +113,27 @@ test.each(SABOTAGE)('the checker fails a lake that %s', async (_, sabotage, find
   const { url, stop } = await startGateway({ sasUrl: proxy.sasUrl });
   onTestFinished(() => stop().then(proxy.stop));
   const producer = producerOf({ gateway: () => url, lakeSasUrl: sasUrl, ftpFolder: '' });
-  const plan = planOf(1, 60).filter(({ way }) => way === 'json');
+  const plan = jsonPlan();
   for (const submission of plan) await producer.submit(submission);
-  const evidence = {
-    ...(await lakeReader(sasUrl)()),
-    notices: {},
-    rows: {},
-    logs: '',
-    secrets: [],
-  };
-  expect(findingsOf(plan, evidence)).toContainEqual(expect.stringMatching(finding));
+  expect(await findingsIn(sasUrl, plan)).toContainEqual(expect.stringMatching(finding));
+});
+
+test('the checker fails a Worker that skips expect and confirm, even after a daily check', async () => {
+  const beside = `
+    const { call } = Coordinator.prototype;
+    Coordinator.prototype.call = async function (...args) {
+      return ['expect', 'confirm'].includes(args[1]) ? {} : call.apply(this, args);
+    };`;
+  const { url, sasUrl, check, stop } = await startGateway({ beside });
+  onTestFinished(stop);
+  const producer = producerOf({ gateway: () => url, lakeSasUrl: sasUrl, ftpFolder: '' });
+  const plan = jsonPlan();
+  // A new coordinator lists its stream's folder, and would find what it was not told of.
+  await check(plan[0].stream);
+  for (const submission of plan) await producer.submit(submission);
+  await check(plan[0].stream);
+  const lost = plan.flatMap(({ receipt }) => (receipt ? `journal: lost ${receipt.path}` : []));
+  const found = (await findingsIn(sasUrl, plan)).filter((each) => each.startsWith('journal:'));
+  expect(lost).not.toEqual([]);
+  expect(found.sort()).toEqual(lost.sort());
 });

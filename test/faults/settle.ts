@@ -1,13 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
-import { CLOCK_SKEW_MS } from '../../src/stream/commits.ts';
-import { lakeAt, pathsIn, textIn } from '../support/lake.ts';
+import { ADMIN_KEY } from '../support/gateway.ts';
+import { exchange } from '../support/proxy.ts';
 import { findingsOf } from './checker.ts';
 import { SINKS_OF, type Submission } from './plan.ts';
 import { countsOf, kindOf, report } from './report.ts';
 import type { Rig } from './rig.ts';
 
-/** Without fewer findings for so long, it gives up. On a busy machine a sink may have to wait out a lease. */
-const PATIENCE_MS = 240_000;
+/** Without fewer findings for so long, it gives up. A job that kept failing has a long backoff. */
+const GIVE_UP_MS = 240_000;
+const DAY_MINUTES = 24 * 60;
 
 export const isLong = (plan: Submission[]) => plan.length > 1000;
 
@@ -20,30 +21,27 @@ async function quiet({ proxy, fronts }: Rig, ms: number, signal?: AbortSignal) {
   }
 }
 
-/** Streams begin new passes at any time, so those that have ended one since `since` do not count. */
-async function isMidSweep({ sasUrl }: Rig, since: number) {
-  const lake = lakeAt(sasUrl);
-  const paths = await pathsIn(lake, 'system/sweep/');
-  const states = await Promise.all(paths.map((path) => textIn(lake, path)));
-  return states
-    .map((state) => JSON.parse(state))
-    .some(({ pass, complete }) => pass && complete + CLOCK_SKEW_MS < since);
+/** Runs the schedule at both gateways. With `isNextDay`, that brings the daily check. */
+export async function runSchedule(rig: Rig, { isNextDay = false } = {}) {
+  rig.minutesAhead += isNextDay ? DAY_MINUTES : 1;
+  await Promise.allSettled(rig.instances.map(({ tick }) => tick(rig.minutesAhead)));
 }
 
-/** Runs the schedule to the end of the sweep's pass, which in a large lake takes it many minutes. */
+/** Asks both gateways at once, so that their runners race. Otherwise a run comes once a minute. */
+export async function askForCompactions({ instances }: Rig) {
+  const request = { method: 'POST', headers: { authorization: `Bearer ${ADMIN_KEY}` } };
+  await Promise.allSettled(
+    Object.keys(SINKS_OF).flatMap((stream) =>
+      instances.map(async ({ url }) => exchange(`${url()}/compactions/${stream}`, request))
+    )
+  );
+}
+
+/** A day passes, which makes up for the alarms that were lost, and the work runs until it rests. */
 export async function catchUp(rig: Rig, plan: Submission[], signal?: AbortSignal) {
-  const since = Date.now();
-  do {
-    const minute = rig.minutesAhead++;
-    for (const { tick } of rig.instances) {
-      await tick(minute);
-      // The gateways share no Workflows, so at once each reads the whole backlog. Under faults they are to race.
-      if (isLong(plan) && !signal) await quiet(rig, 1000);
-    }
-    if (signal) await quiet(rig, 1000, signal);
-  } while (!signal?.aborted && (await isMidSweep(rig, since)));
-  await quiet(rig, isLong(plan) ? 3000 : 1200, signal);
-  report(`ran the schedule to ${rig.minutesAhead - 1} minutes ahead`);
+  await runSchedule(rig, { isNextDay: true });
+  await Promise.allSettled(rig.instances.map(({ hurryRecovery }) => hurryRecovery()));
+  await quiet(rig, isLong(plan) ? 3000 : 1000, signal);
 }
 
 /** As an operator would. A sink that fails four tries in a row rightly gets a dead letter. */
@@ -70,13 +68,14 @@ async function resendDeadLetters({ producer: { ask } }: Rig) {
 /** Runs the schedule with no faults, until two checks in a row find nothing, or it gives up. */
 export async function settle(rig: Rig, plan: Submission[]) {
   report('catching up without faults');
-  await Promise.all(rig.instances.map(({ restart }) => restart({ leaps: 0, queueSeconds: 0 })));
-  // The pass that is under way began before the last payloads landed, so a check would be too early.
-  if (isLong(plan)) await catchUp(rig, plan);
+  await Promise.all(rig.instances.map(({ restart }) => restart()));
+  // No alarm is lost from here on, so one daily check must be enough.
+  await catchUp(rig, plan);
   let best = { count: Infinity, time: 0 };
   for (let checks = 1, clean = 0; ; checks++) {
     await resendDeadLetters(rig);
-    await catchUp(rig, plan);
+    await runSchedule(rig);
+    await quiet(rig, isLong(plan) ? 3000 : 1000);
     const evidence = await rig.evidence();
     const heap = process.memoryUsage().heapUsed >> 20;
     report(`check ${checks}: read the lake and the sinks, with ${heap} MiB of heap`);
@@ -87,7 +86,10 @@ export async function settle(rig: Rig, plan: Submission[]) {
     );
     clean = findings.length === 0 ? clean + 1 : 0;
     if (findings.length < best.count) best = { count: findings.length, time: Date.now() };
-    const isStuck = clean === 0 && Date.now() - best.time > PATIENCE_MS;
+    const isStuck = clean === 0 && Date.now() - best.time > GIVE_UP_MS;
     if (clean === 2 || isStuck) return { evidence, findings };
+    // A compaction that is asked for also commits what is expected, so it comes last. A long run waits.
+    const isZoneLeft = clean === 0 && findings.every((finding) => finding.startsWith('zone:'));
+    if (isZoneLeft && !isLong(plan)) await askForCompactions(rig);
   }
 }

@@ -37,11 +37,6 @@ export const DURABLE_OBJECTS = {
   JOB_RUNNER: { className: 'JobRunner', useSQLite: true },
 };
 
-export const QUEUES = {
-  queueProducers: { EVENTS: 'lakegate-events' },
-  queueConsumers: { 'lakegate-events': { maxBatchSize: 100, maxBatchTimeout: 1 } },
-};
-
 /** Runs the modules in a folder, from its index.js, in workerd. */
 export async function runWorker(folder: string, { env = {}, meter, miniflare }: WorkerOptions) {
   if (meter) MemoryMeter.prepare(folder);
