@@ -1,6 +1,6 @@
 // Turns the kernel's problems into words. Messages reach logs, so none quotes the payload.
 
-import type { jsonCodes } from '../base/errors/codes/json.ts';
+import type { jsonCodes } from '../base/errors/codes.ts';
 import { MAX_DEPTH, MAX_EXPONENT, Problem } from './kernel/protocol.ts';
 
 export interface Explanation {

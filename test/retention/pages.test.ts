@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { newBatchId } from '../../src/sources/batches/batch.ts';
-import { keepOriginal } from '../../src/sources/pulls/api/originals.ts';
+import { keepOriginal } from '../../src/sources/pulls/api/page.ts';
 import { shelve } from '../../src/sources/pulls/history.ts';
 import { landFile } from '../../src/sources/uploads/land.ts';
 import { compact } from '../query/support.ts';

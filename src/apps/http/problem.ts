@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import type { ErrorKind } from '../../base/errors/codes.ts';
 import { errorCodes, kindOf } from '../../base/errors/codes.ts';
 import type { LakegateError } from '../../base/errors/error.ts';
-import type { ErrorKind } from '../../base/errors/kind.ts';
 import { registryErrorBody } from './registry/error-body.ts';
 
 export const STATUS_OF_KIND: Readonly<Record<ErrorKind, number>> = {

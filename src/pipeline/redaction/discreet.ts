@@ -1,7 +1,11 @@
-import { csvCodes } from '../../base/errors/codes/csv.ts';
-import { gatewayCodes } from '../../base/errors/codes/gateway.ts';
-import { jsonCodes } from '../../base/errors/codes/json.ts';
-import { type ErrorCode, errorCodes, kindOf } from '../../base/errors/codes.ts';
+import {
+  csvCodes,
+  type ErrorCode,
+  errorCodes,
+  gatewayCodes,
+  jsonCodes,
+  kindOf,
+} from '../../base/errors/codes.ts';
 import { LakegateError } from '../../base/errors/error.ts';
 
 interface Fault {

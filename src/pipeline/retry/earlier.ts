@@ -1,4 +1,4 @@
-import { jsonCodes } from '../../base/errors/codes/json.ts';
+import { jsonCodes } from '../../base/errors/codes.ts';
 import type { LakegateError } from '../../base/errors/error.ts';
 import { isCompact } from '../../canonical/index.ts';
 import type { Decoding } from '../../formats/decode.ts';

@@ -6,11 +6,14 @@ import { kindAt, valueAt } from '../../../canonical/walk.ts';
 import { type Decoding, decode } from '../../../formats/decode.ts';
 import { declaredCharset } from '../../../formats/media-types.ts';
 import { Payload } from '../../../formats/payload.ts';
+import { sha256 } from '../../../lake/digest.ts';
+import { redactorOf } from '../../../pipeline/redaction/index.ts';
 import { badResponse } from '../steps/retry.ts';
 import type { Step } from '../steps/step.ts';
 import { type Answer, answerTooLarge, bodyOf } from './exchange.ts';
 import { type Content, withFlawedItems, withFlawedLines } from './flawed.ts';
 import { likelyList, misconfigured } from './likely.ts';
+import type { Mask } from './mask.ts';
 import { itemsOf, ndjsonOf } from './records.ts';
 
 /** The most of a download that is read as a page. A larger one streams, which takes less memory. */
@@ -122,4 +125,23 @@ function recordsOf({ pull, run }: Step, json: Uint8Array): Uint8Array[] {
     throw badResponse('The page is not a list. Point `records` at its list, as in /items.');
   }
   return itemsOf(value);
+}
+
+/** Keeps a page as it came. One that echoes a secret is kept decoded, with a mark in its place. */
+export async function keepOriginal(step: Step, page: Page, mask: Mask): Promise<void> {
+  const { runtime, pull, run } = step;
+  if (page.body.length === 0) return;
+  const decoded = decodedOf(page);
+  const hidden = mask.hideIn(decoded);
+  const bytes = hidden === decoded ? page.body : hidden;
+  const seal = redactorOf(runtime, pull.stream)?.seal;
+  // A page that is asked for again after a crash may have changed, and then both are kept.
+  const digest = (seal?.fingerprint(bytes) ?? sha256(bytes)).slice(0, 16);
+  const name = `${String(run.counts.pages + 1).padStart(7, '0')}-${digest}${seal ? '.sealed' : ''}`;
+  const metadata = { pull: run.pull, ...(hidden !== decoded && { masked: 'true' }) };
+  await runtime.lake.create(
+    `landing/${pull.stream}/pages/${run.id}/${name}`,
+    seal?.close(bytes) ?? bytes,
+    { contentType: 'application/octet-stream', metadata: { ...metadata, ...seal?.metadata } }
+  );
 }

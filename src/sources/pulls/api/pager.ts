@@ -66,11 +66,11 @@ export class Pager {
   }
 
   async store(): Promise<PagePosition> {
-    const place = { next: this.#next, seen: this.#seen, counting: this.#counted?.state };
-    if (this.#counted?.ahead === undefined) return place;
+    const position = { next: this.#next, seen: this.#seen, counting: this.#counted?.state };
+    if (this.#counted?.ahead === undefined) return position;
     const { at, next, records } = this.#counted.ahead;
     const piece = await storePiece(this.step, [{ lines: ndjsonOf(records) }]);
-    return { ...place, ahead: { at, next, piece } };
+    return { ...position, ahead: { at, next, piece } };
   }
 
   #count(counting: Counting, ahead?: Window): void {

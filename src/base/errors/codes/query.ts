@@ -1,3 +1,0 @@
-import type { CodeTable } from '../kind.ts';
-
-export const queryCodes = {} as const satisfies CodeTable;
