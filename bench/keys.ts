@@ -1,6 +1,6 @@
 import { sha256 } from '../src/lake/digest.ts';
 import type { Lake } from '../src/lake/lake.ts';
-import { FORMAT, LogFiles } from '../src/lake/log/files.ts';
+import { LogFiles } from '../src/lake/log/files.ts';
 import { Authenticator } from '../src/operations/access/authenticator.ts';
 import type { Grant } from '../src/operations/access/caller.ts';
 import { MAX_KEYS } from '../src/operations/access/keys.ts';
@@ -31,7 +31,7 @@ async function rowFor(count: number): Promise<string[]> {
   const secrets = Array.from({ length: count }, (_, index) => newSecret(index + 1));
   const keys = secrets.map(keyOf);
   const blobOf = (value: object): { bytes: Buffer } => ({
-    bytes: Buffer.from(JSON.stringify({ format: FORMAT, ...value })),
+    bytes: Buffer.from(JSON.stringify({ format: 1, ...value })),
   });
   const files = new LogFiles(location);
   const snapshot = blobOf({ sequence: count, keys });

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { storeOf } from '../../src/consumers/sinks/records/access.ts';
-import { removeLot } from '../../src/consumers/sinks/records/transactions.ts';
+import { removeRows } from '../../src/consumers/sinks/records/transactions.ts';
 import { groupPrefix } from '../../src/sources/webhooks/spool/entry.ts';
 import { ended } from '../support/batches.ts';
 import { lakegate } from '../support/cli.ts';
@@ -48,7 +48,7 @@ test('reconcile reads the sink, and erase clears it with the lake and the spool'
 
   const config = { sinks: { t: table.settings }, streams: { '*': { deliver: ['t'] } } };
   const store = await storeOf({ config, secret: (name) => table.env[name] }, 'shop/people');
-  await removeLot(store, [await store.get('2')]);
+  await removeRows(store, [await store.get('2')]);
   const lacking = await cli('reconcile shop/people');
   expect(lacking.code).toBe(1);
   expect(lacking.stdout).toContain('missing in deliveries: raw/shop/people/a.b.json');

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { newBatchId } from '../../src/sources/batches/batch.ts';
 import { keepOriginal } from '../../src/sources/pulls/api/page.ts';
-import { shelve } from '../../src/sources/pulls/history.ts';
+import { logRun } from '../../src/sources/pulls/history.ts';
 import { landFile } from '../../src/sources/uploads/land.ts';
 import { compact } from '../query/support.ts';
 import { finish, STREAM } from '../support/batches.ts';
@@ -28,7 +28,7 @@ async function pulled(runtime, text: string, pages = 2) {
     await landFile(runtime, file, [Buffer.from(`{"n":${number},"v":"${text}"}\n`)]);
     return (await finish(runtime, id)).id;
   };
-  return { id: run.id, batch, end: () => shelve(runtime.lake, 'runs', run) };
+  return { id: run.id, batch, end: () => logRun(runtime.lake, 'runs', run) };
 }
 
 test("erasure takes a pull's pages, by a batch or by the run", async () => {
