@@ -3,6 +3,8 @@ import type { KeyValues } from '../operations/jobs/alarm.ts';
 import type { Jobs } from '../operations/jobs/job.ts';
 
 const HOUR_MS = 60 * MINUTE_MS;
+/** A deployment reaches Durable Objects one by one, so a check may meet some with old settings. */
+const ROLLOUT_MS = 15 * MINUTE_MS;
 
 interface Opened {
   readonly since: number;
@@ -12,6 +14,8 @@ interface Opened {
 interface Checked {
   readonly time: number;
   readonly settings: string;
+  /** Whether the settings had just changed. */
+  readonly isEarly?: boolean;
 }
 
 /** What concerns all streams, in one Durable Object. No request to an open stream comes here. */
@@ -38,8 +42,10 @@ export class Catalog {
    */
   async checkIfDue(jobs: Jobs, time: number, settings: string): Promise<void> {
     const last = this.kv.get<Checked>('checked');
-    if (last?.settings === settings && Math.abs(time - last.time) < DAY_MS) return;
+    const isEarly = last !== undefined && last.settings !== settings;
+    const pauseMs = last?.isEarly ? ROLLOUT_MS : DAY_MS;
+    if (last && !isEarly && Math.abs(time - last.time) < pauseMs) return;
     await jobs.startJob('check', '');
-    this.kv.put('checked', { time, settings } satisfies Checked);
+    this.kv.put('checked', { time, settings, isEarly } satisfies Checked);
   }
 }

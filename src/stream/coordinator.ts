@@ -47,7 +47,7 @@ interface State {
 
 export interface Flushed {
   readonly version: number;
-  /** False while a coordinator that lost its storage is still reading the lake. */
+  /** False when an acknowledged payload may still be missing, as during a rebuild. Ask again. */
   readonly isComplete: boolean;
 }
 
@@ -114,6 +114,11 @@ export class Coordinator {
     });
   }
 
+  /** As far as is known without the lake. */
+  get hasCommits(): boolean {
+    return (this.#writer.head?.newest ?? 0) > 0;
+  }
+
   /** For a follower, which begins with this and ends with `report`. */
   async version(): Promise<number> {
     const isStale = this.#state.epoch === undefined;
@@ -141,7 +146,7 @@ export class Coordinator {
     await this.#pass((lake) => this.#work(lake, this.now(), LOOKS.aPass)).catch(() => undefined);
   }
 
-  /** Calls interleave at each `await`, so whatever reads or writes the lake takes its turn here. */
+  /** Calls interleave at each `await`, so whatever reads or writes the lake is queued here. */
   #pass<Result>(work: (lake: Lake) => Promise<Result>, { isCheck = false } = {}): Promise<Result> {
     const pass = this.#queue.then(async () => {
       const failures = this.#state.failures + 1;
@@ -175,14 +180,16 @@ export class Coordinator {
     this.#change({ epoch, told: 0, listing: { due: 0, isRepeated: newest > 0 || isCheck } });
   }
 
-  /** False when the index has yet to catch up with the lake. */
+  /** False when the index has yet to catch up with the lake, or a recent write to be looked for. */
   async #work(lake: Lake, lookBy: number, looks: number): Promise<boolean> {
     if (!(await this.#commitOutcomes(lake))) return false;
     if (this.#state.told !== this.#version) await this.#tellFollowers();
-    this.#outcomes.push(...(await this.#expected.look(lake, lookBy, looks)));
+    const { outcomes, isComplete } = await this.#expected.look(lake, lookBy, looks);
+    this.#outcomes.push(...outcomes);
     if (!(await this.#commitOutcomes(lake))) return false;
     const { listing } = this.#state;
-    return listing === undefined || listing.due > this.now() || this.#listOn(lake, listing);
+    const isListing = listing !== undefined && listing.due <= this.now();
+    return (!isListing || (await this.#listOn(lake, listing))) && isComplete;
   }
 
   async #commitOutcomes(lake: Lake): Promise<boolean> {

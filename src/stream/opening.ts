@@ -32,7 +32,7 @@ export class Opening {
 
   async #count(opener: string): Promise<void> {
     const { stream, kv } = this;
-    if (kv.get('stream') !== undefined) return;
+    if (kv.get('opened')) return;
     const { lake, config, count } = this.surroundings();
     const limit = config.keys?.newStreamsAnHour ?? DEFAULT_NEW_STREAMS;
     const retryAfter = stream in config.streams ? undefined : await count(opener, limit);
@@ -44,6 +44,6 @@ export class Opening {
         { details: { retryAfter } }
       );
     }
-    kv.put('stream', stream);
+    kv.put('opened', true);
   }
 }

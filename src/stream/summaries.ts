@@ -33,6 +33,7 @@ export async function readSummary(
 }
 
 export async function writeSummary(lake: Lake, stream: Stream, last: number): Promise<void> {
+  if (await lake.head(pathOf(stream, last))) return;
   const times: string[] = [];
   let ids = '';
   for await (const commit of commitsBetween(lake, stream, last - BLOCK + 1, last)) {

@@ -145,6 +145,8 @@ test('a key or source opens only so many streams an hour, and a webhook is still
     gateway.ingest(stream, crypto.randomUUID(), '1', headers);
   const together = await Promise.all(['a', 'a', 'a', 'b'].map((type) => send(`shop/${type}`, one)));
   expect(together.map(({ status }) => status)).toEqual([201, 201, 201, 201]);
+  // A read reaches the stream's coordinator too, and opens nothing.
+  expect((await gateway.json('GET', '/inventories/shop/c?of=start')).status).toBe(200);
   const refused = await send('shop/c', one);
   expect([refused.status, refused.body.code]).toEqual([429, 'too_many_streams']);
   expect(Number(refused.headers.get('retry-after'))).toBeGreaterThan(3000);

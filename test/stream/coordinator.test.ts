@@ -244,7 +244,7 @@ test('each opener has its own hour of new streams', () => {
   expect(open('a')).toBeUndefined();
 });
 
-test('streams are checked at first, after a day, and when their settings change', async () => {
+test('streams are checked at first, after a day, and twice when their settings change', async () => {
   const catalog = new Catalog(alarmStorage().kv);
   const startJob = vi.fn();
   const counts = [];
@@ -253,9 +253,54 @@ test('streams are checked at first, after a day, and when their settings change'
     [DAY_MS - 1, 'a'],
     [DAY_MS, 'a'],
     [DAY_MS + 1, 'b'],
+    [DAY_MS + 14 * MINUTE_MS, 'b'],
+    [DAY_MS + 16 * MINUTE_MS, 'b'],
+    [2 * DAY_MS, 'b'],
   ]) {
     await catalog.checkIfDue({ startJob }, time, settings);
     counts.push(startJob.mock.calls.length);
   }
-  expect(counts).toEqual([1, 1, 2, 3]);
+  expect(counts).toEqual([1, 1, 2, 3, 3, 4, 4]);
+});
+
+test('a flush is complete only once it has looked at every write that is expected', async () => {
+  const lake = memoryLake();
+  const { coordinator } = instanceOn(lake);
+  await coordinator.flush();
+  for (const write of range(0, 1200).map((n) => writeOf(`p${n}`))) {
+    await coordinator.expect(write);
+    await store(lake, write);
+  }
+  expect((await coordinator.flush()).isComplete).toBe(false);
+  lake.fails = (path) => path.startsWith('raw/');
+  expect((await coordinator.flush()).isComplete).toBe(false);
+  lake.fails = () => false;
+  expect((await coordinator.flush()).isComplete).toBe(true);
+  expect(await namesIn(lake)).toHaveLength(1200);
+});
+
+test('a rebuild summarizes no block again', async () => {
+  const lake = memoryLake();
+  const { coordinator } = instanceOn(lake);
+  for (const n of range(0, 128)) await coordinator.append([occurrence(n)]);
+  await writeSummary(lake, STREAM, 128);
+  lake.requests.length = 0;
+  await writeSummary(lake, STREAM, 128);
+  expect(lake.requests).toHaveLength(1);
+});
+
+test('the writes that an outage has left do not hold up one that is acknowledged later', async () => {
+  const lake = memoryLake();
+  const { coordinator, runFor } = instanceOn(lake);
+  await coordinator.flush();
+  for (const n of range(0, 300)) await coordinator.expect(writeOf(`failed${n}`));
+  await runFor(MINUTE_MS);
+  vi.setSystemTime(Date.now() + 60 * MINUTE_MS);
+  const write = writeOf('later');
+  await coordinator.expect(write);
+  await store(lake, write);
+  vi.setSystemTime(Date.now() + 3000);
+  await coordinator.alarm();
+  expect(await namesIn(lake)).toEqual(['later']);
+  expect((await coordinator.flush()).isComplete).toBe(true);
 });

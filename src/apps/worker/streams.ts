@@ -24,7 +24,9 @@ export function coordinatorClass(runtimeOf: RuntimeOf): typeof DurableObject<Env
       const { coordinator, opening } = this.#partsOf(stream);
       const answer = (work: () => unknown): Promise<Answer<unknown>> =>
         answerOf(() => this.#invocation.run(work));
-      if (name === 'open') return answer(() => opening.open(args[0] as string));
+      if (name === 'open') {
+        return answer(() => (coordinator.hasCommits ? undefined : opening.open(args[0] as string)));
+      }
       // An alarm is not told the object's name.
       const { kv } = this.ctx.storage;
       if (kv.get('stream') === undefined) kv.put('stream', stream);
