@@ -85,7 +85,13 @@ export function retryAfterSeconds(
 }
 
 /** Rates are counted by the second, so the last attempt comes over a second after the first. */
-const BINDING: RetryPolicy = { attempts: 3, firstMs: 800, longestMs: 1600 };
+const BINDING: RetryPolicy = {
+  attempts: 3,
+  firstMs: 800,
+  longestMs: 1600,
+  // Cloudflare's mark of a Durable Object that cannot keep up, which another call would only load.
+  isTransient: (error) => Object(error).overloaded !== true,
+};
 
 /**
  * For a call to a binding, such as a bucket, that is safe to repeat. It throws when it is throttled

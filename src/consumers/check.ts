@@ -12,12 +12,15 @@ const FOLDERS_A_STEP = 500;
 /**
  * Calls the coordinator of every stream in the lake, and starts the other work that may have lost
  * its runner. It keeps no state: each page of folders is a job, whose id is a prefix and a cursor.
+ * So is a stream whose call has failed, or its whole page would be called again until it is mended.
  */
 export const advance: Advance = async (runtime, id) => {
   if (id === '') {
     for (const root of ROOTS) await runtime.startJob('check', JSON.stringify([root, root]));
     await runtime.startJob('spills', '');
     await resumeErasures(runtime);
+  } else if (isStream(id)) {
+    await runtime.journal.call(id, 'check');
   } else {
     await checkPage(runtime, ...(JSON.parse(id) as [string, string, string?]));
   }
@@ -37,7 +40,8 @@ async function checkPage(
   const visit = async (folder: string): Promise<void> => {
     if (prefix === root) return startJob('check', JSON.stringify([root, folder]));
     const stream = folder.slice(root.length, -1);
-    if (isStream(stream)) await journal.call(stream, 'check');
+    if (isStream(stream))
+      await journal.call(stream, 'check').catch(() => startJob('check', stream));
   };
   await pMap(items, visit, { concurrency: 6, stopOnError: false });
 }

@@ -10,6 +10,13 @@ it('starts a job after its Durable Object has refused once', async () => {
   expect(start.mock.calls).toEqual(Array(2).fill([{ kind: 'batch', id: 'a' }, undefined]));
 });
 
+it('does not add to the load of a Durable Object that is overloaded', async () => {
+  const start = vi.fn().mockRejectedValue(Object.assign(new Error('busy'), { overloaded: true }));
+  const jobs = jobsIn({ JOB_RUNNER: { getByName: () => ({ start }) } });
+  await expect(jobs.startJob('batch', 'a')).rejects.toThrow('cannot be reached');
+  expect(start).toHaveBeenCalledTimes(1);
+});
+
 it('spools a webhook after R2 has refused once', async () => {
   const put = throttledOnce();
   const delivery = {
