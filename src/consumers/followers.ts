@@ -16,6 +16,8 @@ export interface Following {
   /** The sink or the rule, where a stream has several of a kind. */
   readonly name: string;
   readonly newest: number;
+  /** When the step began, in milliseconds. */
+  readonly began: number;
   readonly background: Background;
 }
 
@@ -46,13 +48,24 @@ export function followersOf(config: Config, stream: Stream): Follower[] {
   ];
 }
 
+/** For what may free a blob and is no commit. A rule that has long been waiting looks only daily. */
+export async function wakeRetention(
+  { config, now, startJob }: Pick<Runtime, 'config' | 'now' | 'startJob'>,
+  stream: Stream
+): Promise<void> {
+  for (const { kind, id, delayMs } of followersOf(config, stream)) {
+    if (kind === 'retention') await startJob(kind, id, new Date(+now() + delayMs));
+  }
+}
+
 /** Makes a job of a follower. It tells the coordinator after each step where it stands. */
 export function asJob(kind: JobKind, follow: Follow): Advance {
   return async (runtime, id, background) => {
     const { journal, config, now } = runtime;
     const [stream, name = ''] = id.split(' ') as [Stream, string?];
+    const began = +now();
     const newest = await journal.call(stream, 'version');
-    const progress = await follow(runtime, { stream, name, newest, background });
+    const progress = await follow(runtime, { stream, name, newest, began, background });
     const due = progress.done ? undefined : +now() + (progress.waitMs ?? 0);
     const settings = digestOf(config, stream);
     await journal.call(stream, 'report', { kind, id, version: newest, settings, due });

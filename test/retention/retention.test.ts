@@ -4,7 +4,7 @@ import { followersOf } from '../../src/consumers/followers.ts';
 import { readState } from '../../src/consumers/query/state.ts';
 import { acknowledge } from '../../src/consumers/retention/acknowledge.ts';
 import { deletedIn } from '../../src/consumers/retention/audit.ts';
-import { removeLetter } from '../../src/consumers/sinks/letters.ts';
+import { closeLetter } from '../../src/consumers/sinks/letters.ts';
 import { readJson, replaceJson } from '../../src/lake/json-blob.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
 import { compact, land, range } from '../query/support.ts';
@@ -91,7 +91,7 @@ test('a dead letter keeps its payload, and no other, until it is closed', async 
   await deliverUpTo(runtime.lake, 1);
   expect((await retain(runtime)).kept).toContain('It is in a dead letter of hook.');
   expect(await stored(runtime)).toEqual([expect.stringMatching('/a\\.'), `${RAW}a.ndjson`]);
-  await removeLetter(runtime.lake, HOOK, LETTER);
+  await closeLetter(runtime, HOOK, LETTER);
   for (const rule of ['raw', 'originals']) await runRule(runtime, rule);
   expect(await stored(runtime)).toEqual([]);
   expect((await pathsIn(runtime.lake)).filter((path) => path.includes('/held/'))).toEqual([]);
@@ -109,7 +109,7 @@ test("a superseded batch's parts stay until the sinks have got its correction", 
   expect((await retain(runtime)).deleted).toEqual([]);
 
   // A busy stream always owes something, and what came later does not count.
-  await removeLetter(runtime.lake, HOOK, LETTER);
+  await closeLetter(runtime, HOOK, LETTER);
   runtime.clock.ahead = DAY;
   await land(runtime, 'later', '{}');
   await journal(runtime);
@@ -135,7 +135,7 @@ test('a marker that the lake refuses does not stop a rule', async () => {
   await deadLetter(runtime.lake, 1, 0);
   await deliverUpTo(runtime.lake, 1);
   await runRule(runtime, 'raw');
-  await removeLetter(runtime.lake, HOOK, LETTER);
+  await closeLetter(runtime, HOOK, LETTER);
   const { list } = runtime.lake;
   runtime.lake.list = (prefix, options) =>
     options?.cursor === 'refused'
@@ -171,6 +171,22 @@ test('an id that was erased and has landed again has its own age', async () => {
   expect((await reconcile(runtime)).findings).toEqual([]);
   runtime.clock.ahead = 6 * DAY;
   expect((await retain(runtime)).deleted).toHaveLength(2);
+});
+
+test.each([
+  ['application/json', 'application/x-ndjson'],
+  ['application/x-ndjson', 'application/json'],
+  ['application/yaml', 'application/json'],
+])('the original of %s goes without that of %s under the same id', async (first, second) => {
+  const mapping = { requests: true, fields: { v: { from: 'v' } } };
+  const runtime = fresh({ retention: { originals: { afterDays: 2 } }, mapping });
+  const older = await land(runtime, 'a', '{"v":1}', first);
+  await compact(runtime);
+  runtime.clock.ahead = 3 * DAY;
+  const newer = await land(runtime, 'a', '{"v":2}', second);
+  await compact(runtime);
+  expect((await retain(runtime)).deleted).toEqual([older.original]);
+  expect(await pathsIn(runtime.lake, 'landing/')).toEqual([newer.original]);
 });
 
 describe('a batch', () => {

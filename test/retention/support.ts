@@ -32,8 +32,8 @@ export const journal = (runtime) => commitLanded(runtime, STREAM);
 export const deliverUpTo = (lake: Lake, segment: number) =>
   changeCursor(lake, HOOK, () => ({ ...FIRST_CURSOR, next: { segment: segment + 1, index: 0 } }));
 
-export function deadLetter(lake: Lake, segment: number, index: number) {
-  const all = { from: { segment, index }, to: { segment, index: index + 1 } };
+export function deadLetter(lake: Lake, segment: number, index: number, lastSegment = segment) {
+  const all = { from: { segment, index }, to: { segment: lastSegment, index: index + 1 } };
   return keepLetter(lake, HOOK, { all }, { id: LETTER, created: '', reason: 'No.', attempts: 4 });
 }
 

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { asJob } from '../../src/consumers/followers.ts';
 import { follow } from '../../src/consumers/sinks/follow/step.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { land } from '../query/support.ts';
@@ -31,6 +32,17 @@ test('records that were read too slowly are read again, since they may have been
   await expect(stepOf(follow, runtime, STREAM, target.sink)).rejects.toThrow('too slow');
   expect(sink.front.requests).toEqual([]);
   readingMs = 0;
+  // The wait for the coordinator counts too, since the runner's time began before it.
+  const slowCoordinator = {
+    call: async () => {
+      late += 180_000;
+      return 1;
+    },
+  };
+  const job = asJob('sink', follow);
+  await expect(job({ ...runtime, journal: slowCoordinator }, `${STREAM} out`)).rejects.toThrow(
+    'too slow'
+  );
   await stepOf(follow, runtime, STREAM, target.sink);
   expect(await sink.held()).toMatchObject([{ key: 'a' }]);
   sink.stop();

@@ -52,7 +52,7 @@ export async function commitLanded({ lake, journal }, stream: string) {
 /** One step of a follower, up to the end of the journal in the lake. */
 export async function stepOf(follow: Follow, runtime, stream, name = '') {
   const newest = await newestVersion(runtime.lake, stream);
-  return follow(runtime, { stream, name, newest, background: () => {} });
+  return follow(runtime, { stream, name, newest, began: +runtime.now(), background: () => {} });
 }
 
 /** Whether a job would take its next step at once. */

@@ -5,7 +5,7 @@ import { MINUTE_MS } from '../../base/units.ts';
 import { DEFAULT_EVERY_MINUTES } from '../../operations/config/settings/query.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Progress } from '../../operations/jobs/job.ts';
-import type { Follow } from '../followers.ts';
+import { type Follow, wakeRetention } from '../followers.ts';
 import { currentColumns } from './columns/from-contract.ts';
 import { changeRequests, readRequests } from './requests.ts';
 import { type Run, readState, type State, type Stored, writeState } from './state.ts';
@@ -88,4 +88,5 @@ async function commit(step: Step, stored: Stored, change?: Partial<State>): Prom
   const isOver = run?.target !== undefined && cursor.sequence > run.target;
   const ending = isOver && { run: undefined, served: run.request };
   await writeState(step.runtime, step.stream, stored, { ...change, ...ending });
+  if (isOver && run.request > stored.state.served) await wakeRetention(step.runtime, step.stream);
 }

@@ -36,7 +36,7 @@ export interface Plan {
 export interface Run {
   /** The latest request that this run answers. */
   readonly request: number;
-  /** The journal segment at which it ends. Unset while the coordinator rebuilds itself. */
+  /** The journal segment at which it ends. Unset until the coordinator's flush is complete. */
   readonly target?: number | undefined;
 }
 

@@ -5,7 +5,7 @@ import { RULES } from '../../operations/config/settings/retention.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import type { Batch } from '../../sources/batches/batch.ts';
-import { followerId, RETENTION_PAUSE_MS } from '../followers.ts';
+import { wakeRetention } from '../followers.ts';
 import { blobsUnder } from './blobs.ts';
 
 /** A duplicate has the rows of the batch that it repeats, so the two are acknowledged as one. */
@@ -13,11 +13,12 @@ const folderOf = ({ stream, id, duplicateOf }: Batch): string =>
   `system/retention/${stream}/acknowledged/${duplicateOf ?? id}/`;
 
 export async function acknowledge(
-  { lake, config, now, startJob }: Runtime,
+  runtime: Runtime,
   batch: Batch,
   consumer: string,
   by: string
 ): Promise<void> {
+  const { lake, config, now } = runtime;
   const { retention } = settingsOf(config, batch.stream);
   const named = new Set(RULES.flatMap((rule) => retention?.[rule]?.acknowledgedBy ?? []));
   if (!named.has(consumer)) {
@@ -28,13 +29,7 @@ export async function acknowledge(
     throw new LakegateError('batch_not_ready', `Batch ${batch.id} is ${batch.state}, not done.`);
   }
   await createJson(lake, folderOf(batch) + consumer, { format: 1, by, time: now().toISOString() });
-  for (const rule of RULES.filter((name) => retention?.[name]?.acknowledgedBy)) {
-    await startJob(
-      'retention',
-      followerId(batch.stream, rule),
-      new Date(+now() + RETENTION_PAUSE_MS)
-    );
-  }
+  await wakeRetention(runtime, batch.stream);
 }
 
 export async function awaitedConsumers(

@@ -65,7 +65,7 @@ export const follow: Follow = async (runtime, { stream, name: named, newest }) =
   if (!isOver) return { done: false };
 
   // What waits for a reader or is held has no known end, so it is looked at ever less often.
-  const isWaiting = step.isWaiting || state.held !== undefined;
+  const isWaiting = step.isWaiting || (held ?? state.held) !== undefined;
   const lookMs = held ? RETENTION_PAUSE_MS : Math.min(now - moved, DAY_MS);
   const waitMs = Math.min(isWaiting ? lookMs : Infinity, (step.nextAgeDue ?? Infinity) - now);
   if (waitMs === Infinity) return { done: true };

@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { readJson } from '../../lake/json-blob.ts';
 import type { BlobInfo, Lake, ListOptions, Page } from '../../lake/lake.ts';
 import { refuseNewer } from '../../lake/stored-format.ts';
+import type { Runtime } from '../../pipeline/runtime.ts';
+import { wakeRetention } from '../followers.ts';
 import { type Backlog, lastSegmentOf, type Outline, outlineOf } from './backlog.ts';
 import { changeCursor } from './cursor.ts';
 import { folderOf, type Target } from './target.ts';
@@ -80,8 +82,10 @@ export async function listLetters(
   return { items: items.map(letterOf), cursor };
 }
 
-export function removeLetter(lake: Lake, target: Target, id: string): Promise<void> {
-  return lake.remove(pathOf(target, id));
+/** For one that is given up, or has been sent again. Retention may then delete what it held. */
+export async function closeLetter(runtime: Runtime, target: Target, id: string): Promise<void> {
+  await runtime.lake.remove(pathOf(target, id));
+  await wakeRetention(runtime, target.stream);
 }
 
 export async function markForResending(

@@ -4,13 +4,13 @@ import { LakegateError } from '../../../base/errors/error.ts';
 import { claim, withMemory } from '../../../base/memory.ts';
 import { followerId } from '../../../consumers/followers.ts';
 import {
+  closeLetter,
   type LetterFacts,
   letterId,
   letterSchema,
   listLetters,
   markForResending,
   readLetter,
-  removeLetter,
 } from '../../../consumers/sinks/letters.ts';
 import type { Row } from '../../../consumers/sinks/records/row.ts';
 import type { RecordStore } from '../../../consumers/sinks/records/store.ts';
@@ -77,7 +77,7 @@ export const sinkRoutes: readonly Route[] = [
     body: z.strictObject({ ids: z.array(letterId).min(1).max(1000) }),
     answers: {
       202: {
-        description: 'Each leaves the list when its turn has come',
+        description: 'Each leaves the list when it is sent',
         schema: z.object({ ids: z.array(z.string()) }),
       },
     },
@@ -100,7 +100,7 @@ export const sinkRoutes: readonly Route[] = [
     handle: async (call) => {
       const target = targetParam(call);
       const letter = await requireLetter(call, target, parseInput(letterId, param(call, 'letter')));
-      await removeLetter(call.services.lake, target, letter.id);
+      await closeLetter(call.services, target, letter.id);
       return Response.json(letter);
     },
   }),

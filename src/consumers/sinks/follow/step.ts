@@ -4,7 +4,7 @@ import { STEP_EFFECTS_MS } from '../../../operations/jobs/job.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { Follow } from '../../followers.ts';
 import { type Cursor, changeCursor, FIRST_CURSOR, type Retry } from '../cursor.ts';
-import { readLetter, removeLetter } from '../letters.ts';
+import { closeLetter, readLetter } from '../letters.ts';
 import { SENDING_MS } from '../link.ts';
 import { type Target, targetsOf } from '../target.ts';
 import { attempt } from './attempt.ts';
@@ -15,12 +15,12 @@ import { recordFailures } from './failures.ts';
 const UNTRIED = { failures: 0, pauses: 0, due: 0 };
 
 /** Sends one bounded part of what a sink is owed, and moves its cursor. */
-export const follow: Follow = async (runtime, { stream, name, newest }) => {
+export const follow: Follow = async (runtime, { stream, name, newest, began }) => {
   const { lake, config, now } = runtime;
   const target = targetsOf(config, stream).find(({ sink }) => sink === name);
   if (target === undefined) return { done: true };
   // An erasure counts on it that no step sends later than this.
-  const sendBy = +now() + STEP_EFFECTS_MS - SENDING_MS;
+  const sendBy = began + STEP_EFFECTS_MS - SENDING_MS;
 
   let cursor = await changeCursor(
     lake,
@@ -68,7 +68,7 @@ async function carryOut(runtime: Runtime, target: Target & Delivery, step: Step)
         }
       : stored
   );
-  if (letter && isAt(after, moved)) await removeLetter(runtime.lake, target, letter);
+  if (letter && isAt(after, moved)) await closeLetter(runtime, target, letter);
   return after;
 }
 
