@@ -60,11 +60,14 @@ describe('errors', () => {
 
 describe('/canonicalize', () => {
   it('gives what /ingest stores, and stores nothing', async () => {
-    const before = await pathsIn(gateway.lake);
+    // The log and the metrics of earlier tests may still be written.
+    const stored = async () =>
+      (await pathsIn(gateway.lake)).filter((path) => !/^system\/(journal|metrics)\//.test(path));
+    const before = await stored();
     const post = (body: string) => gateway.fetch('/canonicalize', { method: 'POST', body });
     const preview = await post('{"b":1.0,"a":[]}');
     expect((await post('{"b":')).status).toBe(400);
-    expect(await pathsIn(gateway.lake)).toEqual(before);
+    expect(await stored()).toEqual(before);
 
     const { body } = await gateway.ingest('s/t', 'same', '{"b":1.0,"a":[]}');
     expect(await preview.text()).toBe(await (await gateway.fetch(`/objects/${body.path}`)).text());

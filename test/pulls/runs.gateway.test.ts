@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { LakegateError } from '../../src/base/errors/error.ts';
 import { listRuns } from '../../src/sources/pulls/history.ts';
 import type { Run } from '../../src/sources/pulls/run.ts';
 import { blobsUnder, failWrite, pullsOn, startApi, status } from '../support/pulls.ts';
@@ -98,6 +99,19 @@ test('each record lands once, whichever write to the lake is the last', async ()
     fault.restore();
     hasFailed = fault.hasFailed();
   }
+});
+
+test('a run waits out a Durable Object that cannot be reached, and its job is woken all the same', async () => {
+  const { runtime, start, active, complete, rows, source } = await feed();
+  const { startJob } = runtime;
+  const unreachable = new LakegateError('coordinator_unavailable', 'Down');
+  runtime.startJob = (kind, id, at) => (at ? startJob(kind, id) : Promise.reject(unreachable));
+  await expect(start('orders')).rejects.toBe(unreachable);
+  expect(runtime.started).toEqual(['orders']);
+  const run = await active('orders');
+  await expect(complete(run)).rejects.toBe(unreachable);
+  runtime.startJob = startJob;
+  expect(await rows(await complete(run))).toEqual(source.records);
 });
 
 test("a quota and a pause hold across a provider's pulls", async () => {

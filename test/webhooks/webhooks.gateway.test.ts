@@ -104,7 +104,10 @@ describe('a signed webhook', () => {
 
 describe('a webhook that is not signed', () => {
   test('is 401 and stores nothing', async () => {
-    const before = await pathsIn(gateway.lake);
+    // The log and the metrics of earlier tests may still be written.
+    const stored = async () =>
+      (await pathsIn(gateway.lake)).filter((path) => !/^system\/(journal|metrics)\//.test(path));
+    const before = await stored();
     const body = '{"id":"n","type":"t"}';
     const good = await github('n', 'push', body);
     const answers = await Promise.all([
@@ -124,7 +127,7 @@ describe('a webhook that is not signed', () => {
       ...Array(6).fill('401 invalid_signature'),
       ...Array(2).fill('401 stale_signature'),
     ]);
-    expect(await pathsIn(gateway.lake)).toEqual(before);
+    expect(await stored()).toEqual(before);
   });
 
   test('holds up no large payload while its upload stalls, and is cut off', async () => {

@@ -16,8 +16,8 @@ export function countedStream(log: Log, caller: Caller | undefined): string | un
     return stream && (log.outcome || caller?.may('write', stream)) ? stream : undefined;
   }
   if (log.route !== '/webhooks/{source}') return undefined;
-  // A webhook has an outcome, or meets the lake, only once its signature has been verified.
-  const isVerified = log.outcome || log.code === 'lake_unavailable' || log.code === 'lake_denied';
+  // A webhook has an outcome, or meets the lake or its stream, only once its signature has been verified.
+  const isVerified = log.outcome || /^(lake|coordinator)_/.test(String(log.code));
   return isVerified ? (stream ?? `${log.source}/unidentified`) : undefined;
 }
 

@@ -51,7 +51,7 @@ async function betweenRuns(runtime: Runtime, name: string): Promise<Progress> {
   return { done: false, waitMs: next ? Math.max(0, +next - +runtime.now()) : UNSCHEDULED_MS };
 }
 
-/** Throws only while the lake or the isolate is unwell, so that the step is taken again. */
+/** Throws only while the lake, a Durable Object or the isolate fails, so that the step is taken again. */
 async function afterStep(
   runtime: Runtime,
   state: PullState,
@@ -67,7 +67,8 @@ async function afterStep(
       return { ...draft, waitsUntil: new Date(thrown.until).toISOString() };
     }
     const isExpected = thrown instanceof LakegateError;
-    if (isExpected && /^(lake_|overloaded$|state_unreadable$)/.test(thrown.code)) throw thrown;
+    if (isExpected && /^(lake_|coordinator_|overloaded$|state_unreadable$)/.test(thrown.code))
+      throw thrown;
     if (!isExpected) console.log(JSON.stringify({ pull: before.pull, ...loggable(thrown) }));
     const error = isExpected
       ? thrown

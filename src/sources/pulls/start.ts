@@ -42,6 +42,8 @@ export async function startOnRequest(
   const asked = await withDeadLetter(runtime, named, request);
   checkRange(named.pull, asked);
   const fresh = { ...newRun(runtime, named, `key:${keyName}`), ...asked };
+  // Should this call break off below, the job would sleep on beside a stored run.
+  await runtime.startJob('pull', named.name, new Date(+runtime.now() + MINUTE_MS));
   const state = await changeState(runtime.lake, named.name, (now) =>
     now.run ? undefined : withRun(now, fresh)
   );

@@ -53,7 +53,8 @@ export async function advance(
         hasDrained = true;
       } catch (thrown) {
         console.log(JSON.stringify({ spool: 'kept', entry: entry.key, ...loggable(thrown) }));
-        if (hasCode(thrown, 'lake_unavailable', 'lake_denied')) spent.lakeFailures++;
+        if (hasCode(thrown, 'lake_unavailable', 'lake_denied', 'coordinator_unavailable'))
+          spent.lakeFailures++;
         // Redeliveries wait for the first, unless it is one that time will not mend.
         if (!hasCode(thrown, 'unknown_spool_entry', 'cannot_unseal')) return;
       }
