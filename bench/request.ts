@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import pMap from 'p-map';
 import { corpusFiles } from '../test/support/corpus.ts';
+import { DURABLE_OBJECTS } from '../test/support/worker.ts';
 import { generated, order, smallEvent } from './support/kernel-inputs.ts';
 import { formatSize, markdownTable, median } from './support/measure.ts';
 import {
@@ -95,19 +96,18 @@ async function asProducer(worker: Measured): Promise<Pick<Contestant, 'worker' |
   return { worker, headers: { authorization: `Bearer ${key}` } };
 }
 
-const sinks = {
-  hook: { type: 'webhook', url: 'HOOK_URL', secrets: ['HOOK_SECRET'] },
-  bus: { type: 'service-bus', connection: 'BUS' },
-  queue: { type: 'storage-queue', sasUrl: 'QUEUE' },
-  table: { type: 'table', sasUrl: 'TABLE' },
-  cosmos: { type: 'cosmos', connection: 'COSMOS', database: 'shop', container: 'orders' },
+const COORDINATOR = { className: 'IdleCoordinator', useSQLite: true };
+const idle = {
+  beside: readFileSync('bench/request/idle-coordinator.js', 'utf8'),
+  miniflare: { durableObjects: { ...DURABLE_OBJECTS, COORDINATOR } },
 };
 
 const lake = await startInstantLake();
-const peer = async (name: string): Promise<Measured> =>
-  measuredPeer(`bench/request/${name}.ts`, await lake.newSasUrl());
+const peer = async (name: string, options = {}): Promise<Measured> =>
+  measuredPeer(`bench/request/${name}.ts`, await lake.newSasUrl(), options);
 const gateway = await asProducer(
   await measuredGateway(await lake.newSasUrl(), {
+    ...idle,
     config: {
       streams: Object.fromEntries(
         cases.map((_, n) => [`file/t${n}`, { contract: { file: `${n}.json` } }])
@@ -116,18 +116,14 @@ const gateway = await asProducer(
     files: Object.fromEntries(cases.map(({ bodies }, n) => [`${n}.json`, contractFor(bodies)])),
   })
 );
-const delivering = await asProducer(
-  await measuredGateway(await lake.newSasUrl(), {
-    config: { sinks, streams: { '*': { deliver: Object.keys(sinks) } } },
-  })
-);
+const whole = await asProducer(await measuredGateway(await lake.newSasUrl()));
 const contestants: Contestant[] = [
+  { name: 'Bare safe write', worker: await peer('bare', { durableObjects: { COORDINATOR } }) },
   { name: 'Forwarder', worker: await peer('forwarder') },
-  { name: 'Bare safe write', worker: await peer('bare') },
   { name: 'Lakegate', ...gateway },
-  { name: 'With metrics, a queue and five sinks', ...delivering },
   { name: 'With a contract file', source: 'file', ...gateway },
   { name: 'With a registry contract', source: 'registered', ...gateway },
+  { name: "With the coordinator's own work", ...whole },
   { name: 'Plain design', worker: await peer('plain'), share: 1 / 8 },
 ];
 
@@ -157,5 +153,5 @@ try {
   for (const part of new Set([...contestants.map(({ worker }) => worker), lake])) await part.stop();
 }
 
-console.log("Milliseconds of workerd's CPU time a request, and the multiple of the forwarder's.\n");
+console.log("Milliseconds of workerd's CPU time a request, and the multiple of the first row's.\n");
 console.log(markdownTable(header, rows));

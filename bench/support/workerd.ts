@@ -41,7 +41,10 @@ const CREATED = {
   },
 };
 
-/** Azurite, behind a proxy that answers for `raw/` at once, so the lake's speed plays no part. */
+/**
+ * Azurite, behind a proxy that answers for `raw/` at once, so the lake's speed plays no part.
+ * Only the source `kept` is stored.
+ */
 export async function startInstantLake(): Promise<{
   newSasUrl(options?: { instant: boolean }): Promise<string>;
   stop(): Promise<void>;
@@ -57,7 +60,7 @@ export async function startInstantLake(): Promise<{
       proxies.push(proxy);
       proxy.fault = ({ method, path }) => {
         proxy.requests.length = 0;
-        if (!path.startsWith('raw/')) return undefined;
+        if (!path.startsWith('raw/') || path.startsWith('raw/kept/')) return undefined;
         return method === 'PUT' ? CREATED : { status: 404, code: 'BlobNotFound' };
       };
       return proxy.sasUrl;
@@ -76,10 +79,15 @@ export function measuredGateway(sasUrl: string, options: WorkerOptions = {}): Pr
   );
 }
 
-export async function measuredPeer(entry: string, sasUrl: string): Promise<Measured> {
+export async function measuredPeer(
+  entry: string,
+  sasUrl: string,
+  options: WorkerOptions['miniflare'] = {}
+): Promise<Measured> {
   const folder = mkdtempSync(join(tmpdir(), 'lakegate-peer-'));
   writeFileSync(join(folder, 'index.js'), await bundleAsText(entry));
-  return measured(async (miniflare) => {
+  return measured(async (direct) => {
+    const miniflare = { ...options, ...direct };
     const { runtime } = await runWorker(folder, { env: { LAKE_SAS_URL: sasUrl }, miniflare });
     return {
       runtime,
