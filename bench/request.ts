@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import pMap from 'p-map';
+import { canonicalize } from '../src/canonical/index.ts';
 import { corpusFiles } from '../test/support/corpus.ts';
 import { DURABLE_OBJECTS } from '../test/support/worker.ts';
 import { generated, order, smallEvent } from './support/kernel-inputs.ts';
@@ -65,6 +66,8 @@ interface Contestant {
   /** The source in the path. Each case has a type of its own. */
   readonly source?: string;
   readonly headers?: Record<string, string>;
+  /** Is sent the canonical form, and so hashes and writes as many bytes as the gateway does. */
+  readonly isSentCanonical?: boolean;
   /** The share of the requests that a slow one gets. */
   readonly share?: number;
 }
@@ -117,8 +120,10 @@ const gateway = await asProducer(
   })
 );
 const whole = await asProducer(await measuredGateway(await lake.newSasUrl()));
+const bare = await peer('bare', { durableObjects: { COORDINATOR } });
 const contestants: Contestant[] = [
-  { name: 'Bare safe write', worker: await peer('bare', { durableObjects: { COORDINATOR } }) },
+  { name: 'Bare safe write', worker: bare },
+  { name: 'The same, sent the canonical form', worker: bare, isSentCanonical: true },
   { name: 'Forwarder', worker: await peer('forwarder') },
   { name: 'Lakegate', ...gateway },
   { name: 'With a contract file', source: 'file', ...gateway },
@@ -136,10 +141,12 @@ try {
     const status = await gateway.worker.post(subject, schema);
     if (status !== 200) throw new Error(`The registry answered ${status}`);
     const bodies = texts.map((text) => Buffer.from(text));
+    const canonical = bodies.map((body) => Buffer.from(canonicalize(body)));
     const times = contestants.map((): number[] => []);
     for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
       for (const [index, contestant] of contestants.entries()) {
-        times[index]?.push(await cpuPerRequest(contestant, `t${n}`, bodies, requests));
+        const sent = contestant.isSentCanonical ? canonical : bodies;
+        times[index]?.push(await cpuPerRequest(contestant, `t${n}`, sent, requests));
       }
     }
     const medians = times.map((each) => median(each.slice(-ROUNDS)));

@@ -5,7 +5,7 @@ import { type KernelOptions, WORKER_LIMITS, workingBytes } from '../canonical/in
 import type { CsvOptions } from './csv/plan/plan.ts';
 import type { FindSchema, JsonSchema } from './schema-text.ts';
 import type { FormatSettings } from './settings.ts';
-import { decodeText } from './text.ts';
+import { utf8Pieces } from './text.ts';
 
 export interface DecodeLimits extends KernelOptions {
   /** The largest payload, as sent and at each step: inflated, as UTF-8, and rewritten as JSON. */
@@ -45,8 +45,6 @@ export function limitsBeside(heldBytes: number, size: number, limits: DecodeLimi
   if (limits.maxOutputBytes === undefined) return limits;
   return { ...limits, maxWorkBytes: MOST_WORKING_BYTES - heldBytes - size };
 }
-
-const encoder = new TextEncoder();
 
 /**
  * A body on its way to a reader. Each step replaces `bytes`, so that what the step before made can
@@ -90,11 +88,17 @@ export class Payload {
   }
 
   async convertToUtf8(encoding: string): Promise<void> {
-    // Each byte may become two in a string, and three in UTF-8.
-    await this.reserve(this.#bytes.length * (encoding.startsWith('utf-16') ? 3.5 : 6));
-    const text = decodeText(this.#bytes, encoding);
-    this.#checkSize(Buffer.byteLength(text));
-    this.bytes = encoder.encode(text);
+    // Each byte may become three in UTF-8, which are held in pieces and joined.
+    const { length } = this.#bytes;
+    await this.reserve(length + 2 * Math.min(3 * length, this.limits.maxBytes));
+    const pieces: Uint8Array[] = [];
+    let size = 0;
+    for (const piece of utf8Pieces(this.#bytes, encoding)) {
+      size += piece.length;
+      this.#checkSize(size);
+      pieces.push(piece);
+    }
+    this.bytes = Buffer.concat(pieces, size);
   }
 
   /**

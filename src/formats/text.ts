@@ -2,6 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { LakegateError } from '../base/errors/error.ts';
 import { positionOf } from '../canonical/index.ts';
 
+const PIECE_BYTES = 256 * 1024;
+
 const CHARSET_REMEDY =
   "Name the real character set in the Content-Type (`; charset=windows-1252`) or in the stream's `charset` setting.";
 
@@ -40,6 +42,23 @@ export function decodeText(bytes: Uint8Array, encoding: string): string {
   }
   refuseUnmarkedUtf16(text, encoding);
   return text;
+}
+
+/** A text as UTF-8, piece by piece. As one string, it would take two bytes for each character. */
+export function* utf8Pieces(bytes: Uint8Array, encoding: string): Generator<Uint8Array> {
+  const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: false });
+  const encoder = new TextEncoder();
+  // The last round has no bytes, and finds a character that was cut short.
+  for (let at = 0; at < bytes.length + PIECE_BYTES; at += PIECE_BYTES) {
+    let text: string;
+    try {
+      text = decoder.decode(bytes.subarray(at, at + PIECE_BYTES), { stream: at < bytes.length });
+    } catch (cause) {
+      throw misfit(encoding, undefined, cause);
+    }
+    if (at === 0) refuseUnmarkedUtf16(text, encoding);
+    yield encoder.encode(text);
+  }
 }
 
 /** UTF-16 with no mark passes for other text in which every second character is NUL. */

@@ -46,6 +46,8 @@ export interface LargePayload {
   readonly stream?: string;
   readonly isChunked?: boolean;
   readonly isWebhook?: boolean;
+  /** Its peak passes 100 MB, since it is held three times over or grows as it is read. */
+  readonly isHeavy?: boolean;
 }
 
 /** The largest that each format and step takes. They are JSON unless they give a type. */
@@ -58,26 +60,36 @@ export const largest: Record<string, LargePayload> = {
     stream: 'latin',
   },
   'JSON with a contract': {
-    make: () => filled('[', '{"id":1},', '0]', 2.5 * MIB),
+    make: () => filled('[', '{"id":1},', '0]'),
     stream: 'checked',
   },
   'JSON with hashed fields': { make: () => list(11 * MIB), stream: 'sensitive' },
   NDJSON: { make: records, type: 'application/octet-stream' },
-  'NDJSON with hashed fields': { make: records, type: 'application/x-ndjson', stream: 'sensitive' },
-  JSON5: { make: () => `// list\n${list(25 * MIB - 8)}`, type: 'application/json5' },
+  'NDJSON with hashed fields': {
+    make: records,
+    type: 'application/x-ndjson',
+    stream: 'sensitive',
+    isHeavy: true,
+  },
+  JSON5: { make: () => `// list\n${list(25 * MIB - 8)}`, type: 'application/json5', isHeavy: true },
   YAML: { make: () => filled('[', '0,', ']', MIB), type: 'application/yaml' },
-  CSV: { make: table, type: 'text/csv' },
+  CSV: { make: table, type: 'text/csv', isHeavy: true },
   'CSV with hashed fields': {
     make: () => filled('email,note\n', `a@example.com,${'n'.repeat(500)}\n`),
     type: 'text/csv',
     stream: 'sensitive',
+    isHeavy: true,
   },
-  Avro: { make: () => fileOf(NOTE, notes(), 'null', 1000), type: 'application/avro' },
+  Avro: {
+    make: () => fileOf(NOTE, notes(), 'null', 1000),
+    type: 'application/avro',
+    isHeavy: true,
+  },
   'Avro in one deflated block': {
     make: () => fileOf(NOTE, notes(), 'deflate', Infinity),
     type: 'application/avro',
   },
-  Protobuf: { make: protobufNotes, type: 'application/vnd.confluent.wire' },
+  Protobuf: { make: protobufNotes, type: 'application/vnd.confluent.wire', isHeavy: true },
 };
 
 /** Other hard shapes, for the benchmark alone. */

@@ -10,7 +10,7 @@ import { largest, protobuf, setting } from './largest.ts';
 // /canonicalize does all that /ingest does but the write, which a busy machine could make time out.
 test.each(Object.entries(largest))(
   'the largest %s fits an isolate',
-  async (_, { make, type = 'application/json', stream = 'any', isChunked }) => {
+  async (_, { make, type = 'application/json', stream = 'any', isChunked, isHeavy }) => {
     const meter = new MemoryMeter();
     const gateway = await startGateway({ ...setting, meter });
     onTestFinished(() => gateway.stop());
@@ -30,6 +30,6 @@ test.each(Object.entries(largest))(
     expect(answer.statusCode).toBe(200);
     const { totalMb } = await meter.peak();
     expect(totalMb).toBeGreaterThan(byteLength / 1e6);
-    expect(totalMb).toBeLessThan(ISOLATE_LIMIT_MB);
+    expect(totalMb).toBeLessThan(isHeavy ? ISOLATE_LIMIT_MB : 100);
   }
 );

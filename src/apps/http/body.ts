@@ -7,8 +7,8 @@ import { claimIfSmall, UNCLAIMED_BYTES } from '../../formats/decode.ts';
 /** GitHub's cap on a webhook. */
 export const MAX_PAYLOAD_BYTES = 25 * MIB;
 
-/** Up to here a body is read in one piece. */
-const SMALL_BODY_BYTES = MIB / 2;
+/** Up to here a body is read in one piece, which takes less CPU. */
+const SMALL_BODY_BYTES = MIB;
 /** A caller who stalls, sending or reading, must not keep a claim on memory. */
 export const MAX_SILENCE_MS = 20_000;
 /** Nor must a body that trickles: past the first silence, this is the slowest average speed. */
@@ -64,7 +64,8 @@ export async function readWhole(request: Request, declared: number): Promise<Uin
   try {
     const reading = request.arrayBuffer();
     const isTimed = declared > UNTIMED_BODY_BYTES;
-    return new Uint8Array(await (isTimed ? within(MAX_SILENCE_MS, reading) : reading));
+    const allowedMs = MAX_SILENCE_MS + declared / SLOWEST_BYTES_PER_MS;
+    return new Uint8Array(await (isTimed ? within(allowedMs, reading) : reading));
   } catch (error) {
     throw brokenOff(error);
   }

@@ -48,6 +48,8 @@ export async function transcode<Result>(
       out.at = 0;
     } else {
       const length = capacity + SLACK;
+      // The last buffer is gone. Waiters that each kept theirs could block one another.
+      buffer.shrinkTo(0);
       limits = limitsBeside(held, length, given);
       await buffer.resize(inputBytes(capacity) - inputBytes(0) + workingBytes(length));
       out = new Writer(new Uint8Array(length));

@@ -35,6 +35,8 @@ async function inflateWithinBudget(
   const { bytes, limits } = payload;
   for (let step = 2 ** 16 + bytes.length * USUAL_RATIO; ; step *= 8) {
     const cap = Math.min(step, limits.maxBytes);
+    // The last try's output is gone. Waiters that each kept its claim could block one another.
+    await payload.reserve(bytes.length);
     await payload.reserve(2 * (bytes.length + cap));
     try {
       payload.bytes = inflateUpTo(cap);
