@@ -77,6 +77,17 @@ describe.each<[string, Buffer, string?]>([
   });
 });
 
+test.each([2 ** 17 - 1, 2 ** 18 - 2, 0])(
+  'content of %d bytes may end with a chunk',
+  async (size) => {
+    const content = TEXT.subarray(0, size);
+    for (const [packed, coding] of [[brotli(content), 'br'], [deflateSync(content)]] as const) {
+      const chunks = await chunksOf(packed, coding, true);
+      expect(chunks.map(([text]) => text).join('') === content.toString()).toBe(true);
+    }
+  }
+);
+
 test('each file of an archive that was written as a stream is inspected', async () => {
   const parts: Uint8Array[] = [];
   const archive = new Zip((_, part) => parts.push(part));

@@ -1,6 +1,7 @@
-// What only workerd can read: Node 20 has no zstd.
+// Files in workerd, whose decompressors are not Node's.
 
 import { createHash } from 'node:crypto';
+import { brotliCompressSync, deflateSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { hasProgram, zstd } from '../formats/archives.ts';
 import { ended } from '../support/batches.ts';
@@ -16,8 +17,11 @@ beforeAll(async () => {
 });
 afterAll(() => gateway.stop());
 
-async function batchOf(type: string, body: Uint8Array) {
-  const answer = await gateway.fetch(`/files/shop/${type}/orders`, { method: 'PUT', body });
+async function batchOf(type: string, body: Uint8Array, suffix = 'bin') {
+  const answer = await gateway.fetch(`/files/shop/${type}/orders.${suffix}`, {
+    method: 'PUT',
+    body,
+  });
   return ended(gateway.lake, ((await answer.json()) as { batch: string }).batch);
 }
 
@@ -30,15 +34,13 @@ const rows = (count: number) =>
 
 describe.skipIf(!hasProgram('zstd'))('zstd', () => {
   test('one frame that is larger than an isolate is read in bounded memory', async () => {
-    const content = rows(Number(process.env.ZSTD_ROWS ?? 130_000));
+    const content = rows(130_000);
     const batch = await batchOf('large', zstd(content, '--long=23'));
     const hash = createHash('sha256');
     for (const path of batch.outputs) hash.update((await gateway.lake.read(path))?.bytes ?? '');
     expect(hash.digest('hex')).toBe(createHash('sha256').update(content).digest('hex'));
     expect(batch).toMatchObject({ state: 'done', format: 2 });
-    const { totalMb } = await meter.peak();
-    expect(totalMb).toBeLessThan(100);
-    if (process.env.ZSTD_ROWS) console.log({ bytes: content.length, totalMb, steps: batch.step });
+    expect((await meter.peak()).totalMb).toBeLessThan(100);
   }, 300_000);
 
   const small = rows(400);
@@ -56,6 +58,21 @@ describe.skipIf(!hasProgram('zstd'))('zstd', () => {
     expect((await textIn(gateway.lake, outputs[0])) === small.toString()).toBe(true);
   });
 
+  test.each([2 ** 17, 2 ** 17 - 1, 2 ** 18 - 2])(
+    'frames of %d bytes may end with a chunk',
+    async (size) => {
+      const row = Buffer.from(`{"a":"${'x'.repeat(size - 9)}"}\n`);
+      const { rows } = await batchOf(`size-${size}`, Buffer.concat([zstd(row), zstd(row)]));
+      expect(rows).toEqual({ read: 2, accepted: 2, rejected: 0 });
+    }
+  );
+
+  test('a frame for each row leaves no decoders behind', async () => {
+    const { rows } = await batchOf('many', Buffer.concat(Array(5000).fill(zstd('{"a":1}\n'))));
+    expect(rows.accepted).toBe(5000);
+    expect((await meter.peak()).totalMb).toBeLessThan(100);
+  });
+
   test.each<[string, (packed: Buffer) => Buffer, string?]>([
     ['cut-in-checksum', (packed) => packed.subarray(0, -1)],
     ['cut-in-block', (packed) => packed.subarray(0, -200)],
@@ -69,6 +86,19 @@ describe.skipIf(!hasProgram('zstd'))('zstd', () => {
       error: { code },
     });
   });
+});
+
+test.each([
+  ['br', brotliCompressSync],
+  ['deflate', deflateSync],
+  ...(hasProgram('zstd') ? [['zst', zstd] as const] : []),
+])('a damaged .%s file does not spoil the next', async (suffix, pack) => {
+  const packed = pack(rows(9));
+  const garbled = Buffer.concat([packed.subarray(0, 9), Buffer.alloc(packed.length, 0xff)]);
+  for (const body of [garbled, packed.subarray(0, -1)]) {
+    expect((await batchOf(suffix, body, suffix)).error?.code).toBe('invalid_compression');
+  }
+  expect((await batchOf(suffix, packed, suffix)).rows.accepted).toBe(9);
 });
 
 test("a Confluent message in a file names only its stream's schemas, and must follow its own", async () => {

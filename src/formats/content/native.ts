@@ -2,12 +2,11 @@
 // only a window of the content, but cannot save their state. So to go on from a position, the frame
 // is inflated again from its start, and what was given before is passed over.
 
-import type { Transform } from 'node:stream';
-import zlib from 'node:zlib';
 import { LakegateError } from '../../base/errors/error.ts';
 import { Claim } from '../../base/memory.ts';
 import { MIB } from '../../base/units.ts';
-import { damaged, unsupported } from '../compression/errors.ts';
+import { Decoder, type DecoderKind } from '../compression/decoder.ts';
+import { damaged } from '../compression/errors.ts';
 import { hasZlibHeader } from '../compression/signature.ts';
 import { CHUNK_BYTES, type Ranges, type Source } from './source.ts';
 
@@ -24,15 +23,14 @@ export interface NativePosition {
   readonly isAfterFrame?: boolean;
 }
 
-type Decoder = Transform & zlib.Zlib;
-
 /** Passing over more would take most of the CPU time that a step has. */
-export const MAX_FRAME_BYTES = 4096 * MIB;
+const MAX_FRAME_BYTES = 4096 * MIB;
+/** Frames often hold a power of two, and the end of one that just fills a chunk goes unnoticed. */
+const ODD_CHUNK_BYTES = CHUNK_BYTES - 1;
 const SLICE_BYTES = 64 * 1024;
 /** zstd's levels up to 20 stay within the first, and those up to 19 within the second. */
 const WINDOW_LOG = { outermost: 25, nested: 23 };
 const BROTLI_WINDOW_BYTES = 16 * MIB;
-const ZSTD_D_WINDOW_LOG_MAX = 100;
 
 export const startOfNative = (codec: NativePosition['codec'], start = 0): NativePosition => ({
   kind: 'native',
@@ -42,12 +40,14 @@ export const startOfNative = (codec: NativePosition['codec'], start = 0): Native
   offset: start,
 });
 
-/** Gives chunks of one size, so that they do not depend on where a decoder was started. */
+/** Gives chunks of one size, so that they do not depend on where it was last stopped. */
 export class NativeSource implements Source<NativePosition> {
   position: NativePosition;
-  #frame: Frame | undefined;
+  #decoder: Decoder | undefined;
+  /** Of the decoder's next input. Unset until it has started on the frame. */
+  #at: number | undefined;
   readonly #claim = new Claim();
-  readonly #chunk = new Uint8Array(CHUNK_BYTES);
+  readonly #chunk = new Uint8Array(ODD_CHUNK_BYTES);
 
   constructor(
     private readonly file: Ranges,
@@ -62,144 +62,73 @@ export class NativeSource implements Source<NativePosition> {
 
   async next(): Promise<Uint8Array | undefined> {
     const { codec, start, given, isAfterFrame } = this.position;
-    if (this.#frame === undefined) {
+    if (this.#at === undefined) {
       const head = await this.file.read(start, SLICE_BYTES);
       if (isAfterFrame && head.length === 0) return undefined;
       if (isAfterFrame && codec !== 'zstd') return this.#padding(head);
-      this.#frame = new Frame(codec, await this.#decoderFor(head), this.file, start);
-      await this.#frame.take(given);
+      const { kind, windowBytes } = decoderFor(codec, head, this.file.isNested);
+      await this.#claim.growTo(windowBytes);
+      this.#decoder ??= Decoder.take(kind);
+      this.#at = start;
+      for (let passed = 0; passed < given; passed += ODD_CHUNK_BYTES) await this.#fill();
     }
-    const length = await this.#frame.take(CHUNK_BYTES, this.#chunk);
+    const length = await this.#fill();
     if (given + length > MAX_FRAME_BYTES) {
       const message = `The ${codec} data inflates to more than ${MAX_FRAME_BYTES} bytes in one frame. Use gzip, or several zstd frames as pzstd writes them.`;
       throw new LakegateError('payload_too_large', message);
     }
-    const { offset } = this.#frame;
-    if (length === CHUNK_BYTES) this.position = { ...this.position, given: given + length, offset };
-    else {
-      this.close();
-      this.position = { ...startOfNative(codec, offset), isAfterFrame: true };
-    }
+    if (length < ODD_CHUNK_BYTES) this.#endFrame(this.#at);
+    else this.position = { ...this.position, given: given + length, offset: this.#at };
     return this.#chunk.subarray(0, length);
   }
 
   close(): void {
-    this.#frame?.close();
-    this.#frame = undefined;
+    this.#decoder?.release();
+    this.#decoder = undefined;
     this.#claim.shrinkTo(0);
+  }
+
+  /** Gives less than a whole chunk only at the end of the frame. */
+  async #fill(): Promise<number> {
+    const decoder = this.#decoder as Decoder;
+    for (let length = 0; ; ) {
+      const at = this.#at as number;
+      const input = await this.file.read(at, SLICE_BYTES);
+      const { consumed, produced } = decoder.inflate(input, this.#chunk.subarray(length));
+      this.#at = at + consumed;
+      length += produced;
+      if (length === ODD_CHUNK_BYTES || consumed < input.length) return length;
+      if (input.length === SLICE_BYTES) continue;
+      decoder.refuseIfCutShort();
+      return length;
+    }
   }
 
   #padding(bytes: Uint8Array): Uint8Array {
     const { codec, start } = this.position;
     if (bytes.some((byte) => byte !== 0)) throw damaged(codec, 'other bytes follow its end');
-    this.position = { ...startOfNative(codec, start + bytes.length), isAfterFrame: true };
+    this.#endFrame(start + bytes.length);
     return new Uint8Array();
   }
 
-  async #decoderFor(head: Uint8Array): Promise<Decoder> {
-    const options = { chunkSize: SLICE_BYTES };
-    if (this.position.codec === 'deflate') {
-      return hasZlibHeader(head) ? zlib.createInflate(options) : zlib.createInflateRaw(options);
-    }
-    if (this.position.codec === 'br') {
-      await this.#claim.resize(BROTLI_WINDOW_BYTES);
-      return zlib.createBrotliDecompress(options);
-    }
-    const create = (zlib as { createZstdDecompress?: (options: object) => Decoder })
-      .createZstdDecompress;
-    if (create === undefined) throw unsupported('To read zstd in parts takes Node 22.15 or later.');
-    const windowLog = WINDOW_LOG[this.file.isNested ? 'nested' : 'outermost'];
-    // RFC 8878, 3.1.1.1. A frame in a single segment states no window.
-    const [flags = 0, window = 0] = head.subarray(4);
-    const statedLog = flags & 0x20 ? windowLog : 10 + Math.ceil(window / 8);
-    await this.#claim.resize(2 ** Math.min(statedLog, windowLog));
-    return create({ ...options, params: { [ZSTD_D_WINDOW_LOG_MAX]: windowLog } });
+  #endFrame(end: number): void {
+    this.position = { ...startOfNative(this.position.codec, end), isAfterFrame: true };
+    this.#at = undefined;
   }
 }
 
-/** Feeds a decoder only when it has nothing left to give, which bounds what it holds. */
-class Frame {
-  #pending: Uint8Array = new Uint8Array();
-  #fed = 0;
-  #isWriting = false;
-  #isAllFed = false;
-  #hasEnded = false;
-  #error: Error | undefined;
-  #wake: (() => void) | undefined;
-
-  constructor(
-    private readonly codec: string,
-    private readonly decoder: Decoder,
-    private readonly file: Ranges,
-    private readonly start: number
-  ) {
-    const wake = (): void => this.#wake?.();
-    decoder.on('readable', wake).on('end', wake);
-    decoder.on('error', (error) => {
-      this.#error = error;
-      wake();
-    });
+function decoderFor(
+  codec: NativePosition['codec'],
+  head: Uint8Array,
+  isNested = false
+): { kind: DecoderKind; windowBytes: number } {
+  if (codec === 'br') return { kind: codec, windowBytes: BROTLI_WINDOW_BYTES };
+  if (codec === 'deflate') {
+    return { kind: hasZlibHeader(head) ? 'deflate' : 'deflate-raw', windowBytes: 0 };
   }
-
-  /** Where the frame ends in the file, once it has. Until then, how far the file has been read. */
-  get offset(): number {
-    return this.start + (this.#hasEnded ? this.decoder.bytesWritten : this.#fed);
-  }
-
-  /** Takes so many bytes, and keeps them only if there is a `target`. Fewer come only at the end. */
-  async take(length: number, target?: Uint8Array): Promise<number> {
-    let taken = 0;
-    while (taken < length && !this.#hasEnded) {
-      if (this.#pending.length === 0) await this.#advance();
-      const bytes = this.#pending.subarray(0, length - taken);
-      target?.set(bytes, taken);
-      this.#pending = this.#pending.subarray(bytes.length);
-      taken += bytes.length;
-    }
-    return taken;
-  }
-
-  close(): void {
-    this.decoder.destroy();
-  }
-
-  async #advance(): Promise<void> {
-    const { decoder, codec } = this;
-    if (this.#error) throw refusalOf(codec, this.#error);
-    const output: Uint8Array | null = decoder.read();
-    if (output) this.#pending = output;
-    else if (this.#isWriting && !decoder.readableEnded) {
-      await new Promise<void>((resolve) => {
-        this.#wake = resolve;
-      });
-    } else if (decoder.bytesWritten < this.#fed + Number(this.#isAllFed)) this.#hasEnded = true;
-    else if (this.#isAllFed) throw damaged(codec, 'unexpected end of file');
-    else await this.#feed();
-  }
-
-  /**
-   * A decoder shows that its frame has ended by leaving input over, so one byte is put after the
-   * last of the file. If it takes that too, the frame is cut short.
-   */
-  async #feed(): Promise<void> {
-    const bytes = await this.file.read(this.start + this.#fed, SLICE_BYTES + 1);
-    const slice = bytes.subarray(0, SLICE_BYTES);
-    this.#isAllFed = bytes.length === slice.length;
-    this.#fed += slice.length;
-    this.#isWriting = true;
-    this.decoder.write(this.#isAllFed ? Buffer.concat([slice, Buffer.of(0)]) : slice, (error) => {
-      this.#error ??= error ?? undefined;
-      this.#isWriting = false;
-      this.#wake?.();
-    });
-  }
-}
-
-function refusalOf(codec: string, error: Error): LakegateError {
-  if (!/too much memory/i.test(error.message)) {
-    return damaged(codec, error.message.toLowerCase(), error);
-  }
-  return unsupported(
-    'The zstd data needs too large a window. Compress it without --long and --ultra.'
-  );
+  const maxLog = isNested ? WINDOW_LOG.nested : WINDOW_LOG.outermost;
+  // RFC 8878, 3.1.1.1. A frame in a single segment states no window.
+  const [flags = 0, window = 0] = head.subarray(4, 6);
+  const statedLog = flags & 0x20 ? maxLog : 10 + Math.ceil(window / 8);
+  return { kind: `zstd ${maxLog}`, windowBytes: 2 ** Math.min(statedLog, maxLog) };
 }

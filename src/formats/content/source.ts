@@ -20,7 +20,7 @@ export interface Ranges {
 export interface Chunks {
   /** Valid until the next call, and perhaps empty. Undefined once all is read and checked. */
   next(): Promise<Uint8Array | undefined>;
-  /** Frees a native decoder. Nothing may be read afterwards. */
+  /** Releases a native decoder. Nothing may be read afterwards. */
   close?(): void;
 }
 
