@@ -3,6 +3,7 @@
 import { createJson, readJson } from '../lake/json-blob.ts';
 import type { Lake } from '../lake/lake.ts';
 import type { Stream } from '../lake/stream.ts';
+import type { Progress } from '../operations/jobs/job.ts';
 import { type Commit, commitsBetween, JOURNAL } from './commits.ts';
 import { eventId } from './event.ts';
 
@@ -46,4 +47,11 @@ export async function writeSummary(lake: Lake, stream: Stream, last: number): Pr
     to: times.at(-1),
     ids,
   });
+}
+
+/** The job's id is a stream and the last version of a block. As a job, it holds up no commit. */
+export async function advance({ lake }: { lake: Lake }, id: string): Promise<Progress> {
+  const [stream, last] = id.split(' ');
+  await writeSummary(lake, stream as Stream, Number(last));
+  return { done: true };
 }

@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
-import { forgetInDiffs } from '../../src/consumers/diff/forget.ts';
 import { nextPage } from '../../src/consumers/diff/rows/pages.ts';
 import { LIFETIME_MS, advance as removeExpired } from '../../src/consumers/diff/rows/spill.ts';
+import { forgetInDiffs } from '../../src/consumers/retention/erasure/copies.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';
 

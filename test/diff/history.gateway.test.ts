@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { forgetInDiffs } from '../../src/consumers/diff/forget.ts';
 import { follow, updateHistory } from '../../src/consumers/history/update.ts';
 import { historyOf } from '../../src/consumers/history/versions.ts';
+import { forgetInDiffs } from '../../src/consumers/retention/erasure/copies.ts';
 import { ingest } from '../../src/pipeline/pipeline.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { goesOn, stepOf } from '../support/journal.ts';

@@ -1,12 +1,14 @@
-import { type LakeServices, lakeServices } from '../../src/apps/worker/lake-services.ts';
+import { waitUntil } from 'cloudflare:workers';
+import { type Connection, connect } from '../../src/lake/connect.ts';
+import { readLakeSecrets } from '../../src/lake/credentials/secrets.ts';
 import { BlobChanged } from '../../src/lake/errors.ts';
 import { fromWire, toWire } from './wire.ts';
 
-const connections = new Map<string, LakeServices>();
+const connections = new Map<string, Connection>();
 
 async function call({ id, secrets, method, args }) {
-  if (!connections.has(id)) connections.set(id, lakeServices(secrets));
-  const { lake, signer } = connections.get(id) as LakeServices;
+  if (!connections.has(id)) connections.set(id, connect(readLakeSecrets(secrets), waitUntil));
+  const { lake, signer } = connections.get(id) as Connection;
   const result = await (method === 'blobUrl' ? signer : lake)[method](...args);
   if (method === 'readInto') return args[2];
   if (!result?.body) return result;

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { canonicalizeRecord } from '../../src/canonical/index.ts';
 import { nextPage } from '../../src/consumers/diff/rows/pages.ts';
-import { keyText } from '../../src/consumers/history/key-text.ts';
+import { keyText } from '../../src/consumers/history/versions.ts';
 import { INVENTORY } from '../../src/consumers/reconcile/inventory.ts';
 import { requestedStep } from '../../src/consumers/retention/run.ts';
 import { keyReader } from '../../src/pipeline/key.ts';

@@ -29,7 +29,7 @@ const JOBS: Record<JobKind, () => Promise<{ advance: Step }>> = {
   metrics: () => import('../../operations/metrics/store.ts'),
   pull: () => import('../../sources/pulls/job.ts'),
   check: () => import('../../consumers/check.ts'),
-  summary: () => import('../../consumers/summary.ts'),
+  summary: () => import('../../stream/summaries.ts'),
   erasure: () => import('../../consumers/retention/erasure/steps.ts'),
   spills: () => import('../../consumers/diff/rows/spill.ts'),
   sink: follower('sink', () => import('../../consumers/sinks/follow/step.ts')),

@@ -1,13 +1,25 @@
+import { waitUntil } from 'cloudflare:workers';
+import { loggable } from '../../base/errors/loggable.ts';
+import { ContractCatalog } from '../../contracts/catalog.ts';
 import type { BuiltInContracts } from '../../contracts/contract.ts';
+import { Registry } from '../../contracts/registry/registry.ts';
+import { isolatedCompile } from '../../contracts/validation/isolated.ts';
+import { type Connection, connect } from '../../lake/connect.ts';
+import { type LakeSecrets, readLakeSecrets } from '../../lake/credentials/secrets.ts';
+import type { Lake } from '../../lake/lake.ts';
+import { Authenticator } from '../../operations/access/authenticator.ts';
+import { Keys } from '../../operations/access/keys.ts';
+import { RateLimiter, type SharedCounter } from '../../operations/access/rate-limiter.ts';
+import { KeyLog } from '../../operations/access/store/log.ts';
 import type { Config } from '../../operations/config/schema.ts';
+import { DEFAULT_RATE_LIMIT } from '../../operations/config/settings/access.ts';
+import { type Flush, Meter } from '../../operations/metrics/meter.ts';
+import { type Telemetry, telemetryOf } from '../../operations/tracing/telemetry.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
-import { type AccessServices, accessServices } from './access-services.ts';
-import { type ContractServices, contractServices } from './contract-services.ts';
+import type { Pipeline } from '../../pipeline/submission.ts';
 import { type Env, secretOf } from './env.ts';
-import { jobsIn } from './jobs.ts';
-import { type LakeServices, lakeServices } from './lake-services.ts';
+import { jobsIn, sendToJob } from './jobs.ts';
 import { journalIn } from './stream-calls.ts';
-import { type TelemetryServices, telemetryServices } from './telemetry-services.ts';
 
 /** What `lakegate build` puts into the Worker. */
 export interface Deployment {
@@ -38,4 +50,65 @@ export function createServices(deployment: Deployment, env: Env): Services {
     ...accessServices(storage.lake, config, env),
     ...contractServices(storage.lake, deployment, env),
   };
+}
+
+interface LakeServices extends Pick<Connection, 'lake' | 'signer'> {
+  readonly lakeSecrets: LakeSecrets;
+}
+
+function lakeServices(env: Env): LakeServices {
+  const lakeSecrets = readLakeSecrets(env);
+  for (const fault of lakeSecrets.faults) console.log(JSON.stringify(loggable(fault)));
+  const { lake, signer } = connect(lakeSecrets, waitUntil);
+  return { lake, signer, lakeSecrets };
+}
+
+interface AccessServices {
+  readonly authenticator: Authenticator;
+  readonly keys: Keys;
+  readonly rateLimiter: RateLimiter;
+}
+
+function accessServices(lake: Lake, config: Config, env: Env): AccessServices {
+  const log = new KeyLog(lake);
+  const rateLimit = config.keys?.rateLimit ?? DEFAULT_RATE_LIMIT;
+  return {
+    authenticator: new Authenticator(secretOf(env, 'LAKEGATE_ADMIN_KEY'), log),
+    keys: new Keys(log, rateLimit),
+    rateLimiter: new RateLimiter(rateLimit, () => env.RATE_LIMITER as SharedCounter | undefined),
+  };
+}
+
+type ContractServices = Pick<Pipeline, 'contracts' | 'findSchema'> & {
+  readonly registry: Registry;
+  readonly contractFiles: Deployment['contracts'];
+};
+
+function contractServices(lake: Lake, deployment: Deployment, env: Env): ContractServices {
+  const compile = isolatedCompile(env);
+  const registry = new Registry(lake, compile);
+  return {
+    registry,
+    contractFiles: deployment.contracts,
+    findSchema: registry.findSchema,
+    contracts: new ContractCatalog({ registry, builtIn: deployment.contracts, compile }),
+  };
+}
+
+interface TelemetryServices {
+  readonly meter: Meter;
+  readonly telemetry: Telemetry | undefined;
+}
+
+/** The flushes of so long go to the lake in one write. */
+const STORE_AFTER_MS = 5000;
+
+function telemetryServices(env: Env): TelemetryServices {
+  const telemetry = telemetryOf(env);
+  // In this order, since a flush that the job refuses comes again and a collector would add it twice.
+  const send = async (flush: Flush): Promise<void> => {
+    await sendToJob(env, { kind: 'metrics', id: '' }, flush, Date.now() + STORE_AFTER_MS);
+    await telemetry?.exportMetrics(flush);
+  };
+  return { telemetry, meter: new Meter(send) };
 }

@@ -1,6 +1,8 @@
 import pMap from 'p-map';
 import { LakegateError } from '../../base/errors/error.ts';
 import { claim, withMemory } from '../../base/memory.ts';
+import { canonicalizeRecord } from '../../canonical/index.ts';
+import { eachChild, endOfValue, kindAt, textOf } from '../../canonical/walk.ts';
 import { ifArchived } from '../../lake/errors.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
@@ -11,7 +13,6 @@ import { requireCommit } from '../../stream/commits.ts';
 import type { JournalEvent } from '../../stream/event.ts';
 import type { HistoryPage, Version } from '../diff/answers.ts';
 import { byArrival, type Entry, entityOf, entryOf } from './entry.ts';
-import { keyText } from './key-text.ts';
 import { type HistoryIndex, type Run, withIndex } from './store.ts';
 import { type HistoryRuntime, stateFor, updateHistory } from './update.ts';
 
@@ -92,4 +93,24 @@ async function described(lake: Lake, stream: Stream, entry: Folded): Promise<Ver
     line: row + 1,
     ...facts,
   };
+}
+
+/** As `keyReader` writes it. Several fields come as a JSON array, in any spelling. */
+export function keyText(key: string, fields: readonly string[]): string {
+  if (fields.length === 1) return key;
+  const texts: string[] = [];
+  try {
+    const json = canonicalizeRecord(key);
+    if (kindAt(json) === 'array') {
+      eachChild(json, 0, (start) => {
+        const end = endOfValue(json, start);
+        texts.push(textOf(json.subarray(start, end)));
+        return end;
+      });
+    }
+  } catch (thrown) {
+    if (!(thrown instanceof LakegateError)) throw thrown;
+  }
+  if (texts.length === fields.length) return JSON.stringify(texts);
+  throw new LakegateError('invalid_request', `key: Give a JSON array of ${fields.join(', ')}.`);
 }

@@ -6,7 +6,7 @@ const CONNECTIONS = 6;
 /** What a step may read in vain, if it ends just after a read that was slow. */
 const MAX_AHEAD = 1000;
 
-/** The most that the pieces hold which are being fetched or wait for their turn. */
+/** The most that the pieces hold which are being fetched or wait to be read. */
 export const aheadBytes = (atOnce = CONNECTIONS): number => (atOnce + 1) * PIECE_BYTES;
 
 export interface Opened<Entry> {
@@ -16,7 +16,7 @@ export interface Opened<Entry> {
 
 interface Slot<Entry> {
   readonly opened: Promise<Opened<Entry>>;
-  isSettled: boolean;
+  isFinished: boolean;
   bytes: number;
 }
 
@@ -37,34 +37,34 @@ export async function* openAhead<Entry>(
   let hasFailed = false;
 
   const add = (opened: Promise<Opened<Entry>>): void => {
-    const slot = { opened, isSettled: false, bytes: PIECE_BYTES };
-    const settle = (bytes: number): void => {
+    const slot = { opened, isFinished: false, bytes: PIECE_BYTES };
+    const finish = (bytes: number): void => {
       held += bytes - slot.bytes;
       claim.shrinkTo(held);
-      Object.assign(slot, { isSettled: true, bytes });
-      running.delete(settling);
+      Object.assign(slot, { isFinished: true, bytes });
+      running.delete(finishing);
     };
-    const settling = opened.then(
-      ({ piece }) => settle(piece.fetched),
+    const finishing = opened.then(
+      ({ piece }) => finish(piece.fetched),
       () => {
         hasFailed = true;
-        settle(0);
+        finish(0);
       }
     );
     held += slot.bytes;
-    running.add(settling);
+    running.add(finishing);
     slots.push(slot);
   };
   const hasRoom = (): boolean =>
     running.size < atOnce &&
     held + PIECE_BYTES <= aheadBytes(atOnce) &&
-    slots.length < (slots[0]?.isSettled ? atOnce : MAX_AHEAD) &&
+    slots.length < (slots[0]?.isFinished ? atOnce : MAX_AHEAD) &&
     // Reading ahead is not worth a wait for memory.
     claim.tryGrowTo(held + PIECE_BYTES);
 
   async function* handOverUntil(isDone: () => boolean): AsyncGenerator<Opened<Entry>> {
     for (let first = slots[0]; first && !isDone(); first = slots[0]) {
-      if (first.isSettled) {
+      if (first.isFinished) {
         const opened = await first.opened;
         slots.shift();
         held -= first.bytes;

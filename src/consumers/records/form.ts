@@ -9,5 +9,5 @@ export interface Form {
 const JSON_FORM: Form = { workingBytes: (size) => size, jsonOf: (bytes) => bytes };
 
 export async function formOf(path: string): Promise<Form> {
-  return path.endsWith('.yaml') ? (await import('./yaml.ts')).YAML_FORM : JSON_FORM;
+  return path.endsWith('.yaml') ? import('./yaml.ts') : JSON_FORM;
 }

@@ -1,13 +1,11 @@
 import { unlessRefused } from '../../base/errors/error.ts';
-import { yamlWorkingBytes } from '../../formats/yaml/limits.ts';
 import { readDocuments } from '../../formats/yaml/read.ts';
 import { Source } from '../../formats/yaml/source.ts';
 import { recordsOf, valueBytes } from '../../formats/yaml/value.ts';
-import type { Form } from './form.ts';
 
-export const YAML_FORM: Form = { workingBytes: yamlWorkingBytes, jsonOf };
+export { yamlWorkingBytes as workingBytes } from '../../formats/yaml/limits.ts';
 
-function jsonOf(bytes: Uint8Array): Uint8Array | undefined {
+export function jsonOf(bytes: Uint8Array): Uint8Array | undefined {
   return unlessRefused(() => {
     const source = new Source(new TextDecoder().decode(bytes));
     const documents = readDocuments(source);

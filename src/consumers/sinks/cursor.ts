@@ -22,9 +22,9 @@ export interface Cursor {
   readonly format: 1;
   readonly next: Position;
   readonly retries: readonly Retry[];
-  /** Dead letters to send again. Each stays in the lake until its turn has come. */
+  /** Dead letters to send again. Each stays in the lake until it is sent. */
   readonly resend: readonly string[];
-  /** How many have had their turn. It tells a reader that one may have moved meanwhile. */
+  /** How many have been sent. It tells a reader that one may have moved meanwhile. */
   readonly resent: number;
   /** Whether a request of its latest step got no answer in time. */
   readonly isSlow?: boolean | undefined;

@@ -1,8 +1,11 @@
 // The places that hold copies of records. They come after `raw/`, so that nothing refills them.
 
 import { claim, withMemory } from '../../../base/memory.ts';
+import type { Stream } from '../../../lake/stream.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
+import { removeSpillsOf } from '../../diff/rows/spill.ts';
 import { followerId } from '../../followers.ts';
+import { emptyState, withIndex } from '../../history/store.ts';
 import { eraseFromQueryZone } from '../../query/erase.ts';
 import { originsInFile, zoneFiles } from '../../query/files.ts';
 import { STEP_BYTES } from '../../query/steps/step.ts';
@@ -10,7 +13,7 @@ import { readCursor } from '../../sinks/cursor.ts';
 import { recordTargetsOf, storeOf } from '../../sinks/records/access.ts';
 import { removeRows, transactionsOf } from '../../sinks/records/transactions.ts';
 import type { Target } from '../../sinks/target.ts';
-import type { Phase } from './phase.ts';
+import type { Phase } from './record.ts';
 import { coverOf } from './scope.ts';
 
 const RECORDS_A_STEP = 500;
@@ -64,4 +67,14 @@ async function deliveriesEnd(runtime: Runtime, target: Target): Promise<number> 
   // A write that got no answer in time may still be carried out.
   const { isSlow } = (await readCursor(runtime.lake, target)) ?? {};
   return Math.max(+ended, isSlow ? +runtime.now() + LATE_WRITE_MS : 0);
+}
+
+/**
+ * Removes the working files of the stream's batch diffs, which hold rows, and its history index,
+ * which is then made again from what is left.
+ */
+export async function forgetInDiffs({ lake, startJob }: Runtime, stream: Stream): Promise<void> {
+  await removeSpillsOf(lake, stream);
+  await withIndex(lake, stream, (index) => index.commit(emptyState(index.state.key)));
+  await startJob('history', stream);
 }

@@ -15,8 +15,7 @@ import type { SpoolBinding } from '../../../sources/webhooks/spool/spool.ts';
 import { audited } from '../blobs.ts';
 import { pagesOf } from '../pages.ts';
 import { blobsOfBatch, findPayload } from './blobs-of.ts';
-import type { Change } from './phase.ts';
-import type { ErasureRecord } from './record.ts';
+import type { Change, ErasureRecord } from './record.ts';
 
 const BATCHES_A_STEP = 500;
 const NEW_BATCHES_A_PAGE = 20;

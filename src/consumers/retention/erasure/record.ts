@@ -81,3 +81,9 @@ export async function resumeErasures(runtime: Runtime): Promise<void> {
     await runtime.startJob('erasure', jobOf(named));
   }
 }
+
+/** Undefined when the phase has to wait. */
+export type Change = Partial<ErasureRecord> | undefined;
+
+/** One bounded step, which can be repeated. In a dry run, it only counts. */
+export type Phase = (runtime: Runtime, record: ErasureRecord) => Promise<Change>;

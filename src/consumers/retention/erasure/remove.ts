@@ -4,7 +4,7 @@ import { publisherOf, repeatsOf } from '../../../sources/batches/ledger.ts';
 import { changeBatch, readBatch } from '../../../sources/batches/log.ts';
 import { audited, blobsUnder, removeBlobs } from '../blobs.ts';
 import { findReturned } from './find.ts';
-import type { Phase } from './phase.ts';
+import type { Phase } from './record.ts';
 
 const BLOBS_A_STEP = 1000;
 

@@ -2,10 +2,9 @@ import { loggable } from '../../../base/errors/loggable.ts';
 import { replaceJson } from '../../../lake/json-blob.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import type { Advance } from '../../../pipeline/runtime.ts';
-import { forgetInDiffs } from '../../diff/forget.ts';
-import { eraseInSinks, eraseInZone } from './copies.ts';
+import { eraseInSinks, eraseInZone, forgetInDiffs } from './copies.ts';
 import { findBatches, findBlobs } from './find.ts';
-import type { Change, Phase } from './phase.ts';
+import type { Change, Phase } from './record.ts';
 import { type ErasureRecord, markPath, readErasure, recordPath } from './record.ts';
 import { removeFound } from './remove.ts';
 

@@ -11,7 +11,7 @@ import { eventName, eventOfItem, itemName, type Position, type Span } from '../b
 import type { Retry } from '../cursor.ts';
 import { Link } from '../link.ts';
 import { type Notice, noticeOf, timeOf } from '../notices/notice.ts';
-import { openStore } from '../records/store.ts';
+import { openStore } from '../records/access.ts';
 import { upserter } from '../records/upsert.ts';
 import type { Access } from '../secrets.ts';
 import { type Item, type Send, Tally } from '../sending.ts';

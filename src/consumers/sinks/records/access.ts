@@ -8,8 +8,9 @@ import {
 } from '../../../operations/config/settings/sinks.ts';
 import type { Pipeline } from '../../../pipeline/submission.ts';
 import { Link } from '../link.ts';
+import type { Access } from '../secrets.ts';
 import { sinkOf, type Target, targetsOf } from '../target.ts';
-import { openStore, type RecordStore } from './store.ts';
+import type { RecordStore } from './store.ts';
 
 export function recordTargetsOf(config: Config, stream: Stream): (Target & Delivery)[] {
   return targetsOf(config, stream).filter((target) => takesRecords(sinkOf(config, target)));
@@ -28,4 +29,14 @@ export function storeOf(
   }
   const sink = sinkOf(config, target) as SettingsOf<'table' | 'cosmos'>;
   return openStore(sink, stream, { secret, link: new Link(sink) });
+}
+
+export async function openStore(
+  settings: SettingsOf<'table' | 'cosmos'>,
+  stream: Stream,
+  access: Access
+): Promise<RecordStore> {
+  return settings.type === 'table'
+    ? new (await import('./table.ts')).TableStore(settings, stream, access)
+    : (await import('./cosmos.ts')).CosmosStore.open(settings, stream, access);
 }

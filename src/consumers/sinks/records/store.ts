@@ -1,7 +1,4 @@
 import type { Page } from '../../../lake/lake.ts';
-import type { Stream } from '../../../lake/stream.ts';
-import type { SettingsOf } from '../../../operations/config/settings/sinks.ts';
-import type { Access } from '../secrets.ts';
 import type { Row, Version } from './row.ts';
 
 export interface Held extends Version {
@@ -34,14 +31,4 @@ export interface RecordStore<Body = unknown> {
   get(key: string): Promise<Row | undefined>;
   /** At most a few megabytes, whatever the limit. */
   page(cursor: string | undefined, limit: number): Promise<Page<Row>>;
-}
-
-export async function openStore(
-  settings: SettingsOf<'table' | 'cosmos'>,
-  stream: Stream,
-  access: Access
-): Promise<RecordStore> {
-  return settings.type === 'table'
-    ? new (await import('./table.ts')).TableStore(settings, stream, access)
-    : (await import('./cosmos.ts')).CosmosStore.open(settings, stream, access);
 }

@@ -51,13 +51,13 @@ async function upsert(work: Upsert, items: RowItem[]): Promise<void> {
       return form ? [{ ...form, key, item }] : [];
     });
     for (const transaction of transactionsOf(store, packed, ({ bytes }) => bytes)) {
-      await despiteRaces(store, transaction, (held) => upsertLot(work, transaction, held));
+      await despiteRaces(store, transaction, (held) => upsertTogether(work, transaction, held));
     }
     tally.deliver(open.filter(({ row }) => tally.delivered.has(newest.get(row.key) as RowItem)));
   }
 }
 
-async function upsertLot(
+async function upsertTogether(
   { store, isSuperseded, tally }: Upsert,
   transaction: PackedItem[],
   held: Map<string, Held>
