@@ -172,7 +172,8 @@ export class Coordinator {
   }
 
   async #open(lake: Lake, isCheck: boolean): Promise<void> {
-    await this.#writer.open(lake, { again: isCheck });
+    // A lake that was down may have been restored to an earlier state.
+    await this.#writer.open(lake, { again: isCheck || this.#state.failures > 0 });
     const { epoch, newest = 0 } = this.#writer.head ?? {};
     if (this.#state.epoch === epoch) return;
     this.#followers.forgetAll();

@@ -304,3 +304,15 @@ test('the writes that an outage has left do not hold up one that is acknowledged
   expect(await namesIn(lake)).toEqual(['later']);
   expect((await coordinator.flush()).isComplete).toBe(true);
 });
+
+test('leaves no gap in a lake that was restored in place while it was down', async () => {
+  const lake = memoryLake();
+  const { coordinator } = instanceOn(lake);
+  for (const n of range(0, 3)) await coordinator.append([occurrence(n)]);
+  lake.fails = () => true;
+  await expect(coordinator.append([occurrence(3)])).rejects.toThrow('did not answer');
+  for (const path of [...lake.blobs.keys()].slice(1)) lake.blobs.delete(path);
+  lake.fails = () => false;
+  await coordinator.append([occurrence(3)]);
+  expect(await namesIn(lake)).toEqual(['0', '3']);
+});
