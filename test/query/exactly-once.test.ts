@@ -56,11 +56,13 @@ describe('a run with late payloads and a batch that supersedes another', () => {
     for (let at = 0; ; at++) {
       const lake = memoryLake(new Map(start.blobs));
       let count = 0;
-      const runner = on(
-        memoryLake(lake.blobs, async () => count++ >= at && interrupt(lake, count - 1 - at))
+      const interrupted = memoryLake(
+        lake.blobs,
+        async () => count++ >= at && interrupt(lake, count - 1 - at)
       );
       try {
-        while (await step(runner));
+        // Each runtime has a coordinator of its own, and only a new one knows the others' commits.
+        while (await step(on(interrupted)));
       } catch (thrown) {
         if (thrown !== 'crash') throw thrown;
       }
