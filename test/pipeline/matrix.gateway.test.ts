@@ -1,6 +1,6 @@
 // Every format in every compression, by every way in, through a mapping, a sensitive field and a
-// contract. The ways that only carry a file to the same batch as PUT does each take every format and
-// every compression once. With MATRIX=all they take every pair too.
+// contract. A request and PUT /files take every pair. The other ways lead to one of those two, and
+// take every format and every compression once. With MATRIX=all they take every pair too.
 
 import { createHmac } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
@@ -245,7 +245,7 @@ describe.skipIf(!hasProgram('zstd') || !hasFtpServer)('the same rows and digests
 
   test('a webhook', () =>
     check(
-      cellsOf('webhook'),
+      cellsOf('webhook', 2),
       async ({ type, body, headers }) => {
         const signature = createHmac('sha256', env.HOOK).update(body).digest('hex');
         const signed = { ...headers, 'x-signature': signature, 'x-id': 'a', 'x-type': type };
@@ -261,7 +261,7 @@ describe.skipIf(!hasProgram('zstd') || !hasFtpServer)('the same rows and digests
 
   test('a replay from quarantine', () =>
     check(
-      cellsOf('replay'),
+      cellsOf('replay', 5),
       async ({ stream, body, headers }) => {
         const refused = await gateway.ingest(stream, 'a', body, {
           ...headers,
