@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import pMap from 'p-map';
+import { canonicalize } from '../src/canonical/index.ts';
 import { corpusFiles } from '../test/support/corpus.ts';
+import { DURABLE_OBJECTS } from '../test/support/worker.ts';
 import { generated, order, smallEvent } from './support/kernel-inputs.ts';
 import { formatSize, markdownTable, median } from './support/measure.ts';
 import {
@@ -64,6 +66,8 @@ interface Contestant {
   /** The source in the path. Each case has a type of its own. */
   readonly source?: string;
   readonly headers?: Record<string, string>;
+  /** Is sent the canonical form, and so hashes and writes as many bytes as the gateway does. */
+  readonly isSentCanonical?: boolean;
   /** The share of the requests that a slow one gets. */
   readonly share?: number;
 }
@@ -95,19 +99,18 @@ async function asProducer(worker: Measured): Promise<Pick<Contestant, 'worker' |
   return { worker, headers: { authorization: `Bearer ${key}` } };
 }
 
-const sinks = {
-  hook: { type: 'webhook', url: 'HOOK_URL', secrets: ['HOOK_SECRET'] },
-  bus: { type: 'service-bus', connection: 'BUS' },
-  queue: { type: 'storage-queue', sasUrl: 'QUEUE' },
-  table: { type: 'table', sasUrl: 'TABLE' },
-  cosmos: { type: 'cosmos', connection: 'COSMOS', database: 'shop', container: 'orders' },
+const COORDINATOR = { className: 'IdleCoordinator', useSQLite: true };
+const idle = {
+  beside: readFileSync('bench/request/idle-coordinator.js', 'utf8'),
+  miniflare: { durableObjects: { ...DURABLE_OBJECTS, COORDINATOR } },
 };
 
 const lake = await startInstantLake();
-const peer = async (name: string): Promise<Measured> =>
-  measuredPeer(`bench/request/${name}.ts`, await lake.newSasUrl());
+const peer = async (name: string, options = {}): Promise<Measured> =>
+  measuredPeer(`bench/request/${name}.ts`, await lake.newSasUrl(), options);
 const gateway = await asProducer(
   await measuredGateway(await lake.newSasUrl(), {
+    ...idle,
     config: {
       streams: Object.fromEntries(
         cases.map((_, n) => [`file/t${n}`, { contract: { file: `${n}.json` } }])
@@ -116,18 +119,16 @@ const gateway = await asProducer(
     files: Object.fromEntries(cases.map(({ bodies }, n) => [`${n}.json`, contractFor(bodies)])),
   })
 );
-const delivering = await asProducer(
-  await measuredGateway(await lake.newSasUrl(), {
-    config: { sinks, streams: { '*': { deliver: Object.keys(sinks) } } },
-  })
-);
+const whole = await asProducer(await measuredGateway(await lake.newSasUrl()));
+const bare = await peer('bare', { durableObjects: { COORDINATOR } });
 const contestants: Contestant[] = [
+  { name: 'Bare safe write', worker: bare },
+  { name: 'The same, sent the canonical form', worker: bare, isSentCanonical: true },
   { name: 'Forwarder', worker: await peer('forwarder') },
-  { name: 'Bare safe write', worker: await peer('bare') },
   { name: 'Lakegate', ...gateway },
-  { name: 'With metrics, a queue and five sinks', ...delivering },
   { name: 'With a contract file', source: 'file', ...gateway },
   { name: 'With a registry contract', source: 'registered', ...gateway },
+  { name: "With the coordinator's own work", ...whole },
   { name: 'Plain design', worker: await peer('plain'), share: 1 / 8 },
 ];
 
@@ -140,10 +141,12 @@ try {
     const status = await gateway.worker.post(subject, schema);
     if (status !== 200) throw new Error(`The registry answered ${status}`);
     const bodies = texts.map((text) => Buffer.from(text));
+    const canonical = bodies.map((body) => Buffer.from(canonicalize(body)));
     const times = contestants.map((): number[] => []);
     for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
       for (const [index, contestant] of contestants.entries()) {
-        times[index]?.push(await cpuPerRequest(contestant, `t${n}`, bodies, requests));
+        const sent = contestant.isSentCanonical ? canonical : bodies;
+        times[index]?.push(await cpuPerRequest(contestant, `t${n}`, sent, requests));
       }
     }
     const medians = times.map((each) => median(each.slice(-ROUNDS)));
@@ -157,5 +160,5 @@ try {
   for (const part of new Set([...contestants.map(({ worker }) => worker), lake])) await part.stop();
 }
 
-console.log("Milliseconds of workerd's CPU time a request, and the multiple of the forwarder's.\n");
+console.log("Milliseconds of workerd's CPU time a request, and the multiple of the first row's.\n");
 console.log(markdownTable(header, rows));
