@@ -100,21 +100,29 @@ export function textOf(value: Uint8Array): string {
 
 /** The bytes of the value that a JSON Pointer names. */
 export function valueAt(json: Uint8Array, pointer: string): Uint8Array | undefined {
-  let start = 0;
-  for (const token of tokensOf(pointer)) {
-    const kind = kindAt(json, start);
-    if (kind !== 'object' && kind !== 'array') return undefined;
-    const key = spelled(token);
-    let found: number | undefined;
-    eachChild(json, start, (keyStart, keyEnd, valueStart, index) => {
-      const isIt = kind === 'array' ? String(index) === token : holds(json, keyStart, keyEnd, key);
-      if (isIt) found = valueStart;
-      return isIt ? json.length : endOfValue(json, valueStart);
-    });
-    if (found === undefined) return undefined;
-    start = found;
-  }
-  return json.subarray(start, endOfValue(json, start));
+  return valueFinder(pointer)(json);
+}
+
+/** The same for many documents, with the pointer read once. */
+export function valueFinder(pointer: string): (json: Uint8Array) => Uint8Array | undefined {
+  const steps = tokensOf(pointer).map((token) => ({ token, key: spelled(token) }));
+  return (json) => {
+    let start = 0;
+    for (const { token, key } of steps) {
+      const kind = kindAt(json, start);
+      if (kind !== 'object' && kind !== 'array') return undefined;
+      let found: number | undefined;
+      eachChild(json, start, (keyStart, keyEnd, valueStart, index) => {
+        const isIt =
+          kind === 'array' ? String(index) === token : holds(json, keyStart, keyEnd, key);
+        if (isIt) found = valueStart;
+        return isIt ? json.length : endOfValue(json, valueStart);
+      });
+      if (found === undefined) return undefined;
+      start = found;
+    }
+    return json.subarray(start, endOfValue(json, start));
+  };
 }
 
 function afterSpace(json: Uint8Array, start: number): number {

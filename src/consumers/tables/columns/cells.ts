@@ -20,9 +20,11 @@ const ZERO = 0x30;
 const MINUS = 0x2d;
 const POINT = 0x2e;
 
-/** A double holds every whole number of so many digits, and each of these powers. */
-const SAFE_DIGITS = 15;
-const POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+/** As far as a decimal's precision goes. */
+const BIG_POWERS = Array.from({ length: 39 }, (_, power) => 10n ** BigInt(power));
+const POWERS = BIG_POWERS.map(Number);
+/** The last that a double holds exactly. */
+const EXACT_POWER = 22;
 
 /** The range of SQL's dates and times. */
 export const FIRST_TIME = Date.parse('0001-01-01T00:00:00Z');
@@ -54,8 +56,15 @@ export function decimalAt(
   scale: number
 ): Cell | undefined {
   if (kindAt(json, start) !== 'number') return undefined;
-  const short = shortAt(json, start, end, scale);
-  if (Math.abs(short) < (POWERS[Math.min(precision, SAFE_DIGITS)] as number)) return short;
+  const places = placesAt(json, start, end);
+  const short = digitsAt(json, start, end);
+  if (short === 0) return 0;
+  if (!Number.isNaN(short)) {
+    const shift = scale - places;
+    if (shift < 0 || Math.abs(short) >= (POWERS[precision - shift] as number)) return undefined;
+    const scaled = short * (POWERS[shift] as number);
+    return Number.isSafeInteger(scaled) ? scaled : BigInt(short) * (BIG_POWERS[shift] as bigint);
+  }
   const [, sign = '', whole = '', fraction = '', exponent = '0'] =
     /^(-?)(\d+)(?:\.(\d+))?(?:e(-?\d+))?$/.exec(textAt(json, start, end)) ?? [];
   // A canonical fraction does not end in zero, so none of its digits can be spared.
@@ -68,11 +77,10 @@ export function decimalAt(
 /** The nearest double to any number that is not beyond them all. */
 export function doubleAt(json: Uint8Array, start: number, end: number): number | undefined {
   if (kindAt(json, start) !== 'number') return undefined;
-  let point = start;
-  while (point < end && json[point] !== POINT) point++;
-  const scale = Math.max(0, end - point - 1);
+  const places = placesAt(json, start, end);
   // The quotient of two exact doubles is rounded once, as parsing would round it.
-  const short = shortAt(json, start, end, scale) / (POWERS[scale] as number);
+  const short =
+    places > EXACT_POWER ? Number.NaN : digitsAt(json, start, end) / (POWERS[places] as number);
   const value = Number.isNaN(short) ? Number(textAt(json, start, end)) : short;
   return Number.isFinite(value) ? value : undefined;
 }
@@ -98,25 +106,23 @@ export function momentIn(json: Uint8Array, start: number, end: number): Moment |
   return moment && moment.time >= FIRST_TIME && moment.time <= LAST_TIME ? moment : undefined;
 }
 
-/**
- * The number times 10 to the `scale`, with no string or bigint on the way. NaN where it has an
- * exponent or too many digits for that, or where the product is not whole.
- */
-function shortAt(json: Uint8Array, start: number, end: number, scale: number): number {
+/** The number without its point. NaN where it has an exponent, or too many digits for a double. */
+function digitsAt(json: Uint8Array, start: number, end: number): number {
   const isNegative = json[start] === MINUS;
   let value = 0;
-  let zeros = scale;
   for (let at = isNegative ? start + 1 : start; at < end; at++) {
     const digit = (json[at] as number) - ZERO;
     if (digit >= 0 && digit <= 9) value = value * 10 + digit;
-    else if (json[at] === POINT) zeros -= end - at - 1;
-    else return Number.NaN;
+    else if (json[at] !== POINT) return Number.NaN;
   }
-  if (value === 0) return 0;
-  if (zeros < 0 || zeros > SAFE_DIGITS) return Number.NaN;
-  value *= POWERS[zeros] as number;
   if (value > Number.MAX_SAFE_INTEGER) return Number.NaN;
-  return isNegative ? -value : value;
+  return isNegative ? 0 - value : value;
+}
+
+/** The bytes after the point. */
+function placesAt(json: Uint8Array, start: number, end: number): number {
+  for (let at = start; at < end; at++) if (json[at] === POINT) return end - at - 1;
+  return 0;
 }
 
 function textAt(json: Uint8Array, start: number, end: number): string {

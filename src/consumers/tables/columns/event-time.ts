@@ -1,6 +1,6 @@
 import { DAY_MS } from '../../../base/units.ts';
 import { QUOTE } from '../../../canonical/ascii.ts';
-import { kindAt, textOf, valueAt } from '../../../canonical/walk.ts';
+import { kindAt, textOf, valueFinder } from '../../../canonical/walk.ts';
 import { momentOf } from '../../records/moments.ts';
 import type { LandedRecord } from '../../records/read.ts';
 import { doubleAt, FIRST_TIME, LAST_TIME, momentIn } from './cells.ts';
@@ -16,7 +16,8 @@ export interface EventDate {
   readonly isUnfit: boolean;
 }
 
-/** The rows of a blob were received together, and parsing that again for each would show. */
+// A blob's rows share their time of receipt and their pointer, so neither is parsed for each.
+let finder = { pointer: '', find: valueFinder('') };
 let last = { received: '', days: 0 };
 
 /** The date of a record's event time or, where it has none that can be read, of its receipt. */
@@ -24,7 +25,10 @@ export function dateOf(
   { json, received }: Pick<LandedRecord, 'json' | 'received'>,
   eventTime: string | undefined
 ): EventDate {
-  const value = eventTime === undefined ? undefined : valueAt(json, eventTime);
+  if (eventTime !== undefined && finder.pointer !== eventTime) {
+    finder = { pointer: eventTime, find: valueFinder(eventTime) };
+  }
+  const value = eventTime === undefined ? undefined : finder.find(json);
   const time = value === undefined ? Number.NaN : timeOf(value);
   if (time >= FIRST_TIME && time <= LAST_TIME) {
     return { days: Math.floor(time / DAY_MS), isUnfit: false };
