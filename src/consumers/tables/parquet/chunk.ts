@@ -131,6 +131,10 @@ export abstract class Chunk {
     };
   }
 
+  protected get pageBytes(): number {
+    return this.workspace.pageBytes;
+  }
+
   protected heldBytes(): number {
     return this.values.index;
   }
@@ -187,7 +191,7 @@ export abstract class Chunk {
     // A page ends between two rows, unless one row alone would overfill it.
     const slack = repetition === 0 ? 0 : 1;
     const entries = this.valueCount + this.#definitions.runs.length + this.#repetitions.runs.length;
-    const { pageBytes } = this.workspace;
+    const { pageBytes } = this;
     if (entries >> slack >= Math.min(PAGE_VALUES, pageBytes >> 3)) this.endPage();
     else if (this.values.index >> slack >= pageBytes) this.endPage();
     this.#definitions.add(definition, count);

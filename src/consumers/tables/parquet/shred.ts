@@ -136,7 +136,7 @@ class Scalar implements Column {
     if (type.kind === 'boolean') this.#chunk = new BooleanChunk(leaf, workspace);
     else if (type.kind === 'string' || type.kind === 'json') {
       const boundBytes = type.kind === 'string' ? BOUND_BYTES : 0;
-      this.#chunk = new TextChunk(leaf, workspace, { boundBytes, hasDictionary: true });
+      this.#chunk = new TextChunk(leaf, workspace, { boundBytes });
     } else {
       this.#chunk = new NumberChunk(leaf, workspace);
       this.#cellOf = cellReader(type);
@@ -202,7 +202,7 @@ class Repeated implements Column {
     if (isMap) {
       const element = { name: 'key', ...TEXT, repetition_type: 'REQUIRED' } as const;
       const leaf = { ...layout.node(element, entry), element };
-      const options = { boundBytes: BOUND_BYTES, hasDictionary: true };
+      const options = { boundBytes: BOUND_BYTES };
       this.#keys = layout.add(new TextChunk(leaf, layout.workspace, options));
     }
     this.#unfit = layout.unfit;

@@ -10,6 +10,7 @@ import { largePageOf, pageOf } from './pages.ts';
 /** A longer value is never copied whole. */
 const LARGE_BYTES = 2 * MIB;
 const SLICE_BYTES = MIB / 4;
+const RECORDS_PAGE_BYTES = MIB / 2;
 /** From this length, a native copy repays the view that it needs. */
 const LONG_COPY_BYTES = 64;
 /** Longer values seldom repeat, and gzip finds it where they do. */
@@ -84,7 +85,8 @@ class Dictionary {
 export interface TextOptions {
   /** The length at which the bounds are cut. With 0 there are none. */
   readonly boundBytes: number;
-  readonly hasDictionary: boolean;
+  /** It holds whole records, which do not repeat, and which compress well only side by side. */
+  readonly isRecords?: boolean;
 }
 
 /** Text, as indexes into a dictionary until that has the size of a page, and plain from there. */
@@ -92,14 +94,16 @@ export class TextChunk extends Chunk {
   #dictionary: Dictionary | undefined;
   readonly #indexes: number[] = [];
   readonly #boundBytes: number;
+  readonly #isRecords: boolean;
   /** Each is at most one byte longer than a bound, which shows that it must be cut. */
   #min: Uint8Array | undefined;
   #max: Uint8Array | undefined;
 
-  constructor(leaf: Leaf, workspace: Workspace, { boundBytes, hasDictionary }: TextOptions) {
+  constructor(leaf: Leaf, workspace: Workspace, { boundBytes, isRecords = false }: TextOptions) {
     super(leaf, workspace);
     this.#boundBytes = boundBytes;
-    if (hasDictionary) {
+    this.#isRecords = isRecords;
+    if (!isRecords) {
       this.#dictionary = new Dictionary();
       this.encoding = 'PLAIN_DICTIONARY';
     }
@@ -132,7 +136,7 @@ export class TextChunk extends Chunk {
       return;
     }
     if (this.#dictionary) {
-      const isFull = this.#dictionary.page.index >= this.workspace.pageBytes;
+      const isFull = this.#dictionary.page.index >= this.pageBytes;
       if (isFull || end - start > MAX_ENTRY_BYTES) this.#endDictionary();
     }
     const dictionary = this.#dictionary;
@@ -154,6 +158,10 @@ export class TextChunk extends Chunk {
     // No short text is above one that starts with nothing but the last code point.
     if (max.length > length) return undefined;
     return { min, max, isCut: this.#min.length > length || this.#max.length > length };
+  }
+
+  protected override get pageBytes(): number {
+    return this.#isRecords ? RECORDS_PAGE_BYTES : super.pageBytes;
   }
 
   protected override heldBytes(): number {

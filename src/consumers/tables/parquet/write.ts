@@ -93,7 +93,7 @@ class OwnColumns {
       const isText = type.kind === 'string' || type.kind === 'json';
       const boundBytes = type.kind === 'string' ? OWN_BOUND_BYTES : 0;
       const chunk = isText
-        ? new TextChunk(leaf, layout.workspace, { boundBytes, hasDictionary: name !== '_record' })
+        ? new TextChunk(leaf, layout.workspace, { boundBytes, isRecords: name === '_record' })
         : new NumberChunk(leaf, layout.workspace);
       return [name, layout.add(chunk)];
     });
