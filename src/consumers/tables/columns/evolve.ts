@@ -35,7 +35,11 @@ export function evolve(
   root.kind = 'object';
   if (!isReshaped) addFields(root, schema.fields);
   const existing = new Set(everyMember(root));
-  if (declared) declare(root, declared);
+  if (declared && !declare(root, declared)) {
+    // The levels that only the data shows get the contract's types too.
+    survey(root, records);
+    declare(root, declared);
+  }
   survey(root, records);
 
   const builder = new Builder(admit(root, existing, isFlat), isFlat);
@@ -77,8 +81,9 @@ function kindOf(type: DataType['kind']): Kind {
   return type === 'struct' || type === 'map' ? 'object' : type;
 }
 
-/** The contract's type wins, but numbers never narrow: older rows may need the width. */
-function declare(root: Profile, contract: Declared): void {
+/** Gives the contract's types to the profiles. False if it has fields that it made none for. */
+function declare(root: Profile, contract: Declared): boolean {
+  let isWhole = true;
   // Level by level, so that a contract with too many fields loses its deepest.
   const queue: [Profile, Declared, readonly object[]][] = [[root, contract, []]];
   for (const [profile, { type, source, members, children }, above] of queue) {
@@ -98,11 +103,14 @@ function declare(root: Profile, contract: Declared): void {
       for (const [key, member] of members) {
         const isWanted = !isRecursive && queue.length < 2 * MAX_COLUMNS;
         if (isWanted || profile.members.has(key)) queue.push([profile.member(key), member(), path]);
+        else isWhole = false;
       }
     }
   }
+  return isWhole;
 }
 
+/** Numbers never narrow: older rows may need the width. */
 function retype(profile: Profile, type: DataType['kind']): void {
   const kind = kindOf(type);
   if (kind !== profile.kind) {
