@@ -3,6 +3,7 @@ import { MINUTE_MS } from '../base/units.ts';
 import { sha256 } from '../lake/digest.ts';
 import type { Stream } from '../lake/stream.ts';
 import type { Config } from '../operations/config/schema.ts';
+import { commitDelayMs } from '../operations/config/settings/query.ts';
 import { RULES } from '../operations/config/settings/retention.ts';
 import { deliveriesIn } from '../operations/config/settings/sinks.ts';
 import { settingsOf } from '../operations/config/stream-settings.ts';
@@ -42,7 +43,7 @@ export function followersOf(config: Config, stream: Stream): Follower[] {
   const rules = retention?.enabled === false ? [] : RULES.filter((rule) => retention?.[rule]);
   return [
     ...deliveriesIn(own).map(({ sink }) => follower('sink', 0, sink)),
-    ...(query?.enabled === false ? [] : [follower('compaction', MINUTE_MS)]),
+    ...(query?.enabled === false ? [] : [follower('table', commitDelayMs(query))]),
     ...(key ? [follower('history', MINUTE_MS)] : []),
     ...rules.map((rule) => follower('retention', RETENTION_PAUSE_MS, rule)),
   ];

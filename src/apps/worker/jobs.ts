@@ -34,6 +34,7 @@ const JOBS: Record<JobKind, () => Promise<{ advance: Step }>> = {
   spills: () => import('../../consumers/diff/rows/spill.ts'),
   sink: follower('sink', () => import('../../consumers/sinks/follow/step.ts')),
   compaction: follower('compaction', () => import('../../consumers/query/job.ts')),
+  table: follower('table', () => import('../../consumers/tables/job.ts')),
   history: follower('history', () => import('../../consumers/history/update.ts')),
   retention: follower('retention', () => import('../../consumers/retention/run.ts')),
 };

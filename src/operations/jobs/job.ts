@@ -14,6 +14,7 @@ export type JobKind =
   | 'spills'
   | 'sink'
   | 'compaction'
+  | 'table'
   | 'history'
   | 'retention'
   | 'metrics';

@@ -207,7 +207,7 @@ class Builder {
 }
 
 /** Whether a file with the old fields reads right: an engine fills a field that it lacks with null. */
-function extend(fields: readonly Field[], old: readonly Field[]): boolean {
+export function extend(fields: readonly Field[], old: readonly Field[]): boolean {
   const byName = new Map(fields.map((field) => [field.name, field]));
   return old.every(({ name, type, keys }) => {
     const field = byName.get(name);

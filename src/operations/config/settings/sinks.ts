@@ -8,6 +8,7 @@ const KINDS = [
   'batch.held',
   'delivery.missed',
   'pull.failed',
+  'table.stopped',
   'credential.expiring',
 ] as const;
 

@@ -1,0 +1,120 @@
+// What others ask of a table's job. It is apart from the job's state, so that a request does not
+// cost a running step its work.
+
+import { LakegateError } from '../../base/errors/error.ts';
+import { changeJson, createJson, readJson } from '../../lake/json-blob.ts';
+import type { Lake } from '../../lake/lake.ts';
+import type { Stream } from '../../lake/stream.ts';
+import type { Runtime } from '../../pipeline/runtime.ts';
+import type { Scope } from '../retention/erasure/scope.ts';
+import { currentState, readState } from './state.ts';
+import { readChangedTable, systemFolder } from './table.ts';
+
+export interface Requests {
+  readonly format: 1;
+  /** The number of the latest request. */
+  readonly count: number;
+  /** That of the latest one for a rebuild. */
+  readonly rebuild: number;
+  /** The rewrite, counted from 1, that may go ahead whatever its size. */
+  readonly approved: number;
+  /** Those that are not done, by their id. */
+  readonly erasures: Readonly<Record<string, Scope>>;
+}
+
+type Asking = Pick<Runtime, 'lake' | 'startJob'>;
+
+const NONE: Requests = { format: 1, count: 0, rebuild: 0, approved: 0, erasures: {} };
+
+const requestsPath = (stream: Stream): string => `${systemFolder(stream)}requests.json`;
+const resultPath = (stream: Stream, erasure: string): string =>
+  `${systemFolder(stream)}erasures/${erasure}.json`;
+
+export async function readRequests(lake: Lake, stream: Stream): Promise<Requests> {
+  return (await readJson<Requests>(lake, requestsPath(stream)))?.value ?? NONE;
+}
+
+async function changeRequests(
+  lake: Lake,
+  stream: Stream,
+  change: (requests: Requests) => Partial<Requests>
+): Promise<Requests> {
+  const changed = (old = NONE): Requests => ({ ...old, ...change(old) });
+  return (await changeJson(lake, requestsPath(stream), changed)) as Requests;
+}
+
+async function addRequest(
+  { lake, startJob }: Asking,
+  stream: Stream,
+  more: (request: number) => Partial<Requests>
+): Promise<number> {
+  const { count } = await changeRequests(lake, stream, (old) => ({
+    count: old.count + 1,
+    ...more(old.count + 1),
+  }));
+  await startJob('table', stream);
+  return count;
+}
+
+/** Gives the request's number. Once it is served, all that was acknowledged before is in the table. */
+export function requestCommit(runtime: Asking, stream: Stream): Promise<number> {
+  return addRequest(runtime, stream, () => ({}));
+}
+
+/** The same, after the columns are derived anew and the rows that are missing are read again. */
+export function requestRebuild(runtime: Asking, stream: Stream): Promise<number> {
+  return addRequest(runtime, stream, (rebuild) => ({ rebuild }));
+}
+
+/** The same, after the rewrite that awaits approval. Undefined when none does. */
+export async function approveRewrite(runtime: Asking, stream: Stream): Promise<number | undefined> {
+  const { state } = await readState(runtime.lake, stream);
+  const table = await readChangedTable(runtime.lake, stream);
+  if (currentState(state, table).rewrite?.isStarted !== false) return undefined;
+  return addRequest(runtime, stream, () => ({ approved: table.notes.rewrites + 1 }));
+}
+
+/**
+ * Has the table's job take these rows out of the table, its old files and its log. Call it until it
+ * gives a result. Remove their blobs from `raw/` first, so that nothing brings them back.
+ */
+export async function eraseFromTable(
+  runtime: Runtime,
+  stream: Stream,
+  erasure: string,
+  { ids, batches, upTo }: Scope
+): Promise<{ rows: number } | undefined> {
+  const { lake } = runtime;
+  const isAsked = Object.hasOwn((await readRequests(lake, stream)).erasures, erasure);
+  if (isAsked) {
+    const { trouble } = (await readState(lake, stream)).state;
+    await runtime.resumeJob('table', stream);
+    if (trouble?.code !== 'table_changed') return undefined;
+    throw new LakegateError('table_changed', trouble.reason ?? 'The table is stopped.');
+  }
+  const result = await readJson<{ rows: number }>(lake, resultPath(stream, erasure));
+  if (result) return { rows: result.value.rows };
+  // A step that has lost its runner may hold the records, and could write them after the purge.
+  if ((await runtime.awaitStep('table', stream)) > runtime.now()) return undefined;
+  await changeRequests(lake, stream, ({ erasures }) => ({
+    erasures: { ...erasures, [erasure]: { ids, batches, upTo } },
+  }));
+  await runtime.startJob('table', stream);
+  return undefined;
+}
+
+/** For the job, with the rows that each erasure took out. */
+export async function completeErasures(
+  lake: Lake,
+  stream: Stream,
+  erased: Readonly<Record<string, number>>
+): Promise<Requests> {
+  for (const [erasure, rows] of Object.entries(erased)) {
+    await createJson(lake, resultPath(stream, erasure), { format: 1, rows });
+  }
+  return changeRequests(lake, stream, ({ erasures }) => ({
+    erasures: Object.fromEntries(
+      Object.entries(erasures).filter(([id]) => !Object.hasOwn(erased, id))
+    ),
+  }));
+}

@@ -1,0 +1,110 @@
+// Carries out the erasures that were asked for: one commit takes their rows out of the live files,
+// and a purge then destroys the older files and the log, whose statistics hold values too.
+
+import { hasCode } from '../../../base/errors/error.ts';
+import { withClaim } from '../../../base/memory.ts';
+import { BlobChanged } from '../../../lake/errors.ts';
+import { everyItem } from '../../../lake/pages.ts';
+import { coverOf, ownersIn, type Scope } from '../../retention/erasure/scope.ts';
+import { removeAll } from '../delta/maintain.ts';
+import { purge } from '../delta/purge.ts';
+import { FILE_WEIGHT, mayHold } from '../files.ts';
+import { type ParquetFile, readOrigins } from '../parquet/read.ts';
+import { completeErasures } from '../requests.ts';
+import { epochOf } from '../state.ts';
+import { noReplacement, type Removal, replaceSome } from './replace.ts';
+import { pagesFolder } from './staged.ts';
+import type { Step } from './step.ts';
+
+/** The purge knows the files from before it by their times, which the lake gives to the second. */
+const PURGE_PAUSE_MS = 1500;
+
+/** Says whether more is to do and, if so, whether other work may go on beside it in this step. */
+export async function eraseSome(step: Step): Promise<'nothing' | 'more' | 'alone'> {
+  const asked = Object.keys(step.requests.erasures);
+  if (asked.length === 0) return 'nothing';
+  const committed = asked.filter((id) => Object.hasOwn(step.table.notes.erased, id));
+  if (committed.length > 0) return purgeSome(step, committed);
+
+  const erasing = step.state.erasing ?? {
+    epoch: epochOf(step.table),
+    erasures: asked,
+    replacement: noReplacement(),
+  };
+  const { replacement, swap } = await replaceSome(step, erasing.replacement, {
+    removal: removalOf(step, erasing.erasures),
+    eventTime: step.eventTime,
+    schemaFor: () => ({ schema: step.schema, needsRewrite: false }),
+    isUrgent: true,
+  });
+  if (swap === undefined) {
+    await step.save({ erasing: { ...erasing, replacement } });
+    return 'more';
+  }
+  const { add, remove, dropped } = swap;
+  const erased = Object.fromEntries(erasing.erasures.map((id) => [id, dropped[id] ?? 0]));
+  // Even with no row to remove: the commit ends all staged work, which may hold some.
+  const notes = { erased, erasures: step.table.notes.erasures + 1 };
+  await step.commit({ operation: 'DELETE', dataChange: true, add, remove, notes });
+  return 'alone';
+}
+
+function removalOf({ stream, requests }: Step, erasures: readonly string[]): Removal {
+  const scopes = erasures.flatMap((id) => {
+    const scope: Scope | undefined = requests.erasures[id];
+    if (scope === undefined) return [];
+    const upTo = Date.parse(scope.upTo ?? '');
+    return { id, upTo, owners: ownersIn(stream, scope), covers: coverOf(stream, scope) };
+  });
+  return {
+    rowsIn: (file) =>
+      scopes.some(({ owners, upTo }) => owners.some((path) => mayHold(file, path, -Infinity, upTo)))
+        ? 'maybe'
+        : 'none',
+    reasonFor: (row) => scopes.find(({ covers }) => covers(row))?.id,
+  };
+}
+
+async function purgeSome(step: Step, erasures: readonly string[]): Promise<'more' | 'alone'> {
+  const { lake, stream, runtime } = step;
+  const before = step.state.purge;
+  if (before === undefined) await forgetStaged(step);
+  const removal = removalOf(step, erasures);
+  const holdsErased = (file: ParquetFile): Promise<boolean> =>
+    withClaim(FILE_WEIGHT, () => hasRowOf(step, file, removal));
+  const cursor = await purge(lake, stream, holdsErased, before?.cursor);
+  if (cursor === undefined) {
+    step.requests = await completeErasures(lake, stream, step.table.notes.erased);
+    await step.save({ purge: undefined });
+    return 'alone';
+  }
+  const now = runtime.now().getTime();
+  const began = before?.began ?? now;
+  await step.save({ purge: { epoch: epochOf(step.table), cursor, began } });
+  return now < began + PURGE_PAUSE_MS ? 'alone' : 'more';
+}
+
+/** The entries of staged files hold statistics. */
+async function forgetStaged(step: Step): Promise<void> {
+  const { lake, stream } = step;
+  await step.save();
+  const pages: string[] = [];
+  for await (const { path } of everyItem((cursor) => lake.list(pagesFolder(stream), { cursor }))) {
+    pages.push(path);
+  }
+  await removeAll(lake, pages);
+}
+
+async function hasRowOf({ lake }: Step, file: ParquetFile, removal: Removal): Promise<boolean> {
+  try {
+    for await (const rows of readOrigins(lake, file)) {
+      if (rows.some((row) => removal.reasonFor(row) !== undefined)) return true;
+    }
+    return false;
+  } catch (thrown) {
+    if (thrown instanceof BlobChanged) return false;
+    // A file that is half written, or is not of this table, cannot be shown to hold none.
+    if (hasCode(thrown, 'lake_unavailable', 'lake_denied', 'overloaded')) throw thrown;
+    return true;
+  }
+}
