@@ -17,7 +17,7 @@ export async function buildCli(): Promise<void> {
       'durable-azurite': 'src/apps/cli/dev/durable-azurite.ts',
       'workerd-main': 'src/apps/cli/dev/workerd-main.ts',
     },
-    external: ['miniflare'],
+    external: ['miniflare', '@duckdb/node-api'],
     platform: 'node',
     // As ES modules it shrinks to what is used, and loads in half the time.
     resolve: { alias: { yaml: resolve('node_modules/yaml/browser/index.js') } },

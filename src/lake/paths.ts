@@ -68,7 +68,7 @@ export function blobAddress(container: string, path: string): string {
 /** No source starts with `_`. One tree for all streams costs the sweep one listing. */
 export const DROP = 'landing/_drop/';
 
-export const STREAM_ZONES = ['raw', 'landing', 'quarantine', 'curated'];
+export const STREAM_ZONES = ['raw', 'landing', 'quarantine', 'curated', 'tables'];
 
 /**
  * The narrowest stream pattern that covers every path with this prefix. Undefined when the prefix

@@ -87,7 +87,7 @@ export class Gateway {
   }
 
   object(path: string): Promise<Buffer> {
-    return this.bytes(`/objects/${encodeURIComponent(path).replaceAll('%2F', '/')}`);
+    return this.bytes(objectPath(path));
   }
 
   /** For a body that is not JSON, with an answer that is. */
@@ -114,6 +114,9 @@ export class Gateway {
     }
   }
 }
+
+export const objectPath = (path: string): string =>
+  `/objects/${encodeURIComponent(path).replaceAll('%2F', '/')}`;
 
 /** A query string of the members that are set. */
 export function queryOf(members: Readonly<Record<string, unknown>>): URLSearchParams {

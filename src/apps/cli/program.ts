@@ -28,8 +28,10 @@ const groups: Record<string, Record<string, () => Promise<CommandModule>>> = {
     quarantine: () => import('./commands/quarantine.ts'),
   },
   'After landing:': {
-    compact: () => import('./commands/compact.ts'),
+    query: () => import('./commands/query.ts'),
     ddl: () => import('./commands/ddl.ts'),
+    compact: () => import('./commands/compact.ts'),
+    rebuild: () => import('./commands/rebuild.ts'),
     deliveries: () => import('./commands/deliveries.ts'),
     retention: () => import('./commands/retention.ts'),
     erase: () => import('./commands/erase.ts'),

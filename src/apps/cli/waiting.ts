@@ -19,11 +19,10 @@ interface Repeatable {
  * A request that is safe to repeat. It rides out a busy or restarting gateway, for about a minute
  * by default. One that has never answered is more likely a wrong URL, and is not waited for.
  */
-export function callWithRetries<Answer>(
+export function withRetries<Answer>(
   gateway: Gateway,
-  method: string,
-  path: string,
-  { body, attempts = 7, onRetry }: Repeatable = {}
+  call: () => Promise<Answer>,
+  { attempts = 7, onRetry }: Repeatable = {}
 ): Promise<Answer> {
   const isTransient = (error: unknown): boolean => {
     const passes =
@@ -33,7 +32,16 @@ export function callWithRetries<Answer>(
     if (passes) onRetry?.(error as Error);
     return passes;
   };
-  return retry({ ...RETRY, attempts, isTransient }, () => gateway.json<Answer>(method, path, body));
+  return retry({ ...RETRY, attempts, isTransient }, call);
+}
+
+export function callWithRetries<Answer>(
+  gateway: Gateway,
+  method: string,
+  path: string,
+  options: Repeatable = {}
+): Promise<Answer> {
+  return withRetries(gateway, () => gateway.json<Answer>(method, path, options.body), options);
 }
 
 /** Reads a job's state until it is over. Throws if `troubleOf` finds fault with it for too long. */

@@ -12,7 +12,7 @@ import { metricRoutes } from './routes/metrics.ts';
 import { objectRoutes } from './routes/objects.ts';
 import { pullRoutes } from './routes/pulls.ts';
 import { quarantineRoutes } from './routes/quarantine.ts';
-import { queryRoutes } from './routes/query.ts';
+import { tableRoutes } from './routes/tables.ts';
 import { retentionRoutes } from './routes/retention.ts';
 import { sinkRoutes } from './routes/sinks.ts';
 import { statusRoutes } from './routes/status.ts';
@@ -29,7 +29,7 @@ export const routes: readonly Route[] = [
   ...quarantineRoutes,
   ...registryRoutes,
   ...contractFileRoutes,
-  ...queryRoutes,
+  ...tableRoutes,
   ...sinkRoutes,
   ...retentionRoutes,
   ...pullRoutes,

@@ -1,41 +1,62 @@
 import type { Command } from 'commander';
-import type { Compaction } from '../../../consumers/query/status.ts';
-import { parseStream } from '../../../lake/stream.ts';
-import { EXIT_FOUND } from '../exit.ts';
+import { parseStream, type Stream } from '../../../lake/stream.ts';
+import type { Compaction } from '../../http/routes/tables.ts';
+import { EXIT_FOUND, EXIT_HELD } from '../exit.ts';
 import { Gateway, type GatewayOptions, withGatewayOptions } from '../gateway.ts';
 import { printable } from '../terminal.ts';
 import { follow } from '../waiting.ts';
 
 export function register(program: Command): void {
   withGatewayOptions(program.command('compact'))
-    .description("update a stream's Parquet files and wait; exits 1 if a blob is unreadable")
+    .description("commit a stream's new rows to its table now; exits 1 if a blob is unreadable")
     .argument('<stream>', 'source/type')
     .option('--json', 'print the final state as JSON')
-    .action(compact);
+    .action((name: string, options: GatewayOptions) => {
+      const stream = parseStream(name);
+      return requestAndWait(stream, `/compactions/${stream}`, options);
+    });
 }
 
-async function compact(stream: string, options: GatewayOptions): Promise<void> {
+/** Posts a request to the table's job, waits until it is served or needs approval, and reports. */
+export async function requestAndWait(
+  stream: Stream,
+  path: string,
+  options: GatewayOptions
+): Promise<void> {
   const gateway = new Gateway(options);
-  const path = `/compactions/${parseStream(stream)}`;
-  const before = await gateway.json<Compaction>('GET', path);
+  const statePath = `/compactions/${stream}`;
+  const before = await gateway.json<Compaction>('GET', statePath);
   const { request } = await gateway.json<{ request: number }>('POST', path);
+  // The state goes on to ask for an approval until the job has seen it.
+  const isHeld = ({ tableState }: Compaction): boolean =>
+    tableState === 'awaiting approval' && !path.endsWith('/approvals');
   const status = await follow<Compaction>(
     gateway,
-    path,
-    ({ served }) => served >= request,
+    statePath,
+    (state) => state.served >= request || isHeld(state),
     ({ error }) => error && printable(`${error.reason ?? 'A step failed.'} (${error.code})`)
   );
-  const unreadable = status.unreadable.count - before.unreadable.count;
-  if (unreadable > 0) process.exitCode = EXIT_FOUND;
+  const { count, latest } = status.unreadable;
+  const isNewlyUnreadable = count > before.unreadable.count;
+  if (isHeld(status)) process.exitCode = EXIT_HELD;
+  else if (isNewlyUnreadable) process.exitCode = EXIT_FOUND;
   if (options.json) return console.log(JSON.stringify(status));
-  if (status.journal === 0) return console.log(`Nothing has landed in ${stream}.`);
-  console.log(`Rows added to curated/${stream}/: ${status.rows - before.rows}`);
-  const reports = `system/query/${stream}/unreadable/`;
-  const { count } = before.unreadable;
-  if (count > 0) console.error(`Blobs that earlier runs left out, listed in ${reports}: ${count}`);
-  if (unreadable === 0) return;
-  console.error(`Blobs left out, all listed in ${reports}: ${unreadable}`);
-  for (const blob of status.unreadable.latest.slice(-unreadable)) {
-    console.error(`${printable(blob.path)}\n  ${printable(blob.reason)}`);
-  }
+  console.log(summaryOf(status));
+  if (isHeld(status)) console.error(approvalNotice(status));
+  if (count === 0) return;
+  const runs = isNewlyUnreadable ? 'were' : 'earlier runs';
+  console.error(`Blobs that ${runs} left out, which "lakegate reconcile" lists: ${count}`);
+  for (const blob of latest) console.error(`${printable(blob.path)}\n  ${printable(blob.reason)}`);
+}
+
+function summaryOf({ stream, version, rows, journal }: Compaction): string {
+  if (version !== undefined) return `Rows in tables/${stream}/ at version ${version}: ${rows}`;
+  return journal === 0 ? `Nothing has landed in ${stream}.` : `${stream} has no rows.`;
+}
+
+function approvalNotice({ stream, reason, rewrite }: Compaction): string {
+  const { bytes = 0, seconds = 0, dollars = 0 } = rewrite ?? {};
+  const cost = `about ${Math.ceil(seconds / 60)} minutes and ${dollars.toFixed(2)} dollars`;
+  return `${reason} Rewriting ${(bytes / 1e9).toFixed(1)} GB takes ${cost}.
+To go ahead: lakegate rebuild ${stream} --approve`;
 }

@@ -1,0 +1,126 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { DuckDBConnection, DuckDBResult } from '@duckdb/node-api';
+import { tableNamed } from '../../../consumers/tables/ddl/names.ts';
+import { STANDARD, selectFromFiles } from '../../../consumers/tables/ddl/sql.ts';
+import type { TableEntry } from '../../../consumers/tables/shapes.ts';
+import { Gateway, type GatewayOptions } from '../gateway.ts';
+import { printable } from '../terminal.ts';
+import { printResult } from './output.ts';
+import { copyTable, type LocalTable, listTables } from './tables.ts';
+
+const TABLES_NAMED = 20;
+
+export interface QueryOptions extends GatewayOptions {
+  /** Names that come before the tables' own. */
+  readonly table?: readonly TableEntry[];
+}
+
+export async function runQuery(sql: string, options: QueryOptions): Promise<void> {
+  const gateway = new Gateway(options);
+  const { DuckDBInstance } = await import('@duckdb/node-api').catch((error) => {
+    if (!String(error.code).endsWith('MODULE_NOT_FOUND')) throw error;
+    throw new Error(
+      'This needs DuckDB. Run "npm install @duckdb/node-api" where lakegate is installed, with --global if it is global.'
+    );
+  });
+  const folder = privateFolder();
+  const instance = await DuckDBInstance.create(':memory:', {
+    temp_directory: join(folder, 'spill'),
+    autoinstall_known_extensions: 'false',
+  });
+  const connection = await instance.connect();
+  try {
+    await connection.run("SET TimeZone = 'UTC'");
+    const catalog = new Catalog(gateway, connection, folder, options.table ?? []);
+    await printResult(await execute(connection, sql, catalog), options.json === true);
+  } finally {
+    connection.closeSync();
+    instance.closeSync();
+  }
+}
+
+/** It goes when the command ends, so that no copy of the data outlives an erasure. */
+function privateFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'lakegate-query-'));
+  const remove = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  process.once('exit', remove);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.once(signal, () => {
+      remove();
+      process.kill(process.pid, signal);
+    });
+  }
+  return folder;
+}
+
+/**
+ * DuckDB itself tells which tables a statement reads, by failing to prepare it. Its own list of a
+ * query's tables is empty for a join with USING, or for a PIVOT.
+ */
+async function execute(
+  connection: DuckDBConnection,
+  sql: string,
+  catalog: Catalog
+): Promise<DuckDBResult> {
+  const statements = await connection.extractStatements(sql);
+  for (let index = 0; ; ) {
+    const prepared = await statements.prepare(index).catch(async (error: Error) => {
+      const name = /^Catalog Error: Table with name "?(\w+)"? does not exist/.exec(error.message)?.[1];
+      if (name === undefined || !(await catalog.add(name))) throw error;
+    });
+    if (!prepared) continue;
+    if (++index === statements.count) return prepared.stream();
+    await prepared.run();
+  }
+}
+
+/** The gateway's tables, each of which becomes a view when it is first named. */
+class Catalog {
+  readonly #added = new Set<string>();
+  readonly #copies = new Map<string, LocalTable>();
+  #listed: TableEntry[] | undefined;
+
+  constructor(
+    readonly gateway: Gateway,
+    readonly connection: DuckDBConnection,
+    readonly folder: string,
+    readonly aliases: readonly TableEntry[]
+  ) {}
+
+  /** False if it was added before, so that DuckDB looks for it elsewhere. */
+  async add(name: string): Promise<boolean> {
+    if (this.#added.has(name)) return false;
+    this.#added.add(name);
+    const { table, paths } = await this.#copyOf(await this.#streamNamed(name));
+    const select = selectFromFiles(table.columns, paths);
+    await this.connection.run(`CREATE VIEW IF NOT EXISTS ${STANDARD.name(name)} AS ${select}`);
+    return true;
+  }
+
+  async #streamNamed(name: string): Promise<string> {
+    const alias = tableNamed(this.aliases, name, 'Give each another name.');
+    if (alias) return alias.stream;
+    this.#listed ??= await listTables(this.gateway);
+    const table = tableNamed(this.#listed, name, `Choose one with --table ${name}=STREAM.`);
+    if (table) return table.stream;
+    const names = this.#listed.map((each) => each.name);
+    const more = names.length > TABLES_NAMED ? ` and ${names.length - TABLES_NAMED} more` : '';
+    const known = names.length > 0 ? `${names.slice(0, TABLES_NAMED).join(', ')}${more}` : 'none';
+    throw new Error(
+      `There is no table ${name}. A stream gets one seconds after its first record. This key may read: ${known}.`
+    );
+  }
+
+  /** One version of a stream's table serves all of its names. */
+  async #copyOf(stream: string): Promise<LocalTable> {
+    const known = this.#copies.get(stream);
+    if (known) return known;
+    const copy = await copyTable(this.gateway, stream, this.folder);
+    this.#copies.set(stream, copy);
+    const { state, reason } = copy.table;
+    if (reason) console.error(printable(`${stream} may lack rows (${state}): ${reason}`));
+    return copy;
+  }
+}
