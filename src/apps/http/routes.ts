@@ -12,10 +12,10 @@ import { metricRoutes } from './routes/metrics.ts';
 import { objectRoutes } from './routes/objects.ts';
 import { pullRoutes } from './routes/pulls.ts';
 import { quarantineRoutes } from './routes/quarantine.ts';
-import { tableRoutes } from './routes/tables.ts';
 import { retentionRoutes } from './routes/retention.ts';
 import { sinkRoutes } from './routes/sinks.ts';
 import { statusRoutes } from './routes/status.ts';
+import { tableRoutes } from './routes/tables.ts';
 import { uploadRoutes } from './routes/uploads.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 

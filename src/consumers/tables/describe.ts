@@ -5,12 +5,13 @@ import type { Background } from '../../base/invocation.ts';
 import { withClaim } from '../../base/memory.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
+import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { type DataType, type Field, OWN_COLUMNS, type Schema } from './columns/schema.ts';
 import { tableNameOf } from './ddl/names.ts';
-import { type AddFile, tableFolder } from './delta/actions.ts';
+import { type AddFile, rowCountOf, tableFolder } from './delta/actions.ts';
 import { readSnapshot } from './delta/snapshot.ts';
-import { FILE_WEIGHT, inLake, rowsIn, weightOfFile } from './files.ts';
+import { FILE_WEIGHT, inLake, weightOfFile } from './files.ts';
 import { readRows } from './parquet/read.ts';
 import type { Row } from './row.ts';
 import type { Column, ColumnType, RowPreview, TableLayout } from './shapes.ts';
@@ -19,6 +20,8 @@ import { NO_COLUMNS, readTable, schemaOf } from './table.ts';
 
 const PREVIEW_BYTES = 2000;
 
+const rowsIn = (file: AddFile): number => rowCountOf(file) ?? 0;
+
 export type TableDescription = TableLayout & Omit<TableStatus, 'files'> & { fileCount: number };
 
 type Contents = Pick<TableLayout, 'version' | 'columns' | 'files' | 'appendOnly'>;
@@ -26,6 +29,7 @@ type Contents = Pick<TableLayout, 'version' | 'columns' | 'files' | 'appendOnly'
 export async function describeTable(
   runtime: Runtime,
   stream: Stream,
+  container: string,
   background: Background
 ): Promise<TableDescription> {
   // The status comes first, so that the files hold all that it calls served.
@@ -34,7 +38,6 @@ export async function describeTable(
     if (!hasCode(thrown, 'table_changed')) throw thrown;
     return { columns: columnsOf(NO_COLUMNS), appendOnly: false };
   });
-  const { container } = await runtime.lake.credential.current();
   const place = { name: tableNameOf(stream), container, folder: tableFolder(stream) };
   return { ...status, fileCount, ...place, ...contents };
 }
@@ -48,7 +51,7 @@ async function contentsOf(
   const { version } = table.snapshot;
   const files = [...table.snapshot.files.values()];
   const hasEveryRow = files.reduce((rows, file) => rows + rowsIn(file), 0) === table.sequence - 1;
-  const { supersede } = streamSettings(runtime.config, stream);
+  const { supersede } = settingsOf(runtime.config, stream);
   const schema = version < 0 ? await plannedSchema(runtime, stream, background) : schemaOf(table);
   return {
     ...(version >= 0 && { version }),

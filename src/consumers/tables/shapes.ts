@@ -18,7 +18,10 @@ const typeSchema = z
       'map',
     ]),
     fields: z.array(z.looseObject({})).optional().describe("A struct's columns"),
-    element: z.looseObject({}).optional().describe("The type of a list's elements or a map's values"),
+    element: z
+      .looseObject({})
+      .optional()
+      .describe("The type of a list's elements or a map's values"),
   })
   .describe('A decimal has 38 digits, 18 of them after the point. `json` is text');
 

@@ -23,7 +23,9 @@ async function printJson(names: string[], chunks: AsyncIterable<string[][]>): Pr
   const keys = names.map((name) => JSON.stringify(name));
   let start = '[';
   for await (const rows of chunks) {
-    const objects = rows.map((row) => `{${row.map((json, at) => `${keys[at]}:${json}`).join(',')}}`);
+    const objects = rows.map(
+      (row) => `{${row.map((json, at) => `${keys[at]}:${json}`).join(',')}}`
+    );
     // JSON leaves the controls from U+007F on as they are, and a terminal obeys some.
     const text = `${start}${objects.join(',\n')}`.replace(/[\x7f-\x9f]/g, escaped);
     if (!(await print(text))) return;

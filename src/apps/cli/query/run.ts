@@ -35,6 +35,10 @@ export async function runQuery(sql: string, options: QueryOptions): Promise<void
     await connection.run("SET TimeZone = 'UTC'");
     const catalog = new Catalog(gateway, connection, folder, options.table ?? []);
     await printResult(await execute(connection, sql, catalog), options.json === true);
+  } catch (error) {
+    // DuckDB's messages take several lines, and can quote a producer's text.
+    if (error instanceof Error) error.message = error.message.replace(/[^\n]+/g, printable);
+    throw error;
   } finally {
     connection.closeSync();
     instance.closeSync();
@@ -67,7 +71,9 @@ async function execute(
   const statements = await connection.extractStatements(sql);
   for (let index = 0; ; ) {
     const prepared = await statements.prepare(index).catch(async (error: Error) => {
-      const name = /^Catalog Error: Table with name "?(\w+)"? does not exist/.exec(error.message)?.[1];
+      const name = /^Catalog Error: Table with name "?(\w+)"? does not exist/.exec(
+        error.message
+      )?.[1];
       if (name === undefined || !(await catalog.add(name))) throw error;
     });
     if (!prepared) continue;

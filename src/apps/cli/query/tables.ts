@@ -59,7 +59,8 @@ async function download(
         yield* chunksOf(await gateway.open(objectPath(path)));
       };
       await pipeline(fetch, file);
-      if (file.bytesWritten !== size) throw new Error(`${path} is not the file that was committed.`);
+      if (file.bytesWritten !== size)
+        throw new Error(`${path} is not the file that was committed.`);
     });
     progress.advance(size);
     return local;

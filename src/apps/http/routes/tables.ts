@@ -94,7 +94,9 @@ export const tableRoutes: readonly Route[] = [
       },
     },
     handle: async (call) => {
-      const table = await describeTable(call.services, streamParam(call), call.background);
+      const { services, background } = call;
+      const { container } = await services.lake.credential.current();
+      const table = await describeTable(services, streamParam(call), container, background);
       return Response.json(call.query.files === 'true' ? table : { ...table, files: undefined });
     },
   }),
@@ -143,7 +145,11 @@ export const tableRoutes: readonly Route[] = [
     }
   ),
 
-  requestRoute('/compactions/{source}/{type}', 'Commit what has landed to its table now', requestCommit),
+  requestRoute(
+    '/compactions/{source}/{type}',
+    'Commit what has landed to its table now',
+    requestCommit
+  ),
 
   route({
     method: 'get',

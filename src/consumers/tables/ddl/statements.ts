@@ -62,7 +62,9 @@ ${STATEMENTS.spark(target)}`;
     ];
     const nested = columns.filter(({ fields, element }) => fields ?? element).length;
     if (nested > 0) {
-      lines.push(`The SQL endpoint hides nested columns (${nested} here). Set query.nested: flatten.`);
+      lines.push(
+        `The SQL endpoint hides nested columns (${nested} here). Set query.nested: flatten.`
+      );
     }
     return `${comment(lines.join('\n'))}\nSELECT TOP 100 * FROM ${qualified(T_SQL, target, name)};`;
   },
