@@ -13,6 +13,7 @@ import {
   checkpointPaths,
   writeLastCheckpoint,
 } from './log.ts';
+import { keyStatistics } from './statistics.ts';
 
 const COLUMNS = ['protocol', 'metaData', 'txn', 'add', 'remove'] as const;
 /** Bounds the memory that writing and reading take beside the snapshot. */
@@ -170,31 +171,8 @@ function actionOf(row: Decoded): Action {
       fields.map(([key, value]) => [key, typeof value === 'bigint' ? Number(value) : value])
     );
   }
-  if (action.add?.stats_parsed) action.add.stats ??= statsOf(action.add.stats_parsed as Decoded);
+  // An engine can be told to checkpoint statistics only as a struct.
+  if (action.add?.stats_parsed)
+    action.add.stats ??= keyStatistics(action.add.stats_parsed as Decoded);
   return action;
-}
-
-/**
- * An engine can be told to checkpoint statistics only as a struct. This keeps the bounds that
- * convert exactly, since a missing bound only costs a read while a wrong one hides rows.
- */
-function statsOf({ numRecords, minValues, maxValues }: Decoded): string | undefined {
-  if (numRecords == null) return undefined;
-  const exact = (bounds: unknown): Decoded =>
-    Object.fromEntries(
-      Object.entries(bounds ?? {}).flatMap(([name, value]): [string, unknown][] => {
-        if (name === 'date' && value instanceof Date) {
-          return [[name, value.toISOString().slice(0, 10)]];
-        }
-        if (typeof value === 'bigint' && Number.isSafeInteger(Number(value))) {
-          return [[name, Number(value)]];
-        }
-        return typeof value === 'string' ? [[name, value]] : [];
-      })
-    );
-  return JSON.stringify({
-    numRecords: Number(numRecords),
-    minValues: exact(minValues),
-    maxValues: exact(maxValues),
-  });
 }

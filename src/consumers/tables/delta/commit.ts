@@ -2,7 +2,6 @@ import { version as release } from '../../../../package.json';
 import { LakegateError } from '../../../base/errors/error.ts';
 import { withClaim } from '../../../base/memory.ts';
 import { CONFLICT, retryConflicts } from '../../../base/retry.ts';
-import { MIB } from '../../../base/units.ts';
 import type { BlobInfo, Lake } from '../../../lake/lake.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import {
@@ -18,14 +17,12 @@ import {
 import { isInLog } from './load.ts';
 import { COMMIT_ID, type Commit, commitIdOf, commitPath, readLastCheckpoint } from './log.ts';
 import { PROPERTIES } from './properties.ts';
-import { Replay, rowsIn } from './replay.ts';
-import {
-  checked,
-  MAX_SNAPSHOT_BYTES,
-  readUnchecked,
-  refuseUnsupported,
-  remember,
-} from './snapshot.ts';
+import { Replay } from './replay.ts';
+import { checked, readUnchecked, refuseUnsupported, remember } from './snapshot.ts';
+import { totalRows } from './statistics.ts';
+
+/** The snapshot of a table with so many files fills the isolate's cache. */
+export const MAX_FILES = 20_000;
 
 export interface Change {
   /** What the table's history shows, such as WRITE or OPTIMIZE. */
@@ -57,10 +54,10 @@ export function commit(
   return retryConflicts(async () => {
     refuseUnsupported(stream, parent);
     if (!change.repairs) checked(stream, parent);
+    refuseGrowth(stream, parent, change);
     const entry = commitOf(parent, change);
     const next = new Replay(parent).commit(entry).finish();
-    refuseGrowth(stream, parent, next);
-    if (await create(lake, stream, entry)) {
+    if (await create(lake, stream, withStatisticsOf(next, entry))) {
       const stands = await standsOn(lake, stream, parent);
       return stands ? remember(lake, stream, next) : undefined;
     }
@@ -111,7 +108,7 @@ function commitOf(parent: Snapshot, change: Change): Commit {
   const versions = {
     ...change.transactions,
     [OWN_VERSION]: version,
-    [OWN_ROWS]: rowsIn(files.values()),
+    [OWN_ROWS]: totalRows(files.values()),
   };
   const actions: Action[] = [
     { commitInfo },
@@ -139,12 +136,20 @@ function commitOf(parent: Snapshot, change: Change): Commit {
   return { version, time, id, actions };
 }
 
+/** A rewrite of a large table would not fit in memory with the statistics that it has trimmed. */
+function withStatisticsOf({ files }: Snapshot, entry: Commit): Commit {
+  const actions = entry.actions.map(({ add, ...others }) =>
+    add ? { add: { ...add, stats: files.get(decodeURIComponent(add.path))?.stats } } : others
+  );
+  return { ...entry, actions };
+}
+
 /** Rewrites pass, so that merges and erasure still work on a table at the limit. */
-function refuseGrowth(stream: Stream, parent: Snapshot, next: Snapshot): void {
-  if (next.log.bytes <= MAX_SNAPSHOT_BYTES || next.files.size <= parent.files.size) return;
+function refuseGrowth(stream: Stream, parent: Snapshot, { add = [], remove = [] }: Change): void {
+  if (add.length === 0 || remove.length > 0 || parent.files.size < MAX_FILES) return;
   throw new LakegateError(
     'table_changed',
-    `The table ${tableFolder(stream)} has ${parent.files.size} files, and the list of them has reached the ${MAX_SNAPSHOT_BYTES / MIB} MiB that Lakegate can hold. Run OPTIMIZE on it from another engine.`
+    `The table ${tableFolder(stream)} has ${parent.files.size} files, and Lakegate appends to one of under ${MAX_FILES}. Run OPTIMIZE on it from another engine.`
   );
 }
 
@@ -182,7 +187,9 @@ async function standsOn(lake: Lake, stream: Stream, parent: Snapshot): Promise<b
   // Clean-up spares the commit of the last checkpoint, so that checkpoint is of this very commit.
   if (checkpoint === version || (version === 0 && checkpoint < 0)) return true;
   await lake.remove(commitPath(stream, version));
-  return false;
+  if (checkpoint < version) return false;
+  // It may also have been made in time, and be part of that checkpoint.
+  throw new LakegateError('lake_unavailable', 'The table moved on during a commit to it.');
 }
 
 function conflicts(parent: Snapshot, newest: Snapshot, change: Change): boolean {

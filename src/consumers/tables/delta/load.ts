@@ -17,7 +17,8 @@ import {
   readCommit,
   readLastCheckpoint,
 } from './log.ts';
-import { foreignChangeIn, Replay, rowsIn } from './replay.ts';
+import { foreignChangeIn, Replay } from './replay.ts';
+import { totalRows } from './statistics.ts';
 
 /** So many of the newest checkpoints are tried when `_last_checkpoint` is of no use. */
 const CHECKPOINTS_TRIED = 5;
@@ -42,7 +43,8 @@ export async function replayToEnd(lake: Lake, stream: Stream, base: Snapshot): P
   for (;;) {
     const commits = await readCommits(lake, stream, replay.version + 1);
     for (const commit of commits) replay.commit(commit);
-    if (commits.length < CONNECTIONS) return replay.finish();
+    // Only a read that finds none has looked far enough past the end to notice a gap.
+    if (commits.length === 0) return replay.finish();
   }
 }
 
@@ -116,7 +118,7 @@ async function foreignChangeBehind(
     const change = foreignChangeIn(commit, log.metadata?.id);
     if (change !== undefined) return change;
   }
-  const rows = rowsIn(files.values());
+  const rows = totalRows(files.values());
   if (rows === log.own.rows || Math.min(rows, log.own.rows) < 0) return undefined;
   return `Another engine changed its ${log.own.rows} rows to ${rows} after version ${log.own.version}`;
 }

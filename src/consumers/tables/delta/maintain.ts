@@ -119,14 +119,18 @@ export async function maintain(
     if (sweep.running) return { nextAt: time };
     table.sweep = await readJson<Sweep>(lake, sweepPath(stream));
   }
-  return lastSweepOf(snapshot, sweep);
+  return lastSweepOf(snapshot, sweep, firstSweepAt);
 }
 
 /** A table that has gone quiet needs one more sweep, when all that it has left has come of age. */
-function lastSweepOf({ time, log }: Snapshot, { sweptAt, leftUntil }: Sweep): { nextAt?: number } {
+function lastSweepOf(
+  { time, log }: Snapshot,
+  { sweptAt, leftUntil }: Sweep,
+  firstSweepAt: number
+): { nextAt?: number } {
   const dueAt = Math.max(leftUntil, time + fileRetentionMs(log.metadata) + SHORT_LIFE_MS);
   if (dueAt <= sweptAt || dueAt === Infinity) return {};
-  return { nextAt: Math.max(dueAt, sweptAt + SWEEP_EVERY_MS) };
+  return { nextAt: Math.max(dueAt, firstSweepAt, sweptAt + SWEEP_EVERY_MS) };
 }
 
 const PHASES = { log: cleanLog, files: vacuumOwnFiles, tombstones: vacuumForeignFiles };

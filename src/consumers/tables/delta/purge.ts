@@ -15,6 +15,8 @@ const PAGE_SIZE = 500;
 type HoldsErased = (file: Pick<BlobInfo, 'path' | 'size'>) => Promise<boolean>;
 
 interface Progress {
+  /** The table's id, if there is a table. */
+  readonly table?: string | undefined;
   /** The version that the log will start with, and when the lake took it. */
   readonly version: number;
   readonly time: number;
@@ -53,10 +55,14 @@ async function startLogAnew(lake: Lake, stream: Stream): Promise<Progress> {
       (await commit(lake, stream, base, { operation: 'PURGE', dataChange: false })) ?? CONFLICT
     );
   });
-  if (first.version < 0) return { version: 0, time: Number.MAX_SAFE_INTEGER };
+  if (first.version < 0) return { version: -1, time: Number.MAX_SAFE_INTEGER };
   await writeCheckpoint(lake, stream, first);
   const blob = await lake.head(commitPath(stream, first.version));
-  return { version: first.version, time: blob?.modified.getTime() ?? first.time };
+  return {
+    table: first.log.metadata?.id,
+    version: first.version,
+    time: blob?.modified.getTime() ?? first.time,
+  };
 }
 
 async function purgePage(
@@ -69,7 +75,10 @@ async function purgePage(
   const folder = tableFolder(stream);
   const page = await resumeListing(lake, folder, { cursor, limit: PAGE_SIZE });
   // Read after the listing, so that a file which was committed meanwhile is in it.
-  const { files, log } = await readSnapshot(lake, stream);
+  const { files, log, version: newest } = await readSnapshot(lake, stream);
+  // A table that was made anew or put back needs the log that this would delete.
+  const isSame = log.metadata?.id === progress.table && newest >= version;
+  if (!isSame) return startLogAnew(lake, stream);
   const dead: string[] = [];
   const uncommitted: BlobInfo[] = [];
   for (const blob of page.items) {
@@ -91,5 +100,7 @@ async function purgePage(
   const [next] = uncommitted.sort((one, other) => (one.path < other.path ? -1 : 1));
   if (next && (await holdsErased(next))) await lake.remove(next.path);
   if (next && uncommitted.length > 1) return { ...progress, checked: next.path };
-  return page.cursor === undefined ? undefined : { version, time, cursor: page.cursor };
+  return page.cursor === undefined
+    ? undefined
+    : { ...progress, cursor: page.cursor, checked: undefined };
 }

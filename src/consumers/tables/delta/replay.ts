@@ -1,6 +1,6 @@
 // Applies actions to a snapshot, by the protocol's rules of reconciliation.
 
-import { DAY_MS } from '../../../base/units.ts';
+import { DAY_MS, MIB } from '../../../base/units.ts';
 import {
   type Action,
   type AddFile,
@@ -8,12 +8,12 @@ import {
   type LogState,
   OWN_ROWS,
   OWN_VERSION,
-  rowCountOf,
   type Snapshot,
   type Tombstone,
 } from './actions.ts';
 import { type Commit, isOwnCommit } from './log.ts';
 import { fileRetentionMs } from './properties.ts';
+import { keyStatistics } from './statistics.ts';
 
 /**
  * A busy table merges away 86,400 files a day, and their tombstones would fill each checkpoint.
@@ -23,20 +23,17 @@ import { fileRetentionMs } from './properties.ts';
 const ENOUGH_TOMBSTONES = 500;
 export const SHORT_LIFE_MS = DAY_MS;
 
-const ENTRY_BYTES = 160;
+/** In a larger snapshot, the oldest files give up the statistics of most columns. */
+const FULL_STATISTICS_BYTES = 8 * MIB;
+const ENTRY_BYTES = 200;
+
+const trimmedFiles = new WeakSet<AddFile>();
 
 const textBytes = (text = ''): number =>
   text.length * (Buffer.byteLength(text) === text.length ? 1 : 2);
 
 function bytesOf({ path, stats, tags }: Pick<AddFile, 'path' | 'stats' | 'tags'>): number {
   return ENTRY_BYTES + textBytes(path) + textBytes(stats) + textBytes(tags && JSON.stringify(tags));
-}
-
-/** The rows of these files, or -1 if one does not tell. */
-export function rowsIn(files: Iterable<AddFile>): number {
-  let rows = 0;
-  for (const file of files) rows += rowCountOf(file) ?? Number.NaN;
-  return Number.isNaN(rows) ? -1 : rows;
 }
 
 function namesOf(uri: string): Pick<AddFile, 'path' | 'uri'> {
@@ -73,6 +70,8 @@ export class Replay {
   readonly #tombstones: Map<string, Tombstone>;
   readonly #transactions: Map<string, number>;
   readonly #log: { -readonly [Key in keyof LogState]: LogState[Key] };
+  /** The paths that `#trim` has yet to look at, oldest first. */
+  #untrimmed: { paths: string[]; next: number } | undefined;
   version: number;
   #time: number;
 
@@ -150,6 +149,23 @@ export class Replay {
     this.#forget(file.path);
     this.#files.set(file.path, file);
     this.#log.bytes += bytesOf(file);
+    this.#untrimmed?.paths.push(file.path);
+    this.#trim();
+  }
+
+  #trim(): void {
+    while (this.#log.bytes > FULL_STATISTICS_BYTES) {
+      this.#untrimmed ??= { paths: [...this.#files.keys()], next: 0 };
+      const path = this.#untrimmed.paths[this.#untrimmed.next];
+      if (path === undefined) return;
+      this.#untrimmed.next++;
+      const file = this.#files.get(path);
+      if (!file?.stats || trimmedFiles.has(file)) continue;
+      const trimmed = { ...file, stats: keyStatistics(JSON.parse(file.stats)) };
+      trimmedFiles.add(trimmed);
+      this.#files.set(path, trimmed);
+      this.#log.bytes += bytesOf(trimmed) - bytesOf(file);
+    }
   }
 
   #remove(uri: string, deletionTimestamp: number): void {

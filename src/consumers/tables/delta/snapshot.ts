@@ -10,14 +10,14 @@ import { readCommit, readLastCheckpoint } from './log.ts';
 import { unsupportedIn } from './properties.ts';
 import { Replay } from './replay.ts';
 
-/** For the snapshots of all tables in an isolate, and so the most that one table may take. */
-export const MAX_SNAPSHOT_BYTES = 16 * MIB;
+/** For the snapshots of all tables in an isolate. */
+const CACHE_BYTES = 12 * MIB;
 const SNAPSHOT_OVERHEAD = 2000;
 
 const snapshots = new LRUCache<string, Snapshot>({
-  maxSize: MAX_SNAPSHOT_BYTES,
+  maxSize: CACHE_BYTES,
   // A larger one pushes out all others, which is cheaper than to load it for each call.
-  sizeCalculation: ({ log }) => Math.min(MAX_SNAPSHOT_BYTES, SNAPSHOT_OVERHEAD + log.bytes),
+  sizeCalculation: ({ log }) => Math.min(CACHE_BYTES, SNAPSHOT_OVERHEAD + log.bytes),
 });
 
 const lakeIds = new WeakMap<Lake, string>();
@@ -75,12 +75,13 @@ async function catchUp(lake: Lake, stream: Stream, known: Snapshot): Promise<Sna
 }
 
 /** Marks a table whose log has gone back behind a version that was seen. */
-export function noticingLoss(known: Snapshot | undefined, loaded: Snapshot): Snapshot {
+function noticingLoss(known: Snapshot | undefined, loaded: Snapshot): Snapshot {
   if (known === undefined || loaded.version > known.version) return loaded;
   const { metadata, commitId } = loaded.log;
   const isAnother = metadata !== undefined && metadata.id !== known.log.metadata?.id;
   // A copy of the folder may have lost the blobs' metadata, and nothing else.
-  const isSame = loaded.version === known.version && commitId === undefined;
+  const isSame =
+    loaded.version === known.version && [undefined, known.log.commitId].includes(commitId);
   if (isAnother || isSame) return loaded;
   const foreignChange =
     metadata === undefined

@@ -1,0 +1,43 @@
+// A file's statistics, as the log holds them.
+
+import type { AddFile } from './actions.ts';
+
+type Values = Readonly<Record<string, unknown>>;
+
+/** Those that find a file's rows by day, order or origin. Their bounds convert without loss. */
+const KEY_COLUMNS = ['date', '_sequence', '_path', '_received'];
+
+/** Undefined when the file's statistics do not tell. */
+export function rowCountOf({ stats }: Pick<AddFile, 'stats'>): number | undefined {
+  if (!stats) return undefined;
+  // Most writers start with it, and a table's statistics can take megabytes to parse.
+  const first = /^\{"numRecords":(\d+)/.exec(stats)?.[1];
+  return first === undefined ? (JSON.parse(stats).numRecords ?? undefined) : Number(first);
+}
+
+/** The rows of these files, or -1 if one does not tell. */
+export function totalRows(files: Iterable<AddFile>): number {
+  let rows = 0;
+  for (const file of files) rows += rowCountOf(file) ?? Number.NaN;
+  return Number.isNaN(rows) ? -1 : rows;
+}
+
+/**
+ * The JSON of only the statistics that Lakegate itself uses, from parsed JSON or from a
+ * checkpoint's struct. A missing bound costs a query a read, and never a row.
+ */
+export function keyStatistics(stats: Values): string {
+  const pick = (values: unknown, names: readonly string[]): Values =>
+    Object.fromEntries(names.map((name) => [name, plain(name, Object(values)[name])]));
+  return JSON.stringify({
+    numRecords: plain('numRecords', stats.numRecords),
+    minValues: pick(stats.minValues, KEY_COLUMNS),
+    maxValues: pick(stats.maxValues, KEY_COLUMNS),
+    nullCount: pick(stats.nullCount, ['_unfit']),
+  });
+}
+
+function plain(name: string, value: unknown): unknown {
+  if (value instanceof Date) return value.toISOString().slice(0, name === 'date' ? 10 : undefined);
+  return typeof value === 'bigint' ? Number(value) : (value ?? undefined);
+}
