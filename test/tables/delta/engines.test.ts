@@ -1,14 +1,16 @@
 import { describe, expect, it } from 'vitest';
 import { DAY_MS } from '../../../src/base/units.ts';
 import { writeCheckpoint } from '../../../src/consumers/tables/delta/checkpoint.ts';
-import { commitPath } from '../../../src/consumers/tables/delta/log.ts';
+import { checkpointPath, commitPath } from '../../../src/consumers/tables/delta/log.ts';
 import { maintain } from '../../../src/consumers/tables/delta/maintain.ts';
 import { readSnapshot } from '../../../src/consumers/tables/delta/snapshot.ts';
 import { keyStatistics } from '../../../src/consumers/tables/delta/statistics.ts';
 import { type DeltaStep, deltaRs, hasDeltaRs } from '../../support/delta-rs.ts';
 import { memoryLake } from '../../support/memory-lake.ts';
+import { rewritten } from '../parquet/support.ts';
 import {
   appending,
+  BYTES,
   coldLake,
   commitNext,
   dataFiles,
@@ -93,23 +95,6 @@ describe.skipIf(!hasDeltaRs)('delta-rs', () => {
     expect(await deltaRs(lake, STREAM, [TOTALS])).toEqual([totalsUpTo(8)]);
   });
 
-  it('checkpoints statistics as a struct only, and Lakegate keeps the key ones', async () => {
-    const lake = await appendEach(memoryLake(), upTo(3));
-    const before = [...(await readSnapshot(lake, STREAM)).files.values()];
-    const properties = {
-      'delta.checkpoint.writeStatsAsJson': 'false',
-      'delta.checkpoint.writeStatsAsStruct': 'true',
-    };
-    await deltaRs(lake, STREAM, [{ do: 'setProperties', properties }, { do: 'checkpoint' }]);
-    const { files } = await readSnapshot(coldLake(lake), STREAM);
-    for (const file of before) {
-      expect(files.get(file.path)).toEqual({
-        ...file,
-        stats: keyStatistics(JSON.parse(file.stats)),
-      });
-    }
-  });
-
   it('stops the table by changing its rows or its rules', async () => {
     const changes: [DeltaStep, RegExp][] = [
       [{ do: 'delete', where: 'n = 2' }, /version 3 \(DELETE\)/],
@@ -138,5 +123,46 @@ describe.skipIf(!hasDeltaRs)('delta-rs', () => {
     for (const [index, [, message]] of changes.entries()) {
       await expect(readSnapshot(lake, streams[index])).rejects.toMatchObject(stopped(message));
     }
+  });
+});
+
+describe('a checkpoint that DuckDB has written again', () => {
+  async function filesAfter(options: string, sql?: string) {
+    const lake = await appendEach(memoryLake(), upTo(3));
+    const snapshot = await readSnapshot(lake, STREAM);
+    await writeCheckpoint(lake, STREAM, snapshot);
+    const { path, bytes, etag } = lake.blobs.get(checkpointPath(STREAM, 2));
+    await lake.replace(path, await rewritten(bytes, options, sql), BYTES, etag);
+    await lake.remove(commitPath(STREAM, 0));
+    const { files } = await readSnapshot(coldLake(lake), STREAM);
+    return { before: [...snapshot.files.values()], after: [...files.values()] };
+  }
+
+  it.each(['zstd', 'gzip', 'snappy', 'uncompressed'])('is read as %s', async (codec) => {
+    const { before, after } = await filesAfter(`COMPRESSION ${codec}`);
+    expect(after).toEqual(before);
+  });
+
+  it('gives the key statistics where it has them only as a struct', async () => {
+    const bounds = {
+      date: 'DATE',
+      _sequence: 'BIGINT',
+      _path: 'VARCHAR',
+      _received: 'TIMESTAMPTZ',
+      n: 'DECIMAL(38, 2)',
+    };
+    const shape = JSON.stringify({
+      numRecords: 'BIGINT',
+      minValues: bounds,
+      maxValues: bounds,
+      nullCount: { _unfit: 'BIGINT' },
+    });
+    const add = `{path: add.path, size: add.size, modificationTime: add.modificationTime, tags: add.tags,
+      stats_parsed: from_json(add.stats, '${shape}')}`;
+    const sql = `SELECT protocol, metaData, txn, IF(add IS NULL, NULL, ${add}) AS add FROM t`;
+    const { before, after } = await filesAfter('COMPRESSION zstd', sql);
+    expect(after).toEqual(
+      before.map((file) => ({ ...file, stats: keyStatistics(JSON.parse(file.stats)) }))
+    );
   });
 });

@@ -149,9 +149,9 @@ describe('a snapshot', () => {
       stats,
     }));
     await commitNext(lake, appending(...files));
-    expect(lake.blobs.get(commitPath(STREAM, 0)).size).toBeLessThan(9 * MIB);
+    expect(lake.blobs.get(commitPath(STREAM, 0)).size).toBeLessThan(6 * MIB);
     const snapshot = await readSnapshot(coldLake(lake), STREAM);
-    expect(snapshot.log.bytes).toBeLessThanOrEqual(8 * MIB);
+    expect(snapshot.log.bytes).toBeLessThanOrEqual(5 * MIB);
     expect(snapshot.files.get('lakegate-4999.parquet').stats).toBe(stats);
     expect(JSON.parse(snapshot.files.get('lakegate-0.parquet').stats)).toEqual({
       numRecords: 2,

@@ -24,7 +24,7 @@ const ENOUGH_TOMBSTONES = 500;
 export const SHORT_LIFE_MS = DAY_MS;
 
 /** In a larger snapshot, the oldest files give up the statistics of most columns. */
-const FULL_STATISTICS_BYTES = 8 * MIB;
+const FULL_STATISTICS_BYTES = 5 * MIB;
 const ENTRY_BYTES = 200;
 
 const trimmedFiles = new WeakSet<AddFile>();
