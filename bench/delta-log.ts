@@ -72,4 +72,6 @@ const first = await load();
 const before = heapBytes();
 await load();
 const mebibytes = (heapBytes() - before) / MIB;
-console.log(`\nThe snapshot of ${first.files.size} files takes ${mebibytes.toFixed(1)} MiB of heap.`);
+console.log(
+  `\nThe snapshot of ${first.files.size} files takes ${mebibytes.toFixed(1)} MiB of heap.`
+);
