@@ -126,3 +126,11 @@ export const isOwnFile = (path: string): boolean => /^lakegate-[^/]+\.parquet$/.
 
 export const uriOf = ({ path, uri }: Pick<AddFile, 'path' | 'uri'>): string =>
   uri ?? path.split('/').map(encodeURIComponent).join('/');
+
+/** Undefined when the file's statistics do not tell. */
+export function rowCountOf({ stats }: Pick<AddFile, 'stats'>): number | undefined {
+  if (!stats) return undefined;
+  // Most writers start with it, and a table's statistics can take megabytes to parse.
+  const first = /^\{"numRecords":(\d+)/.exec(stats)?.[1];
+  return first === undefined ? (JSON.parse(stats).numRecords ?? undefined) : Number(first);
+}

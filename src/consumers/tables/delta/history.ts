@@ -2,9 +2,9 @@ import pMap from 'p-map';
 import { CONNECTIONS } from '../../../base/invocation.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import type { Stream } from '../../../lake/stream.ts';
+import { rowCountOf } from './actions.ts';
 import { type Commit, readCommit } from './log.ts';
 import { readUnchecked } from './snapshot.ts';
-import { rowCountOf } from './statistics.ts';
 
 export interface TableVersion {
   readonly version: number;

@@ -1,19 +1,11 @@
 // A file's statistics, as the log holds them.
 
-import type { AddFile } from './actions.ts';
+import { type AddFile, rowCountOf } from './actions.ts';
 
 type Values = Readonly<Record<string, unknown>>;
 
 /** Those that find a file's rows by day, order or origin. Their bounds convert without loss. */
 const KEY_COLUMNS = ['date', '_sequence', '_path', '_received'];
-
-/** Undefined when the file's statistics do not tell. */
-export function rowCountOf({ stats }: Pick<AddFile, 'stats'>): number | undefined {
-  if (!stats) return undefined;
-  // Most writers start with it, and a table's statistics can take megabytes to parse.
-  const first = /^\{"numRecords":(\d+)/.exec(stats)?.[1];
-  return first === undefined ? (JSON.parse(stats).numRecords ?? undefined) : Number(first);
-}
 
 /** The rows of these files, or -1 if one does not tell. */
 export function totalRows(files: Iterable<AddFile>): number {
