@@ -2,6 +2,7 @@ import { type FileHandle, open, stat } from 'node:fs/promises';
 import { hasCode } from '../../../base/errors/error.ts';
 import { isRecords, type Side } from '../../../consumers/diff/document/compare.ts';
 import { itemsOf } from '../../../formats/chunk.ts';
+import { containerOf } from '../../../formats/compression/signature.ts';
 import type { Ranges } from '../../../formats/content/source.ts';
 import { firstCheckpoint } from '../../../formats/records/open.ts';
 import { RecordReader } from '../../../formats/records/reader.ts';
@@ -34,6 +35,8 @@ async function* streamed(operand: Operand): AsyncGenerator<Uint8Array, boolean> 
   const handle = await open(name);
   try {
     const file = rangesOf(handle, stats.size);
+    // Node 20 reads zstd only whole, and a file should compare alike on every Node.
+    if (containerOf(await file.read(0, 4)) === 'zstd') return false;
     const { contentType, settings, schema, findSchema } = context;
     const start = await firstCheckpoint(file, { name, contentType, settings, schema }).catch(
       (thrown) => {
