@@ -1,5 +1,5 @@
-// Rows of a table are most of what is ever checked, and in WebAssembly their walk is several times
-// quicker. It knows only kinds, lengths, bounds, lists and dates, and asks the walk about the rest.
+// Rows of a table are most of what is ever checked, and in WebAssembly their walk is twice as
+// quick. It knows only kinds, lengths, bounds, lists and dates, and asks the walk about the rest.
 
 import { LINE_FEED } from '../../../canonical/ascii.ts';
 import { Kernel } from '../../../canonical/instance.ts';

@@ -1,4 +1,12 @@
-import { BACKSLASH, QUOTE, SPACE } from '../../../canonical/ascii.ts';
+import {
+  BACKSLASH,
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  SPACE,
+} from '../../../canonical/ascii.ts';
 import type { Effort } from '../runtime/effort.ts';
 import { WHOLE_BYTES } from '../runtime/windowed.ts';
 
@@ -80,6 +88,23 @@ export class Reader {
       if (json[at] === BACKSLASH || (json[at] as number) > 0x7f) this.isVerbatim = false;
     }
     return at + 1;
+  }
+
+  endOfContainer(start: number): number {
+    const { json } = this;
+    let at = start;
+    let depth = 0;
+    do {
+      const byte = json[at] as number;
+      if (byte === QUOTE) at = this.endOfString(at);
+      else if (byte <= SPACE) at = this.afterSpace(at);
+      else {
+        if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
+        else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
+        at++;
+      }
+    } while (depth > 0 && at < json.length);
+    return at;
   }
 
   holds(start: number, { words, size }: Spelling): boolean {

@@ -6,7 +6,7 @@ import {
   OPEN_OBJECT,
   QUOTE,
 } from '../../../canonical/ascii.ts';
-import { charactersIn, endOfValue } from '../../../canonical/walk.ts';
+import { charactersIn } from '../../../canonical/walk.ts';
 import type { ExactNumbers } from '../runtime/exact-numbers.ts';
 import { type Reader, type Spelling, UNREAD } from './reader.ts';
 import {
@@ -114,7 +114,7 @@ export class Walk {
     if (isObject && shape.members) end = this.#members(shape.members, start);
     else if (!isObject && shape.items) end = this.#items(shape.items, start);
     if (end >= 0 && shape.logic) end = this.#logic(shape.logic, start, end);
-    if (end === UNSEEN) end = endOfValue(this.reader.json, start);
+    if (end === UNSEEN) end = this.reader.endOfContainer(start);
     return end < 0 || !shape.checks || passes(shape, this.#parse(start, end)) ? end : ~end;
   }
 
