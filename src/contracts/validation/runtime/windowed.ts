@@ -87,6 +87,10 @@ export function parseInWindows(
     return () => standIn;
   }
 
+  function keyAt(isArray: boolean, start: number, index: number): Key {
+    return isArray ? index : (parse(json.subarray(start, endOfValue(json, start)), '', '') as Key);
+  }
+
   function pass(start: number): number {
     if (json[start] === OPEN_ARRAY || json[start] === OPEN_OBJECT) return passContainer(start);
     const end = endOfValue(json, start);
@@ -107,19 +111,16 @@ export function parseInWindows(
       count++;
       if (large === undefined && valueEnd - runStart <= windowBytes) return valueEnd;
       runs ??= [];
-      if (start > runStart) runs.push(windowOf(runStart, start - 1, keyAt(runStart, runIndex)));
-      if (large) runs.push(runOfOne(keyAt(start, index), large));
+      if (start > runStart)
+        runs.push(windowOf(runStart, start - 1, keyAt(isArray, runStart, runIndex)));
+      if (large) runs.push(runOfOne(keyAt(isArray, start, index), large));
       [runStart, runIndex] = large ? [valueEnd + 1, index + 1] : [start, index];
       return valueEnd;
     });
-    function keyAt(start: number, index: number): Key {
-      return isArray
-        ? index
-        : (parse(json.subarray(start, endOfValue(json, start)), '', '') as Key);
-    }
     large = undefined;
     if (runs === undefined) return end;
-    if (end - 1 > runStart) runs.push(windowOf(runStart, end - 1, keyAt(runStart, runIndex)));
+    if (end - 1 > runStart)
+      runs.push(windowOf(runStart, end - 1, keyAt(isArray, runStart, runIndex)));
     const view = isArray ? arrayView(runs, count, json.subarray(container, end)) : objectView(runs);
     large = (): unknown => view;
     return end;
