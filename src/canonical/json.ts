@@ -7,7 +7,7 @@ import { limitIndented } from './indent.ts';
 import { Problem } from './kernel/protocol.ts';
 import { type CanonicalOptions, type KernelOptions, outputLimit } from './limits.ts';
 import { positionOf } from './position.ts';
-import { type Job, runApart, runInPlace, runShared } from './workspace.ts';
+import { type Job, keep, runApart, runInPlace, runShared } from './workspace.ts';
 
 const encoder = new TextEncoder();
 const scratch = new Uint8Array(16_384);
@@ -49,9 +49,10 @@ export function canonicalizeRecord(
 }
 
 function wholeInputJob(isRecord: boolean): Job<Uint8Array> {
-  return (kernel, input, address, keep) => {
+  return (run) => {
+    const { kernel, input, address } = run;
     const problem = kernel.exports.writeWhole(isRecord);
-    if (problem === Problem.None) return keep(kernel.outputStart, kernel.exports.outputEnd());
+    if (problem === Problem.None) return keep(run, kernel.outputStart, kernel.exports.outputEnd());
     if (problem === Problem.NoRoom) return undefined;
     const offset = kernel.problemOffset(problem, input, address);
     throw refusal(explain(problem, input, offset, false), input, offset);

@@ -1,11 +1,10 @@
 import { defaultLimits } from '#kernel-module';
 import { LakegateError } from '../base/errors/error.ts';
 import { type Explanation, explain, messageOf } from './explain.ts';
-import type { Kernel } from './instance.ts';
 import { Problem } from './kernel/protocol.ts';
 import { type CanonicalOptions, MAX_REJECTED_LINES } from './limits.ts';
 import { positionOf } from './position.ts';
-import { type Keep, runInPlace, runShared } from './workspace.ts';
+import { keep, type Run, runInPlace, runShared } from './workspace.ts';
 
 export interface RejectedLine {
   readonly line: number;
@@ -36,12 +35,8 @@ export function canonicalizeLines(
   return runShared(input, options, writeLines) ?? runInPlace(input, options, writeLines, true);
 }
 
-function writeLines(
-  kernel: Kernel,
-  input: Uint8Array,
-  address: number,
-  keep: Keep
-): CanonicalLines | undefined {
+function writeLines(run: Run): CanonicalLines | undefined {
+  const { kernel, input, address } = run;
   const { exports } = kernel;
   const rejected: RejectedLine[] = [];
   for (
@@ -61,9 +56,9 @@ function writeLines(
     const message = messageOf(explanation, line, column);
     rejected.push({ line, column, code: explanation.code, message, start, end });
   }
-  const stack = keep(exports.stackTop(), kernel.stackBase);
+  const stack = keep(run, exports.stackTop(), kernel.stackBase);
   const lines = new Uint32Array(stack.buffer, stack.byteOffset, stack.length / 4).reverse();
-  return { records: keep(kernel.outputStart, exports.outputEnd()), lines, rejected };
+  return { records: keep(run, kernel.outputStart, exports.outputEnd()), lines, rejected };
 }
 
 export function tooManyRejected(

@@ -20,16 +20,16 @@ import {
   workLimit,
 } from './limits.ts';
 
-/** Gives a range of the kernel's memory that no later call will change. */
-export type Keep = (start: number, end: number) => Uint8Array;
+export interface Run {
+  readonly kernel: Kernel;
+  readonly input: Uint8Array;
+  /** Where the kernel has its copy of the input. */
+  readonly address: number;
+  readonly options: KernelOptions;
+}
 
-/** Runs a kernel that has begun on `input`, found at `address`. Undefined if room ran out. */
-export type Job<Result> = (
-  kernel: Kernel,
-  input: Uint8Array,
-  address: number,
-  keep: Keep
-) => Result | undefined;
+/** Runs a kernel that has begun on its input. Undefined if room ran out. */
+export type Job<Result> = (run: Run) => Result | undefined;
 
 const MAX_COPIED_BYTES = 8 * 2 ** 20;
 
@@ -89,6 +89,18 @@ export function runInPlace<Result>(
   throw tooLarge(size, options);
 }
 
+/** A range of a kernel's memory that no later call will change. */
+export function keep({ kernel, input, options }: Run, start: number, end: number): Uint8Array {
+  const { bytes } = kernel;
+  if (kernel !== shared && kernel !== reused?.deref()) {
+    // A copy lets a kernel go, which is worth it only for one much larger than a modest result.
+    const isInPlace = kernel.outputStart === kernel.inputStart;
+    if (isInPlace || end - start > MAX_COPIED_BYTES) return bytes.subarray(start, end);
+  }
+  claimFor(input.length, end - start + (kernel === shared ? 0 : bytes.length), options);
+  return bytes.slice(start, end);
+}
+
 /** The kernel that wrote this record in place, unless a part of it is meant. */
 export function holderOf(record: Uint8Array): Kernel | undefined {
   const kernel = holders.get(record.buffer);
@@ -104,17 +116,10 @@ function attemptApart<Result>(
 ): Result | undefined {
   const size = input.length;
   const most = workLimit(size, options);
-  const { bytes, inputStart, outputStart } = kernel;
-  const isShared = kernel === shared || kernel === reused?.deref();
-  const keep: Keep = (start, end) => {
-    // A copy lets the kernel go, which is worth it only while there is room for both.
-    if (!isShared && end - start > MAX_COPIED_BYTES) return bytes.subarray(start, end);
-    claimFor(size, end - start + (kernel === shared ? 0 : bytes.length), options);
-    return bytes.slice(start, end);
-  };
+  const { inputStart, outputStart } = kernel;
   kernel.load(input, inputStart);
   kernel.begin(inputStart, inputStart + size, most);
-  const result = job(kernel, input, inputStart, keep);
+  const result = job({ kernel, input, address: inputStart, options });
   const isWithinLimit = kernel.exports.outputEnd() - outputStart <= outputLimit(size, options);
   if (result === undefined ? kernel.workBytes < most : isWithinLimit) return result;
   throw tooLarge(size, options);
@@ -134,7 +139,7 @@ function attemptInPlace<Result>(
   const address = inputStart + front;
   kernel.load(input, address);
   kernel.beginInPlace(address, address + size, measuresLines !== undefined);
-  const result = job(kernel, input, address, (start, end) => bytes.subarray(start, end));
+  const result = job({ kernel, input, address, options });
   if (result !== undefined) {
     if (exports.outputEnd() - inputStart > outputLimit(size, options)) {
       throw tooLarge(size, options);
