@@ -6,6 +6,7 @@ import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
 import { createKey } from '../support/keys.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';
+import { DURABLE_OBJECTS } from '../support/worker.ts';
 import {
   batchesOf,
   csvOf,
@@ -158,7 +159,8 @@ it('seals the file of a stream with sensitive fields', async () => {
 });
 
 it('stores nothing without the JOB_RUNNER binding', async () => {
-  const bare = await startGateway({ sasUrl: proxy.sasUrl, miniflare: { durableObjects: {} } });
+  const { JOB_RUNNER: _, ...durableObjects } = DURABLE_OBJECTS;
+  const bare = await startGateway({ sasUrl: proxy.sasUrl, miniflare: { durableObjects } });
   const answer = await bare.json('PUT', '/files/bare/x/a.json', [{}]).finally(bare.stop);
   expect(answer.body.detail).toContain('JOB_RUNNER');
   await expectNothingIn('bare/x');
