@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
 import { adlsRules, type Reply } from './adls.ts';
 
 export interface SeenRequest {
@@ -67,6 +68,7 @@ export async function startProxy(sasUrl: string, { adls = false } = {}) {
       const headers = fault.headers ?? { 'x-ms-error-code': fault.code };
       return void outgoing.writeHead(fault.status, { ...headers, 'content-length': 0 }).end();
     }
+    if (proxy.delayMs) await setTimeout(proxy.delayMs);
     const body = Buffer.concat(chunks);
     if (fault === 'corrupt') body[0] ^= 1;
     const forward = (method?: string, query: Record<string, string | undefined> = {}) => {
@@ -92,6 +94,8 @@ export async function startProxy(sasUrl: string, { adls = false } = {}) {
     sasUrl: sasUrl.replace(target.host, `127.0.0.1:${port}`),
     adls: rules,
     requests: [] as SeenRequest[],
+    /** Added to each request that goes on to the lake. */
+    delayMs: 0,
     fault: (_request: SeenRequest): Fault | undefined => undefined,
     stop() {
       server.closeAllConnections();
