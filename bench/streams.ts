@@ -7,7 +7,7 @@ import { buildPackage } from '../scripts/build/package.ts';
 import { DAY_MS, MINUTE_MS } from '../src/base/units.ts';
 import { startSteadyAzurite } from '../test/support/azurite.ts';
 import type { WorkerOptions } from '../test/support/worker.ts';
-import { type Rig, startRig, until } from './streams/rig.ts';
+import { type Rig, startRig, tally, until } from './streams/rig.ts';
 import { markdownTable } from './support/measure.ts';
 
 // Wall time, so it needs a quiet machine. `tsx bench/streams.ts flood idle` runs only those parts.
@@ -195,7 +195,7 @@ try {
   };
   rows.unshift(...((await (isAsked('idle') ? idle(timed) : timed())) ?? []));
   console.log(markdownTable(['What', 'Measured'], rows));
-  console.log(`\nThe load average was ${load} before the run.`);
+  console.log(`\nThe load average was ${load} before the run. ${tally.retries} requests failed.`);
 } finally {
   await azurite.child.stop();
 }

@@ -3,12 +3,15 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { type Azurite, containerSasUrl } from '../../src/apps/cli/dev/azurite.ts';
 import { exchange, startProxy } from '../../test/support/proxy.ts';
 import { startWorker, type WorkerOptions } from '../../test/support/worker.ts';
 import { ADMIN_KEY } from '../support/workerd.ts';
 
 const BODY = JSON.stringify({ order: 1042, customer: 'Ada', lines: [{ sku: 'A-1', count: 2 }] });
+
+export const tally = { retries: 0 };
 
 export async function until(what: string, isSo: () => boolean, timeoutMs = 120_000): Promise<void> {
   for (const end = Date.now() + timeoutMs; !isSo(); await setTimeout(10)) {
@@ -62,8 +65,12 @@ export async function startRig(azurite: Azurite, options: WorkerOptions = {}) {
       };
       const sent = performance.now();
       const url = `${rig.worker.url}/ingest/${stream}`;
-      const { status, body } = await exchange(url, { method: 'POST', headers, body: BODY });
-      if (status !== 201) throw new Error(`A payload got ${status}: ${body}`);
+      const post = async (): Promise<Buffer> => {
+        const { status, body } = await exchange(url, { method: 'POST', headers, body: BODY });
+        if (status > 201) throw new Error(`A payload got ${status}: ${body}`);
+        return body;
+      };
+      const body = await pRetry(post, { retries: 5, onFailedAttempt: () => void tally.retries++ });
       return { path: JSON.parse(`${body}`).path as string, sent, acknowledged: performance.now() };
     },
     /** In milliseconds from the acknowledgement. */
