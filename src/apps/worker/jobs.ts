@@ -5,6 +5,7 @@ import { withAllowance } from '../../base/memory.ts';
 import { asJob, type Follow } from '../../consumers/followers.ts';
 import type { Job, JobKind, Jobs, Progress } from '../../operations/jobs/job.ts';
 import { Runner } from '../../operations/jobs/runner.ts';
+import { Throttle } from '../../operations/jobs/throttle.ts';
 import type { Advance } from '../../pipeline/runtime.ts';
 import type { WithKeys } from '../../sources/uploads/revocation.ts';
 import type { SpoolBinding } from '../../sources/webhooks/spool/spool.ts';
@@ -38,11 +39,17 @@ const JOBS: Record<JobKind, () => Promise<{ advance: Step }>> = {
   retention: follower('retention', () => import('../../consumers/retention/run.ts')),
 };
 
+const throttle = new Throttle();
+
+/** Only a sink has someone waiting for each commit. */
 function follower(
   kind: JobKind,
   load: () => Promise<{ follow: Follow }>
 ): () => Promise<{ advance: Advance }> {
-  return async () => ({ advance: asJob(kind, (await load()).follow) });
+  return async () => {
+    const step = asJob(kind, (await load()).follow);
+    return { advance: kind === 'sink' ? step : (...args) => throttle.run(() => step(...args)) };
+  };
 }
 
 interface RunnerCalls {
