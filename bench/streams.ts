@@ -37,7 +37,13 @@ async function withRig<Result>(work: (rig: Rig) => Promise<Result>, options?: Wo
 async function probe(rig: Rig, isOver: (sent: number) => boolean): Promise<number[]> {
   const times: Promise<number>[] = [];
   while (!isOver(times.length)) {
-    times.push(rig.send(STREAM).then(rig.toSink));
+    // A payload that never arrives counts, and does not end the run.
+    times.push(
+      rig
+        .send(STREAM)
+        .then(rig.toSink)
+        .catch(() => Infinity)
+    );
     await setTimeout(200);
   }
   return Promise.all(times);
@@ -105,10 +111,15 @@ const rate = (): Promise<Row[]> =>
     ];
   });
 
+const sink = (): Promise<Row[]> =>
+  withRig(async (rig) => {
+    await rig.toSink(await rig.send(STREAM));
+    return [['Acknowledgement to the sink', summary(await probe(rig, (sent) => sent === 25))]];
+  });
+
 const flood = (): Promise<Row[]> =>
   withRig(async (rig) => {
     await rig.toSink(await rig.send(STREAM));
-    const alone = await probe(rig, (sent) => sent === 25);
     const compacted = new Set<string>();
     rig.proxy.fault = ({ method, path }) => {
       if (method === 'PUT' && path.startsWith('curated/flood/')) compacted.add(path.split('/')[2]);
@@ -128,8 +139,7 @@ const flood = (): Promise<Row[]> =>
     const end = performance.now() + 30_000;
     const later = await probe(rig, () => compacted.size === FLOOD || performance.now() > end);
     return [
-      ['Acknowledgement to the sink', summary(alone)],
-      [`The same, while ${FLOOD} new streams open in ${opened} s`, summary(beside)],
+      [`To the sink, while ${FLOOD} new streams open in ${opened} s`, summary(beside)],
       [`The same, while they are compacted (${compacted.size} by ${seconds()} s)`, summary(later)],
     ];
   });
@@ -181,7 +191,7 @@ async function idle(meanwhile: () => Promise<void>): Promise<Row[]> {
   }
 }
 
-const TIMED = { kill, distant, rate, flood };
+const TIMED = { kill, distant, rate, sink, flood };
 const asked = process.argv.slice(2);
 const isAsked = (part: string): boolean => asked.length === 0 || asked.includes(part);
 const load = loadavg()[0]?.toFixed(1);
@@ -191,7 +201,8 @@ try {
   const rows: Row[] = [];
   const timed = async (): Promise<void> => {
     for (const [name, part] of Object.entries(TIMED))
-      if (isAsked(name)) rows.push(...(await part()));
+      if (isAsked(name))
+        rows.push(...(await part().catch((thrown): Row[] => [[name, `Failed: ${thrown}`]])));
   };
   rows.unshift(...((await (isAsked('idle') ? idle(timed) : timed())) ?? []));
   console.log(markdownTable(['What', 'Measured'], rows));
