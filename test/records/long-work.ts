@@ -134,7 +134,7 @@ function workOn(gateway: Gateway, sink: TestSink, [from, to]: string[]) {
       for (const of of ['raw', 'zone']) await everyPage(`/inventories/${STREAM}?of=${of}`);
     },
     async Delivery() {
-      sink.front.requests.length = 0;
+      // A sink starts by itself, and may have ended beside the work before, whose peak then has it.
       while (sink.front.requests.length === 0) await gateway.tick();
       // Its log line flushes the meter's trace.
       await ask(`/deliveries/${STREAM}`);
