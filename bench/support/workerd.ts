@@ -82,13 +82,18 @@ export function measuredGateway(sasUrl: string, options: WorkerOptions = {}): Pr
 export async function measuredPeer(
   entry: string,
   sasUrl: string,
-  options: WorkerOptions['miniflare'] = {}
+  options: WorkerOptions['miniflare'] = {},
+  meter?: WorkerOptions['meter']
 ): Promise<Measured> {
   const folder = mkdtempSync(join(tmpdir(), 'lakegate-peer-'));
   writeFileSync(join(folder, 'index.js'), await bundleAsText(entry));
   return measured(async (direct) => {
     const miniflare = { ...options, ...direct };
-    const { runtime } = await runWorker(folder, { env: { LAKE_SAS_URL: sasUrl }, miniflare });
+    const { runtime } = await runWorker(folder, {
+      env: { LAKE_SAS_URL: sasUrl },
+      meter,
+      miniflare,
+    });
     return {
       runtime,
       stop: () => runtime.dispose().then(() => rmSync(folder, { recursive: true })),
