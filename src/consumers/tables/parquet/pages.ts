@@ -3,6 +3,7 @@ import type { PageHeader } from 'hyparquet/src/types.js';
 import { ByteWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 
+/** Native gzip is faster than Snappy in JavaScript, and makes files a third smaller. */
 export type Codec = 'GZIP' | 'UNCOMPRESSED';
 
 export type PageKind = Omit<PageHeader, 'uncompressed_page_size' | 'compressed_page_size'>;
@@ -14,8 +15,8 @@ export interface Page {
   parts(): Iterable<Uint8Array>;
 }
 
-/** Native gzip is faster than Snappy in JavaScript, and makes files a third smaller. */
-const LEVEL = 3;
+/** The lowest at which zlib looks for long matches. At 3, webhooks take nearly twice the space. */
+const LEVEL = 4;
 
 /** RFC 1952: deflate, with no name and no time. */
 const GZIP_HEADER = Uint8Array.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff);
