@@ -1,4 +1,10 @@
 import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { parquetMetadata } from 'hyparquet';
+import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
+import { ByteWriter } from 'hyparquet-writer';
+import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
+import { serializeTCompactProtocol } from 'hyparquet-writer/src/thrift.js';
 import { describe, expect, it, vi } from 'vitest';
 import { MIB } from '../../../src/base/units.ts';
 import { readOrigins, readRows } from '../../../src/consumers/tables/parquet/read.ts';
@@ -15,6 +21,26 @@ const rows = [
 const { bytes } = writeParquet(rows, { fields: [field('n', 'long')] });
 const rowsIn = async (file: Uint8Array, skip?: number): Promise<string[]> =>
   asText((await chunksOf(readRows(...(await stored(file)), skip))).flat());
+
+/** A file of 20 rows, with these Thrift fields in the header of the page of `_record`. */
+function withPageHeader(change: (header) => object): Uint8Array {
+  const file = writeParquet(rowsOf(lines.slice(0, 20)), { fields: [] }).bytes;
+  const metadata = parquetMetadata(file.buffer as ArrayBuffer);
+  const chunks = metadata.row_groups[0].columns.map(({ meta_data }) => meta_data);
+  const chunk = chunks.find(({ path_in_schema }) => path_in_schema[0] === '_record');
+  const reader = { view: new DataView(file.buffer), offset: Number(chunk.data_page_offset) };
+  const header = deserializeTCompactProtocol(reader);
+  const changed = new ByteWriter();
+  changed.appendBytes(file);
+  serializeTCompactProtocol(changed, change(header));
+  changed.appendBytes(file.subarray(reader.offset, reader.offset + header.field_3));
+  chunk.data_page_offset = BigInt(file.length);
+  chunk.total_compressed_size = BigInt(changed.index - file.length);
+  for (const each of chunks) each.statistics = undefined;
+  writeMetadata(changed, metadata);
+  changed.appendBytes(file.subarray(-4));
+  return changed.getBytes();
+}
 
 describe('reading a data file', () => {
   it('gives the rows that were written, about a MiB at a time', async () => {
@@ -52,6 +78,34 @@ describe('reading a data file', () => {
       expect(await rowsIn(other, 39_000)).toEqual(asText(rows.slice(39_000)));
     }
   );
+
+  it('gives the rows that Spark wrote, with INT96 times', async () => {
+    const file = readFileSync(new URL('spark-3.5.parquet', import.meta.url));
+    const records = [
+      '',
+      '{"at":"0001-01-01T00:00:00Z","d":"1582-10-10","m":{},"ok":false}',
+      '{"at":"n/a"}',
+    ];
+    const [, second, third] = rowsOf(records, {
+      contract: 'orders@1',
+      headers: { 'x-topic': 'a' },
+    });
+    expect(await rowsIn(file)).toEqual(asText([third, second]));
+  });
+
+  it('reads a page whose header holds large statistics', async () => {
+    const field_5 = { field_5: new Uint8Array(1.5 * MIB) };
+    const file = withPageHeader((header) => ({
+      ...header,
+      field_5: { ...header.field_5, field_5 },
+    }));
+    expect(await rowsIn(file)).toEqual(asText(rowsOf(lines.slice(0, 20))));
+  });
+
+  it('refuses a page that would not fit in the memory', async () => {
+    const file = withPageHeader((header) => ({ ...header, field_2: 100 * MIB }));
+    await expect(rowsIn(file)).rejects.toThrow('has a page that is too large for a Worker');
+  });
 
   it.each([1, 32_768, 40_000, 40_001])('skips %i rows', async (skip) => {
     expect(await rowsIn(bytes, skip)).toEqual(asText(rows.slice(skip)));

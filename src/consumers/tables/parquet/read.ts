@@ -3,8 +3,9 @@ import { parquetMetadataAsync } from 'hyparquet';
 import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert, DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { getSchemaPath } from 'hyparquet/src/schema.js';
-import type { ColumnDecoder, FileMetaData, RowGroup } from 'hyparquet/src/types.js';
+import type { ColumnDecoder, FileMetaData, PageHeader, RowGroup } from 'hyparquet/src/types.js';
 import { LakegateError } from '../../../base/errors/error.ts';
+import { withClaim } from '../../../base/memory.ts';
 import { MIB } from '../../../base/units.ts';
 import { inflate } from '../../../formats/compression/index.ts';
 import { inflateNatively } from '../../../formats/compression/native.ts';
@@ -16,8 +17,10 @@ import type { Row, RowOrigin } from '../row.ts';
 /** A request fetches at least this much of a column, and all of a file that is no larger. */
 const FETCH_BYTES = MIB;
 const FOOTER_BYTES = 2 ** 16;
-/** A page's header can hold statistics, which parquet-java keeps under 4 KiB each. */
-const HEADER_BYTES = 2 ** 14;
+const HEADER_BYTES = 2 ** 10;
+/** Of a page before and after it is inflated, together. A step's allowance covers a usual one. */
+const USUAL_PAGE_BYTES = 4 * MIB;
+const MAX_PAGE_BYTES = 80 * MIB;
 
 /** In the footer of a file in `curated/`, where a contract may have taken the name `_sequence`. */
 const CURATED_KEY = 'lakegate.format';
@@ -219,21 +222,37 @@ class ColumnReader {
   }
 
   async #readPage(): Promise<void> {
-    const head = await this.#readerOf(HEADER_BYTES);
-    const header = parquetHeader(head);
-    const size = head.offset + header.compressed_page_size;
+    const { header, headerSize } = await this.#readHeader();
+    const size = headerSize + header.compressed_page_size;
     const count = (header.data_page_header ?? header.data_page_header_v2)?.num_values;
-    if (count !== undefined && count <= this.#index) this.#index -= count;
-    else {
-      const reader = { ...(await this.#readerOf(size)), offset: head.offset };
+    const held =
+      size + (this.#decoder.codec === 'UNCOMPRESSED' ? 0 : header.uncompressed_page_size);
+    const decode = async (): Promise<void> => {
+      const reader = { ...(await this.#readerOf(size)), offset: headerSize };
       const dictionary = this.#dictionary as unknown[] | undefined;
       const { data = [] } = readPage(reader, header, this.#decoder, dictionary, undefined, 0);
       if (count === undefined) this.#dictionary = convert(data, this.#decoder);
       else this.#values = data;
-    }
+    };
+    if (count !== undefined && count <= this.#index) this.#index -= count;
+    else if (held > MAX_PAGE_BYTES) throw this.#fault('has a page that is too large for a Worker');
+    else await (held > USUAL_PAGE_BYTES ? withClaim(held, decode) : decode());
     this.#offset += size;
     // An empty view would keep a large page alive.
     this.#fetched = size < this.#fetched.length ? this.#fetched.subarray(size) : new Uint8Array();
+  }
+
+  /** Its size is not stored, and delta-rs can put two whole records in it as statistics. */
+  async #readHeader(): Promise<{ header: PageHeader; headerSize: number }> {
+    for (let size = HEADER_BYTES; ; size = 2 * this.#fetched.length) {
+      const reader = await this.#readerOf(size);
+      try {
+        return { header: parquetHeader(reader), headerSize: reader.offset };
+      } catch {
+        const isAll = this.#offset + this.#fetched.length >= this.#end;
+        if (isAll || size > MAX_PAGE_BYTES / 4) throw this.#fault('has a page that cannot be read');
+      }
+    }
   }
 
   async #readerOf(size: number): Promise<{ view: DataView; offset: number }> {
