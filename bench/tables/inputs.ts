@@ -65,6 +65,10 @@ export const USUAL: Inputs = {
 
 /** Only their memory is measured. */
 export const HARD: Inputs = {
+  '1,000 columns of short decimals': () =>
+    step((random) =>
+      Object.fromEntries(random.several(1000, (n) => [`c${n}`, random.below(100) / 10]))
+    ),
   'One text of 25 MiB': () =>
     step(() => ({ text: `\n${randomBytes(19_600_000).toString('base64')}` })),
   'One list of 25 MiB': () =>
