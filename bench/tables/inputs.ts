@@ -7,11 +7,12 @@ import { corpusFiles, hasCorpus } from '../../test/support/corpus.ts';
 import { order, smallEvent } from '../support/kernel-inputs.ts';
 
 const STEP_BYTES = 12 * MIB;
+/** Each row is also some objects, so a step is bounded by their number too. */
 const STEP_ROWS = 100_000;
 
 type Inputs = Record<string, () => Uint8Array>;
 
-/** As much canonical NDJSON as a table takes in one step. */
+/** Canonical NDJSON: no less than a table takes in one step. */
 function step(make: (random: Random, index: number) => unknown, rows = STEP_ROWS): Uint8Array {
   const random = new Random(1);
   const lines: Uint8Array[] = [];
@@ -53,6 +54,10 @@ export const USUAL: Inputs = {
     'One `pull_request`': () => webhooks('webhooks/pull_request', 1),
   }),
   '8-byte lines': () => step((random) => ({ n: random.below(10) })),
+};
+
+/** Only their memory is measured. */
+export const HARD: Inputs = {
   '1,000 sparse columns': () =>
     step((random) =>
       Object.fromEntries(
@@ -61,10 +66,6 @@ export const USUAL: Inputs = {
           .map((n) => [`field_${n}`, n % 2 ? random.below(1e6) : `v${random.below(1e6)}`])
       )
     ),
-};
-
-/** Only their memory is measured. */
-export const HARD: Inputs = {
   '1,000 columns of short decimals': () =>
     step((random) =>
       Object.fromEntries(random.several(1000, (n) => [`c${n}`, random.below(100) / 10]))
