@@ -48,7 +48,8 @@ export function writeParquet(
   const layout = new Layout();
   const own = new OwnColumns(layout);
   const shredder = shredderOf(layout, schema.fields);
-  const share = Math.floor(OPEN_PAGES_BYTES / layout.chunks.length);
+  // Buffers grow by doubling, so a page just past a power of two would take twice its size.
+  const share = 2 ** Math.floor(Math.log2(OPEN_PAGES_BYTES / layout.chunks.length));
   layout.workspace.pageBytes = Math.max(MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, share));
   const unfit = new Map<string, number>();
   let rowCount = 0;
