@@ -15,9 +15,11 @@ export interface Finding {
 export interface Report {
   readonly stream: string;
   readonly checked: { blobs: number; rows: number; events: number };
-  /** Blobs, and for deliveries events. None of these is a fault. */
+  /** Rows in another engine's files of which a column was too large to compare. */
+  readonly uncompared: number;
   /** Payloads in `raw/` that the journal lacked, and has now. */
   adopted: number;
+  /** Blobs, and for deliveries events. None of these is a fault. */
   readonly notYetDue: { journal: number; compaction: number; deliveries: number };
   readonly deleted: { retention: number; erasure: number };
   readonly findings: Finding[];
@@ -32,7 +34,7 @@ export const compare = (stream: Stream, inventory: Inventory): Report =>
 class Comparison {
   readonly #report: Report;
   readonly #erasures = new Map<string, Item<'erasures'>[]>();
-  /** The batches whose rows compaction has taken out. */
+  /** The batches whose rows the table has taken out. */
   readonly #replaced: Set<string>;
   readonly #journalled = new Set<string>();
 
@@ -46,6 +48,7 @@ class Comparison {
       checked: { blobs: raw.size, rows: 0, events: journal.length },
       notYetDue: { journal: 0, compaction: 0, deliveries: 0 },
       deleted: { retention: 0, erasure: 0 },
+      uncompared: inventory.uncompared,
       adopted: 0,
       findings: [],
     };

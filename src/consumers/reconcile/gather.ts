@@ -3,6 +3,8 @@ import { everyItem } from '../../lake/pages.ts';
 import { Rows } from './rows.ts';
 import type { Item, Section } from './shapes.ts';
 
+const LOST = "The table's log names it, and it has been deleted.";
+
 export type ReadPage = <Name extends Section>(
   section: Name,
   cursor: string | undefined
@@ -13,7 +15,9 @@ export interface Inventory {
   /** These two go by `landingKey`. */
   readonly raw: Map<string, Item<'raw'>>;
   readonly zone: Map<string, Rows>;
-  readonly damagedFiles: readonly Item<'zone'>[];
+  readonly damagedFiles: readonly Item<'files'>[];
+  /** Rows of which a column was too large to compare. */
+  readonly uncompared: number;
   readonly journal: readonly Item<'journal'>[];
   readonly erasures: readonly Item<'erasures'>[];
 }
@@ -27,30 +31,52 @@ export const landingKey = (blob: { path: string; received?: string | undefined }
  * audit records, which explain whatever comes or goes meanwhile, are read last.
  */
 export async function gather(read: ReadPage): Promise<Inventory> {
-  const each = <Name extends Section>(section: Name): AsyncGenerator<Item<Name>> =>
-    everyItem((cursor) => read(section, cursor));
-  const all = async <Name extends Section>(section: Name): Promise<Item<Name>[]> => {
-    const items: Item<Name>[] = [];
-    for await (const item of each(section)) items.push(item);
-    return items;
-  };
+  const all = <Name extends Section>(section: Name): Promise<Item<Name>[]> => allOf(read, section);
 
   const start = (await all('start'))[0] as Item<'start'>;
   const raw = new Map<string, Item<'raw'>>();
-  for await (const blob of each('raw')) raw.set(landingKey(blob), blob);
-  const zone = new Map<string, Rows>();
-  const damagedFiles: Item<'zone'>[] = [];
-  const seen = new Set<string>();
-  for await (const item of each('zone')) {
-    if (seen.has(item.file)) continue;
-    seen.add(item.file);
-    if (item.fault) damagedFiles.push(item);
-    for (const origin of item.origins) {
-      const rows = zone.get(landingKey(origin)) ?? new Rows();
-      rows.add(origin.runs, origin.sum);
-      zone.set(landingKey(origin), rows);
-    }
+  for await (const blob of everyItem((cursor) => read('raw', cursor))) {
+    raw.set(landingKey(blob), blob);
   }
+  const items = await tableItems(read);
+  const zone = new Map<string, Rows>();
+  for (const origin of items.flatMap(({ origins }) => origins)) {
+    const rows = zone.get(landingKey(origin)) ?? new Rows();
+    rows.add(origin.runs, origin.sum);
+    zone.set(landingKey(origin), rows);
+  }
+  const damaged = new Map(items.filter(({ fault }) => fault).map((item) => [item.file, item]));
+  const uncompared = items.reduce((sum, item) => sum + (item.uncompared ?? 0), 0);
   const journal = await all('journal');
-  return { start, raw, zone, damagedFiles, journal, erasures: await all('erasures') };
+  const damagedFiles = [...damaged.values()];
+  return { start, raw, zone, damagedFiles, uncompared, journal, erasures: await all('erasures') };
+}
+
+async function allOf<Name extends Section>(
+  read: ReadPage,
+  section: Name,
+  first?: string
+): Promise<Item<Name>[]> {
+  const items: Item<Name>[] = [];
+  for await (const item of everyItem((cursor) => read(section, cursor ?? first))) items.push(item);
+  return items;
+}
+
+/**
+ * What the files of one version hold. If an erasure or a vacuum removes one meanwhile, it goes on to
+ * a newer version. A file that is gone and still listed there is lost.
+ */
+async function tableItems(read: ReadPage): Promise<Item<'zone'>[]> {
+  const known = new Map<string, Item<'zone'>[]>();
+  for (;;) {
+    const files = await allOf(read, 'files');
+    let isOutdated = false;
+    for (const { file, fault } of files.filter(({ file }) => !known.has(file))) {
+      const items = fault ? [{ file, fault, origins: [] }] : await allOf(read, 'zone', `0 ${file}`);
+      const isGone = items.some((item) => item.isGone);
+      known.set(file, isGone ? [{ file, origins: [], fault: LOST }] : items);
+      isOutdated ||= isGone;
+    }
+    if (!isOutdated) return files.flatMap(({ file }) => known.get(file) ?? []);
+  }
 }

@@ -2,14 +2,14 @@ import type { Page } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
-import { compactedThrough } from '../query/state.ts';
+import { tableGate } from '../tables/status.ts';
 import { auditFolder, auditPage } from '../retention/audit.ts';
 import type { Erasure } from '../retention/shapes.ts';
 import { deliveryProgress } from '../sinks/progress.ts';
 import { journalPage } from './journal.ts';
 import { rawPage } from './raw.ts';
 import { ITEMS, type Item, type Section } from './shapes.ts';
-import { zonePage } from './zone.ts';
+import { filesPage, zonePage } from './zone.ts';
 
 type Pages = {
   [Name in Section]: (
@@ -28,12 +28,13 @@ export const INVENTORY: Pages = {
       time: now().toISOString(),
       isKeyed: settingsOf(runtime.config, stream).key !== undefined,
       delivered: Object.fromEntries(sinks.map(({ sink, through }) => [sink, through])),
-      compacted: await compactedThrough(lake, stream),
+      compacted: (await tableGate(lake, stream)).compacted,
       journal: (await runtime.journal.flush(stream)).version,
     };
     return { items: [start], cursor: undefined };
   },
   raw: rawPage,
+  files: filesPage,
   zone: zonePage,
   journal: journalPage,
   async erasures({ lake }, stream, from) {

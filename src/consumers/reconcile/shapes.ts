@@ -24,9 +24,13 @@ const raw = z.object({
   absent: z.record(z.string(), z.string()).optional().describe('By sink, what is wrong there'),
 });
 
+const files = z.object({ file: z.string(), fault });
+
 const zone = z.object({
   file: z.string(),
   fault,
+  isGone: z.boolean().optional(),
+  uncompared: z.int().optional().describe('Rows of which a column was too large to compare'),
   origins: z.array(
     z.object({ ...blob, sum, runs: z.array(z.int()).describe('Pairs of first ordinal and count') })
   ),
@@ -59,7 +63,7 @@ const erasures = z.object({
   sinkRecords: z.int(),
 });
 
-export const ITEMS = { start, raw, zone, journal, erasures };
+export const ITEMS = { start, raw, files, zone, journal, erasures };
 
 export type Section = keyof typeof ITEMS;
 export type Item<Name extends Section> = z.infer<(typeof ITEMS)[Name]>;

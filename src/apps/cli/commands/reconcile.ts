@@ -10,7 +10,7 @@ import { callWithRetries } from '../waiting.ts';
 export function register(program: Command): void {
   withGatewayOptions(program.command('reconcile'))
     .description(
-      'check raw/ against its digests, the query zone and deliveries; exits 1 on a fault'
+      'check raw/ against its digests, the table and deliveries; exits 1 on a fault'
     )
     .argument('<stream>', 'source/type')
     .option('--json', 'print the report as JSON')
@@ -25,7 +25,7 @@ async function reconcile(name: string, options: GatewayOptions): Promise<void> {
     callWithRetries(gateway, 'GET', `/inventories/${stream}?${queryOf({ of, cursor })}`)
   );
   const report = compare(stream, inventory);
-  const { checked, notYetDue, deleted, adopted, findings } = report;
+  const { checked, notYetDue, deleted, adopted, uncompared, findings } = report;
   if (findings.length > 0) process.exitCode = EXIT_FOUND;
   if (options.json) return console.log(JSON.stringify(report));
   for (const { kind, where, subject, detail } of findings) {
@@ -41,6 +41,7 @@ async function reconcile(name: string, options: GatewayOptions): Promise<void> {
   console.log(`Checked: ${counts(checked)}`);
   console.log(`Not yet due: ${counts(notYetDue)}`);
   console.log(`Deleted: ${counts(deleted)}`);
+  if (uncompared > 0) console.log(`Rows with a column too large to compare: ${uncompared}`);
   if (adopted > 0) console.log(`Added to the journal: ${adopted}`);
   console.log(findings.length > 0 ? `Faults: ${findings.length}` : 'No faults.');
 }

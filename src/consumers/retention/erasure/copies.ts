@@ -1,14 +1,9 @@
 // The places that hold copies of records. They come after `raw/`, so that nothing refills them.
 
-import { claim, withMemory } from '../../../base/memory.ts';
-import type { Stream } from '../../../lake/stream.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { removeSpillsOf } from '../../diff/rows/spill.ts';
 import { followerId } from '../../followers.ts';
 import { emptyState, withIndex } from '../../history/store.ts';
-import { eraseFromQueryZone } from '../../query/erase.ts';
-import { originsInFile, zoneFiles } from '../../query/files.ts';
-import { STEP_BYTES } from '../../query/steps/step.ts';
 import { readCursor } from '../../sinks/cursor.ts';
 import { recordTargetsOf, storeOf } from '../../sinks/records/access.ts';
 import { removeRows, transactionsOf } from '../../sinks/records/transactions.ts';
@@ -19,23 +14,6 @@ import { coverOf } from './scope.ts';
 const RECORDS_A_STEP = 500;
 /** Table Storage gives up a request after 30 seconds, and Cosmos DB sooner. */
 const LATE_WRITE_MS = 30_000;
-
-export const eraseInZone: Phase = async (runtime, record) => {
-  const { stream, place } = record;
-  const erase = record.dryRun ? countInZone : eraseFromQueryZone;
-  const { rows, cursor } = await erase(runtime, stream, coverOf(stream, record), place.zone);
-  const zoneRows = record.zoneRows + rows;
-  return cursor ? { zoneRows, place: { zone: cursor } } : { zoneRows, phase: 'sinks' };
-};
-
-const countInZone: typeof eraseFromQueryZone = ({ lake }, stream, matches, from) =>
-  withMemory(async () => {
-    await claim(2 * STEP_BYTES);
-    const { items, cursor } = await zoneFiles(lake, stream, from?.page);
-    let rows = 0;
-    for (const { path } of items) rows += (await originsInFile(lake, path)).filter(matches).length;
-    return { rows, files: [], cursor: cursor === undefined ? undefined : { page: cursor } };
-  });
 
 /** Pages through each store: with `raw/` gone, nothing else tells under which keys the rows are. */
 export const eraseInSinks: Phase = async (runtime, record) => {

@@ -6,7 +6,6 @@ import { parseStream, type Stream } from '../../../lake/stream.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { isAtRest } from '../../../sources/batches/batch.ts';
 import { countdown, readBatch } from '../../../sources/batches/log.ts';
-import type { ErasureCursor } from '../../query/erase.ts';
 import { auditFolder } from '../audit.ts';
 import { blobsUnder } from '../blobs.ts';
 import type { Erasure } from '../shapes.ts';
@@ -21,7 +20,10 @@ export interface PhaseCursor {
   readonly removed?: number;
   /** The marks of the replays that may have read a blob before it was removed. */
   readonly replays?: readonly string[];
-  readonly zone?: ErasureCursor | undefined;
+  /** The table is dealt with, and the files that its upgrade set aside are next. */
+  readonly isAside?: boolean;
+  /** In a dry run, the last of the table's files that was counted. */
+  readonly file?: string;
   /** The sinks that are dealt with. */
   readonly sinks?: readonly string[];
   /** When the deliveries to the next can have no more effect, in milliseconds. */

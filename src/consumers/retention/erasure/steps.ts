@@ -2,7 +2,8 @@ import { loggable } from '../../../base/errors/loggable.ts';
 import { replaceJson } from '../../../lake/json-blob.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import type { Advance } from '../../../pipeline/runtime.ts';
-import { eraseInSinks, eraseInZone, forgetInDiffs } from './copies.ts';
+import { eraseInSinks, forgetInDiffs } from './copies.ts';
+import { eraseInTable } from './table.ts';
 import { findBatches, findBlobs } from './find.ts';
 import type { Change, Phase } from './record.ts';
 import { type ErasureRecord, markPath, readErasure, recordPath } from './record.ts';
@@ -14,7 +15,7 @@ const PHASES: Record<Exclude<ErasureRecord['phase'], 'done'>, Phase> = {
   batches: findBatches,
   find: findBlobs,
   blobs: removeFound,
-  zone: eraseInZone,
+  zone: eraseInTable,
   sinks: eraseInSinks,
   history: async (runtime, { stream, dryRun }) => {
     if (!dryRun) await forgetInDiffs(runtime, stream);

@@ -35,7 +35,7 @@ export interface ParquetFile {
 
 type Fetch = (start: number, end: number) => Promise<Uint8Array>;
 
-const compressors = {
+export const compressors = {
   // The library checks the length, so this needs none of the copies that `inflate` makes for that.
   GZIP: (page: Uint8Array, size: number) =>
     inflateNatively('gzip', gunzipSync, page, { maxBytes: size, expectedBytes: size }),
