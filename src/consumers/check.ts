@@ -4,9 +4,13 @@ import { isStream } from '../lake/stream.ts';
 import type { Advance, Runtime } from '../pipeline/runtime.ts';
 import { JOURNAL } from '../stream/commits.ts';
 import { resumeErasures } from './retention/erasure/record.ts';
+import { OLD_STATES } from './tables/upgrade/state.ts';
 
-/** A stream can have payloads and no journal yet, or a journal and no payload left. */
-const ROOTS = ['raw/', JOURNAL];
+/**
+ * A stream can have payloads and no journal yet, or a journal and no payload left. One that has
+ * files in `curated/` may have no follower that would move them.
+ */
+const ROOTS = ['raw/', JOURNAL, OLD_STATES];
 const FOLDERS_A_STEP = 500;
 
 /**
@@ -28,7 +32,7 @@ export const advance: Advance = async (runtime, id) => {
 };
 
 async function checkPage(
-  { lake, journal, startJob }: Runtime,
+  { lake, journal, startJob, resumeJob }: Runtime,
   root: string,
   prefix: string,
   from?: string
@@ -40,8 +44,9 @@ async function checkPage(
   const visit = async (folder: string): Promise<void> => {
     if (prefix === root) return startJob('check', JSON.stringify([root, folder]));
     const stream = folder.slice(root.length, -1);
-    if (isStream(stream))
-      await journal.call(stream, 'check').catch(() => startJob('check', stream));
+    if (!isStream(stream)) return;
+    if (root === OLD_STATES) return resumeJob('curated', stream);
+    await journal.call(stream, 'check').catch(() => startJob('check', stream));
   };
   await pMap(items, visit, { concurrency: 6, stopOnError: false });
 }

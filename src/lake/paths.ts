@@ -68,7 +68,8 @@ export function blobAddress(container: string, path: string): string {
 /** No source starts with `_`. One tree for all streams costs the sweep one listing. */
 export const DROP = 'landing/_drop/';
 
-export const STREAM_ZONES = ['raw', 'landing', 'quarantine', 'curated', 'tables'];
+/** `curated` holds a stream's rows from release 0.1.0 until they have moved into its table. */
+export const STREAM_ZONES = ['raw', 'landing', 'quarantine', 'tables', 'curated'];
 
 /**
  * The narrowest stream pattern that covers every path with this prefix. Undefined when the prefix

@@ -2,11 +2,11 @@
 
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { hasChromium, launch, openConsole } from '../console/browser.ts';
-import { query } from '../query/duckdb.ts';
 import { csvRows, ended } from '../support/batches.ts';
 import { lakegate } from '../support/cli.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
 import { createKey } from '../support/keys.ts';
+import { query } from '../tables/duckdb.ts';
 
 const NAME = 'sales-2027-01-03.csv';
 
@@ -27,8 +27,7 @@ async function put(stream: string, body: string, headers?) {
 
 async function rowsInTable(stream: string) {
   await cli('compact', stream);
-  const sql = `SELECT count(*)::INT AS n FROM t WHERE _path LIKE 'raw/${stream}/%'`;
-  return (await query(gateway.lake, sql))[0].n;
+  return (await query(gateway.lake, 'SELECT count(*)::INT AS n FROM t', stream))[0].n;
 }
 
 test('the command decides, withdraws and restores, and the query zone follows', async () => {

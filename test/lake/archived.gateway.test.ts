@@ -1,16 +1,16 @@
 import { BlockBlobClient } from '@azure/storage-blob';
 import { expect, it } from 'vitest';
 import { historyOf } from '../../src/consumers/history/versions.ts';
-import { readState } from '../../src/consumers/query/state.ts';
 import { journalPage } from '../../src/consumers/reconcile/journal.ts';
 import { rawPage } from '../../src/consumers/reconcile/raw.ts';
+import { tableStatus } from '../../src/consumers/tables/status.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
 import { advance as copy } from '../../src/sources/uploads/copy-job.ts';
 import { sweepDrops } from '../../src/sources/uploads/drop-folders.ts';
-import { compact, land } from '../query/support.ts';
 import { deliver, finish, logOf, run, runtimeOn, STREAM } from '../support/batches.ts';
 import { startGateway } from '../support/gateway.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';
+import { compact, land } from '../tables/support.ts';
 import { minutesOn } from '../uploads/support.ts';
 
 const CSV = 'sku,count\nA,1\n';
@@ -30,7 +30,7 @@ it.each([
   ['part', (batch) => batch.outputs[0]],
   ['manifest', (batch) => batch.manifest],
 ])('an archived %s holds up no history, compaction or reconciling', async (kind, pathOf) => {
-  const { lake, runtime, moveTo, versionsOf } = await setUp();
+  const { runtime, moveTo, versionsOf } = await setUp();
   await land(runtime, 'first', '{"sku":"F"}');
   const path = pathOf(await run(runtime, 'stock.csv', CSV));
   await land(runtime, 'later', '{"sku":"L"}');
@@ -38,9 +38,9 @@ it.each([
 
   expect(await versionsOf('L')).toMatchObject([{ id: 'later' }]);
   await compact(runtime);
-  const { state } = await readState(lake, STREAM);
+  const state = await tableStatus(runtime, STREAM);
   const leftOut = kind === 'manifest' ? [] : [{ path, reason: 'It is in the archive tier.' }];
-  expect(state).toMatchObject({ rows: 3 - leftOut.length, lastUnreadable: leftOut });
+  expect(state).toMatchObject({ rows: 3 - leftOut.length, unreadable: { latest: leftOut } });
   const { items } = await rawPage(runtime, STREAM, undefined);
   expect(items.filter(({ fault }) => fault).map((item) => item.path)).toEqual([path]);
   expect((await journalPage(runtime, STREAM, undefined)).items).toHaveLength(3);

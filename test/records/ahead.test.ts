@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { aheadBytes, openAhead } from '../../src/consumers/records/ahead.ts';
 import { NO_RECORDS, PIECE_BYTES } from '../../src/consumers/records/read.ts';
-import { range } from '../query/support.ts';
+import { range } from '../tables/support.ts';
 
 async function taken(entries, open) {
   const seen: unknown[] = [];

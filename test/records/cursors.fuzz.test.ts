@@ -9,11 +9,11 @@ import { INVENTORY } from '../../src/consumers/reconcile/inventory.ts';
 import { requestedStep } from '../../src/consumers/retention/run.ts';
 import { keyReader } from '../../src/pipeline/key.ts';
 import { mutated, mutations } from '../contracts/mutations.ts';
-import { compact, range } from '../query/support.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
+import { compact, range } from '../tables/support.ts';
 
 const runtime = runtimeOn(memoryLake(), { retention: { raw: { afterDays: 1 } } });
 const BUCKET = { size: 2 ** 20, rows: 30 };

@@ -1,9 +1,9 @@
 import { expect, it, vi } from 'vitest';
 import { openPiece, PIECE_BYTES, PIECE_RECORDS } from '../../src/consumers/records/read.ts';
 import { landingOf } from '../../src/stream/event.ts';
-import { land, range } from '../query/support.ts';
 import { runtimeOn } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';
+import { land, range } from '../tables/support.ts';
 
 async function landed(body: string, type?: string) {
   const runtime = runtimeOn(memoryLake());

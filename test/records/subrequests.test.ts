@@ -9,15 +9,17 @@ import { INVENTORY } from '../../src/consumers/reconcile/inventory.ts';
 import { startErasure } from '../../src/consumers/retention/erasure/record.ts';
 import { follow as retain } from '../../src/consumers/retention/run.ts';
 import { follow as deliver } from '../../src/consumers/sinks/follow/step.ts';
+import { requestCommit } from '../../src/consumers/tables/requests.ts';
+import { tableStatus } from '../../src/consumers/tables/status.ts';
 import { digestOf } from '../../src/lake/digest.ts';
 import { createJson } from '../../src/lake/json-blob.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { landingOf } from '../../src/stream/event.ts';
-import { step as compactionStep, range } from '../query/support.ts';
 import { erasureStep } from '../retention/support.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
 import { goesOn, stepOf } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
+import { step as compactionStep, range } from '../tables/support.ts';
 
 /** Half of a Worker's default 10,000, which leaves room for retries. */
 const MAX_REQUESTS = 5000;
@@ -73,12 +75,15 @@ beforeAll(async () => {
 test('compaction, and then reconcile, erasure and retention', async () => {
   const runtime = runtimeOver(landed);
   const { lake } = runtime;
+  await requestCommit(runtime, STREAM);
   const sums = [total(await expectBounded(lake, () => compactionStep(runtime)))];
 
+  const [{ file }] = (await INVENTORY.files(runtime, STREAM, undefined)).items;
   for (const page of Object.values(INVENTORY)) {
+    const first = page === INVENTORY.zone ? `0 ${file}` : undefined;
     const counts = await expectBounded(
       lake,
-      async (at) => (await page(runtime, STREAM, at)).cursor
+      async (at) => (await page(runtime, STREAM, at ?? first)).cursor
     );
     if (page === INVENTORY.raw) sums.push(total(counts));
   }
@@ -89,9 +94,8 @@ test('compaction, and then reconcile, erasure and retention', async () => {
     by: '',
     dryRun: false,
   });
-  expect(
-    total(await expectBounded(lake, async () => !(await erasureStep(runtime, erasure)).done))
-  ).toBeGreaterThan(DATES);
+  await expectBounded(lake, async () => !(await erasureStep(runtime, erasure)).done);
+  expect(await tableStatus(runtime, STREAM)).toMatchObject({ rows: PAYLOADS - 1 });
   sums.push(
     total(
       await expectBounded(lake, async () => goesOn(await stepOf(retain, runtime, STREAM, 'raw')))

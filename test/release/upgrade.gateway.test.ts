@@ -4,8 +4,8 @@
 
 import pMap from 'p-map';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { query } from '../query/duckdb.ts';
 import { hasFtpServer } from '../support/pulls-ftp.ts';
+import { query } from '../tables/duckdb.ts';
 import { sweepUploads } from '../uploads/support.ts';
 import { bearer, until } from './client.ts';
 import { FOLDER, facts, openFixture, type Upgraded } from './fixture.ts';

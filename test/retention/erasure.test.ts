@@ -7,11 +7,11 @@ import {
 import { changeCursor, FIRST_CURSOR } from '../../src/consumers/sinks/cursor.ts';
 import { selectEntries } from '../../src/pipeline/quarantine/select.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
-import { rowsInZone } from '../query/duckdb.ts';
-import { compact, land, rowsInRaw } from '../query/support.ts';
 import { deliver, finish, run, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
+import { rowsInZone } from '../tables/duckdb.ts';
+import { compact, land, rowsInRaw } from '../tables/support.ts';
 import {
   erase,
   erasureStep,
@@ -25,6 +25,8 @@ import {
 } from './support.ts';
 
 const MARK = 'Zq7secret';
+/** A table's files and its log have new names after an erasure. */
+const outsideTables = (paths: string[]) => paths.filter((path) => !path.startsWith('tables/'));
 const zonesOf = (paths: string[]) => [...new Set(paths.map((path) => path.split('/')[0]))].sort();
 
 async function landEverywhere(runtime, id: string, text: string) {
@@ -49,7 +51,7 @@ test.each([
   await compact(runtime);
   const innocent = await holdersOf(lake, 'innocent');
   const marked = await holdersOf(lake, MARK);
-  expect(zonesOf(marked)).toEqual(['curated', 'landing', 'quarantine', 'raw']);
+  expect(zonesOf(marked)).toEqual(['landing', 'quarantine', 'raw', 'tables']);
 
   const dry = await erase(runtime, id, true);
   expect(await holdersOf(lake, MARK)).toEqual(marked);
@@ -57,14 +59,14 @@ test.each([
   expect(real).toMatchObject({ blobs: dry.blobs, zoneRows: 4, phase: 'done', by: 'test' });
   expect(dry.zoneRows).toBe(4);
   expect(await holdersOf(lake, MARK)).toEqual([]);
-  expect(await holdersOf(lake, 'innocent')).toEqual(innocent);
+  expect(outsideTables(await holdersOf(lake, 'innocent'))).toEqual(outsideTables(innocent));
   expect(await rowsInZone(lake)).toEqual(await rowsInRaw(lake));
   const selection = { stream: '*', state: 'all', limit: 100 } as const;
   expect((await selectEntries(lake, selection)).items).toHaveLength(3 * others.length);
   expect(await reconcile(runtime)).toMatchObject({ findings: [], deleted: { erasure: 4 } });
 });
 
-test('rows leave the query zone also after retention has deleted their payload', async () => {
+test('rows leave the table also after retention has deleted their payload', async () => {
   const runtime = fresh({ retention: { raw: { afterDays: 0 } } });
   await land(runtime, 'a', `"${MARK}"`);
   await compact(runtime);
@@ -82,11 +84,12 @@ test('a batch goes with its replays and duplicates, and its file can land again'
   const child = await finish(fresh({}, lake), (await replayBatch(runtime, first, 'admin')).id);
   await run(runtime, 'other.csv', 'k,v\n2,innocent\n');
   await compact(runtime);
-  expect(zonesOf(await holdersOf(lake, MARK))).toEqual(['curated', 'landing', 'raw', 'system']);
+  expect(zonesOf(await holdersOf(lake, MARK))).toEqual(['landing', 'raw', 'system', 'tables']);
   const { batches } = await erase(runtime, child.id);
   expect(batches.sort()).toEqual([first.id, duplicate.id, child.id].sort());
   expect(await holdersOf(lake, MARK)).toEqual([]);
-  expect(await holdersOf(lake, 'innocent')).toHaveLength(3);
+  expect(outsideTables(await holdersOf(lake, 'innocent'))).toHaveLength(2);
+  expect(await rowsInZone(lake)).toEqual([expect.stringContaining('innocent')]);
   expect((await reconcile(runtime)).findings).toEqual([]);
   const again = await run(runtime, 'a.csv', file);
   expect([again.duplicateOf, again.outputs.length]).toEqual([undefined, 1]);
@@ -150,6 +153,7 @@ test('a compaction that is overtaken at any request brings no row back', async (
     if (requests < at) await erase(other, 'a');
     await compact(other);
     expect(await rowsInZone(other.lake)).toEqual([expect.stringContaining('b.json')]);
+    expect(await holdersOf(other.lake, MARK)).toEqual([]);
   }
 }, 120_000);
 

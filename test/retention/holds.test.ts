@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
 import { listBatches } from '../../src/sources/batches/log.ts';
-import { compact } from '../query/support.ts';
 import { finish, logOf, run, STREAM } from '../support/batches.ts';
+import { compact } from '../tables/support.ts';
 import { erase, fresh, holdersOf, reconcile, retain } from './support.ts';
 
 const MARK = 'Zq7secret';

@@ -3,9 +3,9 @@ import { newBatchId } from '../../src/sources/batches/batch.ts';
 import { keepOriginal } from '../../src/sources/pulls/api/page.ts';
 import { logRun } from '../../src/sources/pulls/history.ts';
 import { landFile } from '../../src/sources/uploads/land.ts';
-import { compact } from '../query/support.ts';
 import { finish, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
+import { compact } from '../tables/support.ts';
 import { erase, fresh, holdersOf, retain } from './support.ts';
 
 /** A run with its pages, as a pull leaves it before it has made its batches. */

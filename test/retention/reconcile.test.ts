@@ -1,12 +1,13 @@
 import { beforeAll, expect, test } from 'vitest';
-import { readRows } from '../../src/consumers/query/parquet/read.ts';
-import { writeParquet } from '../../src/consumers/query/parquet/write.ts';
 import { nextBlobs } from '../../src/consumers/reconcile/paging.ts';
+import { tableFolder } from '../../src/consumers/tables/delta/actions.ts';
+import { writeDataFile } from '../../src/consumers/tables/files.ts';
+import { writeParquet } from '../../src/consumers/tables/parquet/write.ts';
+import { commitTable, readTable, schemaOf } from '../../src/consumers/tables/table.ts';
 import { digestOf } from '../../src/lake/digest.ts';
-import { compact, land, range } from '../query/support.ts';
 import { run, STREAM } from '../support/batches.ts';
-import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
+import { compact, land, liveRows, range } from '../tables/support.ts';
 import {
   deadLetter,
   deliverUpTo,
@@ -32,13 +33,14 @@ beforeAll(async () => {
   await land(seed, 'n', '{"v":1}\n{"v":2}\n{"v":3}\n', 'application/x-ndjson');
   const old = await run(seed, 'a.csv', 'v\n0\n');
   await compact(seed);
-  const [oldFile] = (await pathsIn(seed.lake, 'curated/')).filter((path) => path.includes(old.id));
-  const oldRows = seed.lake.blobs.get(oldFile);
+  const oldRows = (await liveRows(seed.lake)).filter(({ id }) => id === old.id);
   const { outputs, manifest } = await run(seed, 'a.csv', 'v\n1\n2\n');
   await compact(seed);
   await deliverUpTo(seed.lake, 3);
-  const [file] = (await pathsIn(seed.lake, 'curated/')).filter((path) => path.includes('/part-'));
-  Object.assign(at, { part: outputs[0], oldPart: old.outputs[0], manifest, file, oldRows });
+  const rows = (await liveRows(seed.lake)).filter(({ path }) => path !== outputs[0]);
+  const files = [...(await readTable(seed.lake, STREAM)).snapshot.files.values()];
+  const file = tableFolder(STREAM) + files.find(({ stats }) => stats.includes(at.json)).path;
+  Object.assign(at, { part: outputs[0], oldPart: old.outputs[0], manifest, file, rows, oldRows });
 });
 
 const copy = () => fresh(SETTINGS, memoryLake(new Map(seed.lake.blobs)));
@@ -49,10 +51,19 @@ const edit = (lake, path, from, to, isSigned = false) => {
   const metadata = isSigned ? { ...blob.metadata, digest: digestOf(bytes) } : blob.metadata;
   put(lake, path, { bytes, size: bytes.length, metadata });
 };
-const editRows = async (lake, change) => {
-  const bytes = writeParquet(change(await readRows(lake, await lake.head(at.file))), []);
-  put(lake, at.file, { bytes: new Uint8Array(bytes), size: bytes.length });
+/** Commits a file of these rows, as a fault of Lakegate's own would. */
+async function addRows(lake, rows, remove: string[] = []) {
+  const table = await readTable(lake, STREAM);
+  const add = [await writeDataFile(lake, STREAM, rows, schemaOf(table))];
+  await commitTable(lake, STREAM, table, { operation: 'WRITE', dataChange: true, add, remove });
+}
+const editRows = (lake, change) =>
+  addRows(lake, change(at.rows), [at.file.slice(tableFolder(STREAM).length)]);
+const overwrite = (lake, schema, options = {}) => {
+  const { bytes } = writeParquet(at.rows, schema, options);
+  put(lake, at.file, { bytes, size: bytes.length });
 };
+const columnV = (keys: string[]) => ({ fields: [{ name: 'v', keys, type: { kind: 'long' } }] });
 const middle = ({ path, ordinal }) => path === at.lines && ordinal === 1;
 
 const DAMAGE = {
@@ -69,12 +80,24 @@ const DAMAGE = {
   'a lost manifest': [(lake) => lake.remove(at.manifest), ['missing raw manifest']],
   'a lost file': [
     (lake) => lake.remove(at.file),
-    ['json', 'yaml', 'lines'].map((name) => `missing query zone ${name}`),
+    ['corrupt query zone file', ...['json', 'yaml', 'lines'].map((n) => `missing query zone ${n}`)],
   ],
   'a copied file': [
-    (lake) =>
-      put(lake, `${at.file}.parquet`, { ...lake.blobs.get(at.file), path: `${at.file}.parquet` }),
+    (lake) => addRows(lake, at.rows),
     ['json', 'yaml', 'lines'].map((name) => `doubled query zone ${name}`),
+  ],
+  'none, with a file that the log does not name': [
+    (lake) => writeDataFile(lake, STREAM, at.rows, { fields: [] }),
+    [],
+  ],
+  'a column that a file lacks': [
+    (lake) => overwrite(lake, { fields: [] }),
+    ['corrupt query zone file'],
+  ],
+  'a column of nulls': [(lake) => overwrite(lake, columnV(['w'])), ['corrupt query zone file']],
+  'wrong dates': [
+    (lake) => overwrite(lake, columnV(['v']), { eventTime: '/v' }),
+    ['corrupt query zone file'],
   ],
   'a file cut short': [
     (lake) => put(lake, at.file, { size: 100 }),
@@ -99,10 +122,7 @@ const DAMAGE = {
     (lake) => editRows(lake, (rows) => [...rows, { ...rows[0], path: 'stray' }]),
     ['unexpected query zone stray'],
   ],
-  'superseded rows': [
-    (lake) => put(lake, at.oldRows.path, at.oldRows),
-    ['unexpected query zone oldPart'],
-  ],
+  'superseded rows': [(lake) => addRows(lake, at.oldRows), ['unexpected query zone oldPart']],
   'a dead letter': [(lake) => deadLetter(lake, 2, 0), ['undelivered deliveries json']],
 };
 
@@ -136,8 +156,13 @@ test('finds rows lost after retention, and rows that come back after an erasure'
   await retain(runtime);
   await erase(runtime, 'a');
   expect(namesOf(await reconcile(runtime))).toEqual([]);
-  runtime.lake.blobs.set(at.file, seed.lake.blobs.get(at.file));
-  await editRows(runtime.lake, (rows) => rows.filter((row) => !middle(row)));
+  const { files } = (await readTable(runtime.lake, STREAM)).snapshot;
+  const rows = [...(await liveRows(runtime.lake)), at.rows.find(({ id }) => id === 'a')];
+  await addRows(
+    runtime.lake,
+    rows.filter((row) => !middle(row)),
+    [...files.keys()]
+  );
   const expected = ['missing query zone lines', 'unexpected query zone json'];
   expect(namesOf(await reconcile(runtime))).toEqual(expected);
 });
@@ -151,12 +176,14 @@ test('what is not yet due is no fault', async () => {
   expect(await reconcile(runtime)).toMatchObject({ findings: [], notYetDue });
 });
 
-test.each(['raw', 'zone', 'journal', 'erasures'])(
+test.each(['raw', 'files', 'zone', 'journal', 'erasures'])(
   'nor is work done before %s is read',
   async (when) => {
     const runtime = copy();
+    let isDone = false;
     const report = await reconcile(runtime, async (section) => {
-      if (section !== when) return;
+      if (section !== when || isDone) return;
+      isDone = true;
       await land(runtime, 'new', '{}');
       await run(runtime, 'a.csv', 'v\n9\n');
       await compact(runtime);

@@ -8,10 +8,10 @@ import { restore, withdraw } from '../../src/sources/batches/corrections/withdra
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
 import { advance as drain } from '../../src/sources/webhooks/spool/drain.ts';
 import { entryOf } from '../../src/sources/webhooks/spool/entry.ts';
-import { land } from '../query/support.ts';
 import { finish, logOf, run, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
+import { land } from '../tables/support.ts';
 import { erase, erasureStep, fresh, holdersOf } from './support.ts';
 
 const MARK = 'Zq7secret';

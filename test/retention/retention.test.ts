@@ -1,16 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import { LakegateError } from '../../src/base/errors/error.ts';
 import { followersOf } from '../../src/consumers/followers.ts';
-import { readState } from '../../src/consumers/query/state.ts';
 import { acknowledge } from '../../src/consumers/retention/acknowledge.ts';
 import { deletedIn } from '../../src/consumers/retention/audit.ts';
 import { closeLetter } from '../../src/consumers/sinks/letters.ts';
+import { tableStatus } from '../../src/consumers/tables/status.ts';
 import { readJson, replaceJson } from '../../src/lake/json-blob.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
-import { compact, land, range } from '../query/support.ts';
 import { finish, logOf, run, STREAM } from '../support/batches.ts';
 import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
+import { compact, land, range } from '../tables/support.ts';
 import {
   DAY,
   deadLetter,
@@ -120,9 +120,9 @@ test('an accepted payload that grows too long for a row is reported, and stays',
   const runtime = fresh({ retention: { raw: AT_ONCE } });
   const { path } = await land(runtime, 'grown', `[${'1e20,'.repeat(1_250_000)}0]`);
   await compact(runtime);
-  expect((await readState(runtime.lake, STREAM)).state).toMatchObject({
+  expect(await tableStatus(runtime, STREAM)).toMatchObject({
     rows: 0,
-    lastUnreadable: [{ path, reason: expect.stringContaining('26 MiB') }],
+    unreadable: { latest: [{ path, reason: expect.stringContaining('26 MiB') }] },
   });
   expect(await retain(runtime)).toMatchObject({ deleted: [], kept: [expect.any(String)] });
   expect((await reconcile(runtime)).findings).toMatchObject([{ kind: 'missing', subject: path }]);

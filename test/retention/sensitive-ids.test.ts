@@ -3,9 +3,9 @@ import { configSchema } from '../../src/operations/config/schema.ts';
 import { replay } from '../../src/pipeline/quarantine/replay.ts';
 import { selectEntries } from '../../src/pipeline/quarantine/select.ts';
 import { ENV } from '../ingest/rig.ts';
-import { rowsInZone } from '../query/duckdb.ts';
-import { compact, land } from '../query/support.ts';
 import { pathsIn } from '../support/lake.ts';
+import { rowsInZone } from '../tables/duckdb.ts';
+import { compact, land } from '../tables/support.ts';
 import { erase, fresh } from './support.ts';
 
 const ADA = 'ada@example.com';

@@ -7,13 +7,14 @@ import { advance } from '../../src/consumers/retention/erasure/steps.ts';
 import { follow, requestedStep } from '../../src/consumers/retention/run.ts';
 import { changeCursor, FIRST_CURSOR } from '../../src/consumers/sinks/cursor.ts';
 import { keepLetter } from '../../src/consumers/sinks/letters.ts';
+import { advance as curatedStep } from '../../src/consumers/tables/upgrade/aside.ts';
 import type { Lake } from '../../src/lake/lake.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
-import { query } from '../query/duckdb.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
 import { commitLanded, goesOn, stepOf } from '../support/journal.ts';
-import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
+import { copyOf, onCopy } from '../tables/duckdb.ts';
+import { step as tableStep } from '../tables/support.ts';
 
 export const DAY = 86_400_000;
 export const RAW = `raw/${STREAM}/`;
@@ -55,8 +56,22 @@ export async function runRule(runtime, rule: string) {
   while (goesOn(await stepOf(follow, runtime, STREAM, rule)));
 }
 
-export const erasureStep = (runtime, erasure: string, stream: string = STREAM) =>
-  advance(runtime, `${stream} ${erasure}`, () => {});
+/** Also takes a step of each of the table's jobs that it starts or waits for. */
+export async function erasureStep(runtime, erasure: string, stream: string = STREAM) {
+  const kinds = new Set<string>();
+  const noting =
+    (name: string) =>
+    (kind: string, ...rest: unknown[]) => {
+      kinds.add(kind);
+      return runtime[name](kind, ...rest);
+    };
+  const watched = { ...runtime, startJob: noting('startJob'), resumeJob: noting('resumeJob') };
+  const progress = await advance(watched, `${stream} ${erasure}`, () => {});
+  if (kinds.has('curated')) await curatedStep(watched, stream, () => {});
+  if (!kinds.has('table') && !kinds.has('curated')) return progress;
+  if (kinds.has('table')) await tableStep(runtime, stream);
+  return { done: false };
+}
 
 export async function runErasure(runtime, erasure: string) {
   while (!(await erasureStep(runtime, erasure)).done);
@@ -78,15 +93,20 @@ export async function reconcile(runtime, between = async (_section: string) => {
 
 /** Every blob that holds the text, in its bytes, its metadata or, by DuckDB, any Parquet cell. */
 export async function holdersOf(lake: Lake, text: string) {
-  const paths = await pathsIn(lake);
-  const holders: string[] = [];
-  for (const path of paths.filter((path) => !path.endsWith('.parquet'))) {
-    const { bytes, metadata } = await lake.read(path);
+  const blobs = await copyOf(lake, '');
+  const parquet = blobs.filter(({ path }) => path.endsWith('.parquet'));
+  const inCells = await onCopy(parquet, async (ask, root) => {
+    const found: string[] = [];
+    for (const { path } of parquet) {
+      const sql = `SELECT 1 FROM '${root}/${path}' t WHERE contains(t::VARCHAR, '${text}')`;
+      if ((await ask(sql)).length > 0) found.push(path);
+    }
+    return found;
+  });
+  const holds = ({ path, bytes, metadata }) => {
     const plain = bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : bytes;
-    if (`${Buffer.from(plain)}${JSON.stringify(metadata)}`.includes(text)) holders.push(path);
-  }
-  if (!paths.some((path) => path.endsWith('.parquet'))) return holders;
-  const sql = `SELECT DISTINCT filename FROM t WHERE contains(t::VARCHAR, '${text}')`;
-  const files = await query(lake, sql);
-  return [...holders, ...files.map(({ filename }) => `${filename}`.replace(/.*(?=curated\/)/, ''))];
+    const all = `${Buffer.from(plain)}${JSON.stringify(metadata)}`;
+    return inCells.includes(path) || all.includes(text);
+  };
+  return blobs.filter(holds).map(({ path }) => path);
 }

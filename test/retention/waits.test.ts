@@ -4,11 +4,11 @@ import { acknowledge } from '../../src/consumers/retention/acknowledge.ts';
 import { follow } from '../../src/consumers/retention/run.ts';
 import { follow as deliver } from '../../src/consumers/sinks/follow/step.ts';
 import { closeLetter, markForResending } from '../../src/consumers/sinks/letters.ts';
-import { compact, land, range } from '../query/support.ts';
 import { run, STREAM } from '../support/batches.ts';
 import { stepOf } from '../support/journal.ts';
 import { pathsIn } from '../support/lake.ts';
 import { webhookSink } from '../support/sinks.ts';
+import { compact, land, range } from '../tables/support.ts';
 import { DAY, deadLetter, deliverUpTo, fresh, HOOK, journal, LETTER } from './support.ts';
 
 const RULE = `${STREAM} raw`;

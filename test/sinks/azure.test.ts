@@ -8,7 +8,6 @@ import { storeOf } from '../../src/consumers/sinks/records/access.ts';
 import { parseStream } from '../../src/lake/stream.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { MAX_DELAY_SECONDS } from '../../src/operations/config/settings/sinks.ts';
-import { land, range } from '../query/support.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
 import { commitLanded, stepOf } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
@@ -19,6 +18,7 @@ import {
   tableSink,
   webhookSink,
 } from '../support/sinks.ts';
+import { land, range } from '../tables/support.ts';
 
 const TARGET = { stream: STREAM, sink: 'out' };
 

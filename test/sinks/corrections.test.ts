@@ -6,11 +6,11 @@ import { follow } from '../../src/consumers/sinks/follow/step.ts';
 import { storeOf } from '../../src/consumers/sinks/records/access.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
-import { land } from '../query/support.ts';
 import { finish, logOf, run, runtimeOn, STREAM } from '../support/batches.ts';
 import { commitLanded, goesOn, stepOf } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { cosmosSink, tableSink } from '../support/sinks.ts';
+import { land } from '../tables/support.ts';
 
 const isRemoval = ({ body }) => /delete/i.test(body);
 

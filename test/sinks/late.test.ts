@@ -2,11 +2,11 @@ import { expect, test } from 'vitest';
 import { asJob } from '../../src/consumers/followers.ts';
 import { follow } from '../../src/consumers/sinks/follow/step.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
-import { land } from '../query/support.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
 import { commitLanded, stepOf } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { cosmosSink } from '../support/sinks.ts';
+import { land } from '../tables/support.ts';
 
 test('records that were read too slowly are read again, since they may have been erased', async () => {
   const sink = await cosmosSink();

@@ -6,6 +6,7 @@ import { examine } from '../../src/apps/status/examine.ts';
 import { secretsNamedIn } from '../../src/apps/status/secrets.ts';
 import { tick } from '../../src/apps/status/tick.ts';
 import { DAY_MS } from '../../src/base/units.ts';
+import { commitTable, readTable } from '../../src/consumers/tables/table.ts';
 import { readLakeSecrets } from '../../src/lake/credentials/secrets.ts';
 import { createJson } from '../../src/lake/json-blob.ts';
 import { secretName } from '../../src/lake/names.ts';
@@ -58,13 +59,28 @@ describe('the checks', () => {
 
   it('warn of the blobs that compaction left out', async () => {
     const { sasUrl, lake } = await freshLake();
-    for (const [stream, unreadableCount] of Object.entries({ 'a/b': 0, 'a/c': 2 })) {
+    for (const [stream, count] of Object.entries({ 'a/b': 0, 'a/c': 2 })) {
       await createJson(lake, `system/journal/${stream}/segments/1.json`, {});
-      await createJson(lake, `system/query/${stream}/state.json`, { format: 1, unreadableCount });
+      const notes = { unreadable: { count, latest: [] } };
+      const change = { operation: 'WRITE', dataChange: true, notes };
+      await commitTable(lake, stream, await readTable(lake, stream), change);
     }
     expect((await findings({ LAKE_SAS_URL: sasUrl })).compaction).toMatchObject({
       state: 'warning',
-      detail: 'It has left blobs out of the query zone: 2 of a/c.',
+      detail: 'It has left blobs out of the tables: 2 of a/c.',
+    });
+  });
+
+  it('fail at a table that another engine has stopped', async () => {
+    const { sasUrl, lake } = await freshLake();
+    await createJson(lake, 'system/journal/a/b/segments/1.json', {});
+    const change = { operation: 'WRITE', dataChange: true };
+    await commitTable(lake, 'a/b', await readTable(lake, 'a/b'), change);
+    const protocol = { minReaderVersion: 3, minWriterVersion: 7, readerFeatures: ['unheardOf'] };
+    await createJson(lake, `tables/a/b/_delta_log/${'1'.padStart(20, '0')}.json`, { protocol });
+    expect((await findings({ LAKE_SAS_URL: sasUrl })).compaction).toMatchObject({
+      state: 'failed',
+      detail: 'Tables are stopped: a/b.',
     });
   });
 

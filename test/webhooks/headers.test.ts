@@ -7,10 +7,10 @@ import { configSchema } from '../../src/operations/config/schema.ts';
 import { ingest } from '../../src/pipeline/pipeline.ts';
 import { landingAt } from '../../src/stream/event.ts';
 import { scope } from '../ingest/rig.ts';
-import { query } from '../query/duckdb.ts';
-import { compact, land } from '../query/support.ts';
 import { erase, fresh } from '../retention/support.ts';
 import { STREAM } from '../support/batches.ts';
+import { query } from '../tables/duckdb.ts';
+import { compact, land } from '../tables/support.ts';
 
 const webhook = { preset: 'shopify', secrets: ['SHOPIFY'] };
 const { sources } = configSchema.parse({ sources: { [STREAM.split('/')[0]]: { webhook } } });
@@ -20,12 +20,11 @@ function from(runtime, shop: string) {
   return ingest(runtime, { ...delivery, stream: STREAM, sender: 'webhook' }, scope);
 }
 
-test('a row keeps its shop while its file grows and is erased from', async () => {
+test('a row keeps its shop while its table grows and is erased from', async () => {
   const before = fresh();
   const runtime = { ...before, config: { ...before.config, sources } };
   await land(before, 'earlier', '{}');
   await compact(before);
-  expect(await query(runtime.lake, 'SELECT * FROM t')).not.toHaveProperty('0._headers');
   for (const shop of ['north', 'south', 'west']) {
     await from(runtime, shop);
     await compact(runtime);

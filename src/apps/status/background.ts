@@ -2,7 +2,8 @@
 
 import pMap from 'p-map';
 import { hasCode } from '../../base/errors/error.ts';
-import { readState } from '../../consumers/query/state.ts';
+import { readState } from '../../consumers/tables/state.ts';
+import { readTable, schemaOf } from '../../consumers/tables/table.ts';
 import type { Secrets } from '../../lake/credentials/secrets.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
@@ -29,22 +30,54 @@ export async function spoolCheck(bucket: R2Bucket, now: Date): Promise<Check> {
   return { ...lacking('spool', isStuck, detail, fix), depth, oldestAgeSeconds };
 }
 
+interface TableFacts {
+  readonly stream: Stream;
+  /** Why it is stopped, if it is. */
+  readonly stop?: string | undefined;
+  readonly leftOut: number;
+}
+
 /** None when there is no journal. */
 export async function compactionChecks(lake: Lake): Promise<Check[]> {
-  const leftOutOf = async (stream: Stream): Promise<string | undefined> => {
-    const { unreadableCount } = (await readState(lake, stream)).state;
-    return unreadableCount > 0 ? `${unreadableCount} of ${stream}` : undefined;
-  };
-  const all = await pMap(journalledStreams(lake), leftOutOf, { concurrency: 6 });
+  const all = await pMap(journalledStreams(lake), (stream) => factsOf(lake, stream), {
+    concurrency: 6,
+  });
   if (all.length === 0) return [];
-  const counts = all.filter(Boolean);
+  const stopped = all.filter(({ stop }) => stop);
+  if (stopped.length > 0) {
+    const detail = `Tables are stopped: ${listOf(stopped.map(({ stream }) => stream))}.`;
+    return [failed('compaction', detail, stopped[0]?.stop ?? '')];
+  }
+  const counts = all.flatMap(({ stream, leftOut }) =>
+    leftOut > 0 ? `${leftOut} of ${stream}` : []
+  );
   if (counts.length === 0) return [passed('compaction', 'It has left no blob out.')];
-  const more =
-    counts.length > STREAMS_NAMED ? `, and more of ${counts.length - STREAMS_NAMED} streams` : '';
-  const detail = `It has left blobs out of the query zone: ${counts.slice(0, STREAMS_NAMED).join(', ')}${more}.`;
+  const detail = `It has left blobs out of the tables: ${listOf(counts)}.`;
   const fix =
-    'Run lakegate reconcile STREAM to name them. Restore them, then rebuild the zone: see docs/query-zone.md.';
+    'Run lakegate reconcile STREAM to name them. Restore them, then run lakegate rebuild STREAM.';
   return [lacking('compaction', false, detail, fix)];
+}
+
+async function factsOf(lake: Lake, stream: Stream): Promise<TableFacts> {
+  const { trouble } = (await readState(lake, stream)).state;
+  try {
+    const table = await readTable(lake, stream);
+    schemaOf(table);
+    const lasts = trouble?.code === 'table_changed' || trouble?.code === 'state_unreadable';
+    return {
+      stream,
+      stop: lasts ? trouble.reason : undefined,
+      leftOut: table.notes.unreadable.count,
+    };
+  } catch (thrown) {
+    if (!hasCode(thrown, 'table_changed')) throw thrown;
+    return { stream, stop: thrown.message, leftOut: 0 };
+  }
+}
+
+function listOf(items: readonly string[]): string {
+  const more = items.length - STREAMS_NAMED;
+  return `${items.slice(0, STREAMS_NAMED).join(', ')}${more > 0 ? `, and ${more} more` : ''}`;
 }
 
 /** None when export is not asked for. */

@@ -47,7 +47,8 @@ export async function differingColumns(
     if (blob?.size !== size) throw new BlobChanged();
     return blob.bytes;
   };
-  const whole = size <= MAX_WHOLE_BYTES || size === expected.length ? await read(0, size) : undefined;
+  const whole =
+    size <= MAX_WHOLE_BYTES || size === expected.length ? await read(0, size) : undefined;
   if (whole && Buffer.compare(whole, expected) === 0) return { differing: [], isPartial: false };
 
   const wanted = await open(expected.length, async (start, end) => expected.subarray(start, end));

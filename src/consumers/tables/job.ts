@@ -22,6 +22,7 @@ import { mergeSome } from './steps/merge.ts';
 import { recountSome } from './steps/recount.ts';
 import { followSettings, rewriteSome } from './steps/rewrite.ts';
 import { Overtaken, Step } from './steps/step.ts';
+import { upgradeStep } from './upgrade/step.ts';
 
 /** Until the next step, by what a piece of work has left to do. */
 const WAIT_MS = { more: 0, memory: 500, nothing: Infinity };
@@ -50,6 +51,7 @@ const progressAfter = (waitMs: number): Progress =>
 /** Gives the time until the next step. */
 async function work(step: Step, newest: number): Promise<number> {
   const { runtime, stream } = step;
+  if (!(await upgradeStep(step)).isDone) return 0;
   const erasure = step.isBroken ? 'nothing' : await eraseSome(step);
   if (erasure === 'alone') return 0;
   if (!(await beginRun(step))) return 0;

@@ -34,7 +34,7 @@ export async function readRequests(lake: Lake, stream: Stream): Promise<Requests
   return (await readJson<Requests>(lake, requestsPath(stream)))?.value ?? NONE;
 }
 
-async function changeRequests(
+export async function changeRequests(
   lake: Lake,
   stream: Stream,
   change: (requests: Requests) => Partial<Requests>

@@ -13,7 +13,7 @@ export type JobKind =
   | 'erasure'
   | 'spills'
   | 'sink'
-  | 'compaction'
+  | 'curated'
   | 'table'
   | 'history'
   | 'retention'

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { canonicalize } from '../../../src/canonical/index.ts';
-import { withContract } from '../../../src/consumers/query/columns/from-contract.ts';
+import { declaredBy } from '../../../src/consumers/tables/columns/contract.ts';
+import { evolve } from '../../../src/consumers/tables/columns/evolve.ts';
 import { files } from '../../../src/contracts/registry/log/files.ts';
 import { restore, snapshotOf } from '../../../src/contracts/registry/log/snapshot.ts';
 import { register, testCompatibility } from '../../../src/contracts/registry/registration.ts';
@@ -73,8 +74,12 @@ test('CSV cells and Parquet columns are typed by the same reading', () => {
     day: { types: ['date'], empty: 'null' },
   });
   expect(columnTypesOf(old).get('n')?.empty).toBe('omit');
-  expect(withContract([], current).map(({ type }) => type)).toEqual(['long', 'date']);
-  expect(withContract([], old).map(({ type }) => type)).toEqual(['long', 'string']);
+  const typesUnder = (schema) =>
+    evolve({ fields: [] }, [], { declared: declaredBy(schema) }).schema.fields.map(
+      ({ type }) => type.kind
+    );
+  expect(typesUnder(current)).toEqual(['long', 'date']);
+  expect(typesUnder(old)).toEqual(['long', 'string']);
 });
 
 test('so is compatibility judged', async () => {

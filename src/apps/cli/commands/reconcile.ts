@@ -9,9 +9,7 @@ import { callWithRetries } from '../waiting.ts';
 
 export function register(program: Command): void {
   withGatewayOptions(program.command('reconcile'))
-    .description(
-      'check raw/ against its digests, the table and deliveries; exits 1 on a fault'
-    )
+    .description('check raw/ against its digests, the table and deliveries; exits 1 on a fault')
     .argument('<stream>', 'source/type')
     .option('--json', 'print the report as JSON')
     .action(reconcile);

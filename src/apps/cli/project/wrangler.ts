@@ -14,6 +14,10 @@ const TEMPLATE = new URL('../project/wrangler.toml', import.meta.url);
 /** Bindings of release 0.1.0, for which the Worker no longer has a class or a handler. */
 const RETIRED = { workflow: 'Jobs', queues: ['EVENTS', 'DELIVERIES', 'RETRIES'] };
 
+const TABLES_NOTICE = `Once this release runs, each stream's rows move by themselves from curated/ into a Delta table at
+tables/{source}/{type}/. The old files are then set aside for 30 days, so queries of curated/ will
+fail. Run "lakegate ddl" after the deploy, and point them at the tables.`;
+
 interface Environment {
   readonly name?: string;
   readonly durable_objects?: { readonly bindings?: { name: string; class_name: string }[] };
@@ -89,6 +93,8 @@ export function wranglerUpgrade(
       'Cloudflare refuses the deploy while the Worker consumes a queue. Just before it, run:',
       commands.length > 0 ? [commands.join('\n')] : [],
     ],
+    // A file of release 0.1.0 lacks the Durable Objects.
+    ['Queries must change too.', add.length > 0 ? [TABLES_NOTICE] : []],
   ];
   const body = sections.flatMap(([title, lines]) => (lines.length > 0 ? [title, ...lines] : []));
   return `${[`${file} does not fit this release.`, ...body].join('\n\n')}\n`;

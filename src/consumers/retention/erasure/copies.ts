@@ -1,5 +1,6 @@
 // The places that hold copies of records. They come after `raw/`, so that nothing refills them.
 
+import type { Stream } from '../../../lake/stream.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { removeSpillsOf } from '../../diff/rows/spill.ts';
 import { followerId } from '../../followers.ts';

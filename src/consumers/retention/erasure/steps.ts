@@ -3,11 +3,11 @@ import { replaceJson } from '../../../lake/json-blob.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import type { Advance } from '../../../pipeline/runtime.ts';
 import { eraseInSinks, forgetInDiffs } from './copies.ts';
-import { eraseInTable } from './table.ts';
 import { findBatches, findBlobs } from './find.ts';
 import type { Change, Phase } from './record.ts';
 import { type ErasureRecord, markPath, readErasure, recordPath } from './record.ts';
 import { removeFound } from './remove.ts';
+import { eraseInTable } from './table.ts';
 
 const WAIT_MS = 1000;
 

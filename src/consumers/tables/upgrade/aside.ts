@@ -66,8 +66,9 @@ async function awaitCommit(runtime: Runtime, stream: Stream, stored: Stored): Pr
     const message = `The table of ${stream} was not made from ${curatedFolder(stream)}, so those files stay.`;
     throw new LakegateError('state_unreadable', message);
   }
-  await removeAll(lake, move.staged.pages);
-  await changeOldState(lake, stream, stored, { move: undefined, aside: {} });
+  if (await changeOldState(lake, stream, stored, { move: undefined, aside: {} })) {
+    await removeAll(lake, move.staged.pages);
+  }
   return { done: false };
 }
 
@@ -79,7 +80,8 @@ async function setAside({ lake, now }: Runtime, stream: Stream, stored: Stored):
     withClaim(2 * size, async () => {
       const blob = await lake.read(path);
       // Create-only, so that a late instance cannot undo an erasure.
-      if (blob) await lake.create(asideFolder(stream) + path.slice(folder.length), blob.bytes, AS_PARQUET);
+      if (blob)
+        await lake.create(asideFolder(stream) + path.slice(folder.length), blob.bytes, AS_PARQUET);
       await lake.remove(path);
     });
   await pMap(items.filter(isOldFile), moveOne, { concurrency: 2 });

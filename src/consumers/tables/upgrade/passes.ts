@@ -98,7 +98,9 @@ export async function readStep(step: Step, move: Move): Promise<Partial<Move>> {
     await verify(lake, `${tableFolder(stream)}${staged.names.at(-1)}`, rows);
   }
   const progress = { schema, staged, rows: move.rows + rows.length, pass };
-  return isOver ? { ...progress, phase: 'check', pass: FIRST_PASS, written: pass.digest } : progress;
+  return isOver
+    ? { ...progress, phase: 'check', pass: FIRST_PASS, written: pass.digest }
+    : progress;
 }
 
 /** The library's own errors do not name the file, and may quote it. */

@@ -16,7 +16,13 @@ import type { Step } from '../steps/step.ts';
 import { NO_COLUMNS, parseSchema, type Unreadable } from '../table.ts';
 import { reportUnreadable } from '../unreadable.ts';
 import { checkStep, fromTheStart, landingKey, readStep } from './passes.ts';
-import { changeOldState, type Move, type OldState, oldSystemFolder, readOldState } from './state.ts';
+import {
+  changeOldState,
+  type Move,
+  type OldState,
+  oldSystemFolder,
+  readOldState,
+} from './state.ts';
 
 /** One bounded step. It makes no request once the table exists, and one if nothing is to move. */
 export async function upgradeStep(step: Step): Promise<{ isDone: boolean }> {
@@ -30,7 +36,10 @@ export async function upgradeStep(step: Step): Promise<{ isDone: boolean }> {
     if (change) await changeOldState(lake, stream, stored, { move: { ...move, ...change } });
   } else {
     const turn = crypto.randomUUID();
-    await changeOldState(lake, stream, stored, { turn, move: { ...(await begin(step, old)), turn } });
+    await changeOldState(lake, stream, stored, {
+      turn,
+      move: { ...(await begin(step, old)), turn },
+    });
   }
   await step.save({ trouble: undefined });
   return { isDone: false };
@@ -90,7 +99,11 @@ async function unfinishedIn(lake: Lake, stream: Stream, old: OldState): Promise<
   return skipped;
 }
 
-async function commitMove(step: Step, move: Move, old: OldState): Promise<Partial<Move> | undefined> {
+async function commitMove(
+  step: Step,
+  move: Move,
+  old: OldState
+): Promise<Partial<Move> | undefined> {
   const { lake, stream, table } = step;
   const add = await entriesOf(step, move.staged);
   if (add === undefined) return fromTheStart();

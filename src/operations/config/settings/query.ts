@@ -1,8 +1,6 @@
 import * as z from 'zod';
 import { jsonPointer } from './redaction.ts';
 
-export const DEFAULT_EVERY_MINUTES = 15;
-
 /** Leaves three of the five seconds in which a record is to be queryable for the work itself. */
 const DEFAULT_EVERY_SECONDS = 2;
 const WEEK_MINUTES = 10_080;

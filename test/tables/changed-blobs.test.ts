@@ -26,7 +26,7 @@ test('a blob that is restored or copied much later gets no second row', async ()
 test('a blob that is damaged between a crash and its repeat is reported', async () => {
   const lake = memoryLake();
   const crashing = memoryLake(lake.blobs, async (path) => {
-    if (path.startsWith('curated/')) throw new Error('crash');
+    if (/^tables\/.*parquet$/.test(path)) throw new Error('crash');
   });
   const runtime = runtimeOn(lake);
   const path = `raw/${STREAM}/a.json`;
