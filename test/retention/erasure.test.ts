@@ -163,7 +163,7 @@ test.for([
 ])('a record sink is cleared only when $when', async ({ quietMs, isSlow }) => {
   const runtime = fresh({ deliver: ['hook'] });
   runtime.config.sinks.hook = { type: 'table', sasUrl: 'TABLE' };
-  runtime.awaitStep = async () => new Date(Date.now() + quietMs);
+  runtime.awaitStep = async (kind) => new Date(kind === 'sink' ? Date.now() + quietMs : 0);
   await changeCursor(runtime.lake, HOOK, () => ({ ...FIRST_CURSOR, isSlow }));
   const { erasure } = await startErasure(runtime, {
     stream: STREAM,

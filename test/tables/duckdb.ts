@@ -42,13 +42,14 @@ export async function onCopy<Result>(
 /** The paths of all tables' live files: those of the newest checkpoint, and then each later commit. */
 export async function liveFilesIn(blobs: readonly Copied[], ask: Ask, root: string) {
   const byPath = new Map(blobs.map(({ path, bytes }) => [path, bytes]));
-  const logs = Map.groupBy(
-    [...byPath.keys()].filter((path) => /^tables\/.*\/_delta_log\/\d{20}\./.test(path)).sort(),
-    (path) => path.slice(0, path.indexOf('_delta_log/'))
+  const entries = [...byPath.keys()].filter((path) =>
+    /^tables\/.*\/_delta_log\/\d{20}\./.test(path)
   );
+  const folders = new Set(entries.map((path) => path.slice(0, path.indexOf('_delta_log/'))));
   const versionOf = (path: string) => Number(/(\d{20})\./.exec(path)?.[1]);
   const all: string[] = [];
-  for (const [folder, log] of logs) {
+  for (const folder of folders) {
+    const log = entries.filter((path) => path.startsWith(folder)).sort();
     const checkpoint = log.findLast((path) => path.endsWith('.checkpoint.parquet'));
     const sql = `SELECT "add".path FROM '${root}/${checkpoint}' WHERE "add".path IS NOT NULL`;
     const live = new Set((checkpoint ? await ask(sql) : []).map(({ path }) => path as string));

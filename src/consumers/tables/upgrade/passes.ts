@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { hasCode, LakegateError } from '../../../base/errors/error.ts';
 import { Claim } from '../../../base/memory.ts';
 import { sha256 } from '../../../lake/digest.ts';
+import { BlobChanged } from '../../../lake/errors.ts';
 import type { BlobInfo, Lake } from '../../../lake/lake.ts';
 import { resumeListing } from '../../../lake/pages.ts';
 import type { Stream } from '../../../lake/stream.ts';
@@ -117,9 +118,10 @@ export async function* oldRows(lake: Lake, file: BlobInfo): AsyncGenerator<Row[]
 /** Reads the new file back from the lake. */
 async function verify(lake: Lake, path: string, rows: readonly Row[]): Promise<void> {
   const file = await lake.head(path);
+  if (file === undefined) throw new BlobChanged();
   let count = 0;
   let isSame = true;
-  for await (const chunk of file ? readRows(lake, file) : []) {
+  for await (const chunk of readRows(lake, file)) {
     for (const row of chunk) isSame &&= isSameRow(row, rows[count++]);
   }
   if (isSame && count === rows.length) return;

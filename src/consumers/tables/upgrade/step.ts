@@ -3,6 +3,7 @@
 
 import pMap from 'p-map';
 import { CONNECTIONS } from '../../../base/invocation.ts';
+import { BlobChanged } from '../../../lake/errors.ts';
 import { readJson } from '../../../lake/json-blob.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import { everyItem } from '../../../lake/pages.ts';
@@ -12,7 +13,7 @@ import { toDelta } from '../columns/delta-schema.ts';
 import { offsetOf } from '../ranges.ts';
 import { changeRequests } from '../requests.ts';
 import { entriesOf } from '../steps/staged.ts';
-import type { Step } from '../steps/step.ts';
+import { Overtaken, type Step } from '../steps/step.ts';
 import { NO_COLUMNS, parseSchema, type Unreadable } from '../table.ts';
 import { reportUnreadable } from '../unreadable.ts';
 import { checkStep, fromTheStart, landingKey, readStep } from './passes.ts';
@@ -29,20 +30,22 @@ export async function upgradeStep(step: Step): Promise<{ isDone: boolean }> {
   const { lake, stream } = step;
   const stored = step.table.snapshot.version < 0 ? await readOldState(lake, stream) : undefined;
   if (stored === undefined || stored.value.aside) return { isDone: true };
-  const old = stored.value;
-  const { move } = old;
-  if (move?.turn === old.turn) {
-    const change = await PHASES[move.phase](step, move, old);
-    if (change) await changeOldState(lake, stream, stored, { move: { ...move, ...change } });
-  } else {
-    const turn = crypto.randomUUID();
-    await changeOldState(lake, stream, stored, {
-      turn,
-      move: { ...(await begin(step, old)), turn },
-    });
-  }
+  const change = await changeAfter(step, stored.value).catch((thrown) => {
+    throw thrown instanceof BlobChanged ? new Overtaken() : thrown;
+  });
+  if (change && !(await changeOldState(lake, stream, stored, change))) throw new Overtaken();
   await step.save({ trouble: undefined });
   return { isDone: false };
+}
+
+async function changeAfter(step: Step, old: OldState): Promise<Partial<OldState> | undefined> {
+  const { move } = old;
+  if (move?.turn !== old.turn) {
+    const turn = crypto.randomUUID();
+    return { turn, move: { ...(await begin(step, old)), turn } };
+  }
+  const change = await PHASES[move.phase](step, move, old);
+  return change && { move: { ...move, ...change } };
 }
 
 type Phase = (step: Step, move: Move, old: OldState) => Promise<Partial<Move> | undefined>;
