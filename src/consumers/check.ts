@@ -1,9 +1,12 @@
 import pMap from 'p-map';
+import { subjectOf } from '../contracts/names.ts';
 import { resumeFrom } from '../lake/pages.ts';
 import { isStream } from '../lake/stream.ts';
+import { settingsOf } from '../operations/config/stream-settings.ts';
 import type { Advance, Runtime } from '../pipeline/runtime.ts';
 import { JOURNAL } from '../stream/commits.ts';
 import { resumeErasures } from './retention/erasure/record.ts';
+import { requestCommit } from './tables/requests.ts';
 import { OLD_STATES } from './tables/upgrade/state.ts';
 
 /**
@@ -11,6 +14,7 @@ import { OLD_STATES } from './tables/upgrade/state.ts';
  * files in `curated/` may have no follower that would move them.
  */
 const ROOTS = ['raw/', JOURNAL, OLD_STATES];
+const TABLES = 'tables/';
 const FOLDERS_A_STEP = 500;
 
 /**
@@ -26,27 +30,42 @@ export const advance: Advance = async (runtime, id) => {
   } else if (isStream(id)) {
     await runtime.journal.call(id, 'check');
   } else {
-    await checkPage(runtime, ...(JSON.parse(id) as [string, string, string?]));
+    await checkPage(runtime, JSON.parse(id));
   }
   return { done: true };
 };
 
-async function checkPage(
-  { lake, journal, startJob, resumeJob }: Runtime,
-  root: string,
-  prefix: string,
-  from?: string
-): Promise<void> {
-  const { items, cursor } = await resumeFrom(from, (cursor) =>
+/** With a subject of the registry, the pass is only for the tables that it is the contract of. */
+type PageId = [root: string, prefix: string, cursor?: string | null, subject?: string];
+
+const startPage = ({ startJob }: Pick<Runtime, 'startJob'>, page: PageId): Promise<void> =>
+  startJob('check', JSON.stringify(page));
+
+/** After a change of a subject. A quiet stream's table would not learn of it otherwise. */
+export function wakeTablesOf(runtime: Pick<Runtime, 'startJob'>, subject: string): Promise<void> {
+  return startPage(runtime, [TABLES, TABLES, null, subject]);
+}
+
+async function checkPage(runtime: Runtime, [root, prefix, from, subject]: PageId): Promise<void> {
+  const { lake, config, journal, startJob, resumeJob } = runtime;
+  const { items, cursor } = await resumeFrom(from ?? undefined, (cursor) =>
     lake.folders(prefix, { cursor, limit: FOLDERS_A_STEP })
   );
-  if (cursor !== undefined) await startJob('check', JSON.stringify([root, prefix, cursor]));
-  const visit = async (folder: string): Promise<void> => {
-    if (prefix === root) return startJob('check', JSON.stringify([root, folder]));
+  const goOn = (folder: string, at?: string): Promise<void> =>
+    startPage(
+      runtime,
+      subject ? [root, folder, at ?? null, subject] : at ? [root, folder, at] : [root, folder]
+    );
+  if (cursor !== undefined) await goOn(prefix, cursor);
+  const visit = async (folder: string): Promise<unknown> => {
+    if (prefix === root) return goOn(folder);
     const stream = folder.slice(root.length, -1);
     if (!isStream(stream)) return;
     if (root === OLD_STATES) return resumeJob('curated', stream);
-    await journal.call(stream, 'check').catch(() => startJob('check', stream));
+    if (!subject) return journal.call(stream, 'check').catch(() => startJob('check', stream));
+    const { contract, query } = settingsOf(config, stream);
+    const isConcerned = query?.enabled !== false && subjectOf(stream, contract) === subject;
+    return isConcerned && requestCommit(runtime, stream);
   };
   await pMap(items, visit, { concurrency: 6, stopOnError: false });
 }

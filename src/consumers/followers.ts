@@ -29,11 +29,11 @@ export const RETENTION_PAUSE_MS = 10 * MINUTE_MS;
 export const followerId = (stream: Stream, name?: string): string =>
   name ? `${stream} ${name}` : stream;
 
-/** Everything that comes after landing. */
-export function followersOf(config: Config, stream: Stream): Follower[] {
+/** Everything that comes after landing. `contracts` names the versions of those that are built in. */
+export function followersOf(config: Config, stream: Stream, contracts = ''): Follower[] {
   const own = settingsOf(config, stream);
   const { query, key, retention } = own;
-  const settings = digestOf(config, stream);
+  const settings = digestOf(config, stream, contracts);
   const follower = (kind: JobKind, delayMs: number, name?: string): Follower => ({
     kind,
     id: followerId(stream, name),
@@ -68,12 +68,13 @@ export function asJob(kind: JobKind, follow: Follow): Advance {
     const newest = await journal.call(stream, 'version');
     const progress = await follow(runtime, { stream, name, newest, began, background });
     const due = progress.done ? undefined : +now() + (progress.waitMs ?? 0);
-    const settings = digestOf(config, stream);
+    const settings = digestOf(config, stream, runtime.contracts.builtInVersions);
     await journal.call(stream, 'report', { kind, id, version: newest, settings, due });
     return progress;
   };
 }
 
-function digestOf(config: Config, stream: Stream): string {
-  return sha256(JSON.stringify(settingsOf(config, stream))).slice(0, 16);
+function digestOf(config: Config, stream: Stream, contracts = ''): string {
+  const settings = settingsOf(config, stream);
+  return sha256(JSON.stringify(settings) + (settings.contract?.file ? contracts : '')).slice(0, 16);
 }

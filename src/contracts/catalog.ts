@@ -36,6 +36,13 @@ export class ContractCatalog {
     this.#sources = sources;
   }
 
+  /** Changes when a deploy brings other contracts. */
+  get builtInVersions(): string {
+    return Object.values(this.#sources.builtIn)
+      .map(({ version }) => version)
+      .join();
+  }
+
   /** `undefined` only when the stream is known to have no contract. */
   async of(
     stream: Stream,

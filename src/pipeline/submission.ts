@@ -25,6 +25,7 @@ export interface Pipeline {
       options: { pinned?: string | undefined; background?: Background }
     ): Promise<Contract | undefined>;
     ofSchemaId(id: number): Promise<Validator>;
+    readonly builtInVersions?: string;
   };
 }
 

@@ -35,6 +35,7 @@ interface TableFacts {
   /** Why it is stopped, if it is. */
   readonly stop?: string | undefined;
   readonly leftOut: number;
+  readonly awaitsApproval?: boolean;
 }
 
 /** None when there is no journal. */
@@ -48,6 +49,12 @@ export async function compactionChecks(lake: Lake): Promise<Check[]> {
     const detail = `Tables are stopped: ${listOf(stopped.map(({ stream }) => stream))}.`;
     return [failed('compaction', detail, stopped[0]?.stop ?? '')];
   }
+  const held = all.flatMap(({ stream, awaitsApproval }) => (awaitsApproval ? stream : []));
+  if (held.length > 0) {
+    const detail = `A large rewrite awaits approval: ${listOf(held)}.`;
+    const fix = 'Run lakegate compact STREAM to see its time and cost.';
+    return [lacking('compaction', false, detail, fix)];
+  }
   const counts = all.flatMap(({ stream, leftOut }) =>
     leftOut > 0 ? `${leftOut} of ${stream}` : []
   );
@@ -59,7 +66,7 @@ export async function compactionChecks(lake: Lake): Promise<Check[]> {
 }
 
 async function factsOf(lake: Lake, stream: Stream): Promise<TableFacts> {
-  const { trouble } = (await readState(lake, stream)).state;
+  const { trouble, rewrite } = (await readState(lake, stream)).state;
   try {
     const table = await readTable(lake, stream);
     schemaOf(table);
@@ -68,6 +75,7 @@ async function factsOf(lake: Lake, stream: Stream): Promise<TableFacts> {
       stream,
       stop: lasts ? trouble.reason : undefined,
       leftOut: table.notes.unreadable.count,
+      awaitsApproval: rewrite?.isStarted === false,
     };
   } catch (thrown) {
     if (!hasCode(thrown, 'table_changed')) throw thrown;

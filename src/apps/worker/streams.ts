@@ -42,8 +42,12 @@ export function coordinatorClass(runtimeOf: RuntimeOf): typeof DurableObject<Env
       const { storage } = this.ctx;
       this.#parts ??= {
         coordinator: new Coordinator(stream, storage, () => {
-          const { lake, config, startJob } = runtimeOf(this.env);
-          return { lake, startJob, followers: followersOf(config, stream) };
+          const { lake, config, contracts, startJob } = runtimeOf(this.env);
+          return {
+            lake,
+            startJob,
+            followers: followersOf(config, stream, contracts.builtInVersions),
+          };
         }),
         opening: new Opening(stream, storage.kv, () => ({
           ...runtimeOf(this.env),
@@ -67,7 +71,9 @@ export function catalogClass(runtimeOf: RuntimeOf): typeof DurableObject<Env> {
     checkIfDue(time: number): Promise<Answer<void>> {
       return answerOf(() => {
         const runtime = runtimeOf(this.env);
-        const settings = sha256(JSON.stringify(runtime.config.streams));
+        const settings = sha256(
+          JSON.stringify(runtime.config.streams) + runtime.contracts.builtInVersions
+        );
         return this.#catalog.checkIfDue(runtime, time, settings);
       });
     }

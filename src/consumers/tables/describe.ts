@@ -11,10 +11,11 @@ import { type DataType, type Field, OWN_COLUMNS, type Schema } from './columns/s
 import { tableNameOf } from './ddl/names.ts';
 import { type AddFile, rowCountOf, tableFolder } from './delta/actions.ts';
 import { readSnapshot } from './delta/snapshot.ts';
-import { FILE_WEIGHT, inLake, weightOfFile } from './files.ts';
+import { inLake, weightOfFile } from './files.ts';
 import { readRows } from './parquet/read.ts';
 import type { Row } from './row.ts';
 import type { Column, ColumnType, RowPreview, TableLayout } from './shapes.ts';
+import { FILE_WEIGHT } from './sizes.ts';
 import { type TableStatus, tableStatus } from './status.ts';
 import { NO_COLUMNS, readTable, schemaOf } from './table.ts';
 

@@ -10,9 +10,6 @@ import type { ParquetFile } from './parquet/read.ts';
 import { writeParquet } from './parquet/write.ts';
 import type { Row } from './row.ts';
 
-/** The weight of the records that are held at once, and so of a full file. */
-export const FILE_WEIGHT = 12 * MIB;
-
 /** What a record's objects take beside its JSON. This bounds the rows of a file too. */
 const ROW_BYTES = 256;
 

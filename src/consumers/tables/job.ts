@@ -81,7 +81,10 @@ async function beginRun(step: Step): Promise<boolean> {
   const { count } = step.requests;
   const { run, served } = step.state;
   if (count <= (run?.request ?? served)) return true;
-  const { version, isComplete } = await step.runtime.journal.flush(step.stream);
+  const { journal, registry } = step.runtime;
+  // And every contract pushed before it, which this isolate may not have heard of.
+  await registry.log.latest();
+  const { version, isComplete } = await journal.flush(step.stream);
   if (isComplete) await step.save({ run: { request: count, target: version } });
   return isComplete;
 }

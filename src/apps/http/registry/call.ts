@@ -4,6 +4,7 @@ import { MAX_NUMBER } from '../../../contracts/registry/numbering.ts';
 import type { Registry } from '../../../contracts/registry/registry.ts';
 import { checkSubject } from '../../../contracts/registry/subjects.ts';
 import { RegistryAccess, requireContracts } from '../../../operations/access/registry.ts';
+import { visitEach } from '../../../operations/jobs/visit.ts';
 import { type Call, param } from '../route.ts';
 
 export interface Reading {
@@ -25,6 +26,12 @@ export function changing<Subject extends string | null>(
 ): { subject: Subject; by: string } {
   requireContracts(caller, services.config, subject);
   return { subject, by: caller.name };
+}
+
+/** Should this fail, a table still takes up the change with its next record. */
+export async function tellTables({ services }: Call, subject: string): Promise<void> {
+  const { wakeTablesOf } = await import('../../../consumers/check.ts');
+  await visitEach('tables', [subject], () => wakeTablesOf(services, subject));
 }
 
 export function subjectParam(call: Call): string {

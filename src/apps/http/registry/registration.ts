@@ -4,7 +4,7 @@ import { explainConflict } from '../../../contracts/registry/compatibility.ts';
 import { register, testCompatibility } from '../../../contracts/registry/registration.ts';
 import { type Route, route } from '../route.ts';
 import { schemaBody, submissionOf } from './bodies.ts';
-import { changing, reading, subjectParam, versionParam } from './call.ts';
+import { changing, reading, subjectParam, tellTables, versionParam } from './call.ts';
 import { flag, format, normalize } from './queries.ts';
 import { ok, schemaView, versionShape } from './views.ts';
 
@@ -30,6 +30,7 @@ const add = route({
     const read = await reading(call);
     if (!read.state.versionsOf(subject).some(read.access.sees)) changing(call, subject);
     read.access.requireReferences(submission.references);
+    const before = read.state.find(subject, 'latest')?.version;
     const { version, schema } = await register(read.registry, subject, submission, {
       id: given(body.id),
       version: given(body.version),
@@ -43,6 +44,7 @@ const add = route({
     });
     const known = read.state.find(subject, version);
     if (known) read.access.require(known);
+    if (version > (before ?? 0)) await tellTables(call, subject);
     const view = await schemaView(read, schema, call.query.format);
     return Response.json({ id: schema.id, version, ...view });
   },

@@ -4,7 +4,7 @@ import type { Version } from '../../../contracts/registry/log/state.ts';
 import { referrersOf } from '../../../contracts/registry/references.ts';
 import { requireVersion, requireVersions } from '../../../contracts/registry/subjects.ts';
 import { type Call, route } from '../route.ts';
-import { changing, type Reading, reading, subjectParam, versionParam } from './call.ts';
+import { changing, type Reading, reading, subjectParam, tellTables, versionParam } from './call.ts';
 import { deleted, deletedOnly, format, pageOf, paging, permanent } from './queries.ts';
 import { ok, textResponse, versionShape, versionView } from './views.ts';
 
@@ -86,7 +86,9 @@ const remove = route({
   answers: ok('The number of the version', z.int()),
   async handle(call) {
     const deletion = { ...changing(call, subjectParam(call)), permanent: call.query.permanent };
-    return Response.json(await deleteVersion(call.services.registry, deletion, versionParam(call)));
+    const version = await deleteVersion(call.services.registry, deletion, versionParam(call));
+    await tellTables(call, deletion.subject);
+    return Response.json(version);
   },
 });
 

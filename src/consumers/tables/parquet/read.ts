@@ -53,22 +53,28 @@ const AS_TEXT = {
 
 /**
  * A file's rows in its order, after the first `skip`, about a MiB of records at a time. Throws
- * `BlobChanged` if the file is gone.
+ * `BlobChanged` if the file is gone. With `allowsNulls`, a row that lacks a value has an empty one.
  */
-export function readRows(lake: Lake, file: ParquetFile, skip = 0): AsyncGenerator<Row[]> {
-  return read(lake, file, skip, true) as AsyncGenerator<Row[]>;
+export function readRows(
+  lake: Lake,
+  file: ParquetFile,
+  skip = 0,
+  allowsNulls = false
+): AsyncGenerator<Row[]> {
+  return read(lake, file, skip, true, allowsNulls) as AsyncGenerator<Row[]>;
 }
 
 /** The same, without fetching the records. */
 export function readOrigins(lake: Lake, file: ParquetFile, skip = 0): AsyncGenerator<RowOrigin[]> {
-  return read(lake, file, skip, false);
+  return read(lake, file, skip, false, false);
 }
 
 async function* read(
   lake: Lake,
   file: ParquetFile,
   skip: number,
-  hasRecords: boolean
+  hasRecords: boolean,
+  allowsNulls: boolean
 ): AsyncGenerator<RowOrigin[]> {
   const fetch = await fetcherOf(lake, file);
   const slice = async (start: number, end = file.size): Promise<ArrayBuffer> =>
@@ -90,7 +96,7 @@ async function* read(
     const count = Number(group.num_rows);
     const first = Math.max(0, skip - groupStart);
     groupStart += count;
-    const source = { file, fetch, metadata, group };
+    const source = { file, fetch, metadata, group, allowsNulls };
     const columns = names.map((name) =>
       name === undefined ? undefined : new ColumnReader(source, name, first)
     );
@@ -156,6 +162,7 @@ interface Source {
   readonly fetch: Fetch;
   readonly metadata: FileMetaData;
   readonly group: RowGroup;
+  readonly allowsNulls: boolean;
 }
 
 /**
@@ -207,8 +214,9 @@ class ColumnReader {
 
   required<Value>(): Value {
     const value = this.optional<Value>();
-    if (value === undefined) throw this.#fault('holds a null');
-    return value;
+    if (value !== undefined) return value;
+    if (!this.#source.allowsNulls) throw this.#fault('holds a null');
+    return (this.#name === '_record' ? new Uint8Array() : '') as Value;
   }
 
   /** Reads on until a value is ready. */

@@ -14,8 +14,9 @@ import {
   PIECE_BYTES,
   type RecordPosition,
 } from '../../records/read.ts';
-import { FILE_WEIGHT, weightOf } from '../files.ts';
+import { weightOf } from '../files.ts';
 import { offsetOf, positionAt, type Range } from '../ranges.ts';
+import { FILE_WEIGHT } from '../sizes.ts';
 import type { Unreadable } from '../table.ts';
 import type { Step } from './step.ts';
 

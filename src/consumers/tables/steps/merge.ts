@@ -1,13 +1,16 @@
 // Merges small files by tiers of size. A row is written again once for each tier that it climbs, so
-// at most seven times, and no more than a few dozen files are under half full.
+// at most five times, and no more than 60 files are under half full.
 
 import type { AddFile } from '../delta/actions.ts';
-import { FILE_WEIGHT, weightOfFile } from '../files.ts';
+import { weightOfFile } from '../files.ts';
+import { FILE_WEIGHT } from '../sizes.ts';
 import { rowsOf, sourcesOf, thatFit, weightOfFiles, withRoomFor } from './replace.ts';
 import type { Step } from './step.ts';
 
 /** A tier's files are this many times larger than those of the tier below, and merge at this count. */
 const FAN_IN = 8;
+/** Heavier files are the top tier. They are packed into full ones, which never merge again. */
+const TOP_TIER_WEIGHT = FILE_WEIGHT / 32;
 
 /** The next files to merge, if any. Other engines' files are left to them. */
 export function filesToMerge(files: Iterable<AddFile>): AddFile[] {
@@ -15,11 +18,10 @@ export function filesToMerge(files: Iterable<AddFile>): AddFile[] {
   for (const file of files) {
     const weight = weightOfFile(file) ?? Infinity;
     if (weight > FILE_WEIGHT / 2) continue;
-    const tier = Math.floor(Math.log(FILE_WEIGHT / weight) / Math.log(FAN_IN));
+    const tier = Math.max(0, Math.ceil(Math.log(TOP_TIER_WEIGHT / weight) / Math.log(FAN_IN)));
     tiers[tier] ??= [];
     tiers[tier].push(file);
   }
-  // Eight of the largest would not fit, so those merge as soon as they can fill a file.
   const isDue = (tier: AddFile[] = [], index: number): boolean =>
     index === 0 ? weightOfFiles(tier) > FILE_WEIGHT : tier.length >= FAN_IN;
   return thatFit(tiers.findLast((tier, index) => isDue(tier, index)) ?? []);

@@ -38,9 +38,10 @@ export async function passing(
     for (const id of supersedes) unapplied.delete(id);
     unapplied.set(batch, [...new Set(withRows)]);
   }
-  for (const { event } of waiting) {
+  for (const { event, range } of waiting) {
     const supersedes = supersededBy(event).flatMap((id) => [id, ...(notes.unapplied[id] ?? [])]);
-    if (event.kind === 'batch.done' && !notes.isRepairing) unapplied.set(event.subject, supersedes);
+    if (event.kind === 'batch.done' && range[0] >= position)
+      unapplied.set(event.subject, supersedes);
   }
   return {
     position: Math.max(position, to),

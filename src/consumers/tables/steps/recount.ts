@@ -1,9 +1,10 @@
 // Lakegate's own files carry their counts of unfit values as tags. Another engine's OPTIMIZE drops
 // those, so its files are read and counted again.
 
-import { FILE_WEIGHT, inLake, sumOf, unfitIn, weightOf } from '../files.ts';
+import { inLake, sumOf, unfitIn, weightOf } from '../files.ts';
 import { readRows } from '../parquet/read.ts';
 import { writeParquet } from '../parquet/write.ts';
+import { FILE_WEIGHT } from '../sizes.ts';
 import { missing, withRoomFor } from './replace.ts';
 import type { Step } from './step.ts';
 

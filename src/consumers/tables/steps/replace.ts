@@ -9,18 +9,12 @@ import { BlobChanged } from '../../../lake/errors.ts';
 import { PIECE_BYTES } from '../../records/read.ts';
 import type { Schema } from '../columns/schema.ts';
 import type { AddFile } from '../delta/actions.ts';
-import {
-  type Counts,
-  FILE_WEIGHT,
-  inLake,
-  sumOf,
-  weightOf,
-  weightOfFile,
-  writingBytes,
-} from '../files.ts';
+import { type Counts, inLake, sumOf, weightOf, weightOfFile, writingBytes } from '../files.ts';
 import { readOrigins, readRows } from '../parquet/read.ts';
 import type { Row, RowOrigin } from '../row.ts';
+import { FILE_WEIGHT } from '../sizes.ts';
 import type { Group, Replacement } from '../state.ts';
+import { BLOBS_RESTORED, restored, withoutSuperseded } from './restore.ts';
 import { entriesOf, noFiles, stage } from './staged.ts';
 import type { Step } from './step.ts';
 
@@ -43,6 +37,8 @@ export interface Rule {
   schemaFor(rows: readonly Row[]): { schema: Schema; needsRewrite: boolean };
   /** For a rebuild: a file that has been deleted counts as empty. */
   readonly allowsLoss?: boolean;
+  /** For a rebuild after another engine has changed the rows. */
+  readonly restores?: boolean;
   /** Work that new rows wait for may itself wait for memory. Other work tries again later. */
   readonly isUrgent?: boolean;
 }
@@ -248,15 +244,21 @@ class Replacer {
     const { lake, stream } = this.step;
     const { open } = this.replacement;
     const from = open?.rows ?? 0;
+    const { restores = false } = this.rule;
     const rows: Row[] = [];
+    const blobs = new Set<string>();
     let weight = 0;
     let isCut = false;
     try {
-      for await (const chunk of readRows(lake, inLake(stream, file), from)) {
-        isCut = weight > 0 && weight + weightOf(chunk) > FILE_WEIGHT;
+      for await (const chunk of readRows(lake, inLake(stream, file), from, restores)) {
+        for (const row of chunk) {
+          weight += weightOf([row]);
+          if (restores) blobs.add(row.path);
+          isCut = rows.length > 0 && (weight > FILE_WEIGHT || blobs.size > BLOBS_RESTORED);
+          if (isCut) break;
+          rows.push(row);
+        }
         if (isCut) break;
-        weight += weightOf(chunk);
-        for (const row of chunk) rows.push(row);
       }
     } catch (thrown) {
       if (!this.rule.allowsLoss || !(thrown instanceof BlobChanged)) {
@@ -264,14 +266,15 @@ class Replacer {
       }
     }
     const begun = open ?? { sources: [file.path], outputs: [], dropped: {} };
-    const group = await this.#write(begun, rows);
+    const group = await this.#write(begun, restores ? await restored(this.step, rows) : rows);
     if (!group || !isCut) this.#close(group);
     else this.#change({ open: { ...group, rows: from + rows.length, isAffected: true } });
   }
 
   /** Undefined when the group's earlier files are of no use any more. */
-  async #write(group: Group, all: readonly Row[]): Promise<Group | undefined> {
-    const { removal, eventTime } = this.rule;
+  async #write(group: Group, read: readonly Row[]): Promise<Group | undefined> {
+    const { removal, eventTime, restores } = this.rule;
+    const all = restores ? await withoutSuperseded(this.step, read) : read;
     const dropped = new Map(Object.entries(group.dropped));
     const rows = all.filter((row) => {
       const reason = removal?.reasonFor(row);

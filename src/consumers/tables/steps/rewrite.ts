@@ -6,14 +6,12 @@ import { evolve } from '../columns/evolve.ts';
 import type { Schema } from '../columns/schema.ts';
 import { joined, startOf } from '../ranges.ts';
 import type { Row } from '../row.ts';
+import { UNAPPROVED_BYTES } from '../sizes.ts';
 import { epochOf, type RewriteCause } from '../state.ts';
 import { bytesOf } from '../status.ts';
 import { NO_COLUMNS, NO_NOTES, type Notes, parseSchema } from '../table.ts';
 import { noReplacement, type Rule, replaceSome, startedOver } from './replace.ts';
 import type { Step } from './step.ts';
-
-/** A rewrite of more than this waits for approval. */
-const UNAPPROVED_BYTES = 10e9;
 
 type Records = readonly Pick<Row, 'json'>[];
 
@@ -90,6 +88,7 @@ export async function rewriteSome(
   const rule: Rule = {
     eventTime,
     allowsLoss: isRebuild,
+    restores: step.table.snapshot.log.foreignChange !== undefined,
     schemaFor(rows) {
       const evolved = evolve(schema, rows, hints);
       schema = evolved.schema;

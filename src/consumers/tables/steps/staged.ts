@@ -9,12 +9,10 @@ import type { Schema } from '../columns/schema.ts';
 import { type AddFile, tableFolder } from '../delta/actions.ts';
 import { namePrefix, newFileName } from '../files.ts';
 import type { Row } from '../row.ts';
+import { PAGE_BYTES } from '../sizes.ts';
 import type { StagedFiles } from '../state.ts';
 import { systemFolder } from '../table.ts';
 import type { Step } from './step.ts';
-
-/** Of the entries that the job's state holds, which every step reads and writes. */
-const PAGE_BYTES = 2 ** 17;
 
 export const pagesFolder = (stream: Stream): string => `${systemFolder(stream)}staged/`;
 

@@ -1,0 +1,10 @@
+import { MIB } from '../../base/units.ts';
+
+/** The weight of the records that are held at once, and so of a full file. */
+export const FILE_WEIGHT = 12 * MIB;
+
+/** Of the staged files' entries that the job's state holds, which every step reads and writes. */
+export const PAGE_BYTES = MIB / 8;
+
+/** A rewrite of more than this waits for approval. */
+export const UNAPPROVED_BYTES = 10e9;
