@@ -1,5 +1,6 @@
 import type { LetterFacts } from '../../consumers/sinks/letters.ts';
 import type { SinkStatus } from '../../consumers/sinks/status.ts';
+import type { TableDescription } from '../../consumers/tables/describe.ts';
 import type { Outcome } from '../../pipeline/quarantine/replay.ts';
 import type { Rejection as RejectedRow } from '../../pipeline/steps.ts';
 import type { Missed } from '../../sources/batches/missed.ts';
@@ -14,4 +15,5 @@ export type ShapesFit = [
   Fits<RejectedRow, shown.RejectedRow>,
   Fits<SinkStatus, shown.SinkStatus>,
   Fits<LetterFacts, shown.LetterFacts>,
+  Fits<TableDescription, shown.TableDescription>,
 ];

@@ -11,6 +11,7 @@ import {
   type LucideIcon,
   Send,
   ShieldAlert,
+  Table2,
 } from 'lucide-preact';
 import type { FunctionComponent } from 'preact';
 import type { Caller } from '../../../operations/access/caller.ts';
@@ -37,6 +38,8 @@ import { ReferenceView } from './views/reference/reference.tsx';
 import { StatusView } from './views/status.tsx';
 import { StreamsView } from './views/streams/list.tsx';
 import { StreamView } from './views/streams/stream.tsx';
+import { TablesView } from './views/tables/list.tsx';
+import { TableView } from './views/tables/table.tsx';
 
 export interface Section {
   readonly title: string;
@@ -67,6 +70,13 @@ export const SECTIONS: readonly Section[] = [
       compare: CompareView,
       history: HistoryView,
     },
+  },
+  {
+    title: 'Tables',
+    group: 'Data',
+    icon: Table2,
+    needs: ['read'],
+    views: { tables: TablesView, table: TableView },
   },
   {
     title: 'Contracts',

@@ -1,6 +1,8 @@
 // Answers whose types the gateway keeps beside code that does not compile for a browser.
 // ../../shapes-fit.ts holds these to them.
 
+import type { TableLayout } from '../../../../consumers/tables/shapes.ts';
+
 export interface ReplayOutcome {
   readonly status: 'created' | 'already_exists' | 'refused';
   readonly path?: string;
@@ -37,3 +39,18 @@ export interface LetterFacts {
   readonly example?: string;
   readonly backlog?: object;
 }
+
+export type TableDescription = TableLayout & {
+  readonly state: 'current' | 'behind' | 'widening' | 'awaiting approval' | 'stopped' | 'failing';
+  readonly reason?: string;
+  readonly rewrite?: { readonly bytes: number; readonly seconds: number; readonly dollars: number };
+  readonly updated?: string;
+  readonly rows: number;
+  readonly fileCount: number;
+  readonly bytes: number;
+  readonly unfit: Readonly<Record<string, number>>;
+  readonly unreadable: {
+    readonly count: number;
+    readonly latest: readonly { readonly path: string; readonly reason: string }[];
+  };
+};

@@ -50,24 +50,28 @@ export function Badge({
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
+interface CopyProps {
+  readonly text: string;
+  readonly label: string;
+}
+
 /** A value to take elsewhere, such as a path or a digest. */
-export function Copyable({ text, label }: { text: string; label: string }): VNode {
-  const copy = useAction(() => navigator.clipboard.writeText(text).then(() => text));
+export function Copyable({ text, label }: CopyProps): VNode {
   return (
     <span class="copyable">
       <code title={text}>{text}</code>
-      {isSecureContext && (
-        <button
-          type="button"
-          class="icon"
-          title={`Copy ${label}`}
-          onClick={() => copy.run()}
-          onBlur={copy.reset}
-        >
-          {copy.value ? <Check size={14} /> : <Copy size={14} />}
-        </button>
-      )}
+      <CopyButton text={text} label={label} />
     </span>
+  );
+}
+
+export function CopyButton({ text, label }: CopyProps): VNode | null {
+  const copy = useAction(() => navigator.clipboard.writeText(text).then(() => text));
+  if (!isSecureContext) return null;
+  return (
+    <button type="button" class="icon" title={`Copy ${label}`} onClick={() => copy.run()} onBlur={copy.reset}>
+      {copy.value ? <Check size={14} /> : <Copy size={14} />}
+    </button>
   );
 }
 

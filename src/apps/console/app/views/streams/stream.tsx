@@ -9,6 +9,7 @@ import { RangePicker } from './range.tsx';
 
 const RELATED = {
   payloads: 'Payloads',
+  table: 'Table',
   quarantine: 'Quarantine',
   batches: 'Batches',
   deliveries: 'Deliveries',
