@@ -34,7 +34,7 @@ export async function requestAndWait(
     gateway,
     statePath,
     (state) => state.served >= request || isHeld(state),
-    ({ error }) => error && printable(`${error.reason ?? 'A step failed.'} (${error.code})`)
+    troubleOf
   );
   const { count, latest } = status.unreadable;
   const isNewlyUnreadable = count > before.unreadable.count;
@@ -48,6 +48,9 @@ export async function requestAndWait(
   console.error(`Blobs that ${runs} left out, which "lakegate reconcile" lists: ${count}`);
   for (const blob of latest) console.error(`${printable(blob.path)}\n  ${printable(blob.reason)}`);
 }
+
+const troubleOf = ({ error }: Compaction): string | undefined =>
+  error && printable(`${error.reason ?? 'A step failed.'} (${error.code})`);
 
 function summaryOf({ stream, version, rows, journal }: Compaction): string {
   if (version !== undefined) return `Rows in tables/${stream}/ at version ${version}: ${rows}`;

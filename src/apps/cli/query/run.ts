@@ -18,6 +18,7 @@ export interface QueryOptions extends GatewayOptions {
 }
 
 export async function runQuery(sql: string, options: QueryOptions): Promise<void> {
+  if (sql.trim() === '') throw new Error('The SQL has no statement.');
   const gateway = new Gateway(options);
   const { DuckDBInstance } = await import('@duckdb/node-api').catch((error) => {
     if (!String(error.code).endsWith('MODULE_NOT_FOUND')) throw error;
