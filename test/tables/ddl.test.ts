@@ -25,7 +25,10 @@ describe('the statement for each engine', () => {
   it.each([
     ['duckdb', `CREATE OR REPLACE VIEW "shop_orders" AS FROM delta_scan('${LOCATION}');`],
     ['spark', `CREATE TABLE IF NOT EXISTS \`shop_orders\` USING DELTA LOCATION '${LOCATION}';`],
-    ['databricks', "-- CREATE EXTERNAL LOCATION lakegate URL 'abfss://lake@acme.dfs.core.windows.net/tables'"],
+    [
+      'databricks',
+      "-- CREATE EXTERNAL LOCATION lakegate URL 'abfss://lake@acme.dfs.core.windows.net/tables'",
+    ],
     ['fabric', 'https://acme.dfs.core.windows.net\n--   Path: /lake/tables/shop/orders\n'],
     ['fabric', 'hides nested columns (1 here). Set query.nested: flatten.'],
     ['synapse', `OPENROWSET(BULK '${LOCATION}/', FORMAT = 'DELTA')`],
@@ -36,7 +39,9 @@ describe('the statement for each engine', () => {
   });
 
   it('puts the table into a schema or a catalog', () => {
-    expect(ddlOf(table, 'databricks', { schema: 'main.raw' })).toContain('`main`.`raw`.`shop_orders`');
+    expect(ddlOf(table, 'databricks', { schema: 'main.raw' })).toContain(
+      '`main`.`raw`.`shop_orders`'
+    );
     expect(ddlOf(table, 'trino', { schema: 'raw' })).toMatch(/"delta"\.system.*\n.*'raw'/);
     expect(ddlOf(table, 'trino', { schema: 'lake.raw' })).toMatch(/"lake"\.system.*\n.*'raw'/);
   });

@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } fr
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
-import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { csvRows, ended } from '../support/batches.ts';
 import { CLI, lakegate } from '../support/cli.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
@@ -33,7 +33,7 @@ const tableOf = async (stream: string) => (await gateway.json('GET', `/tables/${
 async function commit(stream: string) {
   const { request } = (await gateway.json('POST', `/compactions/${stream}`)).body;
   const served = async () => (await tableOf(stream)).served;
-  await expect.poll(served, { timeout: 60_000, interval: 100 }).toBe(request);
+  await vi.waitUntil(async () => (await served()) === request, { timeout: 60_000, interval: 100 });
 }
 
 async function land(stream: string, id: string, json: string) {
@@ -157,7 +157,8 @@ describe('the routes', () => {
 
 describe('lakegate query', () => {
   it('prints exact values, and the fields that older files lack', async () => {
-    const sql = 'SELECT n, price, "at", who, items, "by", date - date AS n FROM shop_orders ORDER BY _id';
+    const sql =
+      'SELECT n, price, "at", who, items, "by", date - date AS n FROM shop_orders ORDER BY _id';
     expect(await query('--json', sql)).toEqual({
       code: 0,
       stderr: '',
@@ -197,7 +198,12 @@ describe('lakegate query', () => {
       code: 2,
       stderr: expect.stringContaining('shop/a-b and shop/a.b share the table name shop_a_b'),
     });
-    const chosen = await query('--json', '--table', 'shop_a_b=shop/a.b', 'SELECT stream FROM shop_a_b');
+    const chosen = await query(
+      '--json',
+      '--table',
+      'shop_a_b=shop/a.b',
+      'SELECT stream FROM shop_a_b'
+    );
     expect(chosen.stdout).toBe('[{"stream":"shop/a.b"}]\n');
   });
 
@@ -208,7 +214,11 @@ describe('lakegate query', () => {
     ['SELEC 1', /Parser Error/],
     [' ', /no statement/],
   ])('explains what is wrong with "%s"', async (sql, message) => {
-    expect(await query(sql)).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(message) });
+    expect(await query(sql)).toEqual({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringMatching(message),
+    });
   });
 
   it('starts over when a file has gone meanwhile, and gives no answer without it', async () => {
@@ -252,7 +262,16 @@ describe('lakegate query', () => {
 
 describe('lakegate ddl', () => {
   it('takes patterns, and refuses a name that two streams share', async () => {
-    const { stdout } = await admin('ddl', 'shop/o*', '*/pay', 'shop/orders', '--dialect', 'spark', '--root', '/mnt/');
+    const { stdout } = await admin(
+      'ddl',
+      'shop/o*',
+      '*/pay',
+      'shop/orders',
+      '--dialect',
+      'spark',
+      '--root',
+      '/mnt/'
+    );
     expect(stdout.match(/'.*'/g)).toEqual(["'/mnt/tables/shop/orders'", "'/mnt/tables/hr/pay'"]);
     expect((await admin('ddl', 'shop/a.b')).stderr).toContain('share the table name');
     expect((await admin('ddl', 'shop/a.b', '--name', 'dotted')).stdout).toContain('VIEW "dotted"');
@@ -306,7 +325,9 @@ describe('lakegate rebuild', () => {
   it('brings back a table that another engine has changed, which is not queried meanwhile', async () => {
     await land('shop/changed', 'a', '{"n":1}');
     const { path } = await firstAddIn('shop/changed');
-    await commitBeside('shop/changed', { remove: { path, dataChange: true, deletionTimestamp: 1 } });
+    await commitBeside('shop/changed', {
+      remove: { path, dataChange: true, deletionTimestamp: 1 },
+    });
     expect(await query('FROM shop_changed')).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('lakegate rebuild shop/changed'),

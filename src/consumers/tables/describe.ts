@@ -16,8 +16,8 @@ import { readRows } from './parquet/read.ts';
 import type { Row } from './row.ts';
 import type { Column, ColumnType, RowPreview, TableLayout } from './shapes.ts';
 import { FILE_WEIGHT } from './sizes.ts';
-import { type TableStatus, tableStatus } from './status.ts';
-import { NO_COLUMNS, readTable, schemaOf } from './table.ts';
+import { statusWithTable, type TableStatus } from './status.ts';
+import { NO_COLUMNS, schemaOf, type Table } from './table.ts';
 
 const PREVIEW_BYTES = 2000;
 
@@ -25,7 +25,7 @@ const rowsIn = (file: AddFile): number => rowCountOf(file) ?? 0;
 
 export type TableDescription = TableLayout & Omit<TableStatus, 'files'> & { fileCount: number };
 
-type Contents = Pick<TableLayout, 'version' | 'columns' | 'files' | 'appendOnly'>;
+type Contents = Pick<TableLayout, 'columns' | 'files' | 'appendOnly'>;
 
 export async function describeTable(
   runtime: Runtime,
@@ -33,29 +33,34 @@ export async function describeTable(
   container: string,
   background: Background
 ): Promise<TableDescription> {
-  // The status comes first, so that the files hold all that it calls served.
-  const { files: fileCount, ...status } = await tableStatus(runtime, stream);
-  const contents = await contentsOf(runtime, stream, background).catch((thrown): Contents => {
-    if (!hasCode(thrown, 'table_changed')) throw thrown;
-    return { columns: columnsOf(NO_COLUMNS), appendOnly: false };
-  });
-  const place = { name: tableNameOf(stream), container, folder: tableFolder(stream) };
-  return { ...status, fileCount, ...place, ...contents };
+  const { status, table } = await statusWithTable(runtime, stream);
+  const contents = table
+    ? await contentsOf(runtime, stream, table, background).catch(unlessChanged)
+    : UNREADABLE;
+  const address = { name: tableNameOf(stream), container, folder: tableFolder(stream) };
+  return { ...status, fileCount: status.files, ...address, files: undefined, ...contents };
+}
+
+/** Another engine has changed the table, so its files might give wrong answers. */
+const UNREADABLE: Contents = { columns: columnsOf(NO_COLUMNS), appendOnly: false };
+
+function unlessChanged(thrown: unknown): Contents {
+  if (hasCode(thrown, 'table_changed')) return UNREADABLE;
+  throw thrown;
 }
 
 async function contentsOf(
   runtime: Runtime,
   stream: Stream,
+  table: Table,
   background: Background
 ): Promise<Contents> {
-  const table = await readTable(runtime.lake, stream);
   const { version } = table.snapshot;
   const files = [...table.snapshot.files.values()];
   const hasEveryRow = files.reduce((rows, file) => rows + rowsIn(file), 0) === table.sequence - 1;
   const { supersede } = settingsOf(runtime.config, stream);
   const schema = version < 0 ? await plannedSchema(runtime, stream, background) : schemaOf(table);
   return {
-    ...(version >= 0 && { version }),
     columns: columnsOf(schema),
     files: files.map((file) => inLake(stream, file)),
     appendOnly: hasEveryRow && table.notes.rewrites === 0 && !supersede,

@@ -80,21 +80,30 @@ export async function tableGate(lake: Lake, stream: Stream): Promise<TableGate> 
 }
 
 export async function tableStatus(
-  { lake, startJob }: Pick<Runtime, 'lake' | 'startJob'>,
+  runtime: Pick<Runtime, 'lake' | 'startJob'>,
   stream: Stream
 ): Promise<TableStatus> {
+  return (await statusWithTable(runtime, stream)).status;
+}
+
+/** With the version that the status is of, unless another engine has changed the table. */
+export async function statusWithTable(
+  { lake, startJob }: Pick<Runtime, 'lake' | 'startJob'>,
+  stream: Stream
+): Promise<{ status: TableStatus; table: Table | undefined }> {
   const [{ state: stored }, { count, rebuild }, journal] = await Promise.all([
     readState(lake, stream),
     readRequests(lake, stream),
     newestVersion(lake, stream),
   ]);
   let { trouble } = stored;
-  const table = await readTable(lake, stream).catch((thrown) => {
+  const sound = await readTable(lake, stream).catch((thrown) => {
     if (!hasCode(thrown, 'table_changed')) throw thrown;
     if (rebuild <= stored.served)
       trouble = { code: thrown.code, reason: thrown.message, since: '' };
-    return readChangedTable(lake, stream);
+    return undefined;
   });
+  const table = sound ?? (await readChangedTable(lake, stream));
   const { snapshot, notes } = table;
   const state = currentState({ ...stored, trouble }, table);
   const files = [...snapshot.files.values()];
@@ -102,7 +111,7 @@ export async function tableStatus(
   // Another engine's commit wakes nothing.
   if (contents.uncounted > 0) await startJob('table', stream);
   const compacted = compactedIn(table);
-  return {
+  const status = {
     ...{ stream, requested: count, served: stored.served, journal },
     ...standingOf(state, compacted < journal || state.served < count),
     rewrite: state.rewrite && estimateOf(state.rewrite, files),
@@ -114,6 +123,7 @@ export async function tableStatus(
     unreadable: { count: notes.unreadable.count, latest: [...notes.unreadable.latest] },
     compacted,
   };
+  return { status, table: sound };
 }
 
 function standingOf(

@@ -12,8 +12,7 @@ import type { TableDescription } from '../../../consumers/tables/describe.ts';
 import type { TableEntry } from '../../../consumers/tables/shapes.ts';
 import { matchesStream, parseStream, STREAM_PATTERN } from '../../../lake/stream.ts';
 import { Gateway, type GatewayOptions, withGatewayOptions } from '../gateway.ts';
-import { listTables } from '../query/tables.ts';
-import { printable } from '../terminal.ts';
+import { listTables, unreadable } from '../query/tables.ts';
 import { callWithRetries } from '../waiting.ts';
 
 interface Options extends GatewayOptions, DdlOptions {
@@ -56,11 +55,9 @@ async function printDdl(patterns: string[], options: Options): Promise<void> {
   const streams = chooseStreams(await listTables(gateway), patterns, options.name);
   const outputs = (await pMap(streams, describe, { concurrency: 6 })).map((found) => {
     const table = { ...found, name: options.name ?? found.name };
-    if (table.state === 'stopped') {
-      const problem = printable(`The table of ${table.stream} is stopped. ${table.reason}`);
-      if (snapshot) throw new Error(problem);
-      console.error(problem);
-    } else if (table.version === undefined) {
+    if (snapshot && !table.files) throw unreadable(table);
+    if (table.state === 'stopped') console.error(unreadable(table).message);
+    else if (table.version === undefined) {
       console.error(`${table.stream} has no table yet. Run the SQL once it has its first row.`);
     }
     const sql = (options.incremental ? incrementalSql : ddlOf)(table, dialect, options);

@@ -11,6 +11,7 @@ import type { TableEntry } from '../../../consumers/tables/shapes.ts';
 import { type Gateway, isAnswer, objectPath } from '../gateway.ts';
 import { startProgress } from '../progress.ts';
 import { chunksOf } from '../request.ts';
+import { printable } from '../terminal.ts';
 import { callWithRetries, withRetries } from '../waiting.ts';
 
 const DOWNLOADS = 8;
@@ -24,6 +25,9 @@ export async function listTables(gateway: Gateway): Promise<TableEntry[]> {
   return (await callWithRetries<{ items: TableEntry[] }>(gateway, 'GET', '/tables')).items;
 }
 
+export const unreadable = ({ stream, reason }: TableDescription): Error =>
+  new Error(printable(reason ?? `The table of ${stream} can be read again once it is rebuilt.`));
+
 /** An erasure deletes files at once. The copy then starts over, from the newer version. */
 export async function copyTable(
   gateway: Gateway,
@@ -33,7 +37,7 @@ export async function copyTable(
   const isTransient = (error: unknown): boolean => isAnswer(error, 'not_found');
   return retry({ attempts: 3, firstMs: 100, longestMs: 1000, isTransient }, async () => {
     const table = await callWithRetries<TableDescription>(gateway, 'GET', `/tables/${stream}`);
-    if (!table.files) throw new Error(`The table of ${stream} is stopped. ${table.reason}`);
+    if (!table.files) throw unreadable(table);
     return { table, paths: await download(gateway, table.files, await mkdtemp(join(parent, 't'))) };
   }).catch((error) => {
     if (!isTransient(error)) throw error;

@@ -69,7 +69,13 @@ export function CopyButton({ text, label }: CopyProps): VNode | null {
   const copy = useAction(() => navigator.clipboard.writeText(text).then(() => text));
   if (!isSecureContext) return null;
   return (
-    <button type="button" class="icon" title={`Copy ${label}`} onClick={() => copy.run()} onBlur={copy.reset}>
+    <button
+      type="button"
+      class="icon"
+      title={`Copy ${label}`}
+      onClick={() => copy.run()}
+      onBlur={copy.reset}
+    >
       {copy.value ? <Check size={14} /> : <Copy size={14} />}
     </button>
   );

@@ -60,8 +60,8 @@ export function WithdrawButton({ batch: { id, rows } }: Props): VNode {
           act={() => showAnswer(at`/batches/${id}/withdraw`)}
           onClose={() => setAsking(false)}
         >
-          Its {count(rows.accepted)} rows, and those of its replays, leave the table and the
-          sinks. The file stays in the lake, so the batch can be restored.
+          Its {count(rows.accepted)} rows, and those of its replays, leave the table and the sinks.
+          The file stays in the lake, so the batch can be restored.
         </Confirm>
       )}
     </>

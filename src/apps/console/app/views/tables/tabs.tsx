@@ -100,7 +100,9 @@ function Listing<Item>({
   return (
     <Card>
       <Loaded from={page}>
-        {({ items }) => <Table rows={items} columns={columns} empty={<Empty title={`No ${of}`} />} />}
+        {({ items }) => (
+          <Table rows={items} columns={columns} empty={<Empty title={`No ${of}`} />} />
+        )}
       </Loaded>
     </Card>
   );
