@@ -38,7 +38,6 @@ describe.skipIf(!hasChromium)('tables in the console', () => {
     expect(await cellsOf('customer.tags')).toContain('list of string');
     expect(await cellsOf('big_number')).toContain('big number');
     expect([await fact('Rows'), await fact('Unfit values')]).toEqual(['3', '1']);
-    await tab.page.screenshot({ path: '/tmp/sf-1.png' }); // SHOT
   });
 
   test('shows the newest rows as text, the versions and a statement for each engine', async () => {
@@ -47,16 +46,13 @@ describe.skipIf(!hasChromium)('tables in the console', () => {
     await tab.click('Newest rows');
     await tab.sees('9007199254740993');
     expect(await tab.main.locator('tbody tr').first().textContent()).toContain('<img src=x');
-    await tab.page.screenshot({ path: '/tmp/sf-2.png' }); // SHOT
     await tab.click('Versions');
     await tab.sees('Rows written');
     expect(await tab.main.locator('tbody td').first().textContent()).toBe(await fact('Version'));
-    await tab.page.screenshot({ path: '/tmp/sf-3.png' }); // SHOT
     await tab.click('Connect');
     await tab.sees('delta_scan');
     await tab.click('Trino');
     await tab.sees('register_table');
-    await tab.page.screenshot({ path: '/tmp/sf-4.png' }); // SHOT
   });
 
   test('rebuilds after asking, and the open list of versions follows', async () => {

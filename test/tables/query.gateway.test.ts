@@ -193,6 +193,16 @@ describe('lakegate query', () => {
     expect(JSON.parse(many.stdout)[4999]).toEqual({ n: 4999, zero: 0, nan: 'NaN' });
   });
 
+  it('runs each statement once, and takes a semicolon in quotes or a comment for text', async () => {
+    const sql = String.raw`CREATE SEQUENCE runs; SELECT nextval('runs'); -- it's; not
+      PIVOT (SELECT id, 'a;''' AS "b;", e'\';' AS c, $x$;$$;$x$ AS d /* ; */ FROM shop_people)
+      ON id USING count(*) + currval('runs');`;
+    expect(await query('--json', sql)).toMatchObject({
+      stderr: '',
+      stdout: `[{"b;":"a;'","c":"';","d":";$$;","2":2}]\n`,
+    });
+  });
+
   it('does not guess between two streams of one name', async () => {
     expect(await query('FROM shop_a_b')).toMatchObject({
       code: 2,
@@ -212,7 +222,8 @@ describe('lakegate query', () => {
     ['SELECT absent FROM shop_people', /Binder Error.*absent/],
     ['FROM other.shop_people', /Catalog Error/],
     ['SELEC 1', /Parser Error/],
-    [' ', /no statement/],
+    ['/* ; */ ; -- none', /no statement/],
+    ["SELECT (CASE WHEN range < 9000 THEN '1' ELSE chr(27) END)::INT FROM range(9999)", /'\\x1b'/],
   ])('explains what is wrong with "%s"', async (sql, message) => {
     expect(await query(sql)).toEqual({
       code: 2,

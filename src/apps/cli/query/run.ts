@@ -11,6 +11,11 @@ import { printResult } from './output.ts';
 import { copyTable, type LocalTable, listTables } from './tables.ts';
 
 const TABLES_NAMED = 20;
+const MISSING_TABLE = /^Catalog Error: Table with name "?(\w+)"? does not exist/;
+
+/** White space and comments, each kind of quoted text, a word, or any other character. */
+const TOKEN =
+  /(?<blank>\s+|--[^\n\r]*|\/\*.*?\*\/)|e'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|\$(?<tag>\w*)\$.*?\$\k<tag>\$|\w+|./gis;
 
 export interface QueryOptions extends GatewayOptions {
   /** Names that come before the tables' own. */
@@ -18,7 +23,9 @@ export interface QueryOptions extends GatewayOptions {
 }
 
 export async function runQuery(sql: string, options: QueryOptions): Promise<void> {
-  if (sql.trim() === '') throw new Error('The SQL has no statement.');
+  const statements = statementsIn(sql);
+  const last = statements.pop();
+  if (last === undefined) throw new Error('The SQL has no statement.');
   const gateway = new Gateway(options);
   const { DuckDBInstance } = await import('@duckdb/node-api').catch((error) => {
     if (!String(error.code).endsWith('MODULE_NOT_FOUND')) throw error;
@@ -35,7 +42,8 @@ export async function runQuery(sql: string, options: QueryOptions): Promise<void
   try {
     await connection.run("SET TimeZone = 'UTC'");
     const catalog = new Catalog(gateway, connection, folder, options.table ?? []);
-    await printResult(await execute(connection, sql, catalog), options.json === true);
+    for (const statement of statements) await execute(connection, statement, catalog);
+    await printResult(await execute(connection, last, catalog), options.json === true);
   } catch (error) {
     // DuckDB's messages take several lines, and can quote a producer's text.
     if (error instanceof Error) error.message = error.message.replace(/[^\n]+/g, printable);
@@ -60,26 +68,39 @@ function privateFolder(): string {
   return folder;
 }
 
+/** Each is run by itself, so that trying one again never repeats the effects of another. */
+function statementsIn(sql: string): string[] {
+  const statements: string[] = [];
+  let statement = '';
+  let isEmpty = true;
+  for (const { 0: token, groups } of `${sql}\n;`.matchAll(TOKEN)) {
+    if (token === ';') {
+      if (!isEmpty) statements.push(statement.trim());
+      [statement, isEmpty] = ['', true];
+    } else {
+      statement += token;
+      isEmpty &&= groups?.blank !== undefined;
+    }
+  }
+  return statements;
+}
+
 /**
- * DuckDB itself tells which tables a statement reads, by failing to prepare it. Its own list of a
- * query's tables is empty for a join with USING, or for a PIVOT.
+ * DuckDB itself tells which tables a statement reads, by failing to find them before it starts. Its
+ * own list of a query's tables is empty for a join with USING, or for a PIVOT.
  */
 async function execute(
   connection: DuckDBConnection,
-  sql: string,
+  statement: string,
   catalog: Catalog
 ): Promise<DuckDBResult> {
-  const statements = await connection.extractStatements(sql);
-  for (let index = 0; ; ) {
-    const prepared = await statements.prepare(index).catch(async (error: Error) => {
-      const name = /^Catalog Error: Table with name "?(\w+)"? does not exist/.exec(
-        error.message
-      )?.[1];
+  for (;;) {
+    try {
+      return await connection.run(statement);
+    } catch (error) {
+      const name = MISSING_TABLE.exec((error as Error).message)?.[1];
       if (name === undefined || !(await catalog.add(name))) throw error;
-    });
-    if (!prepared) continue;
-    if (++index === statements.count) return prepared.stream();
-    await prepared.run();
+    }
   }
 }
 
