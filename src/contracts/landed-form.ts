@@ -5,7 +5,7 @@ export const int32 = { type: 'integer', minimum: -(2 ** 31), maximum: 2 ** 31 - 
 export const uint32 = { type: 'integer', minimum: 0, maximum: 2 ** 32 - 1 };
 export const int64 = { type: 'integer', format: 'int64' };
 export const uint64 = { type: 'integer', minimum: 0, exclusiveMaximum: 2 ** 64 };
-/** The format gives the query zone a column that holds very small and very large values. */
+/** The format gives the table a column that holds very small and very large values. */
 export const double = { type: 'number', format: 'double' };
 export const base64 = { type: 'string', contentEncoding: 'base64' };
 

@@ -58,7 +58,7 @@ export function register(program: Command): void {
     const batch = await new Gateway(options).json<Batch>('POST', `${batchPath(id)}/discard`);
     show(options, batch, `Discarded batch ${batch.id}. Its file stays in the lake.`);
   });
-  change('withdraw <id>', "take a batch's rows out of the query zone and the sinks").action(
+  change('withdraw <id>', "take a batch's rows out of the table and the sinks").action(
     async (id, options) => void (await act(id, 'withdraw', options))
   );
   change('restore <id>', 'publish the file of a superseded or withdrawn batch again')

@@ -39,7 +39,7 @@ async function erase(stream: string, id: string, options: Options): Promise<void
   console.log(dryRun ? 'Would erase:' : 'Erased:');
   for (const batch of batches) console.log(`  batch ${batch}`);
   for (const blob of blobs) console.log(`  ${printable(blob.path)}`);
-  console.log(`  rows in the query zone: ${zoneRows}`);
+  console.log(`  rows in the table: ${zoneRows}`);
   console.log(`  records in sinks: ${sinkRecords}`);
   if (spooled > 0) console.log(`  webhooks in the spool: ${spooled}`);
 }

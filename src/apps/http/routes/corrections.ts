@@ -52,7 +52,7 @@ export const correctionRoutes: readonly Route[] = [
   route({
     method: 'post',
     path: '/batches/{id}/withdraw',
-    summary: "Take a batch's rows out of the query zone and the sinks",
+    summary: "Take a batch's rows out of the table and the sinks",
     access: 'write',
     answers: { 202: { description: 'The batch that does so', schema: batchSchema } },
     handle: async (call) => {

@@ -89,7 +89,7 @@ function batchesMatching({ entries }: Segment, unmatched: Unmatched): number[] {
 const awaitsReplay = ({ state, replayedBy, supersededBy }: LoggedBatch): boolean =>
   state === 'failed' && !replayedBy && !supersededBy;
 
-/** Retention changes nothing here: the rows stay in the query zone and the sinks. */
+/** Retention changes nothing here: the rows stay in the table and the sinks. */
 async function check({ runtime, run }: RunStep, comparison: Comparison, id: string): Promise<void> {
   let batch = await lastAttemptOf(runtime.lake, id);
   if (batch && awaitsReplay(batch) && !comparison.isContinued) {
