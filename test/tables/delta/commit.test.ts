@@ -126,6 +126,14 @@ describe("a commit that meets another engine's", () => {
     expect(widened.log.metadata.configuration).toEqual({ owner: 'me' });
   });
 
+  it.each(['null', '{"minValues":{"n":NaN}}'])('goes on past statistics of %s', async (stats) => {
+    const { lake, base, paths } = await tableOf(1);
+    const add = { path: 'part-0.parquet', size: 1, modificationTime: 0, stats, dataChange: false };
+    await foreignCommit(lake, { add }, { remove: { path: paths[0], dataChange: false } });
+    const next = await commit(lake, STREAM, base, appending(await emptyFile(lake)));
+    expect(next.files.size).toBe(2);
+  });
+
   it('loses when a file that it removes is gone', async () => {
     const { lake, base, paths } = await tableOf(3);
     await foreignOptimize(lake, paths.slice(0, 2));
@@ -179,6 +187,19 @@ describe('a commit on a version that the log no longer has', () => {
     ).rejects.toMatchObject({ code: 'lake_unavailable' });
     expect(namesIn(lake, LOG)).toEqual(log);
     expect((await readSnapshot(lake, STREAM)).files.size).toBe(commits + 3);
+  });
+
+  it('does not count when a purge has deleted its name but not yet its parent', async () => {
+    const { lake, base } = await tableOf(2);
+    const parent = lake.blobs.get(commitPath(STREAM, 1));
+    const other = coldLake(lake);
+    await appendMany(other, 3);
+    await purgeAll(other);
+    lake.blobs.set(parent.path, parent);
+    await expect(
+      commit(lake, STREAM, base, appending(await emptyFile(lake)))
+    ).rejects.toMatchObject({ code: 'lake_unavailable' });
+    expect((await readSnapshot(lake, STREAM)).files.size).toBe(5);
   });
 
   it('is taken back when the folder was deleted', async () => {

@@ -13,7 +13,7 @@ it('a commit costs the same after 10,000 commits as after 100', async () => {
   await table.run(9800);
   const late = await table.run(100);
   expect(late.requests).toBe(early.requests);
-  expect(late.requests).toBeLessThan(4.1);
+  expect(late.requests).toBeLessThan(5.1);
   expect(late.bytes).toBeLessThan(1.15 * early.bytes);
   expect(await table.coldStart()).toBe(earlyStart);
   expect(table.snapshot.log.tombstones.size).toBe(500);
@@ -25,8 +25,8 @@ it('a table that has outlived its retention pays two deletions a commit, and sto
   const table = new BusyTable(() => wait(everyMs));
   await table.run(10 * commitsADay);
   const { requests } = await table.run(4 * commitsADay);
-  expect(requests).toBeGreaterThan(6);
-  expect(requests).toBeLessThan(6.25);
+  expect(requests).toBeGreaterThan(7);
+  expect(requests).toBeLessThan(7.25);
   expect(namesIn(table.lake, LOG).length).toBeLessThan(8.5 * commitsADay);
   expect(dataFiles(table.lake).length).toBeLessThan(9.5 * commitsADay);
   expect(table.snapshot.log.tombstones.size).toBeLessThan(550);

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../../src/base/units.ts';
+import { writeCheckpoint } from '../../../src/consumers/tables/delta/checkpoint.ts';
 import { checkpointPath, commitPath } from '../../../src/consumers/tables/delta/log.ts';
 import { maintain } from '../../../src/consumers/tables/delta/maintain.ts';
 import { purge } from '../../../src/consumers/tables/delta/purge.ts';
@@ -259,6 +260,14 @@ describe('a purge', () => {
     const { path } = await emptyFile(lake);
     expect(await purge(lake, STREAM, async () => true, cursor)).toBeUndefined();
     expect(dataFiles(lake)).toContain(path);
+  });
+
+  it('is not undone by a checkpoint that another instance finishes late', async () => {
+    const lake = await erasedFrom(1);
+    const stale = await readSnapshot(lake, STREAM);
+    await purgeAll(coldLake(lake));
+    await writeCheckpoint(lake, STREAM, stale);
+    await expectPurged(lake);
   });
 
   it('starts over on a table that was made anew', async () => {

@@ -132,5 +132,14 @@ export function rowCountOf({ stats }: Pick<AddFile, 'stats'>): number | undefine
   if (!stats) return undefined;
   // Most writers start with it, and a table's statistics can take megabytes to parse.
   const first = /^\{"numRecords":(\d+)/.exec(stats)?.[1];
-  return first === undefined ? (JSON.parse(stats).numRecords ?? undefined) : Number(first);
+  return first === undefined ? (parseStatistics(stats).numRecords ?? undefined) : Number(first);
+}
+
+/** They are optional, so another engine's that are not JSON count as none. */
+export function parseStatistics(stats: string): { readonly numRecords?: number | null } {
+  try {
+    return { ...JSON.parse(stats) };
+  } catch {
+    return {};
+  }
 }

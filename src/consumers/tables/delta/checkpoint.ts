@@ -110,8 +110,11 @@ export function writeCheckpoint(lake: Lake, stream: Stream, snapshot: Snapshot):
     await parquet.finish();
     const { version } = snapshot;
     const options = { contentType: 'application/vnd.apache.parquet' };
-    await lake.create(checkpointPath(stream, version), writer.getBytes(), options);
-    await writeLastCheckpoint(lake, stream, { version, size: rows.length });
+    const path = checkpointPath(stream, version);
+    const { created } = await lake.create(path, writer.getBytes(), options);
+    const isLast = await writeLastCheckpoint(lake, stream, { version, size: rows.length });
+    // The later one may be a purge's, and this one hold the values that were erased.
+    if (created && !isLast) await lake.remove(path);
   });
 }
 

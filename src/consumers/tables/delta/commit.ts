@@ -15,10 +15,17 @@ import {
   uriOf,
 } from './actions.ts';
 import { isInLog } from './load.ts';
-import { COMMIT_ID, type Commit, commitIdOf, commitPath, readLastCheckpoint } from './log.ts';
+import {
+  COMMIT_ID,
+  type Commit,
+  commitIdOf,
+  commitPath,
+  hasCheckpoint,
+  readLastCheckpoint,
+} from './log.ts';
 import { PROPERTIES } from './properties.ts';
 import { Replay } from './replay.ts';
-import { checked, readUnchecked, refuseUnsupported, remember } from './snapshot.ts';
+import { checked, forget, readUnchecked, refuseUnsupported, remember } from './snapshot.ts';
 import { totalRows } from './statistics.ts';
 
 /** The snapshot of a table with so many files fills the isolate's cache. */
@@ -182,13 +189,19 @@ function create(
  */
 async function standsOn(lake: Lake, stream: Stream, parent: Snapshot): Promise<boolean> {
   const version = parent.version + 1;
-  if (version > 0 && (await isInLog(lake, stream, parent))) return true;
-  const checkpoint = (await readLastCheckpoint(lake, stream)).named?.version ?? -1;
+  const [hasParent, { named }] = await Promise.all([
+    version > 0 && isInLog(lake, stream, parent),
+    readLastCheckpoint(lake, stream),
+  ]);
+  // After a restore, `_last_checkpoint` can name one that is gone.
+  const isAhead = named && named.version >= version && (await hasCheckpoint(lake, stream, named));
+  if (!isAhead && (hasParent || version === 0)) return true;
   // Clean-up spares the commit of the last checkpoint, so that checkpoint is of this very commit.
-  if (checkpoint === version || (version === 0 && checkpoint < 0)) return true;
-  await lake.remove(commitPath(stream, version));
-  if (checkpoint < version) return false;
+  if (isAhead && named.version === version) return true;
+  if (!hasParent) await lake.remove(commitPath(stream, version));
+  if (!isAhead) return false;
   // It may also have been made in time, and be part of that checkpoint.
+  forget(lake, stream);
   throw new LakegateError('lake_unavailable', 'The table moved on during a commit to it.');
 }
 

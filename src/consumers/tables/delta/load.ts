@@ -1,6 +1,8 @@
 // Reads a table from its log: from the start, or on from a version that is known.
 
+import { hasCode } from '../../../base/errors/error.ts';
 import { CONNECTIONS } from '../../../base/invocation.ts';
+import { CONFLICT, retryConflicts } from '../../../base/retry.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import { everyItem } from '../../../lake/pages.ts';
 import type { Stream } from '../../../lake/stream.ts';
@@ -55,8 +57,23 @@ export async function isInLog(lake: Lake, stream: Stream, snapshot: Snapshot): P
 }
 
 /** The newest version, with nothing known beforehand. */
-export async function loadSnapshot(lake: Lake, stream: Stream): Promise<Snapshot> {
-  const { named } = await readLastCheckpoint(lake, stream);
+export function loadSnapshot(lake: Lake, stream: Stream): Promise<Snapshot> {
+  return retryConflicts(async () => {
+    const { named, etag } = await readLastCheckpoint(lake, stream);
+    const loaded = await loadFrom(lake, stream, named).catch(ifDamaged);
+    // A clean-up meanwhile looks like a gap or like the log's end, but it follows a new checkpoint.
+    if ((await readLastCheckpoint(lake, stream)).etag !== etag) return CONFLICT;
+    if (loaded instanceof Error) throw loaded;
+    return loaded;
+  });
+}
+
+export function ifDamaged(thrown: unknown): Error {
+  if (hasCode(thrown, 'table_changed')) return thrown;
+  throw thrown;
+}
+
+async function loadFrom(lake: Lake, stream: Stream, named?: CheckpointName): Promise<Snapshot> {
   const checkpointed = named && (await fromCheckpoint(lake, stream, named, named.version));
   return checkpointed ? replayToEnd(lake, stream, checkpointed) : fromListing(lake, stream);
 }

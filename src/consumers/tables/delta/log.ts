@@ -113,18 +113,28 @@ export async function readLastCheckpoint(
   return { etag: blob.etag };
 }
 
-/** Leaves it alone if it names a later checkpoint, unless that one is gone. */
+export async function hasCheckpoint(
+  lake: Lake,
+  stream: Stream,
+  name: CheckpointName
+): Promise<boolean> {
+  const [path = ''] = checkpointPaths(stream, name);
+  if (await lake.head(path)) return true;
+  // It may just have made way for a later one.
+  const { named } = await readLastCheckpoint(lake, stream);
+  return named !== undefined && named.version > name.version;
+}
+
+/** False, with nothing written, when it names a later checkpoint that is there. */
 export function writeLastCheckpoint(
   lake: Lake,
   stream: Stream,
   checkpoint: { version: number; size: number }
-): Promise<void> {
+): Promise<boolean> {
   return retryConflicts(async () => {
     const { named, etag } = await readLastCheckpoint(lake, stream);
-    const [later] =
-      named && named.version > checkpoint.version ? checkpointPaths(stream, named) : [];
-    if (later !== undefined && (await lake.head(later))) return undefined;
-    const isWritten = await writeJson(lake, lastCheckpointPath(stream), checkpoint, etag);
-    return isWritten ? undefined : CONFLICT;
+    const isLater = named !== undefined && named.version > checkpoint.version;
+    if (isLater && (await hasCheckpoint(lake, stream, named))) return false;
+    return (await writeJson(lake, lastCheckpointPath(stream), checkpoint, etag)) || CONFLICT;
   });
 }

@@ -8,6 +8,7 @@ import {
   type LogState,
   OWN_ROWS,
   OWN_VERSION,
+  parseStatistics,
   type Snapshot,
   type Tombstone,
 } from './actions.ts';
@@ -161,7 +162,7 @@ export class Replay {
       this.#untrimmed.next++;
       const file = this.#files.get(path);
       if (!file?.stats || trimmedFiles.has(file)) continue;
-      const trimmed = { ...file, stats: keyStatistics(JSON.parse(file.stats)) };
+      const trimmed = { ...file, stats: keyStatistics(parseStatistics(file.stats)) };
       trimmedFiles.add(trimmed);
       this.#files.set(path, trimmed);
       this.#log.bytes += bytesOf(trimmed) - bytesOf(file);

@@ -5,7 +5,7 @@ import { MIB } from '../../../base/units.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import { type Snapshot, tableFolder } from './actions.ts';
-import { isInLog, loadSnapshot, readCommits, replayToEnd } from './load.ts';
+import { ifDamaged, isInLog, loadSnapshot, readCommits, replayToEnd } from './load.ts';
 import { readCommit, readLastCheckpoint } from './log.ts';
 import { unsupportedIn } from './properties.ts';
 import { Replay } from './replay.ts';
@@ -35,6 +35,10 @@ export function remember(lake: Lake, stream: Stream, snapshot: Snapshot): Snapsh
   return snapshot;
 }
 
+export function forget(lake: Lake, stream: Stream): void {
+  snapshots.delete(cacheKey(lake, stream));
+}
+
 /**
  * The newest version. With nothing new, that takes two small requests side by side. Throws
  * `table_changed` at a table that Lakegate must not go on with.
@@ -47,8 +51,9 @@ export async function readSnapshot(lake: Lake, stream: Stream): Promise<Snapshot
 export async function readUnchecked(lake: Lake, stream: Stream): Promise<Snapshot> {
   const key = cacheKey(lake, stream);
   const known = snapshots.get(key);
-  const caughtUp = known && (await catchUp(lake, stream, known));
-  if (caughtUp) return caughtUp === known ? known : remember(lake, stream, caughtUp);
+  const caughtUp = known && (await catchUp(lake, stream, known).catch(ifDamaged));
+  // A gap may be a clean-up that is under way, which only a fresh load can tell.
+  if (caughtUp && !(caughtUp instanceof Error)) return remember(lake, stream, caughtUp);
   const snapshot = noticingLoss(known, await loadSnapshot(lake, stream));
   if (snapshots.peek(key) === known) snapshots.delete(key);
   // With no log, it is the last known version that tells the next call of the loss.
