@@ -5,7 +5,7 @@ import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { batchOfPart, type LandedRecord } from '../records/read.ts';
 import type { Schema } from './columns/schema.ts';
-import { type AddFile, OWN_FILE_PREFIX, tableFolder } from './delta/actions.ts';
+import { type AddFile, OWN_FILE_PREFIX, parseStatistics, tableFolder } from './delta/actions.ts';
 import type { ParquetFile } from './parquet/read.ts';
 import { writeParquet } from './parquet/write.ts';
 import type { Row } from './row.ts';
@@ -108,13 +108,13 @@ const summaries = new WeakMap<AddFile, Summary>();
 function summaryOf(file: AddFile): Summary {
   const known = summaries.get(file);
   if (known) return known;
-  const { numRecords, nullCount, minValues, maxValues } = JSON.parse(file.stats ?? '{}');
+  const { numRecords, nullCount, minValues, maxValues } = parseStatistics(file.stats);
   const summary = {
     isAllFit: numRecords !== undefined && nullCount?._unfit === numRecords,
-    firstPath: minValues?._path ?? '',
-    lastPath: maxValues?._path ?? '',
-    earliest: Date.parse(minValues?._received),
-    latest: Date.parse(maxValues?._received),
+    firstPath: String(minValues?._path ?? ''),
+    lastPath: String(maxValues?._path ?? ''),
+    earliest: Date.parse(String(minValues?._received)),
+    latest: Date.parse(String(maxValues?._received)),
   };
   summaries.set(file, summary);
   return summary;

@@ -135,8 +135,15 @@ export function rowCountOf({ stats }: Pick<AddFile, 'stats'>): number | undefine
   return first === undefined ? (parseStatistics(stats).numRecords ?? undefined) : Number(first);
 }
 
+export interface Statistics {
+  readonly numRecords?: number | null;
+  readonly minValues?: Readonly<Record<string, unknown>> | null;
+  readonly maxValues?: Readonly<Record<string, unknown>> | null;
+  readonly nullCount?: Readonly<Record<string, unknown>> | null;
+}
+
 /** They are optional, so another engine's that are not JSON count as none. */
-export function parseStatistics(stats: string): { readonly numRecords?: number | null } {
+export function parseStatistics(stats = '{}'): Statistics {
   try {
     return { ...JSON.parse(stats) };
   } catch {

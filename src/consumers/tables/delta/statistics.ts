@@ -1,6 +1,6 @@
 // A file's statistics, as the log holds them.
 
-import { type AddFile, rowCountOf } from './actions.ts';
+import { type AddFile, rowCountOf, type Statistics } from './actions.ts';
 
 type Values = Readonly<Record<string, unknown>>;
 
@@ -18,7 +18,7 @@ export function totalRows(files: Iterable<AddFile>): number {
  * The JSON of only the statistics that Lakegate itself uses, from parsed JSON or from a
  * checkpoint's struct. A missing bound costs a query a read, and never a row.
  */
-export function keyStatistics(stats: Values): string {
+export function keyStatistics(stats: Partial<Record<keyof Statistics, unknown>>): string {
   const pick = (values: unknown, names: readonly string[]): Values =>
     Object.fromEntries(names.map((name) => [name, plain(name, Object(values)[name])]));
   return JSON.stringify({
