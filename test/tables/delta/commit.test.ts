@@ -182,9 +182,7 @@ describe('a commit on a version that the log no longer has', () => {
     await appendMany(other, 3);
     await purgeAll(other);
     const log = namesIn(lake, LOG);
-    await expect(
-      commit(lake, STREAM, base, appending(await emptyFile(lake)))
-    ).rejects.toMatchObject({ code: 'lake_unavailable' });
+    expect(await commit(lake, STREAM, base, appending(await emptyFile(lake)))).toBeUndefined();
     expect(namesIn(lake, LOG)).toEqual(log);
     expect((await readSnapshot(lake, STREAM)).files.size).toBe(commits + 3);
   });
@@ -196,9 +194,7 @@ describe('a commit on a version that the log no longer has', () => {
     await appendMany(other, 3);
     await purgeAll(other);
     lake.blobs.set(parent.path, parent);
-    await expect(
-      commit(lake, STREAM, base, appending(await emptyFile(lake)))
-    ).rejects.toMatchObject({ code: 'lake_unavailable' });
+    expect(await commit(lake, STREAM, base, appending(await emptyFile(lake)))).toBeUndefined();
     expect((await readSnapshot(lake, STREAM)).files.size).toBe(5);
   });
 

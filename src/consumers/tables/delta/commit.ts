@@ -49,7 +49,8 @@ export interface Change {
 /**
  * Makes the next version, or the table. It goes on past other engines' commits that do not
  * conflict. Undefined when it lost to a conflict or to another instance of Lakegate: start over
- * from `readSnapshot`. After an error the commit may or may not stand, which its `txn`s will tell.
+ * from `readSnapshot`, and delete nothing before that. A commit that failed, or that a checkpoint
+ * overtook, may stand all the same, which its `txn`s will tell.
  */
 export function commit(
   lake: Lake,
@@ -199,10 +200,9 @@ async function standsOn(lake: Lake, stream: Stream, parent: Snapshot): Promise<b
   // Clean-up spares the commit of the last checkpoint, so that checkpoint is of this very commit.
   if (isAhead && named.version === version) return true;
   if (!hasParent) await lake.remove(commitPath(stream, version));
-  if (!isAhead) return false;
-  // It may also have been made in time, and be part of that checkpoint.
-  forget(lake, stream);
-  throw new LakegateError('lake_unavailable', 'The table moved on during a commit to it.');
+  // With its parent still there, the cached snapshot would look like the newest.
+  if (isAhead) forget(lake, stream);
+  return false;
 }
 
 function conflicts(parent: Snapshot, newest: Snapshot, change: Change): boolean {
