@@ -18,6 +18,11 @@ test("today's file needs no change, and neither does another Worker's", () => {
   expect(upgradeOf('name = "site"\nmain = "src/index.ts"\n')).toBeUndefined();
 });
 
+test("the release's file is told that queries must move to the tables", () => {
+  const released = readFileSync('test/release/fixtures/0.1.0/wrangler.toml', 'utf8');
+  expect(upgradeOf(released)).toMatch(/from curated\/ into a Delta table.*30 days.*lakegate ddl/s);
+});
+
 test('an environment needs its own bindings, and inherits the migrations', () => {
   const upgrade = upgradeOf(`${TODAY}
 [[env.staging.workflows]]

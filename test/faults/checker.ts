@@ -1,7 +1,7 @@
 import { createDecipheriv, createHash, hkdfSync } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'yaml';
-import type { Evidence, Notice, Stored } from './evidence.ts';
+import type { Evidence, Notice, Stored, TableRow } from './evidence.ts';
 import { CANARY, type Marked, PII_SECRET, SINKS_OF, type Submission } from './plan.ts';
 
 /** A YAML blob's digest is that of its value as canonical JSON. */
@@ -41,6 +41,15 @@ function* exactlyOnce(place: string, due: Marked[], held: Marked[]) {
     else if (!isDeepStrictEqual(copies[0], record)) yield `${place}: altered ${record.mark}`;
   }
   for (const mark of found.keys()) yield `${place}: unexpected ${mark}`;
+}
+
+/** A typed column holds what its record does, and no two rows of a stream share a `_sequence`. */
+function* soundColumns(rows: TableRow[]) {
+  const numbered = grouped(rows, ({ path, sequence }) => `${path.split('/', 3)} ${sequence}`);
+  for (const [number, same] of numbered) if (same.length > 1) yield `zone: shared ${number}`;
+  for (const { path, mark, record } of rows) {
+    if (mark !== JSON.parse(record).mark) yield `zone: mistyped ${path}`;
+  }
 }
 
 function* wholeBlobs(landed: Submission[], raw: Stored[]) {
@@ -162,7 +171,8 @@ export function findingsOf(plan: Submission[], evidence: Evidence) {
     ...wholeBlobs(landed, evidence.raw),
     ...quarantined(plan, new Set(landed), evidence.quarantine),
     ...journalled(evidence),
-    ...exactlyOnce('zone', due, parsed(evidence.zone)),
+    ...exactlyOnce('zone', due, parsed(evidence.zone.map(({ record }) => record))),
+    ...soundColumns(evidence.zone),
     ...Object.entries(evidence.rows).flatMap(([sink, rows]) => [
       ...exactlyOnce(sink, dueAt(sink), parsed(rows)),
     ]),

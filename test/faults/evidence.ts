@@ -1,11 +1,8 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { type BlobItem, ContainerClient } from '@azure/storage-blob';
-import { DuckDBInstance } from '@duckdb/node-api';
 import pMap from 'p-map';
 import pRetry from 'p-retry';
 import { exchange } from '../support/proxy.ts';
+import { filesAsTable, liveFilesIn, onCopy } from '../tables/duckdb.ts';
 
 // The lake is listed by Azure's SDK, fetched by plain HTTP and queried by DuckDB, so no fault in
 // Lakegate's readers can hide here.
@@ -18,21 +15,23 @@ export interface Stored {
   metadata: Record<string, string>;
 }
 
-async function rowsOf(files: Stored[]) {
-  const folder = mkdtempSync(join(tmpdir(), 'lakegate-evidence-'));
-  const database = await DuckDBInstance.create(':memory:', { threads: '1' });
-  const connection = await database.connect();
-  try {
-    for (const [n, { bytes }] of files.entries())
-      writeFileSync(join(folder, `${n}.parquet`), bytes);
-    const sql = `SELECT _record FROM read_parquet('${folder}/*.parquet', union_by_name = true)`;
-    return (await connection.runAndReadAll(sql)).getRowsJson().map(([record]) => record as string);
-  } finally {
-    connection.closeSync();
-    database.closeSync();
-    rmSync(folder, { recursive: true });
-  }
+export interface TableRow {
+  path: string;
+  sequence: string;
+  /** The typed column. */
+  mark: string;
+  record: string;
 }
+
+/** DuckDB and delta-rs both take it. */
+export const ROWS_OF = (table: string) =>
+  `SELECT _path AS path, CAST(_sequence AS VARCHAR) AS sequence, mark, _record AS record FROM ${table}`;
+
+const rowsOf = (blobs: Stored[]) =>
+  onCopy(blobs, async (ask, root) => {
+    const live = await liveFilesIn(blobs, ask, root);
+    return (live.length > 0 ? await ask(ROWS_OF(filesAsTable(root, live))) : []) as TableRow[];
+  });
 
 /** Gives a function that reads the lake as it is then. It fetches each version of a blob once. */
 export function lakeReader(sasUrl: string) {
@@ -59,12 +58,11 @@ export function lakeReader(sasUrl: string) {
     };
     const blobs = (await pMap(container.listBlobsFlat(), read, { concurrency: 16 })).flat();
     const under = (start: RegExp) => blobs.filter(({ path }) => start.test(path));
-    const curated = under(/^curated\//);
     return {
       raw: under(/^raw\//),
       quarantine: under(/^quarantine\//),
-      zone: curated.length > 0 ? await rowsOf(curated) : [],
-      others: under(/^(?!raw\/|quarantine\/|curated\/)/),
+      zone: await rowsOf(under(/^tables\//)),
+      others: under(/^(?!raw\/|quarantine\/)/),
     };
   };
 }

@@ -1,11 +1,13 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { deltaRs, hasDeltaRs } from '../support/delta-rs.ts';
 import { startGateway } from '../support/gateway.ts';
 import { freshLake } from '../support/lake.ts';
+import { memoryLake } from '../support/memory-lake.ts';
 import { type Fault, type SeenRequest, startProxy } from '../support/proxy.ts';
 import { hasFtpServer } from '../support/pulls-ftp.ts';
 import { findingsOf } from './checker.ts';
-import { type Evidence, lakeReader } from './evidence.ts';
-import { CANARY, planOf, pullOf, type Submission } from './plan.ts';
+import { type Evidence, lakeReader, ROWS_OF } from './evidence.ts';
+import { CANARY, planOf, pullOf, SINKS_OF, type Submission } from './plan.ts';
 import { producerOf } from './producer.ts';
 import { countsOf, explain, report, reportEvidence } from './report.ts';
 import { startRig } from './rig.ts';
@@ -40,12 +42,15 @@ function flawsIn(evidence: Evidence): [Partial<Evidence>, RegExp][] {
   const first = others.find(({ path }) => path.endsWith('orders/segments/999999999998.json'));
   const copy = { ...first, path: first.path.replace('999999999998', '000000000000') };
   const withoutFirst = { others: others.filter((blob) => blob !== first) };
+  const withFirstRow = (change: object) => ({ zone: zone.with(0, { ...zone[0], ...change }) });
   return [
     [withoutFirst, /^journal: gap/],
     [withoutFirst, /^journal: lost/],
     [{ others: [...others, copy] }, /^journal: repeated/],
     [{ zone: [...zone, zone[0]] }, /^zone: repeated/],
-    [{ zone: zone.with(0, zone[0].replace('é', 'e')) }, /^zone: altered/],
+    [{ zone: [...zone, zone[0]] }, /^zone: shared/],
+    [withFirstRow({ record: zone[0].record.replace('é', 'e') }), /^zone: altered/],
+    [withFirstRow({ mark: null }), /^zone: mistyped/],
     [{ rows: { ...rows, cosmos: rows.cosmos.slice(1) } }, /^cosmos: lost/],
     [{ notices: { ...notices, queue: [] } }, /^queue: 0 ids/],
     [{ notices: { ...notices, bus: renamed } }, /^bus: 2 ids/],
@@ -54,6 +59,13 @@ function flawsIn(evidence: Evidence): [Partial<Evidence>, RegExp][] {
     [{ others: [{ ...quarantine[0], bytes: Buffer.from(CANARY) }] }, /^lake: sensitive/],
     [{ logs: `${logs} sig=${encodeURIComponent(secrets.at(-1) as string)}` }, /^logs: secret/],
   ];
+}
+
+async function rowsByDeltaRs({ others }: Evidence) {
+  const blobs = others.map((blob) => [blob.path, { ...blob, modified: new Date() }] as const);
+  const streams = Object.keys(SINKS_OF);
+  const steps = streams.map((stream) => ({ stream, sql: ROWS_OF('t') }));
+  return (await deltaRs(memoryLake(new Map(blobs)), streams, steps)).flat();
 }
 
 test.skipIf(!hasFtpServer)(
@@ -74,7 +86,10 @@ test.skipIf(!hasFtpServer)(
     const findings = [...unanswered, ...checked.findings];
     reportEvidence(evidence);
     if (findings.length > 0) expect.fail(explain(findings, [...planned, pullOf()], evidence));
-    report('done: the checker finds nothing');
+    if (hasDeltaRs) {
+      expect(findingsOf(plan, { ...evidence, zone: await rowsByDeltaRs(evidence) })).toEqual([]);
+    }
+    report(`done: the checker finds nothing${hasDeltaRs ? ', nor does delta-rs' : ''}`);
     expect(Object.keys(outcomes).sort()).toEqual(['accepted', 'refused', 'spooled']);
     expect(FAULTS.filter((fault) => !injected[fault])).toEqual([]);
     // These test the checker, which needs no large lake.

@@ -27,7 +27,7 @@ export async function runSchedule(rig: Rig, { isNextDay = false } = {}) {
   await Promise.allSettled(rig.instances.map(({ tick }) => tick(rig.minutesAhead)));
 }
 
-/** Asks both gateways at once, so that their runners race. Otherwise a run comes once a minute. */
+/** Asks both gateways at once, so that their runners race. */
 export async function askForCompactions({ instances }: Rig) {
   const request = { method: 'POST', headers: { authorization: `Bearer ${ADMIN_KEY}` } };
   await Promise.allSettled(

@@ -11,6 +11,7 @@ import { startOutbox } from './partner.ts';
 import {
   dumpRows,
   dumpSpool,
+  getBlob,
   listBlobs,
   loadRows,
   loadSpool,
@@ -63,9 +64,6 @@ const READ_BY_REQUESTS: [RegExp, Sent][] = [
   [/^system\/pulls\/catalog\/state\.json/, get('/pulls')],
   [/^system\/pulls\/.*\/runs\//, get('/pulls/orders/runs')],
   [/^system\/pulls\/.*\/dead-letters\//, get('/pulls/catalog/dead-letters')],
-  [/^system\/query\/shop\/orders\/state\.json/, get('/compactions/shop/orders')],
-  [/^system\/query\/misc\/formats\/requests\.json/, post('/compactions/misc/formats')],
-  [/^system\/query\/.*\/unreadable\//, retention('misc/damaged')],
   [/^system\/retention\/.*\/state\.json/, retention('vendor/archive')],
   [/^system\/retention\/.*\/held\//, retention('vendor/archive')],
   [/^system\/audit\/.*\/retention\//, get('/audit/vendor/archive?of=retention')],
@@ -76,19 +74,25 @@ const READ_IN_THE_BACKGROUND = [
   /^system\/batches\/due\//,
   /^system\/batches\/ledger\/vendor\/prices\/.*\.json/,
   /^system\/uploads\/copies\//,
-  /^system\/query\/vendor\/customers\/batches\//,
   /^system\/pulls\/.*\.parameters/,
   /^system\/providers\//,
   /^raw\/shop\/orders\/backlog-1\.json/,
 ];
+
+/** Each of a stream that no earlier test wakes, since the move into the table reads them once. */
+const READ_BY_THE_MOVE = {
+  'github/push': /^system\/query\/github\/push\/state\.json/,
+  'crm/people': /^system\/query\/crm\/people\/requests\.json/,
+  'misc/damaged': /^system\/query\/misc\/damaged\/unreadable\//,
+};
 
 const FTP_LEDGER = /^system\/pulls\/.*\/files\.json/;
 const MINUTES = /^system\/metrics\/hours\//;
 const LOG_SUMMARIES = /^system\/(keys|registry)\/(snapshot|recent)\.json/;
 
 const NOT_TRIED = [
-  // Nothing reads the state of the release's sweep.
-  /^system\/sweep\//,
+  // Nothing reads the state of the release's sweep, nor its lists of each batch's Parquet files.
+  /^system\/(sweep|query\/.*\/batches)\//,
   // Read only once the drop folders no longer fit one page.
   /^system\/uploads\/sweeps\//,
   // Marks, of which only the name is read.
@@ -144,7 +148,11 @@ async function expectRefusal(request: Sent) {
 }
 
 test('each kind of record in the fixture is accounted for', () => {
-  const tried = [...READ_BY_REQUESTS.map(([kind]) => kind), ...READ_IN_THE_BACKGROUND];
+  const tried = [
+    ...READ_BY_REQUESTS.map(([kind]) => kind),
+    ...READ_IN_THE_BACKGROUND,
+    ...Object.values(READ_BY_THE_MOVE),
+  ];
   const known = blobsOf(...tried, FTP_LEDGER, MINUTES, LOG_SUMMARIES, ...NOT_TRIED);
   // A path without its stream, its pull, its ids and its numbers.
   const kindOf = ({ path }) =>
@@ -187,8 +195,27 @@ test("a log's summaries are passed over, and not written again", async () => {
   });
 });
 
+test('the move into a table waits, and goes on afterwards', async () => {
+  const streams = Object.keys(READ_BY_THE_MOVE);
+  const kinds = Object.values(READ_BY_THE_MOVE);
+  await whileNewer(blobsOf(...kinds), async () => {
+    await pMap(streams, (stream) => gateway.call('POST', `/compactions/${stream}`));
+    await pMap(kinds, refusalInLog);
+  });
+  for (const stream of streams) expect((await gateway.compact(stream)).version).toBeDefined();
+});
+
+async function ofTable(name: string): Promise<Stored[]> {
+  const path = `system/tables/github/push/${name}.json`;
+  return [{ path, metadata: {}, text: `${await getBlob(gateway.sasUrl, path)}` }];
+}
+
+test.for(['state', 'requests'])("a table's %s.json is refused to a request", async (name) => {
+  await whileNewer(await ofTable(name), () => expectRefusal(get('/compactions/github/push')));
+});
+
 test('the status names state that it cannot read', async () => {
-  await whileNewer(blobsOf(/^system\/query\/shop\/orders\/state\.json/), async () => {
+  await whileNewer(await ofTable('state'), async () => {
     const { checks } = (await gateway.send(get('/status'))).body;
     const refused = checks.filter(({ state, fix }) => state === 'failed' && REFUSAL.test(fix));
     expect(refused.map(({ name }) => name)).toEqual(['compaction']);
@@ -207,9 +234,6 @@ test('jobs and the schedule wait, and go on afterwards', async () => {
   await whileNewer([provider], async () => {
     await whileNewer(blobsOf(...others), async () => {
       waiting = await gateway.putFile('vendor/prices/new.csv', 'sku,cents\nZ,1\n');
-      await gateway.file(`vendor/customers/customers.csv?corrects=${batches.snapshot}`, 'id\n9\n');
-      await gateway.once('/inventories/vendor/customers?of=journal', ({ items }) => items[1]);
-      await gateway.call('POST', '/compactions/vendor/customers');
       await gateway.tick();
       await pMap([...others, /^webhooks\//], refusalInLog);
       await gateway.once(
@@ -230,7 +254,6 @@ test('jobs and the schedule wait, and go on afterwards', async () => {
     gateway.run(lines),
   ]);
   expect(ended.map(({ state }) => state)).toEqual(['done', 'done', 'done']);
-  await gateway.compact('vendor/customers');
   expect(await gateway.compact('shop/orders')).toMatchObject({ unreadable: { count: 0 } });
   const { items } = await gateway.once('/deliveries/shop/orders', (body) =>
     body.items.every(({ state }) => state === 'current')

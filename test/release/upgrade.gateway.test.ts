@@ -1,22 +1,28 @@
 // What the release stored opens, whole, under today's code, and work goes on from there. The tests
 // share one lake and run in order. They use only what a user has: the HTTP API, the command and the
-// Parquet files. So they must hold as they are when stored records are migrated.
+// tables. So they must hold as they are when stored records are migrated.
 
 import pMap from 'p-map';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { hasFtpServer } from '../support/pulls-ftp.ts';
-import { query } from '../tables/duckdb.ts';
+import { onCopy, query } from '../tables/duckdb.ts';
 import { sweepUploads } from '../uploads/support.ts';
 import { bearer, until } from './client.ts';
 import { FOLDER, facts, openFixture, type Upgraded } from './fixture.ts';
 import { startOutbox } from './partner.ts';
 import { AVRO, github, PERSON, PRICE, QUIRKS, stripe } from './payloads.ts';
-import { bytesOf, readLines } from './stores.ts';
+import { bytesOf, listBlobs, readLines } from './stores.ts';
 
 const { keys, batches, open, runs } = facts;
 const vendor = bearer(keys.vendor.key);
 const sent = readLines(FOLDER, 'sent');
-const answers = readLines(FOLDER, 'answers');
+const answers = readLines(FOLDER, 'answers').map((answer) => {
+  if (!answer.request.path.startsWith('/tables/')) return answer;
+  // The folder is another, and the table has more columns.
+  const { folder, columns } = answer.body;
+  const kept = expect.arrayContaining(columns.map((column) => expect.objectContaining(column)));
+  return { ...answer, body: { folder: folder.replace('curated/', 'tables/'), columns: kept } };
+});
 const nameOf = ({ request: { method, path, text = '' } }) => `${method} ${path} ${text}`.trim();
 
 let gateway: Upgraded;
@@ -37,11 +43,13 @@ async function rowsOf(batch: { outputs: string[] }) {
   );
 }
 
-/** The stream's records in the query zone, once it has caught up. */
+/** The stream's records in its table, once it has caught up. */
 async function zoneOf(stream: string) {
   await gateway.compact(stream);
-  const sql = `SELECT _record FROM t WHERE _path LIKE 'raw/${stream}/%' ORDER BY _record`;
-  return (await query(gateway.lake, sql)).map(({ _record }) => JSON.parse(_record as string));
+  const sql = 'SELECT _record FROM t ORDER BY _record';
+  return (await query(gateway.lake, sql, stream)).map(({ _record }) =>
+    JSON.parse(_record as string)
+  );
 }
 
 const delivered = (stream: string) =>
@@ -158,6 +166,36 @@ describe('work that was under way', () => {
   test('an erasure ends, and what was erased stays away', async () => {
     await gateway.once(`/erasures/shop/orders/${open.erasure}`, ({ phase }) => phase === 'done');
     expect((await zoneOf('shop/orders')).map(({ order }) => order)).toEqual([...'AABCDE']);
+  });
+
+  test('each row in curated/ moves into its table, once, and the old files are set aside', async () => {
+    const old = gateway.blobs.filter(({ path }) => path.startsWith('curated/'));
+    await expect.poll(() => listBlobs(gateway.sasUrl, 'curated/')).toEqual([]);
+    const aside = (await listBlobs(gateway.sasUrl, 'system/query/')).map(({ path }) => path);
+    expect(aside.filter((path) => path.endsWith('.parquet'))).toEqual(
+      old.map(({ path }) => path.replace(/^curated\/(.*?\/.*?)\//, 'system/query/$1/curated/'))
+    );
+
+    const rowsOf = (table: string) => `SELECT _id, _path, _ordinal, _digest, _received, _contract,
+      _record, _headers, date::VARCHAR AS date FROM ${table}`;
+    const copies = old.map((blob) => ({ path: blob.path, bytes: bytesOf(blob) }));
+    const before = await onCopy(copies, (ask, root) => {
+      const files = `read_parquet('${root}/curated/**/*.parquet', union_by_name = true)`;
+      return ask(rowsOf(`(FROM ${files} UNION ALL BY NAME SELECT '' AS _headers WHERE false)`));
+    });
+    const after = await query(gateway.lake, rowsOf('t'));
+    const { ids } = await gateway.get(`/erasures/shop/orders/${open.erasure}`);
+    const kept = before.filter(({ _id }) => !ids.includes(_id));
+    expect(kept.length).toBeGreaterThan(40);
+    expect(after).toEqual(expect.arrayContaining(kept));
+    const places = after.map(
+      ({ _path, _received, _ordinal }) => `${_path} ${_received} ${_ordinal}`
+    );
+    expect(places).toEqual([...new Set(places)]);
+    expect(await gateway.get('/compactions/misc/damaged')).toMatchObject({
+      ...{ requested: 1, served: 1 },
+      unreadable: { count: 1, latest: [{ path: 'raw/misc/damaged/changed.json' }] },
+    });
   });
 
   test('sinks get their backlog once, and nothing from before it', async () => {
@@ -326,7 +364,7 @@ describe('new work', () => {
     await expect.poll(counts).toEqual([3, 3]);
   });
 
-  test('retention goes on, and the rows whose blobs it deleted stay in Parquet', async () => {
+  test('retention goes on, and the rows whose blobs it deleted stay in the table', async () => {
     const { outputs } = await gateway.get(`/batches/${batches.unacknowledged}`);
     expect((await objectAt(outputs[0])).status).toBe(200);
     await gateway.call('PUT', `/batches/${batches.unacknowledged}/acknowledgements/warehouse`);

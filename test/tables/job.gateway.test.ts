@@ -47,7 +47,7 @@ it('compacts what landed a moment ago, through lost replies and requests that ov
   const writes = new Set();
   proxy.fault = ({ method, path, headers }) => {
     const token = headers['x-ms-meta-write'];
-    if (method !== 'PUT' || !/^(curated|system\/query)/.test(path) || writes.has(token)) return;
+    if (method !== 'PUT' || !/^(system\/)?tables/.test(path) || writes.has(token)) return;
     return writes.add(token).size % 3 === 2 ? 'lose-reply' : undefined;
   };
   for (const n of range(5)) {
@@ -55,7 +55,6 @@ it('compacts what landed a moment ago, through lost replies and requests that ov
     expect((await gateway.json('POST', '/compactions/shop/orders')).status).toBe(202);
   }
   await cli('compact', 'shop/orders');
-  // This one joins a file that has rows.
   await post('last', '{}');
   expect(await cli('compact', 'shop/orders')).toMatchObject({ code: 0 });
   proxy.fault = () => undefined;
@@ -64,15 +63,11 @@ it('compacts what landed a moment ago, through lost replies and requests that ov
   expect(body).toMatchObject({ state: 'idle', served: 7, rows: 10, compacted: body.journal });
 });
 
-it('prints DDL that DuckDB runs', async () => {
-  const ddl = async (root: string) => (await cli('ddl', 'shop/orders', '--root', root)).stdout;
-  const sql = `SELECT n, price, note, date = _received::DATE AS dated FROM shop_orders WHERE _id = 'big'`;
-  expect(await query(gateway.lake, sql, ddl)).toEqual([
+it("gives the contract's columns their exact values", async () => {
+  const sql = `SELECT n, price, note, date = _received::DATE AS dated FROM t WHERE _id = 'big'`;
+  expect(await query(gateway.lake, sql)).toEqual([
     { n: '9007199254740993', price: '0.100000000000000000', note: 'a "b"\n é', dated: true },
   ]);
-  const { stdout } = await cli('ddl', 'shop/orders', '--dialect', 'spark', '--json');
-  expect(JSON.parse(stdout).sql).toContain('`price` DECIMAL(38, 18)');
-  expect(stdout).not.toContain('sig=');
 });
 
 it('compacts unasked, unless that is switched off', async () => {
@@ -80,13 +75,12 @@ it('compacts unasked, unless that is switched off', async () => {
   await gateway.ingest('plain/type', 'a', '1');
   for (const stream of ['quiet/type', 'plain/type']) {
     await expect.poll(() => pathsIn(gateway.lake, `system/journal/${stream}/`)).not.toEqual([]);
-    await gateway.hurry('compaction', stream);
   }
   await vi.waitFor(
     async () => expect((await gateway.json('GET', '/compactions/plain/type')).body.rows).toBe(1),
     { timeout: 30_000, interval: 200 }
   );
-  expect(await pathsIn(gateway.lake, 'system/query/quiet/')).toEqual([]);
+  expect(await pathsIn(gateway.lake, 'tables/quiet/')).toEqual([]);
 });
 
 it('names a blob that it cannot read, exits 1 and goes on', async () => {
@@ -97,10 +91,10 @@ it('names a blob that it cannot read, exits 1 and goes on', async () => {
   await lake.replace(body.path, Buffer.from('{"a": \xff'), blob, blob.etag);
   expect(await cli('compact', 'quiet/damaged')).toMatchObject({
     code: 1,
-    stdout: 'Rows added to curated/quiet/damaged/: 1\n',
+    stdout: expect.stringMatching(/^Rows in tables\/quiet\/damaged\/.*: 1\n$/),
     stderr: expect.stringContaining(body.path),
   });
-  expect(await pathsIn(lake, 'system/query/quiet/damaged/unreadable/')).toHaveLength(1);
+  expect(await pathsIn(lake, 'system/tables/quiet/damaged/unreadable/')).toHaveLength(1);
   expect(await cli('compact', 'quiet/damaged')).toMatchObject({
     code: 0,
     stderr: expect.stringMatching(/earlier runs left out.*: 1\n/),
@@ -112,8 +106,11 @@ it('takes a payload of 25 MiB', async () => {
   expect(await gateway.ingest('quiet/large', 'a', body)).toMatchObject({ status: 201 });
   await gateway.ingest('quiet/large', 'b', '1');
   expect(await cli('compact', 'quiet/large')).toMatchObject({ code: 0 });
-  const sql = `SELECT length(_record)::INT AS size FROM t WHERE _path LIKE '%large%' ORDER BY 1`;
-  expect(await query(gateway.lake, sql)).toEqual([{ size: 1 }, { size: body.length }]);
+  const sql = `SELECT length(_record)::INT AS size FROM t ORDER BY 1`;
+  expect(await query(gateway.lake, sql, 'quiet/large')).toEqual([
+    { size: 1 },
+    { size: body.length },
+  ]);
 });
 
 it('lets only an admin start a run', async () => {
