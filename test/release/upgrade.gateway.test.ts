@@ -188,7 +188,12 @@ describe('work that was under way', () => {
     const kept = before.filter(({ _id }) => !ids.includes(_id));
     expect(kept.length).toBeGreaterThan(40);
     const texts = new Set(after.map((row) => JSON.stringify(row)));
-    expect(kept.map((row) => JSON.stringify(row)).filter((row) => !texts.has(row)).join('\n')).toBe('');
+    expect(
+      kept
+        .map((row) => JSON.stringify(row))
+        .filter((row) => !texts.has(row))
+        .join('\n')
+    ).toBe('');
     const places = after.map(
       ({ _path, _received, _ordinal }) => `${_path} ${_received} ${_ordinal}`
     );

@@ -1,13 +1,18 @@
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { differingColumns } from '../../src/consumers/reconcile/cells.ts';
+import { INVENTORY } from '../../src/consumers/reconcile/inventory.ts';
 import { nextBlobs } from '../../src/consumers/reconcile/paging.ts';
 import { tableFolder } from '../../src/consumers/tables/delta/actions.ts';
-import { writeDataFile } from '../../src/consumers/tables/files.ts';
+import { inLake, writeDataFile } from '../../src/consumers/tables/files.ts';
 import { writeParquet } from '../../src/consumers/tables/parquet/write.ts';
+import { requestCommit } from '../../src/consumers/tables/requests.ts';
 import { commitTable, readTable, schemaOf } from '../../src/consumers/tables/table.ts';
 import { digestOf } from '../../src/lake/digest.ts';
+import { createJson } from '../../src/lake/json-blob.ts';
 import { run, STREAM } from '../support/batches.ts';
+import { deltaRs, hasDeltaRs } from '../support/delta-rs.ts';
 import { memoryLake } from '../support/memory-lake.ts';
-import { compact, land, liveRows, range } from '../tables/support.ts';
+import { compact, land, liveRows, range, step } from '../tables/support.ts';
 import {
   deadLetter,
   deliverUpTo,
@@ -193,6 +198,72 @@ test.each(['raw', 'files', 'zone', 'journal', 'erasures'])(
     expect(report.findings).toEqual([]);
   }
 );
+
+describe('typed columns', () => {
+  async function grown() {
+    const runtime = fresh();
+    const records = [
+      { at: '2025-03-04T05:06:07.123456Z', price: 1.25, who: { name: 'Ann' }, tags: [1, 2] },
+      { at: 'never', price: -3, who: { name: 'Bo', age: 7 }, tags: [], flag: true },
+    ];
+    for (const [n, record] of records.entries()) {
+      await land(runtime, `${n}`, JSON.stringify(record));
+      await compact(runtime);
+    }
+    return runtime;
+  }
+
+  test('are no fault where an older file lacks those that came later', async () => {
+    expect(await reconcile(await grown())).toMatchObject({ findings: [], uncompared: 0 });
+  });
+
+  test.skipIf(!hasDeltaRs)(
+    "are no fault in another engine's file",
+    async () => {
+      const runtime = await grown();
+      await deltaRs(runtime.lake, STREAM, [{ do: 'optimize' }]);
+      expect((await readTable(runtime.lake, STREAM)).snapshot.files.size).toBe(1);
+      expect(await reconcile(runtime)).toMatchObject({ findings: [], uncompared: 0 });
+    },
+    120_000
+  );
+
+  test.for([
+    ['price', '1.25', '1.250000000000000001'],
+    ['at', '123456Z', '123457Z'],
+    ['who', 'Ann', 'Amy'],
+    ['tags', '[1,2]', '[1]'],
+  ])('are named when %s differs from the record, however little', async ([name, from, to]) => {
+    const { lake } = await grown();
+    const schema = schemaOf(await readTable(lake, STREAM));
+    const [row] = await liveRows(lake);
+    const json = Buffer.from(`${Buffer.from(row.json)}`.replace(from, to));
+    const file = inLake(STREAM, await writeDataFile(lake, STREAM, [{ ...row, json }], schema));
+    const { differing } = await differingColumns(lake, file, 0, writeParquet([row], schema).bytes);
+    expect(differing).toEqual([name]);
+  });
+
+  test('are no fault at any step of a widening and a correction', async () => {
+    const runtime = copy();
+    await land(runtime, 'wide', '{"v":0.5}');
+    await run(runtime, 'a.csv', 'v\n7\n');
+    await requestCommit(runtime, STREAM);
+    do expect((await reconcile(runtime)).findings).toEqual([]);
+    while (await step(runtime));
+    expect(await reconcile(runtime)).toMatchObject({ findings: [], notYetDue: { compaction: 0 } });
+  });
+});
+
+test('a table that another engine has changed is a fault, and no file outside it is read', async () => {
+  const runtime = copy();
+  const { version } = (await readTable(runtime.lake, STREAM)).snapshot;
+  const next = `${tableFolder(STREAM)}_delta_log/${`${version + 1}`.padStart(20, '0')}.json`;
+  await createJson(runtime.lake, next, {
+    protocol: { minReaderVersion: 3, minWriterVersion: 7, readerFeatures: ['unheardOf'] },
+  });
+  expect(namesOf(await reconcile(runtime))).toEqual([`corrupt query zone ${tableFolder(STREAM)}`]);
+  expect(() => INVENTORY.zone(runtime, STREAM, `0 ${at.json}`)).toThrow('a file of the table');
+});
 
 test('pages that are cut by size miss no blob, though others go meanwhile', async () => {
   const lake = memoryLake();
