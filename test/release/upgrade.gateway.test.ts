@@ -185,7 +185,9 @@ describe('work that was under way', () => {
     });
     const after = await query(gateway.lake, rowsOf('t'));
     const { ids } = await gateway.get(`/erasures/shop/orders/${open.erasure}`);
-    const kept = before.filter(({ _id }) => !ids.includes(_id));
+    const { supersedes } = await gateway.batch(facts.stopped[2]);
+    // The erasure and the correction that were under way have ended since.
+    const kept = before.filter(({ _id }) => ![...ids, ...supersedes].includes(_id));
     expect(kept.length).toBeGreaterThan(40);
     const texts = new Set(after.map((row) => JSON.stringify(row)));
     expect(

@@ -66,9 +66,11 @@ test('a time fills a column only if the calendar has it', () => {
       );
 
       const fits =
-        isDay && Math.max(hour, zoneHour) < 24 && Math.max(minute, zoneMinute) < 60 && second < 60;
+        isDay && Math.max(hour, zoneHour) < 24 && Math.max(minute, zoneMinute) < 60 && second <= 60;
       const seconds =
-        +midnight / 1000 + ((hour + zoneHour) * 60 + minute + zoneMinute) * 60 + second;
+        +midnight / 1000 +
+        ((hour + zoneHour) * 60 + minute + zoneMinute) * 60 +
+        Math.min(second, 59);
       const micros = Big(`0.${digits.slice(0, 6)}`)
         .plus(seconds)
         .times(1e6);
