@@ -97,12 +97,25 @@ test("retention's cursor", async () => {
 test("reconcile's cursors", async () => {
   await fc.assert(
     fc.asyncProperty(
-      fc.constantFrom(...Object.values(INVENTORY)),
+      fc.constantFrom(...Object.values(INVENTORY).filter((page) => page !== INVENTORY.zone)),
       cursorText,
       async (page, cursor) => {
         const { items } = await page(runtime, STREAM, cursor);
         expect(items.filter(({ fault }) => fault)).toEqual([]);
       }
+    ),
+    fuzzing(300)
+  );
+});
+
+test("the cursor that names one of a table's files", async () => {
+  const starts = fc.constantFrom('', '0 ', `0 tables/${STREAM}/`, `0 tables/${STREAM}/../`);
+  await fc.assert(
+    fc.asyncProperty(starts, cursorText, (start, text) =>
+      INVENTORY.zone(runtime, STREAM, start + text).then(
+        ({ items }) => void expect(items).toMatchObject([{ isGone: true }]),
+        refusedWith('invalid_request', 'invalid_path')
+      )
     ),
     fuzzing(300)
   );

@@ -56,7 +56,7 @@ test('reconcile reads the sink, and erase clears it with the lake and the spool'
   const spool = await gateway.runtime.getR2Bucket('SPOOL');
   await spool.put(`${groupPrefix({ source: 'shop', type: 'people', id: 'a' })}entry`, MARK);
   const dry = await cli('erase shop/people a --dry-run');
-  expect(dry.stdout).toMatch(/a\.json\n.*zone: 1\n.*sinks: 1\n.*spool: 1\n/);
+  expect(dry.stdout).toMatch(/a\.json\n.*table: 1\n.*sinks: 1\n.*spool: 1\n/);
   expect(await table.held()).toHaveLength(1);
   expect(await holdersOf(gateway.lake, MARK)).toHaveLength(2);
   expect((await cli('erase shop/people a')).stdout).toBe(

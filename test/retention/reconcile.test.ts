@@ -262,7 +262,9 @@ test('a table that another engine has changed is a fault, and no file outside it
     protocol: { minReaderVersion: 3, minWriterVersion: 7, readerFeatures: ['unheardOf'] },
   });
   expect(namesOf(await reconcile(runtime))).toEqual([`corrupt query zone ${tableFolder(STREAM)}`]);
-  expect(() => INVENTORY.zone(runtime, STREAM, `0 ${at.json}`)).toThrow('a file of the table');
+  await expect(INVENTORY.zone(runtime, STREAM, `0 ${at.json}`)).rejects.toThrow(
+    'a file of the table'
+  );
 });
 
 test('pages that are cut by size miss no blob, though others go meanwhile', async () => {

@@ -35,7 +35,7 @@ export async function filesPage({ lake }: Runtime, stream: Stream): Promise<Page
 }
 
 /** Which rows of which blobs a file holds. The cursor is a count of rows to skip, and the file. */
-export function zonePage(
+export async function zonePage(
   runtime: Runtime,
   stream: Stream,
   from: string | undefined
