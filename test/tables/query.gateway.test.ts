@@ -189,7 +189,7 @@ describe('lakegate query', () => {
       query('--json', '--table', 'p=shop/planned', 'SELECT n FROM p'),
       query('--json', "SELECT range AS n, 0.0 AS zero, 'nan'::DOUBLE AS nan FROM range(5000)"),
     ]);
-    expect(none.stdout).toBe('[]\n');
+    expect(none).toMatchObject({ stdout: '[]\n', stderr: expect.stringContaining('no table yet') });
     expect(JSON.parse(many.stdout)[4999]).toEqual({ n: 4999, zero: 0, nan: 'NaN' });
   });
 
@@ -200,6 +200,13 @@ describe('lakegate query', () => {
     expect(await query('--json', sql)).toMatchObject({
       stderr: '',
       stdout: `[{"b;":"a;'","c":"';","d":";$$;","2":2}]\n`,
+    });
+  });
+
+  it('lists the tables', async () => {
+    expect(JSON.parse((await query('--json', 'show tables;')).stdout)).toContainEqual({
+      name: 'shop_orders',
+      stream: 'shop/orders',
     });
   });
 
@@ -218,7 +225,7 @@ describe('lakegate query', () => {
   });
 
   it.each([
-    ['FROM hr_pay', /no table hr_pay\..*may read: shop_a_b, shop_a_b, shop_orders, shop_people\./],
+    ['FROM hr_pay', /may read no table hr_pay/],
     ['SELECT absent FROM shop_people', /Binder Error.*absent/],
     ['FROM other.shop_people', /Catalog Error/],
     ['SELEC 1', /Parser Error/],

@@ -10,7 +10,6 @@ import { printable } from '../terminal.ts';
 import { printResult } from './output.ts';
 import { copyTable, type LocalTable, listTables } from './tables.ts';
 
-const TABLES_NAMED = 20;
 const MISSING_TABLE = /^Catalog Error: Table with name "?(\w+)"? does not exist/;
 
 /** White space and comments, each kind of quoted text, a word, or any other character. */
@@ -94,6 +93,7 @@ async function execute(
   statement: string,
   catalog: Catalog
 ): Promise<DuckDBResult> {
+  if (/^show\s+tables$/i.test(statement)) return connection.run(await catalog.listing());
   for (;;) {
     try {
       return await connection.run(statement);
@@ -108,7 +108,7 @@ async function execute(
 class Catalog {
   readonly #added = new Set<string>();
   readonly #copies = new Map<string, LocalTable>();
-  #listed: TableEntry[] | undefined;
+  #listed: Promise<TableEntry[]> | undefined;
 
   constructor(
     readonly gateway: Gateway,
@@ -127,17 +127,26 @@ class Catalog {
     return true;
   }
 
+  /** A query of all the tables. DuckDB knows only those that were added. */
+  async listing(): Promise<string> {
+    const tables = await this.#tables();
+    const column = (name: keyof TableEntry): string =>
+      `unnest([${tables.map((table) => STANDARD.text(table[name])).join()}]) AS ${name}`;
+    return `SELECT ${column('name')}, ${column('stream')}`;
+  }
+
+  #tables(): Promise<TableEntry[]> {
+    this.#listed ??= listTables(this.gateway);
+    return this.#listed;
+  }
+
   async #streamNamed(name: string): Promise<string> {
     const alias = tableNamed(this.aliases, name, 'Give each another name.');
     if (alias) return alias.stream;
-    this.#listed ??= await listTables(this.gateway);
-    const table = tableNamed(this.#listed, name, `Choose one with --table ${name}=STREAM.`);
+    const table = tableNamed(await this.#tables(), name, `Choose one with --table ${name}=STREAM.`);
     if (table) return table.stream;
-    const names = this.#listed.map((each) => each.name);
-    const more = names.length > TABLES_NAMED ? ` and ${names.length - TABLES_NAMED} more` : '';
-    const known = names.length > 0 ? `${names.slice(0, TABLES_NAMED).join(', ')}${more}` : 'none';
     throw new Error(
-      `There is no table ${name}. A stream gets one seconds after its first record. This key may read: ${known}.`
+      `This key may read no table ${name}. SHOW TABLES lists them. A stream gets one seconds after its first record.`
     );
   }
 
@@ -147,8 +156,9 @@ class Catalog {
     if (known) return known;
     const copy = await copyTable(this.gateway, stream, this.folder);
     this.#copies.set(stream, copy);
-    const { state, reason } = copy.table;
+    const { state, reason, version } = copy.table;
     if (reason) console.error(printable(`${stream} may lack rows (${state}): ${reason}`));
+    else if (version === undefined) console.error(`${stream} has no table yet, so it has no rows.`);
     return copy;
   }
 }
