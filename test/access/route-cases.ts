@@ -31,6 +31,7 @@ export const OUTSIDER_STATUS: Record<string, number> = {
   'GET /registry/schemas/types': 200,
   'GET /registry/subjects': 200,
   'GET /streams': 200,
+  'GET /tables': 200,
 };
 
 export interface Seeded {

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { RIGHTS } from '../../src/operations/access/caller.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
 import { bearer, createKey } from '../support/keys.ts';
@@ -13,6 +13,11 @@ let operations: Awaited<ReturnType<typeof seededOperations>>;
 beforeAll(async () => {
   gateway = await startGateway({ config: CONFIG, env: ENV });
   operations = await seededOperations(gateway);
+  // The table must have the markers, and must not change the lake while a walk watches it.
+  const path = '/compactions/vault/secrets';
+  await gateway.json('POST', path);
+  const isIdle = async () => (await gateway.json('GET', path)).body.state === 'idle';
+  await vi.waitUntil(isIdle, { timeout: 30_000, interval: 100 });
 });
 afterAll(() => gateway.stop());
 
@@ -57,6 +62,7 @@ test('the requests reach the markers when the key allows it', async () => {
     '/keys',
     '/batches/{id}',
     '/registry/schemas',
+    '/tables/{source}/{type}/rows',
   ];
   expect(showing).toEqual(expect.arrayContaining(some.map((path) => `GET ${path}`)));
 });
@@ -85,6 +91,7 @@ test("an admin of look-alike streams sees and changes nothing of another's", asy
   const streamsFor = async (key) => (await gateway.json('GET', '/streams', undefined, key)).body;
   expect(await streamsFor(bearer(ADMIN_KEY))).toEqual({ items: [{ stream: 'vault/secrets' }] });
   expect(await streamsFor(headers)).toEqual({ items: [] });
+  expect((await gateway.json('GET', '/tables', undefined, headers)).body.items).toEqual([]);
 });
 
 test('nor does an admin of other types of the same source', async () => {

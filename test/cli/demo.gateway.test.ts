@@ -19,7 +19,7 @@ test('it fills every page, and a second run stores nothing new', async () => {
       env,
     });
     expect([code, stderr]).toEqual([0, '']);
-    const stored = (await pathsIn(gateway.lake)).filter((path) => !path.startsWith('system/'));
+    const stored = (await pathsIn(gateway.lake)).filter((path) => !/^(system|tables)\//.test(path));
     return { ...JSON.parse(stdout), stored };
   };
   const first = await demo();
