@@ -13,11 +13,13 @@ let operations: Awaited<ReturnType<typeof seededOperations>>;
 beforeAll(async () => {
   gateway = await startGateway({ config: CONFIG, env: ENV });
   operations = await seededOperations(gateway);
-  // The table must have the markers, and must not change the lake while a walk watches it.
+  // The table must have the markers. Neither it nor the metrics may change the lake during a walk.
   const path = '/compactions/vault/secrets';
   await gateway.json('POST', path);
   const isIdle = async () => (await gateway.json('GET', path)).body.state === 'idle';
-  await vi.waitUntil(isIdle, { timeout: 30_000, interval: 100 });
+  const isCounted = async () => /metrics\/days.*metrics\/hours/.test((await lakeState()).join());
+  for (const isDone of [isIdle, isCounted])
+    await vi.waitUntil(isDone, { timeout: 30_000, interval: 100 });
 });
 afterAll(() => gateway.stop());
 

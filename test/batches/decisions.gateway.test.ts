@@ -30,7 +30,7 @@ async function rowsInTable(stream: string) {
   return (await query(gateway.lake, 'SELECT count(*)::INT AS n FROM t', stream))[0].n;
 }
 
-test('the command decides, withdraws and restores, and the query zone follows', async () => {
+test('the command decides, withdraws and restores, and the table follows', async () => {
   const stream = 'shop/sales';
   const first = await put(stream, csvRows(1, 500));
   const late = await put(stream, csvRows(501, 3));

@@ -134,7 +134,7 @@ test.each([
   expect([await landed([A]), await table()]).toEqual([again, [A]]);
 });
 
-test('what retention deletes from raw/ is still in the query zone, and does not land again', async () => {
+test('what retention deletes from raw/ is still in the table, and does not land again', async () => {
   const { runWith, landed, lake } = await sourceWith();
   await runWith([A]);
   for (const path of Object.keys(await blobsUnder(lake, 'raw/'))) await lake.remove(path);

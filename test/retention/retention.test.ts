@@ -148,7 +148,7 @@ test('a marker that the lake refuses does not stop a rule', async () => {
   expect(await stored(runtime)).toEqual([]);
 });
 
-test('what did not reach the query zone stays', async () => {
+test('what did not reach the table stays', async () => {
   const runtime = fresh(BOTH);
   for (const id of ['damaged', 'lost']) await land(runtime, id, '{a: 1}', 'application/json5');
   await journal(runtime);
