@@ -12,6 +12,8 @@ interface Bounds {
 
 const MIN_CHUNK_BYTES = 1024;
 const MAX_CHUNK_BYTES = 2 ** 28;
+/** workerd grows its buffer by 40 KiB or more, and may refuse a result that close to the limit. */
+const MARGIN_BYTES = 2 ** 16;
 
 /**
  * Runs one of node:zlib's decoders so that it behaves alike in Node and in workerd. It may stop
@@ -29,8 +31,7 @@ export function inflateNatively(
   const chunkSize = Math.max(MIN_CHUNK_BYTES, Math.min(likelyBytes, maxBytes, MAX_CHUNK_BYTES) + 1);
   let inflated: Uint8Array;
   try {
-    // workerd may refuse a result of exactly `maxOutputLength`.
-    inflated = codec(bytes, { chunkSize, maxOutputLength: maxBytes + 1 });
+    inflated = codec(bytes, { chunkSize, maxOutputLength: maxBytes + MARGIN_BYTES });
   } catch (cause) {
     const error = cause as Error;
     if (error.name === 'RangeError') throw tooLarge(maxBytes);
