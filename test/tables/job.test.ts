@@ -393,6 +393,19 @@ describe('rebuilds', () => {
     expect((await cellsOf(lake, '_sequence')).slice(0, 2)).toEqual([[1n], [2n]]);
   });
 
+  test('a lost file holds up an erasure, but neither new rows nor the rebuild', async () => {
+    const { lake, runtime, status } = await tableOf(['{"n":1}', '{"n":2}']);
+    const [first] = (await readTable(lake, STREAM)).snapshot.files.keys();
+    lake.blobs.delete(`tables/${STREAM}/${first}`);
+    await expect(erase(runtime, '0')).rejects.toThrow('has been deleted or overwritten');
+    await land(runtime, 'later', '{"n":3}');
+    await expect(compact(runtime)).rejects.toThrow('has been deleted or overwritten');
+    expect(await status()).toMatchObject({ state: 'failing', rows: 3 });
+    await rebuild(runtime);
+    expect(await erase(runtime, '0')).toBe(0);
+    expect([await idsIn(lake), (await status()).state]).toEqual([['1', 'later'], 'current']);
+  });
+
   test('a table whose folder was deleted is made again', async () => {
     const { lake, runtime } = await tableOf(['{"n":1}', '{"n":2}']);
     for (const path of lake.blobs.keys()) if (path.startsWith('tables/')) lake.blobs.delete(path);

@@ -1,7 +1,7 @@
 // The follower that writes a stream's table, and Lakegate's only writer there. A step takes in new
 // events when they are due, and then does a short piece of other work, so they never wait long.
 
-import { hasCode } from '../../base/errors/error.ts';
+import { hasCode, type LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
 import { changeJson } from '../../lake/json-blob.ts';
 import type { Stream } from '../../lake/stream.ts';
@@ -52,7 +52,13 @@ const progressAfter = (waitMs: number): Progress =>
 async function work(step: Step, newest: number): Promise<number> {
   const { runtime, stream } = step;
   if (!(await upgradeStep(step)).isDone) return 0;
-  const erasure = step.isBroken ? 'nothing' : await eraseSome(step);
+  // A file that cannot be read must not hold up new rows, checkpoints or the rebuild that mends it.
+  let damage: LakegateError | undefined;
+  const putAside = (thrown: unknown): undefined => {
+    if (!hasCode(thrown, 'state_unreadable')) throw thrown;
+    damage ??= thrown;
+  };
+  const erasure = (!step.isBroken && (await eraseSome(step).catch(putAside))) || 'nothing';
   if (erasure === 'alone') return 0;
   if (!(await beginRun(step))) return 0;
   const { enabled = true } = settingsOf(runtime.config, stream).query ?? {};
@@ -67,12 +73,14 @@ async function work(step: Step, newest: number): Promise<number> {
   const last = Math.max(enabled ? newest : 0, run?.target ?? 0);
   const waits = [WAIT_MS[erasure], await takeNew(step, last)];
   if (step.state.staged) waits.push(0);
-  else waits.push(await tidy(step, waits[1] === 0));
-  await step.save({ ...servedBy(step), trouble: undefined });
+  else waits.push((await tidy(step, waits[1] === 0).catch(putAside)) ?? Infinity);
+  await step.save({ ...servedBy(step), ...(!damage && { trouble: undefined }) });
 
   const keep = new Set(stagedFilesIn(step.state).flatMap(({ names }) => names));
   const now = runtime.now();
   const { nextAt = Infinity } = await maintain(step.lake, stream, step.table.snapshot, now, keep);
+  // Its backoff would slow the work that can go on, so it is raised once there is none.
+  if (damage && Math.min(...waits) === Infinity) throw damage;
   return Math.min(...waits, nextAt - now.getTime());
 }
 
@@ -125,7 +133,8 @@ async function tidy(step: Step, isBehind: boolean): Promise<number> {
   const isAdmitting = rewrite === 'nothing' && !step.state.rewrite && waiting.length > 0;
   if (isAdmitting) await append(step, waiting, READS_OF_WAITING);
   if (step.state.staged) return 0;
-  const merge = await mergeSome(step);
+  // A rebuild may be for a file that no merge can read.
+  const merge = step.isRebuildWanted && rewrite !== 'nothing' ? 'nothing' : await mergeSome(step);
   const isIdle = !isAdmitting && rewrite === 'nothing' && merge === 'nothing';
   const recount = isIdle ? await recountSome(step) : 'nothing';
   return Math.min(isAdmitting ? 0 : Infinity, WAIT_MS[rewrite], WAIT_MS[merge], WAIT_MS[recount]);

@@ -10,6 +10,7 @@ import { evolve } from '../columns/evolve.ts';
 import type { Schema } from '../columns/schema.ts';
 import { type AddFile, tableFolder } from '../delta/actions.ts';
 import { removeAll } from '../delta/maintain.ts';
+import { refuseUnsupported } from '../delta/snapshot.ts';
 import { type FileOptions, newFileName, writeDataFile } from '../files.ts';
 import { type Requests, readRequests } from '../requests.ts';
 import type { Row } from '../row.ts';
@@ -64,6 +65,7 @@ export class Step {
     } catch (thrown) {
       if (!hasCode(thrown, 'table_changed')) throw thrown;
       const step = stepOn(await readChangedTable(lake, stream), true);
+      refuseUnsupported(stream, step.table.snapshot);
       if (step.isRebuildWanted) return step;
       throw thrown;
     }
