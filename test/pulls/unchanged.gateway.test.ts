@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import pMap from 'p-map';
 import { expect, test, vi } from 'vitest';
 import { sha256 } from '../../src/lake/digest.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
+import { LandedFile } from '../../src/sources/batches/landed-file.ts';
 import { changeBatch, listBatches } from '../../src/sources/batches/log.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
 import { memberOf, storePiece } from '../../src/sources/pulls/api/pieces.ts';
@@ -11,6 +13,7 @@ import {
   BATCH,
   entriesOf,
   readSegment,
+  scopeOf,
   storeSegment,
   WORDS,
 } from '../../src/sources/pulls/landed/digests.ts';
@@ -181,6 +184,59 @@ test('a replay at any moment of a run leaves each record once', async () => {
     expect(await pulls.table(), `after ${steps} steps`).toEqual([A, C]);
   }
   expect([...outcomes]).toEqual(['replayed', 'pull_running', 'nothing_to_replay']);
+});
+
+test.each(['replay', 'run'])(
+  'after a run that failed between two batches, a %s first leaves each record once',
+  async (first) => {
+    const pulls = await sourceWith({}, { key: 'none', maxRejected: 0 });
+    const { runtime, lake, runWith, table } = pulls;
+    const [gone, others] = [{ id: 'gone' }, range(127)];
+    const [failed = ''] = (await runWith([gone, A, C])).batches;
+    runtime.config.streams['shop/orders'].key = 'id';
+
+    const run = await pulls.start('orders');
+    const pieces = await pMap([A, ...others, C], (record) => {
+      const lines = ndjsonOf([Buffer.from(JSON.stringify(record))]);
+      return storePiece({ runtime, run }, [{ lines, scope: scopeOf([]), count: 1 }]);
+    });
+    await changeState(lake, 'orders', (state) => ({
+      ...state,
+      run: { ...run, phase: 'land', http: { sets: 1, pieces } },
+    }));
+    while ((await pulls.active('orders'))?.batches.length === 0) await pulls.step(run);
+    runtime.config.pulls.orders.url += '?changed';
+    expect((await pulls.complete(run)).error?.code).toBe('pull_changed');
+    expect(await table()).toEqual([A, ...others]);
+
+    if (first === 'run') await runWith([A, ...others, C]);
+    await finish(runtime, (await replayBatch(runtime, await logOf(lake, failed), 'test')).id);
+    await runWith([A, ...others, C]);
+    const texts = (records: object[]) => records.map((each) => JSON.stringify(each)).sort();
+    expect(texts(await table())).toEqual(texts([gone, A, ...others, C]));
+  }
+);
+
+test('a run does not end while a replay would double what it has landed', async () => {
+  const pulls = await sourceWith({}, { key: 'none', maxRejected: 0 });
+  const { runtime, lake, source } = pulls;
+  const [failed = ''] = (await pulls.runWith([A, C])).batches;
+  runtime.config.streams['shop/orders'].key = 'id';
+  source.records = [A];
+  const run = await pulls.start('orders');
+  while ((await pulls.active('orders'))?.batches.length === 0) await pulls.step(run);
+
+  const broken = vi.spyOn(LandedFile, 'open').mockRejectedValue(new TypeError('Broken'));
+  for (let steps = 0; steps < 20; steps++) {
+    runtime.clock.ahead += (await pulls.step(run)).waitMs ?? 0;
+  }
+  broken.mockRestore();
+  const replay = async () => replayBatch(runtime, await logOf(lake, failed), 'test');
+  await expect(replay()).rejects.toMatchObject({ code: 'pull_running' });
+  await pulls.complete(run);
+  await finish(runtime, (await replay()).id);
+  expect(await pulls.table()).toEqual(expect.arrayContaining([A, C]));
+  expect(await pulls.table()).toHaveLength(2);
 });
 
 test('a replay that read its batch before a run took the records lands none of them', async () => {

@@ -2,12 +2,13 @@ import { LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
 import type { Background } from '../../base/invocation.ts';
 import { withAllowance } from '../../base/memory.ts';
-import { DAY_MS } from '../../base/units.ts';
+import { DAY_MS, MINUTE_MS } from '../../base/units.ts';
 import { pullNamed } from '../../operations/config/settings/pulls.ts';
 import { isFtp } from '../../operations/config/settings/secure-url.ts';
 import type { Progress } from '../../operations/jobs/job.ts';
 import type { Advance, Runtime } from '../../pipeline/runtime.ts';
 import { fetchSome } from './api/fetch.ts';
+import { hasFailedToReplace, replaceFailed } from './landed/failed.ts';
 import type { ActiveRun, PullState } from './record.ts';
 import { digestOfSettings, nextRunOf, openIfDue } from './start.ts';
 import { changeState, readState } from './state.ts';
@@ -18,6 +19,7 @@ import { Pause } from './steps/step.ts';
 
 /** A pull with no schedule sleeps too, or recovery would wake it to read its state each time. */
 const UNSCHEDULED_MS = 30 * DAY_MS;
+const UNMENDED_MS = 5 * MINUTE_MS;
 
 /**
  * The job of one pull. It takes the run one step: fetch (as often as it takes), land, await its
@@ -75,6 +77,11 @@ async function afterStep(
       : new LakegateError('internal_error', 'The gateway failed. Its log tells where.');
     // Only a fault of the source is sure to leave a draft whose work is stored.
     const run = error.code.startsWith('pull_') ? draft : structuredClone(before);
+    if (run.phase === 'await' && hasFailedToReplace(run)) {
+      // Its end would let a replay double the records, so it waits until the cause is mended.
+      const waitsUntil = new Date(+runtime.now() + UNMENDED_MS).toISOString();
+      return { ...run, waitsUntil, lastError: { code: error.code, message: error.message } };
+    }
     retryOrFail(run, error, pullNamed(runtime.config, run.pull)?.retrySeconds ?? 0, runtime.now());
     return run;
   }
@@ -86,7 +93,11 @@ async function takeStep(
   run: ActiveRun,
   background: Background
 ): Promise<void> {
-  if (run.phase === 'await') return awaitBatches(runtime, state, run);
+  if (run.phase === 'await') {
+    // A run that has failed midway, too, must take what it has landed out of a replay.
+    if (!hasFailedToReplace(run)) return awaitBatches(runtime, state, run);
+    return withAllowance(() => replaceFailed({ runtime, run }));
+  }
   const pull = pullNamed(runtime.config, run.pull);
   if (pull === undefined || digestOfSettings(pull) !== run.settings) {
     throw new LakegateError('pull_changed', 'The settings changed during the run. Run it again.');

@@ -165,4 +165,6 @@ export interface Group {
   checked: number;
   /** While it is compared only with what follows the front: how many segments may yet have no copy. */
   patience?: number | undefined;
+  /** The copies in failed batches that its records have met. They stand again if it never lands. */
+  refetched?: StoredSegment[] | undefined;
 }

@@ -7,6 +7,7 @@ import { note, type RunStep } from '../steps/step.ts';
 import {
   append,
   BATCH,
+  countOf,
   filtered,
   readSegment,
   SEGMENT_ENTRIES,
@@ -54,9 +55,13 @@ export async function compareSome(
     if (due.length < unchecked.length) break;
 
     const gone = new Set(comparison.gone);
+    const failed = new Set(comparison.failed);
+    const isRefetched = new Uint8Array(countOf(segment));
     const rest = filtered(segment, (at) => {
       const batch = segment.batches[segment.entries[at + BATCH] as number] as string;
-      return !unmatched.find(segment.entries, at, gone.has(batch) ? undefined : batch);
+      const isMet = unmatched.find(segment.entries, at, gone.has(batch) ? undefined : batch);
+      if (isMet && failed.has(batch)) isRefetched[at / WORDS] = 1;
+      return !isMet;
     });
     if (rest === segment) {
       group.compared++;
@@ -64,6 +69,11 @@ export async function compareSome(
       continue;
     }
     hasMatched = true;
+    if (isRefetched.includes(1)) {
+      const refetched = filtered(segment, (at) => isRefetched[at / WORDS] === 1);
+      group.refetched ??= [];
+      await append(step, group.refetched, refetched, stored.lacksScope === true);
+    }
     const passed = copies.splice(0, group.compared + 1).slice(0, -1);
     await append(step, passed, rest, stored.lacksScope === true);
     copies.unshift(...passed);

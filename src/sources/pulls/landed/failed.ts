@@ -9,8 +9,8 @@ import type { LoggedBatch } from '../../batches/record.ts';
 import { storeFile } from '../../uploads/land.ts';
 import { firstMember, memberOf } from '../api/pieces.ts';
 import { ndjsonOf } from '../api/records.ts';
-import type { Comparison } from '../record.ts';
-import { note, type RunStep, type Step, senderOf } from '../steps/step.ts';
+import type { ActiveRun, Comparison, Landing, StoredSegment } from '../record.ts';
+import { note, type RunStep, senderOf } from '../steps/step.ts';
 import {
   BATCH,
   countOf,
@@ -25,19 +25,30 @@ import {
 import { linesIn, RECORDS_TYPE, recordsFileOf, unlessGone } from './files.ts';
 import { Unmatched } from './match.ts';
 
+/** Whether a failed batch still holds records that the run may have landed again. */
+export const hasFailedToReplace = ({ landing, batches }: ActiveRun): boolean =>
+  batches.length > 0 && (landing?.comparison?.failed.length ?? 0) > 0;
+
+/** The copies of which the run has landed no equal record so far. */
+export const copiesLeft = ({ comparison, groups }: Landing): StoredSegment[] => [
+  ...(comparison?.copies ?? []),
+  ...groups.flatMap(({ refetched = [] }) => refetched),
+];
+
 /** Supersedes the last of the failed batches whose records the run has met, or moves its rest. */
-export async function replaceFailed(step: Step, comparison: Comparison): Promise<void> {
+export async function replaceFailed(step: RunStep): Promise<void> {
   const { runtime, run } = step;
-  const restId = `${run.id}-rest-${comparison.failed.length}`;
-  const id = comparison.failed.pop() as string;
+  const landing = run.landing as Landing;
+  const { failed } = landing.comparison as Comparison;
+  const restId = `${run.id}-rest-${failed.length}`;
+  const id = failed.pop() as string;
   const batch = await lastAttemptOf(runtime.lake, id);
-  const supersededBy = run.batches.at(-1);
-  if (batch === undefined || batch.supersededBy || supersededBy === undefined) return;
-  const rest = await unmetOf(step, comparison, id);
+  if (batch === undefined || batch.supersededBy) return;
+  const rest = await unmetOf(step, copiesLeft(landing), id);
   const isKept =
     batch.id === restId ||
     (countOf(rest) > 0 && (await storeRest(step, batch, restId, rest).catch(unlessGone)));
-  const change = isKept ? { replayedBy: restId } : { supersededBy };
+  const change = isKept ? { replayedBy: restId } : { supersededBy: run.batches.at(-1) };
   await changeBatch(runtime, batch.id, (now) =>
     now?.state === 'failed' && !now.replayedBy && now.id !== restId
       ? { ...now, ...change }
@@ -48,7 +59,7 @@ export async function replaceFailed(step: Step, comparison: Comparison): Promise
   }
 }
 
-async function unmetOf(step: RunStep, { copies }: Comparison, id: string): Promise<Segment> {
+async function unmetOf(step: RunStep, copies: StoredSegment[], id: string): Promise<Segment> {
   const parts: Segment[] = [];
   for (const stored of copies) {
     const segment = await readSegment(step, stored);
@@ -59,7 +70,7 @@ async function unmetOf(step: RunStep, { copies }: Comparison, id: string): Promi
 }
 
 async function storeRest(
-  { runtime, run }: Step,
+  { runtime, run }: RunStep,
   failed: LoggedBatch,
   id: string,
   rest: Segment

@@ -26,7 +26,7 @@ import {
   storeSegment,
   WORDS,
 } from '../landed/digests.ts';
-import { replaceFailed } from '../landed/failed.ts';
+import { copiesLeft, hasFailedToReplace, replaceFailed } from '../landed/failed.ts';
 import { RECORDS_TYPE } from '../landed/files.ts';
 import { rebuildSome } from '../landed/rebuild.ts';
 import { retireSome } from '../landed/retire.ts';
@@ -65,7 +65,7 @@ export async function landSome(step: Step): Promise<void> {
   else if (first && first.compared < comparison.copies.length)
     await compareSome(step, comparison, first);
   else if (first) await landFirst(step, landing);
-  else if (comparison.failed.length > 0) await replaceFailed(step, comparison);
+  else if (hasFailedToReplace(run)) await replaceFailed(step);
   else await retire(step, landing, comparison);
 }
 
@@ -139,7 +139,7 @@ async function groupOf(
 
 async function landFirst(step: Step, landing: Landing): Promise<void> {
   const { runtime, run } = step;
-  const group = landing.groups.shift() as Group;
+  const group = landing.groups[0] as Group;
   const fetched = await readSegment(step, group.digests);
   const id = nextBatchId(run);
   fetched.batches[0] = id;
@@ -170,12 +170,13 @@ async function landFirst(step: Step, landing: Landing): Promise<void> {
     await landFile(runtime, { ...file, contentType: RECORDS_TYPE, adds: 'always' }, members());
     run.batches.push(id);
   }
+  landing.groups.shift();
   run.counts.records -= skipped;
   run.counts.skipped += skipped;
   await append(step, landing.own, run.from ? fresh : fetched);
   // Should the run fail from here on, the next must know of this batch and of every copy.
   const waiting = landing.groups.map(({ digests }) => digests);
-  const copies = run.from ? [] : [...(landing.comparison?.copies ?? []), ...waiting];
+  const copies = run.from ? [] : [...copiesLeft(landing), ...waiting];
   run.landed = { ...landing.landed, recent: [...landing.landed.recent, ...copies, ...landing.own] };
 }
 
