@@ -133,6 +133,27 @@ describe.each([
   });
 });
 
+describe.each(['*', '1'])('a pointer to the item %s of an array', (item) => {
+  const ITEMS = '[{"Menge":1},{"Menge":3,"user":{"mail":"ada@example.com"}}]';
+  const sendWith = async (...hash: string[]) => {
+    const lake = memoryLake();
+    const sensitive = { secret: 'PII', hash: hash.map((pointer) => `/${item}${pointer}`) };
+    const settings = mapped({ fields: { contact: '/user/mail' } }, { sensitive });
+    const { status } = await deploy(lake, settings).send(JSON_TYPE, ITEMS);
+    expect(everythingIn(lake)).not.toContain('example');
+    return status;
+  };
+
+  test('lets no value be renamed out of its reach', async () => {
+    expect(await sendWith('/user/mail')).toBe('invalid_mapping');
+    expect(await sendWith('/user/mail', '/contact')).toBe('created');
+  });
+
+  test('reaches what a sensitive field is taken from', async () => {
+    expect(await sendWith('/contact')).toBe('created');
+  });
+});
+
 test('what a mapping is given and what it makes are bounded', async () => {
   const { send } = deploy(memoryLake(), mapped({ fields: { a: { default: 'x'.repeat(999) } } }));
   expect((await send(JSON_TYPE, `{"a":"${'x'.repeat(2 ** 23)}"}`)).status).toBe(

@@ -59,7 +59,7 @@ describe('redaction', () => {
       redactorFor({ '*': { sensitive: { secret: 'PII', drop }, mapping } }).losesByMoving(
         ['user'],
         ['customer'],
-        false
+        'object'
       );
     expect(losesUser('/**/password')).toBe(false);
     expect(losesUser('/**/password', '/id')).toBe(true);

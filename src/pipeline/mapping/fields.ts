@@ -4,7 +4,7 @@ import { type ColumnType, cellConverter } from '../../formats/csv/cells/convert.
 import { quoteName } from '../../formats/csv/plan/columns.ts';
 import type { FieldSettings, ReadingSettings } from '../../operations/config/settings/batches.ts';
 import { pointerOfField } from '../key.ts';
-import type { Redactor } from '../redaction/index.ts';
+import type { RecordKind, Redactor } from '../redaction/redactor.ts';
 
 export interface Field extends FieldSettings {
   readonly name: string;
@@ -32,10 +32,14 @@ export function fallbackOf(field: Field, type: ColumnType): string | undefined {
 export function refuseRenamedSecrets(
   settings: ReadingSettings,
   redactor: Redactor,
-  isTable: boolean
+  within: RecordKind
 ): void {
   const field = fieldsOf(settings).find(({ from, name }) =>
-    redactor.losesByMoving(isTable ? [from] : tokensOf(pointerOfField(from)), [name], isTable)
+    redactor.losesByMoving(
+      within === 'row' ? [from] : tokensOf(pointerOfField(from)),
+      [name],
+      within
+    )
   );
   if (field === undefined) return;
   const [from, name] = [quoteName(field.from), quoteName(field.name)];

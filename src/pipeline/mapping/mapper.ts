@@ -52,7 +52,7 @@ export class Mapper {
 
   async map(chunk: Chunk): Promise<Chunk> {
     const { settings, redactor } = this;
-    if (redactor) refuseRenamedSecrets(settings, redactor, chunk.isTable === true);
+    if (redactor) refuseRenamedSecrets(settings, redactor, chunk.isTable ? 'row' : 'object');
     // A table's reader has done both, by `mapColumns`.
     if (chunk.isTable) return chunk;
     return withClaim(WORKING_FACTOR * chunk.records.length, () =>
@@ -63,6 +63,7 @@ export class Mapper {
   /** An array is mapped item by item, as in a file, and stays an array. */
   #document(chunk: Chunk): Chunk {
     const isArray = kindAt(chunk.records) === 'array';
+    if (isArray && this.redactor) refuseRenamedSecrets(this.settings, this.redactor, 'item');
     const { records, rejected } = this.#records(itemsOf(chunk.records));
     const [first] = rejected.toSorted((a, b) => a.line - b.line);
     if (first) {

@@ -37,6 +37,23 @@ export function withElements(rules: Rule[]): Rule[] {
   return [...rules, ...byName.map((rule) => under(['*'], rule))];
 }
 
+/** What `withSources` adds inside an array's elements, for the pointers that start at an index. */
+export function sourcesInItems(rules: Rule[], fields: MappedFields): Rule[] {
+  return elementsIn(rules).flatMap((element) => {
+    const own = rules
+      .filter(({ tokens }) => tokens[0] === element)
+      .map((rule) => ({ ...rule, tokens: rule.tokens.slice(1) }));
+    const added = withSources(own, fields, false).slice(own.length);
+    return added.map((rule) => under([element], rule));
+  });
+}
+
+/** The elements of an array that these rules tell apart: any, and each one named by its index. */
+export function elementsIn(rules: readonly Rule[]): string[] {
+  const firsts = rules.map(({ tokens: [first = ''] }) => first);
+  return ['*', ...new Set(firsts.filter((first) => /^\d+$/.test(first)))];
+}
+
 function under(place: readonly string[], rule: Rule): Rule {
   return { ...rule, tokens: [...place, ...rule.tokens] };
 }

@@ -4,7 +4,13 @@ import { tokensOf } from '../../canonical/pointer.ts';
 import { type FormatName, isTabular } from '../../formats/decoded.ts';
 import type { SensitiveSettings } from '../../operations/config/settings/redaction.ts';
 import { type Action, Matcher } from './matcher.ts';
-import { type MappedFields, withElements, withSources } from './reach.ts';
+import {
+  elementsIn,
+  type MappedFields,
+  sourcesInItems,
+  withElements,
+  withSources,
+} from './reach.ts';
 import { hashWith, type OnValue, type RootOf, rewrite } from './rewrite.ts';
 import { Seal, type Secrets } from './seal.ts';
 
@@ -15,6 +21,9 @@ const LAYOUT_LIMITS = { maxOutputBytes: WORKER_LIMITS.maxOutputBytes, mayStayCom
 
 /** A hash is 33 times as long as the shortest element, and the output grows by half at a time. */
 const MAX_GROWTH = 50;
+
+/** A record is a table's row, an object by itself, or an item of a document that is an array. */
+export type RecordKind = 'row' | 'object' | 'item';
 
 /** Removes a stream's sensitive values. */
 export class Redactor {
@@ -27,7 +36,7 @@ export class Redactor {
   constructor(
     secrets: Secrets,
     settings: readonly [SensitiveSettings, ...SensitiveSettings[]],
-    mapped?: MappedFields
+    { fields, requests }: { fields?: MappedFields; requests?: boolean | undefined } = {}
   ) {
     const rules = settings
       .flatMap(({ secret, drop, hash }) => {
@@ -41,10 +50,12 @@ export class Redactor {
       .map(({ pointer, action }, rank) => ({ tokens: tokensOf(pointer), action, rank }));
     this.seal = new Seal(secrets, settings[0].secret);
     this.hashes = rules.some(({ action }) => action !== 'drop');
-    const named = withSources(rules, mapped, false);
+    const named = withSources(rules, fields, false);
     const inObject = Matcher.of(named, false);
-    const inArray = Matcher.of(withElements(named), false);
-    const inRow = Matcher.of(withSources(rules, mapped, true), true);
+    // Only a request's mapping leaves the items of an array under their indexes.
+    const inItems = requests ? sourcesInItems(rules, fields) : [];
+    const inArray = Matcher.of([...withElements(named), ...inItems], false);
+    const inRow = Matcher.of(withSources(rules, fields, true), true);
     this.#byName = (isArray) => (isArray ? inArray : inObject);
     this.#byColumn = () => inRow;
   }
@@ -78,10 +89,13 @@ export class Redactor {
   }
 
   /** Whether a value that is moved from one place to another takes a sensitive one out of reach. */
-  losesByMoving(from: readonly string[], to: readonly string[], isTable: boolean): boolean {
-    const root = (isTable ? this.#byColumn : this.#byName)(false);
-    const source = root.at(from);
-    return source !== undefined && !root.at(to)?.covers(source);
+  losesByMoving(from: readonly string[], to: readonly string[], within: RecordKind): boolean {
+    const root = (within === 'row' ? this.#byColumn : this.#byName)(within === 'item');
+    const records = within === 'item' ? elementsIn(root.rules).map((at) => root.at([at])) : [root];
+    return records.some((record) => {
+      const source = record?.at(from);
+      return source !== undefined && !record?.at(to)?.covers(source);
+    });
   }
 }
 
