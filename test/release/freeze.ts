@@ -10,10 +10,11 @@ import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { containerSasUrl } from '../../src/apps/cli/dev/azurite.ts';
+import { DAY_MS } from '../../src/base/units.ts';
 import { startSteadyAzurite } from '../support/azurite.ts';
 import { ADMIN_KEY } from '../support/gateway.ts';
 import { cosmosSink, tableSink } from '../support/sinks.ts';
-import { OWN_CONNECTION, runWorker } from '../support/worker.ts';
+import { DURABLE_OBJECTS, OWN_CONNECTION, runWorker } from '../support/worker.ts';
 import { clientOf } from './client.ts';
 import { startOutbox, startPartner } from './partner.ts';
 import { type Deployment, writeScenario } from './scenario.ts';
@@ -22,14 +23,29 @@ import { dumpBlocks, dumpLake, dumpRows, dumpSpool, writeLines } from './stores.
 const [checkout, fixture] = process.argv.slice(2).map((path) => resolve(path));
 if (!fixture) throw new Error('Give the checkout of a release, and the folder of its fixture.');
 
-/** A Workflow whose instance is lost after so many steps. */
-const lostJobs = (steps?: number) => `
-  export class LostJobs extends Jobs {
-    run(event) {
-      let left = ${steps};
-      const take = (_name, _options, step) => (left-- > 0 ? step() : { done: true });
-      return super.run(event, { do: take, sleep() {} });
+/** Code for the Worker's entry: Durable Objects that leave work undone, and a clock that is behind. */
+const faultsOf = ({ steps, losesCommits, daysBehind = 0 }: Deployment) => `
+  export class FaultyJobRunner extends JobRunner {
+    #taken = 0;
+    async alarm() {
+      const steps = ${JSON.stringify(steps)};
+      const allowed = steps?.[this.ctx.storage.kv.get('job')?.kind] ?? 0;
+      if (!steps || allowed === 'all' || this.#taken++ < allowed) await super.alarm();
     }
+  }
+  export class FaultyCoordinator extends Coordinator {
+    async call(stream, name, args) {
+      return ${losesCommits} && name === 'confirm' ? {} : super.call(stream, name, args);
+    }
+    async alarm() {
+      if (!${losesCommits}) await super.alarm();
+    }
+  }
+  if (${daysBehind}) {
+    globalThis.Date = new Proxy(Date, {
+      construct: (Real, args) =>
+        args.length > 0 ? new Real(...args) : new Real(Real.now() - ${daysBehind * DAY_MS}),
+    });
   }`;
 
 const project = mkdtempSync(join(tmpdir(), 'lakegate-freeze-'));
@@ -63,27 +79,26 @@ async function freeze() {
   let running: Awaited<ReturnType<typeof runWorker>> | undefined;
   stops.push(() => running?.runtime.dispose());
 
-  const deploy = async ({ queues = [], steps, isBare, lakeUrl = sasUrl }: Deployment) => {
+  const deploy = async (deployment: Deployment) => {
+    const { isBare, lakeUrl = sasUrl } = deployment;
     await running?.runtime.dispose();
     writeFileSync(join(project, 'bare.json'), '{}');
     const build = ['build', '--config', isBare ? 'bare.json' : 'lakegate.yaml'];
     const command = [join(checkout, 'dist/cli/lakegate.js'), ...build];
     execFileSync(process.execPath, command, { cwd: project });
-    appendFileSync(join(worker, 'index.js'), partner.beside + lostJobs(steps));
+    appendFileSync(join(worker, 'index.js'), partner.beside + faultsOf(deployment));
     running = await runWorker(worker, {
       env: { ...env, LAKE_SAS_URL: lakeUrl },
       miniflare: {
         workerLoaders: { LOADER: {} },
-        workflows: { JOBS: { name: 'jobs', className: steps === undefined ? 'Jobs' : 'LostJobs' } },
+        durableObjects: {
+          ...DURABLE_OBJECTS,
+          JOB_RUNNER: { className: 'FaultyJobRunner', useSQLite: true },
+          COORDINATOR: { className: 'FaultyCoordinator', useSQLite: true },
+        },
         r2Buckets: ['SPOOL'],
         r2Persist: join(project, 'spool'),
         unsafeTriggerHandlers: true,
-        queueProducers: Object.fromEntries(queues.map((name) => [name, name.toLowerCase()])),
-        queueConsumers: {
-          events: { maxBatchSize: 100, maxBatchTimeout: 1 },
-          deliveries: { maxBatchSize: 1 },
-          retries: { maxBatchSize: 1 },
-        },
       },
     });
     const { url } = running;

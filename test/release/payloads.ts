@@ -9,7 +9,10 @@ const object = (properties: object, more = {}) => ({ type: 'object', properties,
 export const PERSON = object({ name: { type: 'string' } }, { required: ['name'] });
 export const PRICE = object({ sku: { type: 'string' }, cents: { type: 'integer', maximum: 1000 } });
 
-/** Each is read in a way that a later release might prefer to change. The second value fails. */
+/**
+ * Release 0.1.0 took these, and read each in a way that later ones do not. The second value fails.
+ * No later release registers them, so only its fixture has them.
+ */
 export const QUIRKS = {
   typo: [object({ id: { type: 'string' } }, { requried: ['id'] }), {}, { id: 1 }],
   datetime: [object({ at: { type: 'string', format: 'datetime' } }), { at: 'soon' }, { at: 1 }],
@@ -40,9 +43,6 @@ export async function fillRegistry({ call, register }: Client) {
     references: [{ name: 'page.json', subject: 'page', version: 1 }],
     metadata: { properties: { owner: 'web' } },
   });
-  for (const [name, [schema]] of Object.entries(QUIRKS)) {
-    await register(`quirks.${name}-value`, schema);
-  }
   await register('crm.people-value', PERSON);
   await register('vendor.prices-value', PRICE);
   await register(
@@ -57,7 +57,7 @@ export async function fillRegistry({ call, register }: Client) {
   await call('DELETE', '/registry/subjects/retired/versions/3?permanent=true');
   await call('PUT', '/registry/mode/page', { mode: 'READONLY' });
   // The log has a snapshot from its 128th change on.
-  for (let count = 0; count < 112; count++) {
+  for (let count = 0; count < 116; count++) {
     const compatibility = count % 2 ? 'FULL' : 'FORWARD';
     await call('PUT', '/registry/config/clicks-avro', { compatibility });
   }

@@ -5,17 +5,20 @@ import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 import { ContainerClient } from '@azure/storage-blob';
 import { type Azurite, containerSasUrl } from '../../src/apps/cli/dev/azurite.ts';
+import { DAY_MS } from '../../src/base/units.ts';
+import type { JobKind } from '../../src/operations/jobs/job.ts';
 import { startFront } from '../support/sinks-front.ts';
 import { bearer, type Client, until } from './client.ts';
 import type { startPartner } from './partner.ts';
-import { fillRegistry, github, PRICE, payloadsOf, QUIRKS, stripe } from './payloads.ts';
+import { fillRegistry, github, PRICE, payloadsOf, stripe } from './payloads.ts';
 import { listBlobs, putBlob } from './stores.ts';
 
 export interface Deployment {
-  /** The bindings that it has. */
-  queues?: string[];
-  /** Each of its jobs is lost after so many steps. */
-  steps?: number;
+  /** Each job is lost after so many steps, and one of another kind at once. By default, none is. */
+  steps?: Partial<Record<JobKind, number | 'all'>>;
+  /** Its coordinators are lost before they commit a payload. */
+  losesCommits?: boolean;
+  daysBehind?: number;
   /** It has an empty configuration. */
   isBare?: boolean;
   lakeUrl?: string;
@@ -24,20 +27,20 @@ export interface Deployment {
 type Gateway = Client & { tick(time?: number): Promise<void> };
 
 interface World {
-  /** Ends the last gateway, with its queues and Workflows, and starts another. */
+  /** Ends the last gateway, with all that its Durable Objects hold, and starts another. */
   deploy(deployment: Deployment): Promise<Gateway>;
   partner: Awaited<ReturnType<typeof startPartner>>;
   account: Azurite;
   sasUrl: string;
 }
 
-const DAY_MS = 86_400_000;
-
 export async function writeScenario(world: World) {
   await writeLongJournal(world);
+  await watchForDeliveries(world);
 
-  const gateway = await world.deploy({ queues: ['EVENTS', 'DELIVERIES', 'RETRIES'] });
-  await missDeliveries(gateway);
+  const gateway = await world.deploy({});
+  await gateway.tick();
+  await gateway.once('/missed-deliveries?stream=vendor/monthly', ({ items }) => items.length > 1);
   const keys = await makeKeys(gateway);
   const schemas = await fillRegistry(gateway);
   const sent = [];
@@ -53,16 +56,16 @@ export async function writeScenario(world: World) {
   for (const stream of ['misc/formats', 'crm/people', 'shop/orders', 'vendor/prices']) {
     await gateway.compact(stream);
   }
-  await gateway.file('vendor/stopped-3/day-2026-12-01.csv', 'steps\nwrong\n');
+  const wrong = await gateway.file('vendor/stopped-3/day-2026-12-01.csv', 'steps\nwrong\n');
   const runs = await pull(gateway, world);
-  const stopped = await stopBatches(world);
+  const stopped = await stopBatches(world, wrong.id);
 
-  const idle = await world.deploy({ queues: ['EVENTS'], steps: 0 });
+  const idle = await world.deploy({ steps: { history: 'all', metrics: 'all' } });
   const open = await leaveWorkUndone(idle, world, bearer(keys.vendor.key));
   const answers = await ask(idle, keys, { ...batches, ...archive }, erasure);
 
-  const unqueued = await world.deploy({ steps: 0 });
-  await unqueued.ingest('shop/orders', 'unjournalled', { order: 'E', revision: 1 });
+  const uncommitted = await world.deploy({ steps: {}, losesCommits: true });
+  await uncommitted.ingest('shop/orders', 'unjournalled', { order: 'E', revision: 1 });
   await spoolWebhooks(world);
 
   const facts = { keys, schemas, batches: { ...batches, ...archive }, runs, stopped, open };
@@ -70,16 +73,21 @@ export async function writeScenario(world: World) {
 }
 
 /** A journal has a summary from its 128th segment on. An expiring SAS adds one for each day. */
-async function writeLongJournal({ deploy, account }: World) {
+async function writeLongJournal({ deploy, account, sasUrl }: World) {
   const expiresOn = new Date(Date.now() + DAY_MS);
   const lakeUrl = await containerSasUrl(account, 'lake', { expiresOn });
-  const gateway = await deploy({ isBare: true, steps: 0, lakeUrl });
+  const gateway = await deploy({ isBare: true, steps: { summary: 'all' }, lakeUrl });
   for (let day = 0; day < 128; day++) await gateway.tick(Date.now() + day * DAY_MS);
+  await untilStored(sasUrl, 'system/journal/lakegate/system/summaries/');
 }
 
-async function missDeliveries({ tick }: Gateway) {
-  await tick(Date.now() - 70 * DAY_MS);
-  await tick();
+const untilStored = (sasUrl: string, prefix: string) =>
+  until(prefix, async () => (await listBlobs(sasUrl, prefix)).length > 0);
+
+/** The watch begins so long ago that the next deployment finds deliveries missed. */
+async function watchForDeliveries({ deploy, sasUrl }: World) {
+  await (await deploy({ steps: { recovery: 1, due: 1 }, daysBehind: 70 })).tick();
+  await untilStored(sasUrl, 'system/batches/due/');
 }
 
 async function makeKeys({ call }: Gateway) {
@@ -107,7 +115,10 @@ async function sendFiles({ call, file, batch, register, compact }: Gateway, vend
     file(`vendor/prices/${name}`, `sku,cents\n${rows}`, vendor);
   const corrected = await prices('prices-2026-12-01.csv', 'A,100\nB,200\nC,300\n');
   await compact('vendor/prices');
-  const correction = await prices('prices-2026-12-01.csv', 'A,101\nB,200\n');
+  const correction = await prices(
+    `prices-2026-12-01.csv?corrects=${corrected.id}`,
+    'A,101\nB,200\n'
+  );
   const duplicate = await prices('copy.csv', 'A,101\nB,200\n');
   const replayed = await prices('tools.csv', 'D,400\nE,500\nF,1500\n');
   const cents = { type: 'integer', maximum: 2000 };
@@ -192,9 +203,10 @@ async function damageBlob({ ingest, compact, once }: Gateway, { sasUrl }: World)
   await compact('misc/damaged');
 }
 
-/** The sweep of the drop folders stores a cursor when they hold more than a page. */
+/** The sweep of the drop folders stores a cursor when they hold more files than it takes at once. */
 async function leaveSweepCursor({ tick }: Gateway, { sasUrl }: World) {
-  const paths = Array.from({ length: 201 }, (_, at) => `landing/_drop/vendor/drops/${at}.tmp`);
+  // Outside a stream's folder, they make no batch.
+  const paths = Array.from({ length: 201 }, (_, at) => `landing/_drop/vendor/${at}.csv`);
   for (const path of paths) await putBlob(sasUrl, { path, metadata: {}, text: 'x' });
   await tick();
   for (const path of paths) await new ContainerClient(sasUrl).deleteBlob(path);
@@ -223,11 +235,14 @@ async function pull(gateway: Gateway, { partner: { front } }: World) {
 }
 
 /** One batch is opened, one is read, and one is about to publish as a correction. */
-async function stopBatches({ deploy }: World) {
+async function stopBatches({ deploy }: World, corrected: string) {
   const ids = [];
   for (const steps of [1, 2, 3]) {
-    const { putFile } = await deploy({ steps });
-    ids.push(await putFile(`vendor/stopped-${steps}/day-2026-12-01.csv`, `steps\n${steps}\n`));
+    const { putFile } = await deploy({ steps: { batch: steps } });
+    const query = steps === 3 ? `?corrects=${corrected}` : '';
+    ids.push(
+      await putFile(`vendor/stopped-${steps}/day-2026-12-01.csv${query}`, `steps\n${steps}\n`)
+    );
     await setTimeout(3000);
   }
   return ids;
@@ -308,24 +323,13 @@ async function ask(
     `/metrics?step=day&since=${since}&until=${until}`,
   ];
   const requests = paths.map((path) => ({ method: 'GET', path }));
-  const previews = Object.entries(QUIRKS).flatMap(([name, [, ...values]]) =>
-    values.map((value) => ({
-      method: 'POST',
-      path: `/canonicalize?stream=quirks/${name}`,
-      text: JSON.stringify(value),
-    }))
-  );
   const answers = [];
-  for (const request of [...requests, ...previews]) {
+  for (const request of requests) {
     const { status, body } = await send(request);
     // The lake's address is not the same twice.
     delete body.container;
     answers.push({ request, status, body });
   }
-  assert.deepEqual(
-    answers.slice(-previews.length).map(({ status }) => status),
-    previews.map((_, at) => (at % 2 ? 422 : 200))
-  );
   return answers;
 }
 
@@ -333,7 +337,7 @@ async function spoolWebhooks({ deploy }: World) {
   const outage = await startFront(() => ({ status: 503 }));
   try {
     const gateway = await deploy({
-      steps: 0,
+      steps: {},
       lakeUrl: `${outage.url}/account/lake?sv=2024-01-01&sig=x`,
     });
     for (const webhook of [github('spooled'), stripe('evt_spooled')]) {
