@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { requestCommit } from '../../src/consumers/tables/requests.ts';
 import { tableStatus } from '../../src/consumers/tables/status.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
+import { commitLanded } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { land, step } from '../tables/support.ts';
 import { expecting, MIB, stringOf, testEdges, times } from './edges.ts';
@@ -13,6 +14,7 @@ describe("a step of a table's job", () => {
   async function takenOf(payloads: string[]) {
     const runtime = runtimeOn(memoryLake());
     for (const [n, body] of payloads.entries()) await land(runtime, `${n}`, body);
+    await commitLanded(runtime, STREAM);
     await requestCommit(runtime, STREAM);
     for (;;) {
       await step(runtime);
