@@ -58,7 +58,8 @@ test('reconcile reads the sink, and erase clears it with the lake and the spool'
   const dry = await cli('erase shop/people a --dry-run');
   expect(dry.stdout).toMatch(/a\.json\n.*table: 1\n.*sinks: 1\n.*spool: 1\n/);
   expect(await table.held()).toHaveLength(1);
-  expect(await holdersOf(gateway.lake, MARK)).toHaveLength(2);
+  // The payload, the table's file, and that file's statistics in the log.
+  expect(await holdersOf(gateway.lake, MARK)).toHaveLength(3);
   expect((await cli('erase shop/people a')).stdout).toBe(
     dry.stdout.replace('Would erase', 'Erased')
   );

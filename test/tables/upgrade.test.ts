@@ -10,6 +10,7 @@ import {
 import { readGates } from '../../src/consumers/retention/gates.ts';
 import { requestCommit } from '../../src/consumers/tables/requests.ts';
 import { tableStatus } from '../../src/consumers/tables/status.ts';
+import { entriesOf } from '../../src/consumers/tables/steps/staged.ts';
 import { advance } from '../../src/consumers/tables/upgrade/aside.ts';
 import { createJson } from '../../src/lake/json-blob.ts';
 import { DAY, erase, fresh, holdersOf, reconcile, runErasure } from '../retention/support.ts';
@@ -349,6 +350,23 @@ test('files that are too large for one step together go into separate ones', asy
   await upgrade(runtime);
   expect((await liveRows(lake)).map(({ ordinal }) => ordinal)).toEqual([0, 1, 2]);
   expect(await tableStatus(runtime, STREAM)).toMatchObject({ files: 2 });
+});
+
+test('of very many staged files, the first keep only the statistics that find rows', async () => {
+  const lake = memoryLake();
+  const bounds = { _path: 'raw/a', n: 1 };
+  const stats = JSON.stringify({ numRecords: 1, minValues: bounds, maxValues: bounds });
+  const names = range(41).map((n) => `lakegate-${n}.parquet`);
+  for (const path of names) {
+    await createJson(lake, `tables/${STREAM}/${path}`, {});
+    await createJson(lake, path, { format: 1, files: [{ path, stats }] });
+  }
+  const staged = { digits: '', names, pages: names, latest: [] };
+  const entries = await entriesOf({ lake, stream: STREAM }, staged);
+  expect(entries.map((file) => JSON.parse(file.stats).minValues)).toEqual([
+    { _path: 'raw/a' },
+    ...Array(40).fill(bounds),
+  ]);
 });
 
 test('a stream with no old files pays one request, once', async () => {

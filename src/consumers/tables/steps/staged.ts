@@ -7,12 +7,16 @@ import { everyItem } from '../../../lake/pages.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import type { Schema } from '../columns/schema.ts';
 import { type AddFile, tableFolder } from '../delta/actions.ts';
+import { keyStatistics } from '../delta/statistics.ts';
 import { namePrefix, newFileName } from '../files.ts';
 import type { Row } from '../row.ts';
 import { PAGE_BYTES } from '../sizes.ts';
 import type { StagedFiles } from '../state.ts';
 import { systemFolder } from '../table.ts';
 import type { Step } from './step.ts';
+
+/** The table keeps the full statistics of about so many. Those of thousands would fill the memory. */
+const FULL_PAGES = 40;
 
 export const pagesFolder = (stream: Stream): string => `${systemFolder(stream)}staged/`;
 
@@ -48,8 +52,14 @@ export async function entriesOf(
   names = all
 ): Promise<AddFile[] | undefined> {
   if (names.length === 0) return [];
-  const read = async (page: string): Promise<readonly AddFile[]> =>
-    (await readJson<{ files: AddFile[] }>(lake, page))?.value.files ?? [];
+  const read = async (page: string, index: number): Promise<readonly AddFile[]> => {
+    const files = (await readJson<{ files: AddFile[] }>(lake, page))?.value.files ?? [];
+    if (index >= pages.length - FULL_PAGES) return files;
+    return files.map((file) => ({
+      ...file,
+      stats: keyStatistics(JSON.parse(file.stats ?? '{}')),
+    }));
+  };
   const paged = await pMap(pages, read, { concurrency: CONNECTIONS });
   const folder = tableFolder(stream);
   const present = new Set<string>();
