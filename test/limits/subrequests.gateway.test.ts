@@ -58,9 +58,11 @@ test('a payload and a webhook each take one write', async () => {
   await counted('POST', '/ingest/one/write?id=first', '{}');
   const { headers } = await github('1', 'push', '{}', ENV.VAULT_SECRET);
   await counted('POST', '/ingest/one/write?id=second', '{}');
-  const methods = proxy.requests.map(({ method }) => method);
+  // The coordinator commits after the answer, and has a count of its own.
+  const own = () => proxy.requests.filter(({ path }) => !path.startsWith('system/journal/'));
+  const methods = own().map(({ method }) => method);
   await counted('POST', '/webhooks/vault', '{}', headers);
-  methods.push(...proxy.requests.map(({ method }) => method));
+  methods.push(...own().map(({ method }) => method));
   // A read may come between, when the registry's copy is due to be checked.
   expect(methods.filter((method) => method !== 'GET')).toEqual(['PUT', 'PUT']);
 });

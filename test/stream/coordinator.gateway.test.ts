@@ -83,7 +83,10 @@ test('a payload whose isolate dies as it answers reaches its sink, with no listi
   proxy.requests.length = 0;
   await started(own);
   await expect.poll(subjects).toContain(body.path);
-  expect(proxy.requests.filter(({ query }) => query.get('comp') === 'list')).toEqual([]);
+  const listings = proxy.requests.filter(({ query }) => query.get('comp') === 'list');
+  // A new isolate lists a table's log to find its newest version.
+  const isOfTable = ({ query }) => query.get('prefix').startsWith('tables/');
+  expect(listings.filter((listing) => !isOfTable(listing))).toEqual([]);
 });
 
 test('when all storage is wiped, a tick finds what was expected and repeats nothing', async () => {
