@@ -253,6 +253,16 @@ describe('a purge', () => {
     expect(namesIn(lake, `${FOLDER}part-`)).toEqual(['b.parquet', 'd.parquet']);
   });
 
+  it('spares a half-written file that another engine finishes meanwhile', async () => {
+    const lake = await erasedFrom(1);
+    await emptyFile(lake, 1, 'part-a.parquet');
+    await purgeAll(lake, async ({ path }) => {
+      const { etag } = await lake.head(path);
+      return lake.replace(path, Buffer.from('whole'), { contentType: '' }, etag);
+    });
+    expect(namesIn(lake, `${FOLDER}part-`)).toEqual(['a.parquet']);
+  });
+
   it('spares a file that was staged after it began', async () => {
     const lake = await erasedFrom(1);
     const cursor = await purge(lake, STREAM, async () => true);

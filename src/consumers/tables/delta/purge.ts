@@ -98,7 +98,8 @@ async function purgePage(
   await removeAll(lake, dead);
   // Looking into a file can take a whole step.
   const [next] = uncommitted.sort((one, other) => (one.path < other.path ? -1 : 1));
-  if (next && (await holdsErased(next))) await lake.remove(next.path);
+  // One that was half written may be whole by now, and about to be committed.
+  if (next && (await holdsErased(next))) await lake.removeVersion(next);
   if (next && uncommitted.length > 1) return { ...progress, checked: next.path };
   return page.cursor === undefined
     ? undefined
