@@ -9,11 +9,30 @@ interface Pool {
   has(scope: Scope): boolean;
 }
 
-/** Of the 128 MB, code and caches need about 21. */
-const ALL: Pool = { bytes: 92 * MIB, has: () => true };
+interface Cache {
+  readonly calculatedSize: number;
+}
+
+const caches: Cache[] = [];
+
+/** For a cache that is mostly small and can grow large. What it holds is taken from the pools. */
+export function counted<Counted extends Cache>(cache: Counted): Counted {
+  caches.push(cache);
+  return cache;
+}
+
+const lessCaches = (bytes: number, has: Pool['has']): Pool => ({
+  get bytes() {
+    return caches.reduce((left, { calculatedSize }) => left - calculatedSize, bytes);
+  },
+  has,
+});
+
+/** Of the 128 MB, code and the caches that are not `counted` need about 21. */
+const ALL = lessCaches(92 * MIB, () => true);
 const REQUESTS: Pool = { bytes: 76 * MIB, has: ({ isStep }) => !isStep };
 /** A step can wait long for a slow party, so steps together leave room for a 10 MiB request. */
-const STEPS: Pool = { bytes: 68 * MIB, has: ({ isStep }) => isStep };
+const STEPS = lessCaches(68 * MIB, ({ isStep }) => isStep);
 
 /** Kept for small scopes on top of each pool, so that large ones never shut them out. */
 const SMALL_RESERVE = 6 * MIB;

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { MemoryBudget, Scope } from '../../../src/base/memory-budget.ts';
 import { MIB } from '../../../src/base/units.ts';
 import type { Snapshot } from '../../../src/consumers/tables/delta/actions.ts';
 import { writeCheckpoint } from '../../../src/consumers/tables/delta/checkpoint.ts';
@@ -136,6 +137,22 @@ describe('a snapshot', () => {
     const lake = await lakeWith(2);
     for (const [path, { bytes }] of [...lake.blobs]) await overwrite(lake, path, bytes);
     expect((await commitNext(lake, appending(await emptyFile(lake)))).version).toBe(2);
+  });
+
+  it('counts against the memory that steps may claim while it is cached', async () => {
+    const fitsBeside = (bytes: number) => {
+      const budget = new MemoryBudget();
+      budget.add(new Scope(budget, undefined, true), 32 * MIB);
+      return budget.tryTake({ scope: new Scope(budget, undefined, true), bytes });
+    };
+    expect(fitsBeside(30 * MIB)).toBe(true);
+    const files = Array.from({ length: 10_000 }, (_, n) => ({
+      path: `lakegate-${n}-${'x'.repeat(800)}.parquet`,
+      size: 1,
+      modificationTime: 0,
+    }));
+    await commitNext(memoryLake(), appending(...files));
+    expect([fitsBeside(30 * MIB), fitsBeside(24 * MIB)]).toEqual([false, true]);
   });
 
   it('keeps only key statistics of the oldest files of a large table', async () => {

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { LakegateError } from '../../../base/errors/error.ts';
 import { CONNECTIONS } from '../../../base/invocation.ts';
+import { counted } from '../../../base/memory-budget.ts';
 import { MIB } from '../../../base/units.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import type { Stream } from '../../../lake/stream.ts';
@@ -14,11 +15,13 @@ import { Replay } from './replay.ts';
 const CACHE_BYTES = 12 * MIB;
 const SNAPSHOT_OVERHEAD = 2000;
 
-const snapshots = new LRUCache<string, Snapshot>({
-  maxSize: CACHE_BYTES,
-  // A larger one pushes out all others, which is cheaper than to load it for each call.
-  sizeCalculation: ({ log }) => Math.min(CACHE_BYTES, SNAPSHOT_OVERHEAD + log.bytes),
-});
+const snapshots = counted(
+  new LRUCache<string, Snapshot>({
+    maxSize: CACHE_BYTES,
+    // A larger one pushes out all others, which is cheaper than to load it for each call.
+    sizeCalculation: ({ log }) => Math.min(CACHE_BYTES, SNAPSHOT_OVERHEAD + log.bytes),
+  })
+);
 
 const lakeIds = new WeakMap<Lake, string>();
 
