@@ -1,7 +1,7 @@
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { deliveryProgress, type SinkProgress } from '../sinks/progress.ts';
-import { type TableGate, tableGate } from '../tables/status.ts';
+import { needsMending, type TableGate, tableGate } from '../tables/status.ts';
 
 /** How far the readers of `raw/` have got. An old view errs towards keeping. */
 export interface Gates extends TableGate {
@@ -9,8 +9,14 @@ export interface Gates extends TableGate {
 }
 
 export async function readGates(runtime: Runtime, stream: Stream): Promise<Gates> {
+  // First, since a rebuild leaves the state only once it has set the table's own gate back.
+  const isHeld = await needsMending(runtime.lake, stream);
   const table = await tableGate(runtime.lake, stream);
-  return { ...table, sinks: await deliveryProgress(runtime, stream) };
+  return {
+    ...table,
+    ...(isHeld && { compacted: 0 }),
+    sinks: await deliveryProgress(runtime, stream),
+  };
 }
 
 /** The reader that has not passed a segment yet, if any. */

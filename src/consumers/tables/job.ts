@@ -63,7 +63,8 @@ async function work(step: Step, newest: number): Promise<number> {
   if (!(await beginRun(step))) return 0;
   const { enabled = true } = settingsOf(runtime.config, stream).query ?? {};
   const { run, staged, rewrite } = step.state;
-  if (!staged && (enabled || run || rewrite)) await followSettings(step);
+  // A staged event may be unable to end before the rebuild.
+  if (step.isRebuildWanted || (!staged && (enabled || run || rewrite))) await followSettings(step);
   if (step.isBroken) {
     const left = await rewriteSome(step, 1);
     await step.save({ trouble: undefined });
@@ -71,9 +72,14 @@ async function work(step: Step, newest: number): Promise<number> {
   }
 
   const last = Math.max(enabled ? newest : 0, run?.target ?? 0);
-  const waits = [WAIT_MS[erasure], await takeNew(step, last)];
-  if (step.state.staged) waits.push(0);
-  else waits.push((await tidy(step, waits[1] === 0).catch(putAside)) ?? Infinity);
+  const untilNew = await takeNew(step, last).catch(putAside);
+  const other = async (): Promise<number> => {
+    // The rebuild is what lets a correction go on whose old rows are in a lost file.
+    if (untilNew === undefined) return WAIT_MS[await rewriteSome(step, 1)];
+    return step.state.staged ? 0 : tidy(step, untilNew === 0);
+  };
+  const untilOther = await other().catch(putAside);
+  const waits = [WAIT_MS[erasure], untilNew ?? Infinity, untilOther ?? Infinity];
   await step.save({ ...servedBy(step), ...(!damage && { trouble: undefined }) });
 
   const keep = new Set(stagedFilesIn(step.state).flatMap(({ names }) => names));

@@ -1,14 +1,14 @@
 // What others ask of a table's job. It is apart from the job's state, so that a request does not
 // cost a running step its work.
 
-import { LakegateError } from '../../base/errors/error.ts';
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { changeJson, createJson, readJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import type { Scope } from '../retention/erasure/scope.ts';
 import { currentState, readState } from './state.ts';
-import { readChangedTable, systemFolder } from './table.ts';
+import { readChangedTable, readTable, schemaOf, systemFolder } from './table.ts';
 
 export interface Requests {
   readonly format: 1;
@@ -87,10 +87,9 @@ export async function eraseFromTable(
   const { lake } = runtime;
   const isAsked = Object.hasOwn((await readRequests(lake, stream)).erasures, erasure);
   if (isAsked) {
-    const { trouble } = (await readState(lake, stream)).state;
     await runtime.resumeJob('table', stream);
-    if (trouble?.code !== 'table_changed') return undefined;
-    throw new LakegateError('table_changed', trouble.reason ?? 'The table is stopped.');
+    await refuseHeldUp(lake, stream);
+    return undefined;
   }
   const result = await readJson<{ rows: number }>(lake, resultPath(stream, erasure));
   if (result) return { rows: result.value.rows };
@@ -101,6 +100,22 @@ export async function eraseFromTable(
   }));
   await runtime.startJob('table', stream);
   return undefined;
+}
+
+/** Throws what an erasure waits for, if that takes a person. */
+async function refuseHeldUp(lake: Lake, stream: Stream): Promise<void> {
+  const { trouble, rewrite } = (await readState(lake, stream)).state;
+  if (trouble?.code === 'table_changed' || trouble?.code === 'state_unreadable') {
+    throw new LakegateError(trouble.code, trouble.reason ?? 'The table is stopped.');
+  }
+  if (rewrite?.cause !== 'rebuild' || rewrite.isStarted) return;
+  await readTable(lake, stream)
+    .then(schemaOf)
+    .catch((thrown) => {
+      if (!hasCode(thrown, 'table_changed')) throw thrown;
+      const message = `The table is stopped until its rebuild is approved. Run "lakegate rebuild ${stream} --approve".`;
+      throw new LakegateError('table_changed', message);
+    });
 }
 
 /** For the job, with the rows that each erasure took out. */

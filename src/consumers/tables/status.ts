@@ -79,6 +79,12 @@ export async function tableGate(lake: Lake, stream: Stream): Promise<TableGate> 
   return { compacted: compactedIn(table), unreadable };
 }
 
+/** Whether the table may lack rows that its gate counts, and that only `raw/` can bring back. */
+export async function needsMending(lake: Lake, stream: Stream): Promise<boolean> {
+  const { trouble, rewrite } = (await readState(lake, stream)).state;
+  return trouble?.code === 'state_unreadable' || rewrite?.cause === 'rebuild';
+}
+
 export async function tableStatus(
   runtime: Pick<Runtime, 'lake' | 'startJob'>,
   stream: Stream
@@ -130,7 +136,9 @@ function standingOf(
   { trouble, rewrite }: State,
   isBehind: boolean
 ): Pick<TableStatus, 'state' | 'reason' | 'error'> {
-  if (trouble) {
+  // The approval is then what a lost file waits for.
+  const isMending = rewrite?.cause === 'rebuild' && !rewrite.isStarted;
+  if (trouble && !(isMending && trouble.code === 'state_unreadable')) {
     const { code, reason } = trouble;
     const state = code === 'table_changed' ? 'stopped' : 'failing';
     return { state, reason: reason ?? code, error: { code, reason } };

@@ -4,6 +4,7 @@
 import { randomInt } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { LakegateError } from '../../base/errors/error.ts';
+import { counted } from '../../base/memory-budget.ts';
 import { createJson, readJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
@@ -80,14 +81,18 @@ export const NO_NOTES: Notes = {
 };
 
 const CACHE = { maxSize: 2 ** 20 };
-const knownNotes = new LRUCache<string, Notes>({
-  ...CACHE,
-  sizeCalculation: (notes) => JSON.stringify(notes).length,
-});
-const knownSchemas = new LRUCache<string, Schema>({
-  ...CACHE,
-  sizeCalculation: (_, text) => text.length,
-});
+const knownNotes = counted(
+  new LRUCache<string, Notes>({
+    ...CACHE,
+    sizeCalculation: (notes) => JSON.stringify(notes).length,
+  })
+);
+const knownSchemas = counted(
+  new LRUCache<string, Schema>({
+    ...CACHE,
+    sizeCalculation: (_, text) => text.length,
+  })
+);
 
 export const systemFolder = (stream: Stream): string => `system/tables/${stream}/`;
 
