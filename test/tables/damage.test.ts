@@ -2,6 +2,7 @@
 
 import { afterEach, expect, test, vi } from 'vitest';
 import { readerBehind, readGates } from '../../src/consumers/retention/gates.ts';
+import { writeParquet } from '../../src/consumers/tables/parquet/write.ts';
 import {
   approveRewrite,
   eraseFromTable,
@@ -10,18 +11,28 @@ import {
 } from '../../src/consumers/tables/requests.ts';
 import { readState } from '../../src/consumers/tables/state.ts';
 import { tableStatus } from '../../src/consumers/tables/status.ts';
-import { readTable } from '../../src/consumers/tables/table.ts';
+import { NO_COLUMNS, readTable } from '../../src/consumers/tables/table.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { erase } from './erasing.ts';
 import { optimize } from './history.ts';
-import { compact, finishSteps, land, range, rowsInRaw, rowsInTable, step } from './support.ts';
+import {
+  compact,
+  finishSteps,
+  land,
+  liveRows,
+  range,
+  rowsInRaw,
+  rowsInTable,
+  step,
+} from './support.ts';
 
 vi.spyOn(console, 'log').mockImplementation(() => {});
 
 const sizes = vi.hoisted(() => ({ unapproved: Infinity }));
 vi.mock('../../src/consumers/tables/sizes.ts', async (original) => ({
   ...(await original()),
+  ROWS_SCANNED: 10_000,
   get UNAPPROVED_BYTES() {
     return sizes.unapproved;
   },
@@ -117,4 +128,25 @@ test('an erasure tells that a stopped table awaits the approval of its rebuild',
   await approveRewrite(runtime, STREAM);
   await finishSteps(runtime);
   expect(await erase(runtime, 'a')).toBe(1);
+});
+
+test('an erasure looks through the large files that an OPTIMIZE has left in several steps', async () => {
+  const { lake, runtime } = await mixedTable();
+  const [erased, other] = await liveRows(lake);
+  const leave = async (name: string, last) => {
+    const { bytes } = writeParquet([...range(25_000).map(() => other), last], NO_COLUMNS);
+    await lake.create(`tables/${STREAM}/${name}.parquet`, bytes, { contentType: '' });
+  };
+  await leave('part-with', erased);
+  await leave('part-without', other);
+  const stops = new Set<number>();
+  while (!(await eraseFromTable(runtime, STREAM, 'erasure', SCOPE))) {
+    await step(runtime);
+    const { purge } = (await readState(lake, STREAM)).state;
+    stops.add(JSON.parse(purge?.cursor ?? '{}').open?.rows);
+  }
+  expect([...stops]).toEqual([undefined, 10_000, 20_000]);
+  expect([...lake.blobs.keys()].filter((path) => path.includes('/part-with'))).toEqual([
+    `tables/${STREAM}/part-without.parquet`,
+  ]);
 });

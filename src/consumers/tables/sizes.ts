@@ -3,6 +3,9 @@ import { MIB } from '../../base/units.ts';
 /** The weight of the records that are held at once, and so of a full file. */
 export const FILE_WEIGHT = 12 * MIB;
 
+/** Reading so many rows' origins takes about as long as rewriting a full file. */
+export const ROWS_SCANNED = 200_000;
+
 /** Of the staged files' entries that the job's state holds, which every step reads and writes. */
 export const PAGE_BYTES = MIB / 8;
 

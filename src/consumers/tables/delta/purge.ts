@@ -11,8 +11,14 @@ import { readSnapshot } from './snapshot.ts';
 
 const PAGE_SIZE = 500;
 
-/** `path` is from the container's root. */
-type HoldsErased = (file: Pick<BlobInfo, 'path' | 'size'>) => Promise<boolean>;
+/**
+ * Looks at the rows after the first `skip`. Of a file too large for one step, it gives the number
+ * to skip next time. `path` is from the container's root.
+ */
+type HoldsErased = (
+  file: Pick<BlobInfo, 'path' | 'size'>,
+  skip: number
+) => Promise<boolean | number>;
 
 interface Progress {
   /** The table's id, if there is a table. */
@@ -23,6 +29,8 @@ interface Progress {
   readonly cursor?: string | undefined;
   /** The last of another engine's files on this page that was looked into. */
   readonly checked?: string | undefined;
+  /** The one that was left after so many rows. */
+  readonly open?: { readonly path: string; readonly rows: number } | undefined;
 }
 
 /**
@@ -71,7 +79,7 @@ async function purgePage(
   holdsErased: HoldsErased,
   progress: Progress
 ): Promise<Progress | undefined> {
-  const { version, time, cursor, checked = '' } = progress;
+  const { version, time, cursor, checked = '', open } = progress;
   const folder = tableFolder(stream);
   const page = await resumeListing(lake, folder, { cursor, limit: PAGE_SIZE });
   // Read after the listing, so that a file which was committed meanwhile is in it.
@@ -98,9 +106,14 @@ async function purgePage(
   await removeAll(lake, dead);
   // Looking into a file can take a whole step.
   const [next] = uncommitted.sort((one, other) => (one.path < other.path ? -1 : 1));
-  // One that was half written may be whole by now, and about to be committed.
-  if (next && (await holdsErased(next))) await lake.removeVersion(next);
-  if (next && uncommitted.length > 1) return { ...progress, checked: next.path };
+  if (next) {
+    const { path } = next;
+    const found = await holdsErased(next, open?.path === path ? open.rows : 0);
+    if (typeof found === 'number') return { ...progress, open: { path, rows: found } };
+    // One that was half written may be whole by now, and about to be committed.
+    if (found) await lake.removeVersion(next);
+    if (uncommitted.length > 1) return { ...progress, checked: path };
+  }
   return page.cursor === undefined
     ? undefined
     : { ...progress, cursor: page.cursor, checked: undefined };

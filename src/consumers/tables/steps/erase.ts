@@ -11,7 +11,7 @@ import { purge } from '../delta/purge.ts';
 import { mayHold } from '../files.ts';
 import { type ParquetFile, readOrigins } from '../parquet/read.ts';
 import { completeErasures } from '../requests.ts';
-import { FILE_WEIGHT } from '../sizes.ts';
+import { FILE_WEIGHT, ROWS_SCANNED } from '../sizes.ts';
 import { epochOf } from '../state.ts';
 import { noReplacement, type Removal, replaceSome } from './replace.ts';
 import { pagesFolder } from './staged.ts';
@@ -71,8 +71,8 @@ async function purgeSome(step: Step, erasures: readonly string[]): Promise<'more
   const before = step.state.purge;
   if (before === undefined) await forgetStaged(step);
   const removal = removalOf(step, erasures);
-  const holdsErased = (file: ParquetFile): Promise<boolean> =>
-    withClaim(FILE_WEIGHT, () => hasRowOf(step, file, removal));
+  const holdsErased = (file: ParquetFile, skip: number): Promise<boolean | number> =>
+    withClaim(FILE_WEIGHT, () => hasRowOf(step, file, removal, skip));
   const cursor = await purge(lake, stream, holdsErased, before?.cursor);
   if (cursor === undefined) {
     step.requests = await completeErasures(lake, stream, step.table.notes.erased);
@@ -96,10 +96,19 @@ async function forgetStaged(step: Step): Promise<void> {
   await removeAll(lake, pages);
 }
 
-async function hasRowOf({ lake }: Step, file: ParquetFile, removal: Removal): Promise<boolean> {
+/** Or the rows read so far, since an OPTIMIZE that failed can leave a file of any size. */
+async function hasRowOf(
+  { lake }: Step,
+  file: ParquetFile,
+  removal: Removal,
+  skip: number
+): Promise<boolean | number> {
+  let read = 0;
   try {
-    for await (const rows of readOrigins(lake, file)) {
+    for await (const rows of readOrigins(lake, file, skip)) {
       if (rows.some((row) => removal.reasonFor(row) !== undefined)) return true;
+      read += rows.length;
+      if (read >= ROWS_SCANNED) return skip + read;
     }
     return false;
   } catch (thrown) {

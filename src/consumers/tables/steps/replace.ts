@@ -12,15 +12,14 @@ import type { AddFile } from '../delta/actions.ts';
 import { type Counts, inLake, sumOf, weightOf, weightOfFile, writingBytes } from '../files.ts';
 import { readOrigins, readRows } from '../parquet/read.ts';
 import type { Row, RowOrigin } from '../row.ts';
-import { FILE_WEIGHT } from '../sizes.ts';
+import { FILE_WEIGHT, ROWS_SCANNED } from '../sizes.ts';
 import type { Group, Replacement } from '../state.ts';
 import { BLOBS_RESTORED, restored, withoutSuperseded } from './restore.ts';
 import { entriesOf, noFiles, stage } from './staged.ts';
 import type { Step } from './step.ts';
 
-/** Each of these takes about as long as rewriting one full file, which is an effort of 1. */
+/** So many take about as long as rewriting one full file, which is an effort of 1. */
 export const FILES_AT_ONCE = 40;
-const ROWS_SCANNED = 200_000;
 
 export interface Removal {
   /** By the file's entry in the log. */
