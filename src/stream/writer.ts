@@ -2,6 +2,7 @@ import type { Lake } from '../lake/lake.ts';
 import type { Stream } from '../lake/stream.ts';
 import type { KeyValues } from '../operations/jobs/alarm.ts';
 import { commitsBetween, createCommit, newestVersion, readCommit } from './commits.ts';
+import { CommittedEvents } from './committed.ts';
 import { EVENT_ID_LENGTH, eventId, type JournalEvent } from './event.ts';
 import { BLOCK, idsOf, readSummary } from './summaries.ts';
 
@@ -28,12 +29,15 @@ export interface Head {
 export class JournalWriter {
   /** The lake against which the index has been checked. */
   #checked: Lake | undefined;
+  readonly #committed: CommittedEvents;
 
   constructor(
     readonly stream: Stream,
     readonly kv: KeyValues,
     readonly now: () => number
-  ) {}
+  ) {
+    this.#committed = new CommittedEvents(kv);
+  }
 
   get head(): Head | undefined {
     return this.kv.get<Head>('head');
@@ -81,7 +85,7 @@ export class JournalWriter {
   }
 
   has(event: JournalEvent): boolean {
-    return this.kv.get(`event ${eventId(this.stream, event)}`) === this.head?.epoch;
+    return this.#committed.has(eventId(this.stream, event), this.head?.epoch);
   }
 
   /** Commits the events that the journal lacks. False when it has to catch up further first. */
@@ -106,9 +110,7 @@ export class JournalWriter {
 
   #index(version: number, time: string, ids: string): void {
     const head = this.head as Head;
-    for (let at = 0; at < ids.length; at += EVENT_ID_LENGTH) {
-      this.kv.put(`event ${ids.slice(at, at + EVENT_ID_LENGTH)}`, head.epoch);
-    }
+    this.#committed.add(ids, head.epoch);
     this.kv.put('head', { ...head, version, time, newest: Math.max(version, head.newest) });
   }
 }

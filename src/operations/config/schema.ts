@@ -4,6 +4,7 @@ import { formatSettings } from '../../formats/settings.ts';
 import { sourceName, streamPattern } from '../../lake/names.ts';
 import { accessSettings } from './settings/access.ts';
 import { batchSettings } from './settings/batches.ts';
+import { eventSettings } from './settings/events.ts';
 import { pullSettings } from './settings/pulls.ts';
 import { querySettings } from './settings/query.ts';
 import { sensitiveSettings } from './settings/redaction.ts';
@@ -18,6 +19,7 @@ const streamSettings = z.strictObject({
   contract: contractSettings.optional(),
   sensitive: sensitiveSettings.optional(),
   ...batchSettings.shape,
+  events: eventSettings.optional(),
   uploads: uploadSettings.optional(),
   query: querySettings.optional(),
   ...deliverySettings.shape,

@@ -17,6 +17,7 @@ function narrowness(pattern: string): number {
 function overlaid(wider: StreamSettings, narrower: StreamSettings): StreamSettings {
   const settings = { ...wider, ...narrower };
   if (wider.csv && narrower.csv) settings.csv = { ...wider.csv, ...narrower.csv };
+  if (wider.events && narrower.events) settings.events = { ...wider.events, ...narrower.events };
   if (wider.contract && narrower.contract) {
     const { file, subject } = narrower.contract;
     const inherited = file || subject ? { mode: wider.contract.mode } : wider.contract;

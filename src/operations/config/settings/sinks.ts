@@ -9,6 +9,7 @@ const KINDS = [
   'delivery.missed',
   'pull.failed',
   'table.stopped',
+  'events.capacity',
   'credential.expiring',
 ] as const;
 
