@@ -26,7 +26,9 @@ export const rowPage = z.object({
 
 const version = z.object({
   path: z.string(),
-  id: z.string().describe('Of the payload or the batch'),
+  id: z
+    .string()
+    .describe('Of the payload, the batch or the event. Of its segment, once that is deleted'),
   digest: z.string().nullable().describe('Of the object at `path`. Null once a batch is removed'),
   time: z.iso.datetime().describe('When it was received'),
   line: z.int().optional().describe("The record's line, in NDJSON"),

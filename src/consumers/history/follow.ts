@@ -62,13 +62,12 @@ export class KeyedLines {
 
   /** A payload that was begun is read from its start again, since it is at most 64 MiB. */
   async #payload(event: PayloadLanded, first: OpenPiece): Promise<boolean> {
-    const time = Date.parse(event.received);
     for (let piece = first; ; this.left.reads--) {
       await this.#claim.growTo(piece.bytes);
       const { records, next, unreadable } = await piece.read();
       if (unreadable) this.#report(unreadable.path);
-      for (const { json, ordinal } of records) {
-        if (!this.#note(json, time, 0, ordinal)) return false;
+      for (const { json, received, ordinal } of records) {
+        if (!this.#note(json, Date.parse(received), 0, ordinal)) return false;
       }
       if (next === undefined) return true;
       piece = await openPiece(this.lake, event, next);

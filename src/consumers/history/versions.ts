@@ -3,7 +3,7 @@ import { LakegateError } from '../../base/errors/error.ts';
 import { claim, withMemory } from '../../base/memory.ts';
 import { canonicalizeRecord } from '../../canonical/index.ts';
 import { eachChild, endOfValue, kindAt, textOf } from '../../canonical/walk.ts';
-import { ifArchived } from '../../lake/errors.ts';
+import { BlobArchived, ifArchived } from '../../lake/errors.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
@@ -11,7 +11,10 @@ import { keyFields } from '../../pipeline/key.ts';
 import { partPath, readManifest } from '../../sources/batches/manifest.ts';
 import { requireCommit } from '../../stream/commits.ts';
 import type { JournalEvent } from '../../stream/event.ts';
+import { isSegment } from '../../stream/events/paths.ts';
+import { idsIn, indexOf } from '../../stream/events/segment.ts';
 import type { HistoryPage, Version } from '../diff/answers.ts';
+import { DamagedSegment, type Segment, withSegment } from '../records/segments.ts';
 import { byArrival, type Entry, entityOf, entryOf } from './entry.ts';
 import { type HistoryIndex, type Run, withIndex } from './store.ts';
 import { type HistoryRuntime, stateFor, updateHistory } from './update.ts';
@@ -81,6 +84,7 @@ async function described(lake: Lake, stream: Stream, entry: Folded): Promise<Ver
   const facts = { time: new Date(entry.time).toISOString(), repeats: entry.repeats };
   if (event.kind === 'payload.landed') {
     const { path, id, digest } = event;
+    if (isSegment(path)) return { path, id, digest, ...(await eventAt(lake, path, row)), ...facts };
     return { path, id, digest, line: path.endsWith('.ndjson') ? row + 1 : undefined, ...facts };
   }
   const id = event.subject;
@@ -93,6 +97,23 @@ async function described(lake: Lake, stream: Stream, entry: Folded): Promise<Ver
     line: row + 1,
     ...facts,
   };
+}
+
+type EventFacts = Pick<Version, 'id' | 'digest' | 'line'>;
+
+/** Undefined once the segment cannot tell. */
+function eventAt(lake: Lake, path: string, ordinal: number): Promise<EventFacts | undefined> {
+  const find = ({ bytes, metadata: { digest } }: Segment): EventFacts | undefined => {
+    const ids = idsIn(indexOf(bytes)).slice(0, ordinal + 1);
+    const id = ids[ordinal];
+    return id === undefined
+      ? undefined
+      : { id, digest: digest ?? null, line: ids.filter(Boolean).length };
+  };
+  return withMemory(() => withSegment(lake, path, find)).catch((thrown) => {
+    if (thrown instanceof DamagedSegment || thrown instanceof BlobArchived) return undefined;
+    throw thrown;
+  });
 }
 
 /** As `keyReader` writes it. Several fields come as a JSON array, in any spelling. */

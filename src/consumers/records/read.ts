@@ -8,17 +8,24 @@ import type { BlobInfo, Lake } from '../../lake/lake.ts';
 import type { Batch } from '../../sources/batches/batch.ts';
 import { readBatch } from '../../sources/batches/log.ts';
 import { type JournalEvent, landingOf } from '../../stream/event.ts';
+import { isSegment } from '../../stream/events/paths.ts';
+import { eventsIn } from '../../stream/events/segment.ts';
 import { formOf } from './form.ts';
 import { onOneLine } from './lines.ts';
+import { openSegment } from './segments.ts';
 
-/** A piece is at most this large, unless one record or a YAML payload is larger. */
+/** A piece is at most this large, unless one record, a YAML payload or a segment is larger. */
 export const PIECE_BYTES = 2 ** 20;
 export const PIECE_RECORDS = 10_000;
 
 /** Above any record that can land, so a longer one is damage. */
 const MAX_RECORD_BYTES = WORKER_LIMITS.maxOutputBytes;
+const DAMAGED = 'Its content does not match its digest.';
 
-/** The blob in `raw/` that records come from. For a batch's part, `id` is the batch. */
+/**
+ * The blob in `raw/` that records come from. For a batch's part, `id` is the batch. In a segment,
+ * only `digest` and `path` are the blob's, and the rest is each event's own.
+ */
 export interface Origin {
   readonly id: string;
   readonly digest: string;
@@ -64,9 +71,9 @@ type Blob = BlobInfo & { readonly bytes: Uint8Array };
 
 export const START: RecordPosition = { part: 0, offset: 0, ordinal: 0 };
 
-/** The batch that a blob in `raw/` is a part of. None for a payload. */
+/** The batch that a blob in `raw/` is a part of. None for a payload or a segment. */
 export const batchOfPart = (path: string): string | undefined =>
-  /^raw\/[^/]+\/[^/]+\/([^/]+)\//.exec(path)?.[1];
+  isSegment(path) ? undefined : /^raw\/[^/]+\/[^/]+\/([^/]+)\//.exec(path)?.[1];
 
 const ready = (piece: Piece): OpenPiece => ({ bytes: 0, fetched: 0, read: async () => piece });
 
@@ -78,6 +85,7 @@ export const NO_RECORDS = ready({ records: [] });
  */
 export async function openPiece(lake: Lake, event: JournalEvent, from = START): Promise<OpenPiece> {
   if (event.kind === 'payload.landed') {
+    if (event.events === 0) return NO_RECORDS;
     const { id, digest, path, received, contract, headers } = event;
     return openAmong(lake, [{ id, digest, path, received, contract, headers }], from);
   }
@@ -121,6 +129,8 @@ async function openAmong(
   if (batchOfPart(path) === undefined) {
     const landed = landingOf(head);
     if (landed === undefined) return ready(unreadable('Another program has overwritten it.'));
+    // No other segment ever takes its path.
+    if (isSegment(path)) return openEvents(lake, head, from);
     if (landed.received !== listed.received) return NO_RECORDS;
   }
   const origin = { ...listed, digest: head.metadata.digest ?? listed.digest };
@@ -135,7 +145,7 @@ async function openAmong(
     const value = form.jsonOf(bytes);
     const isWhole = length === head.size && head.metadata.digest !== undefined;
     if (value === undefined || (isWhole ? digestOf(value) !== origin.digest : !isUtf8(value))) {
-      return unreadable('Its content does not match its digest.');
+      return unreadable(DAMAGED);
     }
     const lines = path.endsWith('.ndjson') ? linesOf(value, PIECE_RECORDS) : onOneLine(value);
     const records = lines.map((json, index) => ({
@@ -151,6 +161,24 @@ async function openAmong(
   return { bytes: form.workingBytes(length), fetched: head.bytes.length, read };
 }
 
+/** A segment is one piece. */
+async function openEvents(lake: Lake, head: Blob, from: RecordPosition): Promise<OpenPiece> {
+  const { path } = head;
+  const digest = head.metadata.digest as string;
+  const opened = await openSegment(lake, head);
+  const read = async (): Promise<Piece> => {
+    const segment = await opened.read();
+    if (segment === undefined) return { records: [], unreadable: { path, reason: DAMAGED } };
+    const records: LandedRecord[] = [];
+    for (const { id, received, contract, headers, ordinal, json } of eventsIn(segment.bytes)) {
+      if (ordinal < from.ordinal) continue;
+      records.push({ id, digest, path, received, contract, headers, ordinal, json });
+    }
+    return { records };
+  };
+  return { bytes: opened.bytes, fetched: head.bytes.length, read };
+}
+
 /**
  * What a piece will likely hold, judged by the lines before it. Of short lines it takes far less than
  * `PIECE_BYTES`, and the rest would be fetched again for the next.
@@ -160,7 +188,7 @@ async function readHead(
   path: string,
   { offset, ordinal }: RecordPosition
 ): Promise<Blob | undefined> {
-  const likely = ordinal > 0 ? Math.floor((offset / ordinal) * PIECE_RECORDS) : PIECE_BYTES;
+  const likely = offset > 0 ? Math.floor((offset / ordinal) * PIECE_RECORDS) : PIECE_BYTES;
   if (likely < PIECE_BYTES) {
     const head = await lake.read(path, { offset, length: likely });
     // Otherwise the line is far longer than those before.

@@ -6,6 +6,7 @@ import { checkPath } from '../../../lake/paths.ts';
 import { listStreams } from '../../../operations/access/listing.ts';
 import { readsAllUnder, readsSomeUnder, requireOnPath } from '../../../operations/access/paths.ts';
 import { isPartnerWritten } from '../../../sources/uploads/paths.ts';
+import { isSegment } from '../../../stream/events/paths.ts';
 import { DOWNLOAD_HEADERS } from '../download.ts';
 import { pageOf, pageResponse } from '../page.ts';
 import { param, type Route, route } from '../route.ts';
@@ -21,6 +22,7 @@ const itemSchema = z.object({
   contract: z.string().optional().describe('The contract version that it passed'),
   violates: z.string().optional().describe('The version that it broke in `observe` mode'),
   headers: z.record(z.string(), z.string()).optional().describe('Those that a webhook keeps'),
+  events: z.int().optional().describe('For a segment, how many events it was written with'),
 });
 
 export const objectRoutes: readonly Route[] = [
@@ -89,5 +91,6 @@ function itemOf({ path, size, modified, metadata }: BlobInfo): z.infer<typeof it
     contract,
     violates,
     headers: headersOf(metadata),
+    events: isSegment(path) && metadata.events ? Number(metadata.events) : undefined,
   };
 }

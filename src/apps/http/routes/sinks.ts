@@ -38,6 +38,7 @@ const recordSchema = z.object({
   key: z.string(),
   received: z.string(),
   path: z.string().describe('The blob in raw/ that it came from'),
+  event: z.string().optional().describe('Its id, if it is an event'),
   headers: z.record(z.string(), z.string()).optional().describe('Those kept with a webhook'),
   record: z.unknown().describe('Exactly as it landed, whatever the store would round'),
 });
@@ -164,6 +165,6 @@ function fromStore(
 }
 
 /** The record is put in as text, so that no number passes through a double. */
-function shown({ key, received, path, headers, json }: Row): string {
-  return `${JSON.stringify({ key, received, path, headers }).slice(0, -1)},"record":${json}}`;
+function shown({ key, received, path, event, headers, json }: Row): string {
+  return `${JSON.stringify({ key, received, path, event, headers }).slice(0, -1)},"record":${json}}`;
 }

@@ -52,6 +52,7 @@ export async function attempt(
   const isWanted = ({ event, at }: Entry): boolean =>
     (listed?.has(eventName(at)) ?? true) &&
     (wantedKinds?.includes(event.kind) ?? true) &&
+    !(event.kind === 'payload.landed' && event.events === 0) &&
     Date.parse(timeOf(event)) >= startTime;
   const events = await nextEvents(runtime.lake, stream, span, isWanted);
 

@@ -52,7 +52,7 @@ export function loadRecords(
     let offset = start;
     for (const record of records) {
       const { ordinal, path, json } = record;
-      // Only NDJSON can be entered at an offset. The documents of a YAML payload are counted off.
+      // Only NDJSON can be entered at an offset. The documents of a YAML payload, and events, are counted off.
       const here = { ...at, place: { part, ordinal, offset } };
       if (path.endsWith('.ndjson')) offset += json.length + 1;
       if (ordinal < first) continue;

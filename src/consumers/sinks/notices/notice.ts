@@ -33,8 +33,8 @@ export function noticeOf(stream: Stream, event: JournalEvent, name: string): Not
 
 function contentOf(event: JournalEvent): { subject: string; data: object } {
   if (event.kind !== 'payload.landed') return event;
-  const { id, path, digest, contract, headers } = event;
-  return { subject: path, data: { id, path, digest, contract, headers } };
+  const { id, path, digest, contract, headers, events } = event;
+  return { subject: path, data: { id, path, digest, contract, headers, events } };
 }
 
 /** Refuses the notices that no message of the sink could hold, and gives the rest. */

@@ -154,7 +154,7 @@ export class CosmosStore implements RecordStore<JSONObject> {
     const first = SHARDS.indexOf(cursor[0] ?? '-');
     if (first < 0)
       throw new LakegateError('invalid_request', 'This cursor is not one that the listing gave.');
-    const query = `SELECT ${VERSION}, c.headers, c.json FROM c WHERE c.partition = @partition AND c.id > @value ORDER BY c.id`;
+    const query = `SELECT ${VERSION}, c.event, c.headers, c.json FROM c WHERE c.partition = @partition AND c.id > @value ORDER BY c.id`;
     for (const shard of SHARDS.slice(first)) {
       const after = shard === cursor[0] ? cursor.slice(1) : '';
       const pages = this.#query<Row & { id: string }>(

@@ -40,6 +40,7 @@ export function entityOf(
     lg_received: row.received,
     lg_path: row.path,
     lg_ordinal: row.ordinal,
+    ...(row.event !== undefined && { lg_event: row.event }),
     ...(row.headers && { lg_headers: JSON.stringify(row.headers) }),
     lg_length: row.json.length,
   };
@@ -98,5 +99,6 @@ export function rowOf(entity: Record<string, unknown>): Row {
   let json = '';
   for (let index = 0; entity[`lg_json${index}`]; index++) json += entity[`lg_json${index}`];
   const headers = entity.lg_headers ? JSON.parse(entity.lg_headers as string) : undefined;
-  return { ...versionOf(entity), key: entity.lg_key as string, headers, json };
+  const event = (entity.lg_event ?? undefined) as string | undefined;
+  return { ...versionOf(entity), key: entity.lg_key as string, event, headers, json };
 }

@@ -2,6 +2,7 @@ import Big from 'big.js';
 import { textOf, valueAt } from '../../../canonical/walk.ts';
 import type { StreamSettings } from '../../../operations/config/schema.ts';
 import { keyReader, pointerOfField } from '../../../pipeline/key.ts';
+import { isSegment } from '../../../stream/events/paths.ts';
 import { momentOf } from '../../records/moments.ts';
 import type { LandedRecord } from '../../records/read.ts';
 
@@ -23,6 +24,8 @@ export interface Version {
 
 export interface Row extends Version {
   readonly key: string;
+  /** The id, if it is an event's. Erasure finds it by that, also once its segment is deleted. */
+  readonly event?: string | undefined;
   /** Those that were kept with a webhook. */
   readonly headers?: Readonly<Record<string, string>> | undefined;
   /** The record exactly, on one line. */
@@ -39,11 +42,12 @@ export function isNewer(a: Version, b: Version): boolean {
 
 type Keyed = Pick<LandedRecord, 'id' | 'path' | 'ordinal' | 'json'>;
 
-/** Where the stream names no `key`, a JSON payload goes by its id and other records by their place. */
+/** Where the stream names no `key`, an event or a JSON payload goes by its id, and other records by their place. */
 function recordKeys(settings: StreamSettings): (record: Keyed) => string | undefined {
   const keyOf = keyReader(settings);
   if (keyOf) return ({ json }) => keyOf(json);
-  return ({ id, path, ordinal }) => (path.endsWith('.json') ? id : `${path}#${ordinal}`);
+  return ({ id, path, ordinal }) =>
+    path.endsWith('.json') || isSegment(path) ? id : `${path}#${ordinal}`;
 }
 
 /** Gives a record's row, or the reason why it can have none. */
@@ -52,7 +56,7 @@ export function rowMaker(settings: StreamSettings): (record: LandedRecord) => Ro
   const pointer = settings.newestBy && pointerOfField(settings.newestBy);
   const decoder = new TextDecoder();
   return (record) => {
-    const { json, received, path, ordinal, headers } = record;
+    const { id, json, received, path, ordinal, headers } = record;
     if (json.length > MAX_RECORD_BYTES) return TOO_LARGE;
     const key = keyOf(record);
     if (key === undefined) return 'The record has no value for its key.';
@@ -65,6 +69,7 @@ export function rowMaker(settings: StreamSettings): (record: LandedRecord) => Ro
       received,
       path,
       ordinal,
+      ...(isSegment(path) && { event: id }),
       ...(headers && { headers }),
       json: decoder.decode(json),
     };

@@ -1,4 +1,5 @@
 import { CONFLICT, retryConflicts } from '../../../base/retry.ts';
+import { isSegment } from '../../../stream/events/paths.ts';
 import { hasStatus, SinkFailure } from '../failure.ts';
 import { batchesOf } from '../sending.ts';
 import type { Row } from './row.ts';
@@ -49,14 +50,20 @@ export function transactionsOf<Each extends { readonly key: string }>(
   return [...partitions.values()].flatMap((each) => batchesOf(each, store.maxBatchBytes, sizeOf));
 }
 
-/** Removes a transaction's keys where the row still comes from the same blob, so that a newer record stays. */
+/** Removes a transaction's keys where the row still comes from the same blob, or is the same event, so that a newer record stays. */
 export function removeRows(
   store: RecordStore,
-  rows: readonly Pick<Row, 'key' | 'path' | 'received'>[]
+  rows: readonly Pick<Row, 'key' | 'path' | 'received' | 'ordinal'>[]
 ): Promise<void> {
   return despiteRaces(store, rows, async (held) => {
-    const changes = [...held].flatMap(([key, { path, received, etag }]) =>
-      rows.some((row) => row.key === key && row.path === path && row.received === received)
+    const changes = [...held].flatMap(([key, { path, received, ordinal, etag }]) =>
+      rows.some(
+        (row) =>
+          row.key === key &&
+          row.path === path &&
+          row.received === received &&
+          (row.ordinal === ordinal || !isSegment(path))
+      )
         ? { key, etag }
         : []
     );

@@ -63,7 +63,7 @@ export function writeParquet(
     for (const name of layout.unfit) unfit.set(name, (unfit.get(name) ?? 0) + 1);
     layout.unfit.clear();
   }
-  own.endOrigin();
+  own.finish();
   shredder.finish();
   return {
     bytes: fileOf(layout, OWN_COLUMNS.length + schema.fields.length, rowCount),
@@ -84,9 +84,9 @@ const encoder = new TextEncoder();
 
 class OwnColumns {
   readonly #chunks: OwnChunks;
-  /** The first of the latest rows that share their origin, which is written once for them all. */
-  #origin: Row | undefined;
-  #count = 0;
+  readonly #runs: Readonly<Record<'id' | 'path' | 'digest' | 'contract' | 'headers', Run>>;
+  #received = '';
+  #micros = 0;
 
   constructor(layout: Layout) {
     const entries = OWN_COLUMNS.map(({ name, type }) => {
@@ -99,15 +99,26 @@ class OwnColumns {
       return [name, layout.add(chunk)];
     });
     this.#chunks = Object.fromEntries(entries);
+    const { _id, _path, _digest, _contract, _headers } = this.#chunks;
+    this.#runs = {
+      ...{ id: new Run(_id), path: new Run(_path), digest: new Run(_digest) },
+      ...{ contract: new Run(_contract), headers: new Run(_headers) },
+    };
   }
 
   add(row: Row, days: number, unfit: ReadonlySet<string>): void {
     const chunks = this.#chunks;
-    if (!this.#origin || !isSameOrigin(row, this.#origin)) {
-      this.endOrigin();
-      this.#origin = row;
+    const runs = this.#runs;
+    runs.id.add(row.id);
+    runs.path.add(row.path);
+    runs.digest.add(row.digest);
+    runs.contract.add(row.contract);
+    runs.headers.add(row.headers);
+    if (row.received !== this.#received) {
+      this.#received = row.received;
+      this.#micros = Date.parse(row.received) * 1000;
     }
-    this.#count++;
+    chunks._received.add(this.#micros, 0);
     chunks.date.add(days, 0);
     chunks._sequence.add(row.sequence, 0);
     chunks._ordinal.add(row.ordinal, 0);
@@ -115,33 +126,48 @@ class OwnColumns {
     addText(chunks._unfit, unfit.size > 0 ? JSON.stringify([...unfit]) : undefined, 1);
   }
 
-  endOrigin(): void {
-    if (!this.#origin) return;
-    const { id, path, digest, received, contract, headers } = this.#origin;
-    const chunks = this.#chunks;
-    const count = this.#count;
-    addText(chunks._id, id, count);
-    addText(chunks._path, path, count);
-    addText(chunks._digest, digest, count);
-    addText(chunks._contract, contract, count);
-    addText(chunks._headers, headers && JSON.stringify(headers), count);
-    const micros = Date.parse(received) * 1000;
-    for (let done = 0; done < count; done++) chunks._received.add(micros, 0);
-    this.#origin = undefined;
+  finish(): void {
+    for (const run of Object.values(this.#runs)) run.end();
+  }
+}
+
+/** The latest rows that share a column's value, which is encoded once for them all. */
+class Run {
+  #value: string | object | undefined;
+  #count = 0;
+
+  constructor(readonly chunk: TextChunk) {}
+
+  add(value: string | object | undefined): void {
+    if (value !== this.#value) this.end();
+    this.#value = value;
+    this.#count++;
+  }
+
+  end(): void {
+    if (this.#count === 0) return;
+    const value = this.#value;
+    addText(this.chunk, typeof value === 'object' ? JSON.stringify(value) : value, this.#count);
     this.#count = 0;
   }
 }
 
-const isSameOrigin = (a: Row, b: Row): boolean =>
-  a.path === b.path &&
-  a.id === b.id &&
-  a.digest === b.digest &&
-  a.received === b.received &&
-  a.contract === b.contract &&
-  a.headers === b.headers;
+const ascii = new Uint8Array(OWN_BOUND_BYTES);
+
+/** Each event has an id of its own, and a call to the encoder is slow for so short a text. */
+function copyAscii(text: string): boolean {
+  if (text.length > ascii.length) return false;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code > 0x7f) return false;
+    ascii[at] = code;
+  }
+  return true;
+}
 
 function addText(chunk: TextChunk, text: string | undefined, count: number): void {
   if (text === undefined) chunk.addNulls(0, 0, count);
+  else if (copyAscii(text)) chunk.add(ascii, 0, text.length, 0, count);
   else {
     const bytes = encoder.encode(text);
     chunk.add(bytes, 0, bytes.length, 0, count);

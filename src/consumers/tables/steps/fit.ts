@@ -9,7 +9,18 @@ import { parseSchema } from '../table.ts';
 import type { Step } from './step.ts';
 
 export const numbered = (records: readonly LandedRecord[], first: number): Row[] =>
-  records.map((record, index) => ({ ...record, sequence: first + index }));
+  // Member by member, which is several times faster than a spread.
+  records.map(({ id, digest, path, received, contract, headers, ordinal, json }, index) => ({
+    id,
+    digest,
+    path,
+    received,
+    contract,
+    headers,
+    ordinal,
+    json,
+    sequence: first + index,
+  }));
 
 /** The schema that a new contract or `query.nested` is being applied with, if one is. */
 export async function comingSchema(step: Step): Promise<Schema | undefined> {

@@ -6,6 +6,7 @@ import { CONNECTIONS } from '../../../base/invocation.ts';
 import { withClaim } from '../../../base/memory.ts';
 import { readBatch } from '../../../sources/batches/log.ts';
 import { openAhead } from '../../records/ahead.ts';
+import { landingKey } from '../../records/landing.ts';
 import {
   batchOfPart,
   type OpenPiece,
@@ -33,7 +34,7 @@ export async function restored({ lake }: Step, all: readonly Row[]): Promise<Row
   for (const row of all) {
     // A row that the engine inserted has no origin.
     if (row.sequence <= 0 || row.json.length === 0 || !row.path.startsWith('raw/')) continue;
-    const key = `${row.path} ${row.received}`;
+    const key = landingKey(row);
     blobs.set(key, (blobs.get(key) ?? new Map()).set(row.ordinal, row));
   }
   const open = (rows: Map<number, Row>, from?: RecordPosition): Promise<OpenPiece> => {
