@@ -42,3 +42,25 @@ export async function* streamsIn(lake: Lake, prefix: string): AsyncGenerator<Str
     }
   }
 }
+
+/**
+ * The next blobs of a listing, up to `maxBytes` but at least one. The cursor names the last blob and
+ * not its number, since blobs come and go. If that one has gone, some are given again.
+ */
+export async function nextBlobs(
+  list: (cursor: string | undefined) => Promise<Page<BlobInfo>>,
+  cursor: string | undefined,
+  maxBytes: number,
+  sizeOf = ({ size }: BlobInfo): number => size
+): Promise<Page<BlobInfo>> {
+  const [listing, last] = cursor?.split('\n') ?? [];
+  const page = await list(listing || undefined);
+  const rest = page.items.slice(page.items.findIndex(({ path }) => path === last) + 1);
+  let bytes = 0;
+  const items = rest.filter((blob, index) => {
+    bytes += sizeOf(blob);
+    return index === 0 || bytes <= maxBytes;
+  });
+  if (items.length === rest.length) return { items, cursor: page.cursor };
+  return { items, cursor: `${listing ?? ''}\n${items.at(-1)?.path}` };
+}

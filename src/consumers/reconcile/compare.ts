@@ -1,7 +1,9 @@
 import type { Stream } from '../../lake/stream.ts';
+import { isSegment } from '../../stream/events/paths.ts';
+import { landingKey } from '../records/landing.ts';
 import { isManifest } from '../retention/blobs.ts';
 import { ownerOf, ownersIn } from '../retention/erasure/scope.ts';
-import { type Inventory, landingKey } from './gather.ts';
+import type { Inventory } from './gather.ts';
 import { Rows } from './rows.ts';
 import type { Item } from './shapes.ts';
 
@@ -34,6 +36,8 @@ export const compare = (stream: Stream, inventory: Inventory): Report =>
 class Comparison {
   readonly #report: Report;
   readonly #erasures = new Map<string, Item<'erasures'>[]>();
+  /** By segment, the ordinals of the events that were erased. */
+  readonly #gaps = new Map<string, Set<number>>();
   /** The batches whose rows the table has taken out. */
   readonly #replaced: Set<string>;
   readonly #journalled = new Set<string>();
@@ -53,8 +57,12 @@ class Comparison {
       findings: [],
     };
     for (const erasure of erasures) {
-      for (const owner of ownersIn(stream, erasure)) {
+      const { events = [] } = erasure;
+      for (const owner of [...ownersIn(stream, erasure), ...events.map(({ path }) => path)]) {
         this.#erasures.set(owner, [...(this.#erasures.get(owner) ?? []), erasure]);
+      }
+      for (const { path, ordinal } of events) {
+        this.#gaps.set(path, (this.#gaps.get(path) ?? new Set()).add(ordinal));
       }
     }
     const compacted = journal.filter(({ segment }) => segment <= start.compacted);
@@ -81,10 +89,16 @@ class Comparison {
 
   /** `done` only if it was so before anything was read. */
   #erasure({ path, received = '' }: Listed): 'done' | 'running' | undefined {
+    const { time } = this.inventory.start;
+    const isDone = ({ finished }: Item<'erasures'>): boolean => !!finished && finished <= time;
+    if (isSegment(path)) {
+      // Each takes other events out of it.
+      const naming = this.#erasures.get(path);
+      return naming && (naming.every(isDone) ? 'done' : 'running');
+    }
     const covering = this.#erasures.get(ownerOf(path))?.filter(({ upTo = '' }) => received <= upTo);
     if (!covering?.length) return undefined;
-    const { time } = this.inventory.start;
-    return covering.some(({ finished }) => finished && finished <= time) ? 'done' : 'running';
+    return covering.some(isDone) ? 'done' : 'running';
   }
 
   #event(entry: Entry): void {
@@ -109,15 +123,21 @@ class Comparison {
     const { path } = listed;
     const stored = raw.get(landingKey(listed));
     const erasure = this.#erasure(listed);
-    if (erasure) {
-      this.#report.deleted.erasure++;
+    const gaps = this.#gaps.get(path);
+    if (erasure) this.#report.deleted.erasure += gaps?.size ?? 1;
+    if (erasure === 'running') return;
+    if (erasure && !gaps) {
       const left = stored ? 'raw' : zone.has(landingKey(listed)) && 'query zone';
-      if (erasure === 'done' && left) this.#find('unexpected', left, path, 'It was erased.');
+      if (left) this.#find('unexpected', left, path, 'It was erased.');
       return;
     }
     if (stored === undefined && listed.isDeleted) this.#report.deleted.retention++;
     else if (stored === undefined && entry.segment <= start.journal) {
       this.#find('missing', 'raw', path, 'Neither retention nor an erasure deleted it.');
+    } else if (stored && !stored.fault && gaps) {
+      const more = (stored.rows ?? 0) + gaps.size - (listed.rows ?? 0);
+      if (more > 0) this.#find('unexpected', 'raw', path, 'It holds an event that was erased.');
+      if (more < 0) this.#find('missing', 'raw', path, `Events missing: ${-more}.`);
     } else if (stored && !stored.fault && listed.digest && stored.digest !== listed.digest) {
       const source = entry.batch ? 'its manifest' : 'the journal';
       this.#find('corrupt', 'raw', path, `Its digest is not the one in ${source}.`);
@@ -139,7 +159,7 @@ class Comparison {
   }
 
   #inZone(entry: Entry, listed: Listed, stored: Item<'raw'> | undefined): void {
-    const { start, zone } = this.inventory;
+    const { start, zone, erasures } = this.inventory;
     const find = (kind: Finding['kind'], detail: string): void =>
       this.#find(kind, 'query zone', listed.path, detail);
     const rows = zone.get(landingKey(listed));
@@ -147,13 +167,24 @@ class Comparison {
       if (rows && this.#replaced.has(entry.batch ?? '')) find('unexpected', 'It is superseded.');
       return;
     }
-    const { missing, doubled, extra } = (rows ?? new Rows()).against(listed.rows ?? stored?.rows);
+    const {
+      missing: absent,
+      doubled,
+      extra,
+    } = (rows ?? new Rows()).against(listed.rows ?? stored?.rows);
+    const gaps = [...(this.#gaps.get(listed.path) ?? [])];
+    const left = gaps.filter((ordinal) => rows?.has(ordinal)).length;
+    if (left > 0) find('unexpected', `Rows of events that were erased: ${left}.`);
+    // Where retention has deleted an event's segment, an erasure learns its place only from the table.
+    const isUntold =
+      isSegment(listed.path) && !stored && erasures.some(({ finished }) => !finished);
+    const missing = isUntold ? 0 : absent - (gaps.length - left);
     if (doubled > 0) find('doubled', `Rows too many: ${doubled}.`);
     if (extra > 0) find('unexpected', `Rows that the blob does not have: ${extra}.`);
     if (entry.segment > start.compacted) this.#report.notYetDue.compaction++;
     else if (missing > 0) find('missing', `Rows missing: ${missing}.`);
     else if (
-      doubled + extra === 0 &&
+      doubled + extra + left === 0 &&
       stored?.sum !== undefined &&
       stored.sum !== (rows?.sum ?? 0)
     ) {

@@ -1,5 +1,6 @@
 import type { Page } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
+import { landingKey } from '../records/landing.ts';
 import { Rows } from './rows.ts';
 import type { Item, Section } from './shapes.ts';
 
@@ -21,10 +22,6 @@ export interface Inventory {
   readonly journal: readonly Item<'journal'>[];
   readonly erasures: readonly Item<'erasures'>[];
 }
-
-/** An id that lands again has the same path and another time. */
-export const landingKey = (blob: { path: string; received?: string | undefined }): string =>
-  `${blob.received ?? ''} ${blob.path}`;
 
 /**
  * The order makes it safe on a busy stream: what is due is fixed first, and the journal and the

@@ -53,7 +53,7 @@ export async function journalPage(
       const blobs = facts.blobs.map((blob) => {
         const record = deleted.get(blob.path);
         const isDeleted = record && record.received === blob.received;
-        return isDeleted ? { ...blob, rows: record.rows, isDeleted } : blob;
+        return isDeleted ? { ...blob, rows: record.rows ?? blob.rows, isDeleted } : blob;
       });
       const where = (state: string): string[] =>
         sinks.filter(({ stateOf }) => stateOf(segment, index) === state).map(({ sink }) => sink);
@@ -66,8 +66,8 @@ export async function journalPage(
 
 async function factsOf(lake: Lake, event: JournalEvent): Promise<Facts> {
   if (event.kind === 'payload.landed') {
-    const { path, received, digest } = event;
-    return { subject: path, blobs: [{ path, received, digest }] };
+    const { path, received, digest, events: rows } = event;
+    return { subject: path, blobs: [{ path, received, digest, rows }] };
   }
   const subject = `${event.kind} ${event.subject}`;
   const { manifest: path, supersedes } = event.data as { manifest?: string; supersedes?: string[] };

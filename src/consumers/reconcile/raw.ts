@@ -5,21 +5,30 @@ import { WORKER_LIMITS } from '../../canonical/limits.ts';
 import { digestOf } from '../../lake/digest.ts';
 import { ifArchived } from '../../lake/errors.ts';
 import type { BlobInfo, Page } from '../../lake/lake.ts';
+import { nextBlobs } from '../../lake/pages.ts';
 import { refuseNewer } from '../../lake/stored-format.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { readBatch } from '../../sources/batches/log.ts';
 import { landingOf } from '../../stream/event.ts';
+import { isSegment } from '../../stream/events/paths.ts';
+import { eventsIn } from '../../stream/events/segment.ts';
 import { formOf } from '../records/form.ts';
 import { onOneLine } from '../records/lines.ts';
 import { PIECE_RECORDS } from '../records/read.ts';
+import { DamagedSegment, type Segment, withSegment } from '../records/segments.ts';
 import { AT_ONCE, isManifest } from '../retention/blobs.ts';
-import { nextBlobs, withRow } from './paging.ts';
+import { withRow } from './checksum.ts';
 import type { Item } from './shapes.ts';
 import { SinkProbe } from './sinks.ts';
 
 const BLOBS_A_PAGE = 500;
 const BYTES_A_PAGE = 16 * 2 ** 20;
+/** What checking an event takes, as bytes of a payload. A segment's size does not tell it. */
+const BYTES_AN_EVENT = 100;
+
+const DAMAGED = 'Its content does not match its digest.';
+const ARCHIVED = 'It is in the archive tier, and cannot be read.';
 
 type Content = Pick<Item<'raw'>, 'rows' | 'sum' | 'fault'>;
 
@@ -32,7 +41,9 @@ export async function rawPage(
   const { lake } = runtime;
   const list = (cursor?: string): Promise<Page<BlobInfo>> =>
     lake.list(`raw/${stream}/`, { cursor, limit: BLOBS_A_PAGE });
-  const page = await nextBlobs(list, from, BYTES_A_PAGE);
+  const sizeOf = ({ size, metadata }: BlobInfo): number =>
+    size + BYTES_AN_EVENT * (Number(metadata.events) || 0);
+  const page = await nextBlobs(list, from, BYTES_A_PAGE, sizeOf);
   const probe = new SinkProbe(runtime, stream);
   const check = async (blob: BlobInfo): Promise<Item<'raw'>[]> => {
     const { digest, received, batch } = blob.metadata;
@@ -69,14 +80,22 @@ function contentOf(
     refuseNewer(path, metadata.form);
     if (size > WORKER_LIMITS.maxOutputBytes)
       return { fault: 'It is larger than a payload can be.' };
+    if (isSegment(path)) {
+      return withSegment(lake, path, (segment) => contentOfSegment(segment, probe)).catch(
+        (thrown) =>
+          thrown instanceof DamagedSegment
+            ? { fault: DAMAGED }
+            : ifArchived(thrown) && { fault: ARCHIVED }
+      );
+    }
     const form = await formOf(path);
     await claim(form.workingBytes(size) + size);
     const blob = await lake.read(path).catch(ifArchived);
-    if (blob === 'archived') return { fault: 'It is in the archive tier, and cannot be read.' };
+    if (blob === 'archived') return { fault: ARCHIVED };
     if (blob === undefined || blob.metadata.received !== metadata.received) return undefined;
     const value = form.jsonOf(blob.bytes);
     if (value === undefined || digestOf(value) !== metadata.digest) {
-      return { fault: 'Its content does not match its digest.' };
+      return { fault: DAMAGED };
     }
     if (isManifest(blob)) return {};
     let rows = 0;
@@ -91,6 +110,16 @@ function contentOf(
     if (last && rows > 1) probe.add({ id, path, received, digest, ordinal: rows - 1, json: last });
     return { rows, sum };
   });
+}
+
+function contentOfSegment({ path, bytes, metadata }: Segment, probe: SinkProbe): Content {
+  const { digest = '' } = metadata;
+  const events = eventsIn(bytes);
+  for (const event of new Set([events[0], events.at(-1)])) {
+    if (event) probe.add({ ...event, path, digest });
+  }
+  const sum = events.reduce((sum, { json, ordinal }) => withRow(sum, json, ordinal), 0);
+  return { rows: events.length, sum };
 }
 
 function* recordsIn(path: string, value: Uint8Array): Generator<Uint8Array> {

@@ -12,6 +12,10 @@ export class Rows {
     if (this.#runs.length > 1) this.#merge();
   }
 
+  has(ordinal: number): boolean {
+    return this.#runs.some(([first, count]) => ordinal >= first && ordinal < first + count);
+  }
+
   /** `expected` is unknown for a payload that is no longer in `raw/`. It had at least one row. */
   against(expected: number | undefined): { missing: number; doubled: number; extra: number } {
     const [first = 0, count = 1] = this.#runs.at(-1) ?? [];

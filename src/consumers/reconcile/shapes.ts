@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { eventPlaceSchema } from '../retention/shapes.ts';
 
 const blob = { path: z.string(), received: z.string().optional() };
 const fault = z.string().optional().describe('How it is damaged');
@@ -58,6 +59,7 @@ const journal = z.object({
 const erasures = z.object({
   ids: z.array(z.string()),
   batches: z.array(z.string()),
+  events: z.array(eventPlaceSchema).optional(),
   upTo: z.string().optional(),
   finished: z.string().optional(),
   sinkRecords: z.int(),

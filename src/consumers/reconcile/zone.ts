@@ -4,6 +4,7 @@ import type { Lake, Page } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
+import { landingKey } from '../records/landing.ts';
 import { tableFolder } from '../tables/delta/actions.ts';
 import { weightOf, writingBytes } from '../tables/files.ts';
 import { type ParquetFile, readRows } from '../tables/parquet/read.ts';
@@ -12,7 +13,7 @@ import type { Row } from '../tables/row.ts';
 import { FILE_WEIGHT } from '../tables/sizes.ts';
 import { readTable, schemaOf } from '../tables/table.ts';
 import { differingColumns } from './cells.ts';
-import { withRow } from './paging.ts';
+import { withRow } from './checksum.ts';
 import type { Item } from './shapes.ts';
 
 /** Lakegate's own files end before this, and so are compared whole. */
@@ -100,8 +101,9 @@ async function nextRows(
 function originsOf(rows: readonly Row[]): Origins {
   const origins = new Map<string, Origins[number]>();
   for (const { path, received, ordinal, json } of rows) {
-    const origin = origins.get(`${path} ${received}`) ?? { path, received, sum: 0, runs: [] };
-    origins.set(`${path} ${received}`, origin);
+    const key = landingKey({ path, received });
+    const origin = origins.get(key) ?? { path, received, sum: 0, runs: [] };
+    origins.set(key, origin);
     origin.sum = withRow(origin.sum, json, ordinal);
     const [first = Number.NaN, count = 0] = origin.runs.slice(-2);
     if (first + count === ordinal) origin.runs[origin.runs.length - 1] = count + 1;

@@ -3,6 +3,7 @@ import type { BlobInfo, Lake } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
 import { nameOf, originalsFolder } from '../../lake/paths.ts';
 import type { Stream } from '../../lake/stream.ts';
+import { isSegment } from '../../stream/events/paths.ts';
 import type { AuditedBlob } from './shapes.ts';
 
 export const AT_ONCE = { concurrency: 6 };
@@ -29,12 +30,14 @@ export function audited({ path, size, etag, metadata }: BlobInfo): AuditedBlob {
 
 /**
  * Leaves a blob that was written anew since it was listed, except in quarantine, where a replay
- * rewrites an entry. Manifests go first, because a reader who finds one counts on its parts, and
+ * rewrites an entry, and a segment, which an erasure rewrites. Manifests go first, because a reader who finds one counts on its parts, and
  * pages, because after a crash only their batch's file leads to them.
  */
 export async function removeBlobs(lake: Lake, blobs: readonly AuditedBlob[]): Promise<void> {
   const remove = (blob: AuditedBlob): Promise<void> =>
-    blob.path.startsWith('quarantine/') ? lake.remove(blob.path) : lake.removeVersion(blob);
+    blob.path.startsWith('quarantine/') || isSegment(blob.path)
+      ? lake.remove(blob.path)
+      : lake.removeVersion(blob);
   const isFirst = (blob: AuditedBlob): boolean =>
     isManifest(blob) || blob.path.split('/')[3] === 'pages';
   const others = blobs.filter((blob) => !isFirst(blob));

@@ -10,6 +10,8 @@ const auditedBlobSchema = z.object({
   rows: z.int().optional(),
 });
 
+export const eventPlaceSchema = z.object({ path: z.string(), ordinal: z.int() });
+
 export const runPageSchema = z.object({
   rule: z.enum(RULES),
   deleted: z.array(auditedBlobSchema).describe('In a dry run, what would be deleted'),
@@ -39,12 +41,23 @@ export const erasureSchema = z.object({
   dryRun: z.boolean(),
   requested: z.string(),
   finished: z.string().optional(),
-  phase: z.enum(['batches', 'find', 'blobs', 'zone', 'sinks', 'history', 'done']),
+  phase: z.enum([
+    'batches',
+    'find',
+    'blobs',
+    'events',
+    'segments',
+    'zone',
+    'sinks',
+    'history',
+    'done',
+  ]),
   error: z.string().optional().describe('Why the last step failed. It is tried again'),
   upTo: z.string().optional().describe('What was received later than this is left alone'),
   ids: z.array(z.string()).describe('The id, and those of its rejected records'),
   batches: z.array(z.string()).describe('Every batch of the same file'),
   blobs: z.array(auditedBlobSchema),
+  events: z.array(eventPlaceSchema).optional().describe('Where events of the id were, in segments'),
   spooled: z.int().describe('Webhooks that waited in the spool'),
   zoneRows: z.int(),
   sinkRecords: z.int(),
@@ -52,6 +65,7 @@ export const erasureSchema = z.object({
 
 /** A blob as an audit record names it. */
 export type AuditedBlob = z.infer<typeof auditedBlobSchema>;
+export type EventPlace = z.infer<typeof eventPlaceSchema>;
 export type RunPage = z.infer<typeof runPageSchema>;
 export type Deletion = z.infer<typeof deletionSchema>;
 export type Erasure = z.infer<typeof erasureSchema>;

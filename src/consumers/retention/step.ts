@@ -7,6 +7,8 @@ import type { Rule, RuleName } from '../../operations/config/settings/retention.
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { type Commit, commitsBetween, readCommit } from '../../stream/commits.ts';
 import type { JournalEvent } from '../../stream/event.ts';
+import { placeOf } from '../../stream/events/paths.ts';
+import { lastSummarized } from '../../stream/events/summaries.ts';
 import { deletedIn, recordDeletion, segmentName } from './audit.ts';
 import { AT_ONCE, audited, removeBlobs } from './blobs.ts';
 import { type Gates, readerBehind } from './gates.ts';
@@ -44,6 +46,8 @@ export class RetentionStep {
   /** When the first commit that it left will be old enough, in milliseconds. */
   nextAgeDue: number | undefined;
   #work = 0;
+  /** By shard, the last segment that a summary holds. */
+  readonly #summarized = new Map<string, number>();
 
   constructor(
     readonly runtime: Runtime,
@@ -64,7 +68,7 @@ export class RetentionStep {
     let next = from;
     for await (const commit of commitsBetween(lake, stream, from, newest)) {
       if (this.isFull) break;
-      this.page.waitsFor = this.#obstacle(commit);
+      this.page.waitsFor = this.#obstacle(commit) ?? (await this.#unsummarized(commit));
       if (this.page.waitsFor) {
         if (this.#isOld(new Date(commit.time))) this.isWaiting = true;
         else this.nextAgeDue = Date.parse(commit.time) + (rule.afterDays ?? 0) * DAY_MS;
@@ -119,6 +123,25 @@ export class RetentionStep {
   /** Age counts from the journal's time: a replay lands with the time of its first arrival. */
   #obstacle({ version, time }: Commit): string | undefined {
     return this.#isOld(new Date(time)) ? readerBehind(this.gates, version) : 'its age';
+  }
+
+  /**
+   * Until a summary has its fingerprints, only a segment can give a shard its ids back. That takes
+   * an hour at most, so the journal waits, where holding each commit would take a record for each.
+   */
+  async #unsummarized({ events }: Commit): Promise<string | undefined> {
+    const { name, rule } = this.task;
+    if (name !== 'raw' || rule.afterDays === undefined) return undefined;
+    for (const event of events) {
+      const place = event.kind === 'payload.landed' && placeOf(event.path);
+      if (!place) continue;
+      const shard = JSON.stringify(place.shard);
+      const last =
+        this.#summarized.get(shard) ?? (await lastSummarized(this.runtime.lake, place.shard));
+      this.#summarized.set(shard, last);
+      if (place.number > last) return "the summary of its events' ids";
+    }
+    return undefined;
   }
 
   /** Deletes what is due of these events, and gives those that are held. */

@@ -6,6 +6,7 @@ import { readBatch } from '../../sources/batches/log.ts';
 import type { LoggedBatch } from '../../sources/batches/record.ts';
 import { CLOCK_SKEW_MS, readCommit } from '../../stream/commits.ts';
 import type { JournalEvent, PayloadLanded } from '../../stream/event.ts';
+import { isSegment } from '../../stream/events/paths.ts';
 import { awaitedConsumers } from './acknowledge.ts';
 import { blobsUnder, originalsOf } from './blobs.ts';
 import type { Gates } from './gates.ts';
@@ -90,6 +91,7 @@ function owedTo({ sinks }: Gates, segment: number, index: number): string | unde
 async function onPayload(context: RuleContext, event: PayloadLanded): Promise<Verdict> {
   const { lake, stream, gates } = context;
   const { id, path, received, digest } = event;
+  if (isSegment(path)) return onSegment(context, path);
   const kind = ORIGINALS[path.slice(path.lastIndexOf('.') + 1)];
   const isOfRaw = context.name === 'raw';
   const listed = isOfRaw ? [] : await originalsOf(lake, stream, id);
@@ -103,6 +105,13 @@ async function onPayload(context: RuleContext, event: PayloadLanded): Promise<Ve
   if (raw === undefined && !(await context.wasDeleted(path))) return LOST;
   const blobs = raw && isOfRaw ? [raw] : originals;
   return blobs.every(({ modified }) => context.isOld(modified)) ? blobs : 'It was written again.';
+}
+
+/** Events have no originals. An erasure may have rewritten the segment, which keeps its age. */
+async function onSegment({ lake, name, gates }: RuleContext, path: string): Promise<Verdict> {
+  const blob = name === 'raw' ? await lake.head(path) : undefined;
+  if (blob === undefined) return [];
+  return gates.unreadable.has(path) ? UNREADABLE : [blob];
 }
 
 /** Replays and restorations share their batch's file, so it goes with the last of them. */

@@ -3,6 +3,7 @@
 import { MIB } from '../../base/units.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
+import { segmentsFolder } from '../../stream/events/paths.ts';
 import { batchOfPart, type LandedRecord } from '../records/read.ts';
 import type { Schema } from './columns/schema.ts';
 import { type AddFile, OWN_FILE_PREFIX, parseStatistics, tableFolder } from './delta/actions.ts';
@@ -94,11 +95,25 @@ export function mayHold(file: AddFile, path: string, from = -Infinity, to = Infi
   return !(isOutside || to < earliest - 1 || from > latest + 1);
 }
 
+/** The same for an event with one of these ids. */
+export function mayHoldEvent(file: AddFile, stream: Stream, ids: readonly string[]): boolean {
+  const { firstId, lastId } = summaryOf(file);
+  // Other engines cut bounds their own ways, and only ASCII sorts here as its bytes do.
+  const isOutside = (id: string): boolean =>
+    weightOfFile(file) !== undefined && /^\p{ASCII}*$/u.test(id) && (id < firstId || id > lastId);
+  return mayHold(file, segmentsFolder(stream)) && !ids.every(isOutside);
+}
+
+/** When its latest row was received, or 0 if its statistics do not tell. */
+export const latestIn = (file: AddFile): number => summaryOf(file).latest || 0;
+
 interface Summary {
   readonly isAllFit: boolean;
-  /** A bound that the statistics lack is empty or NaN, and excludes nothing. */
+  /** A bound that the statistics lack excludes nothing. */
   readonly firstPath: string;
   readonly lastPath: string;
+  readonly firstId: string;
+  readonly lastId: string;
   readonly earliest: number;
   readonly latest: number;
 }
@@ -113,6 +128,8 @@ function summaryOf(file: AddFile): Summary {
     isAllFit: numRecords !== undefined && nullCount?._unfit === numRecords,
     firstPath: String(minValues?._path ?? ''),
     lastPath: String(maxValues?._path ?? ''),
+    firstId: String(minValues?._id ?? ''),
+    lastId: String(maxValues?._id ?? '\uffff'),
     earliest: Date.parse(String(minValues?._received)),
     latest: Date.parse(String(maxValues?._received)),
   };

@@ -6,7 +6,9 @@ import { changeJson, createJson, readJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
+import { isSegment } from '../../stream/events/paths.ts';
 import type { Scope } from '../retention/erasure/scope.ts';
+import type { EventPlace } from '../retention/shapes.ts';
 import { currentState, readState } from './state.ts';
 import { readChangedTable, readTable, schemaOf, systemFolder } from './table.ts';
 
@@ -20,6 +22,12 @@ export interface Requests {
   readonly approved: number;
   /** Those that are not done, by their id. */
   readonly erasures: Readonly<Record<string, Scope>>;
+}
+
+export interface Erased {
+  readonly rows: number;
+  /** The places of those that were events. */
+  readonly events?: readonly EventPlace[] | undefined;
 }
 
 type Asking = Pick<Runtime, 'lake' | 'startJob'>;
@@ -82,8 +90,8 @@ export async function eraseFromTable(
   runtime: Runtime,
   stream: Stream,
   erasure: string,
-  { ids, batches, upTo }: Scope
-): Promise<{ rows: number } | undefined> {
+  { ids, batches, events, upTo }: Scope
+): Promise<Erased | undefined> {
   const { lake } = runtime;
   const isAsked = Object.hasOwn((await readRequests(lake, stream)).erasures, erasure);
   if (isAsked) {
@@ -91,12 +99,12 @@ export async function eraseFromTable(
     await refuseHeldUp(lake, stream);
     return undefined;
   }
-  const result = await readJson<{ rows: number }>(lake, resultPath(stream, erasure));
-  if (result) return { rows: result.value.rows };
+  const result = await readJson<Erased>(lake, resultPath(stream, erasure));
+  if (result) return { rows: result.value.rows, events: result.value.events };
   // A step that has lost its runner may hold the records, and could write them after the purge.
   if ((await runtime.awaitStep('table', stream)) > runtime.now()) return undefined;
   await changeRequests(lake, stream, ({ erasures }) => ({
-    erasures: { ...erasures, [erasure]: { ids, batches, upTo } },
+    erasures: { ...erasures, [erasure]: { ids, batches, events, upTo } },
   }));
   await runtime.startJob('table', stream);
   return undefined;
@@ -118,14 +126,26 @@ async function refuseHeldUp(lake: Lake, stream: Stream): Promise<void> {
     });
 }
 
-/** For the job, with the rows that each erasure took out. */
+/** What an erased row is counted under. An event's tells its place, which nothing else may know. */
+export const erasedKey = (erasure: string, { path, ordinal }: EventPlace): string =>
+  isSegment(path) ? `${erasure} ${path} ${ordinal}` : erasure;
+
+/** For the job, with the rows that were taken out, by `erasedKey`. */
 export async function completeErasures(
   lake: Lake,
   stream: Stream,
   erased: Readonly<Record<string, number>>
 ): Promise<Requests> {
-  for (const [erasure, rows] of Object.entries(erased)) {
-    await createJson(lake, resultPath(stream, erasure), { format: 1, rows });
+  const results = new Map<string, { rows: number; events?: EventPlace[] }>();
+  for (const [key, rows] of Object.entries(erased)) {
+    const [erasure = '', path, ordinal] = key.split(' ');
+    const result = results.get(erasure) ?? { rows: 0 };
+    result.rows += rows;
+    if (path) result.events = [...(result.events ?? []), { path, ordinal: Number(ordinal) }];
+    results.set(erasure, result);
+  }
+  for (const [erasure, result] of results) {
+    await createJson(lake, resultPath(stream, erasure), { format: 1, ...result });
   }
   return changeRequests(lake, stream, ({ erasures }) => ({
     erasures: Object.fromEntries(

@@ -12,9 +12,11 @@ interface Options extends GatewayOptions {
 
 export function register(program: Command): void {
   withGatewayOptions(program.command('erase'))
-    .description('remove a payload or a batch from every zone, for good; exits 1 if none is found')
+    .description(
+      'remove a payload, an event or a batch from every zone, for good; exits 1 if none is found'
+    )
     .argument('<stream>', 'source/type')
-    .argument('<id>', "a payload's id, or a batch's")
+    .argument('<id>', 'the id of a payload, an event or a batch')
     .option('--dry-run', 'list what would be removed, and remove nothing')
     .option('--json', 'print the audit record as JSON')
     .action(erase);
@@ -31,14 +33,15 @@ async function erase(stream: string, id: string, options: Options): Promise<void
     ({ phase }) => phase === 'done',
     ({ error }) => error && printable(`${error} (erasure ${erasure})`)
   );
-  const { blobs, batches, zoneRows, sinkRecords, spooled } = record;
-  const isFound = blobs.length + zoneRows + sinkRecords + spooled > 0;
+  const { blobs, batches, events = [], zoneRows, sinkRecords, spooled } = record;
+  const isFound = blobs.length + events.length + zoneRows + sinkRecords + spooled > 0;
   if (!isFound) process.exitCode = EXIT_FOUND;
   if (options.json) return console.log(JSON.stringify(record));
   if (!isFound) return console.log(`${stream} holds nothing under this id.`);
   console.log(dryRun ? 'Would erase:' : 'Erased:');
   for (const batch of batches) console.log(`  batch ${batch}`);
   for (const blob of blobs) console.log(`  ${printable(blob.path)}`);
+  for (const { path, ordinal } of events) console.log(`  event ${ordinal} of ${printable(path)}`);
   console.log(`  rows in the table: ${zoneRows}`);
   console.log(`  records in sinks: ${sinkRecords}`);
   if (spooled > 0) console.log(`  webhooks in the spool: ${spooled}`);

@@ -53,7 +53,7 @@ export const retentionRoutes: readonly Route[] = [
   route({
     method: 'post',
     path: '/erasures/{source}/{type}',
-    summary: 'Erase a payload or a batch from every zone',
+    summary: 'Erase a payload, an event or a batch from every zone',
     access: 'admin',
     // Strict, so that a `dryRun` in the wrong place is refused and not overlooked.
     query: z.strictObject({}),

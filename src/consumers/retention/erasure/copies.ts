@@ -29,9 +29,10 @@ export const eraseInSinks: Phase = async (runtime, record) => {
     if (runtime.now().getTime() < quiet)
       return place.quiet ? undefined : { place: { sinks, quiet } };
   }
+  const covers = coverOf(stream, record);
   const store = await storeOf(runtime, stream, target.sink);
   const { items, cursor } = await store.page(page, RECORDS_A_STEP);
-  const rows = items.filter(coverOf(stream, record));
+  const rows = items.filter((row) => covers({ ...row, id: row.event }));
   if (!dryRun)
     for (const transaction of transactionsOf(store, rows)) await removeRows(store, transaction);
   return {

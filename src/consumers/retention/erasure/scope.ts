@@ -1,8 +1,9 @@
 import { rawPath } from '../../../lake/paths.ts';
 import type { Stream } from '../../../lake/stream.ts';
-import type { Erasure } from '../shapes.ts';
+import { isSegment } from '../../../stream/events/paths.ts';
+import type { Erasure, EventPlace } from '../shapes.ts';
 
-export type Scope = Pick<Erasure, 'ids' | 'batches' | 'upTo'>;
+export type Scope = Pick<Erasure, 'ids' | 'batches' | 'events' | 'upTo'>;
 
 export const rawPathsOf = (stream: Stream, id: string): string[] =>
   ['json', 'yaml', 'ndjson'].map((extension) => rawPath(stream, id, extension));
@@ -15,12 +16,31 @@ export function ownersIn(stream: Stream, { ids, batches }: Scope): string[] {
   return [...ids.flatMap((id) => rawPathsOf(stream, id)), ...folders];
 }
 
+const isAt = (a: EventPlace, b: EventPlace): boolean =>
+  a.path === b.path && a.ordinal === b.ordinal;
+
+/** Each place once. Undefined for none. */
+export function withPlaces(
+  known: readonly EventPlace[] = [],
+  found: readonly EventPlace[]
+): EventPlace[] | undefined {
+  const all = [...known, ...found.filter((place) => !known.some((each) => isAt(each, place)))];
+  return all.length > 0 ? all : undefined;
+}
+
+/** `id` matters only for an event. */
+type Covered = EventPlace & { readonly received: string; readonly id?: string | undefined };
+
 /** Tells the rows that an erasure covers. A later landing of the id is not among them. */
-export function coverOf(
-  stream: Stream,
-  scope: Scope
-): (row: { path: string; received: string }) => boolean {
+export function coverOf(stream: Stream, scope: Scope): (row: Covered) => boolean {
   const owners = new Set(ownersIn(stream, scope));
-  const { upTo = '' } = scope;
-  return ({ path, received }) => received <= upTo && owners.has(ownerOf(path));
+  const ids = new Set<string | undefined>(scope.ids);
+  const { upTo = '', events = [] } = scope;
+  return (row) => {
+    const { id, path, received } = row;
+    if (ids.has(id) && isSegment(path)) {
+      return received <= upTo || events.some((place) => isAt(place, row));
+    }
+    return received <= upTo && owners.has(ownerOf(path));
+  };
 }

@@ -3,6 +3,7 @@ import { replaceJson } from '../../../lake/json-blob.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import type { Advance } from '../../../pipeline/runtime.ts';
 import { eraseInSinks, forgetInDiffs } from './copies.ts';
+import { findEvents, rewriteSegments } from './events.ts';
 import { findBatches, findBlobs } from './find.ts';
 import type { Change, Phase } from './record.ts';
 import { type ErasureRecord, markPath, readErasure, recordPath } from './record.ts';
@@ -15,6 +16,8 @@ const PHASES: Record<Exclude<ErasureRecord['phase'], 'done'>, Phase> = {
   batches: findBatches,
   find: findBlobs,
   blobs: removeFound,
+  events: findEvents,
+  segments: rewriteSegments,
   zone: eraseInTable,
   sinks: eraseInSinks,
   history: async (runtime, { stream, dryRun }) => {

@@ -4,7 +4,8 @@ import { LakegateError } from '../../../base/errors/error.ts';
 import { withClaim } from '../../../base/memory.ts';
 import { resumeListing } from '../../../lake/pages.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
-import { inLake, mayHold } from '../../tables/files.ts';
+import type { AddFile } from '../../tables/delta/actions.ts';
+import { inLake, mayHold, mayHoldEvent } from '../../tables/files.ts';
 import type { ParquetFile } from '../../tables/parquet/read.ts';
 import { eraseFromTable } from '../../tables/requests.ts';
 import { FILE_WEIGHT } from '../../tables/sizes.ts';
@@ -13,7 +14,7 @@ import { readTable } from '../../tables/table.ts';
 import { awaitsUpgrade, countRows, eraseAside } from '../../tables/upgrade/aside.ts';
 import { curatedFolder, isOldFile } from '../../tables/upgrade/state.ts';
 import type { Change, ErasureRecord, Phase } from './record.ts';
-import { coverOf, ownersIn } from './scope.ts';
+import { coverOf, ownersIn, withPlaces } from './scope.ts';
 
 const COUNTED_FILES_A_STEP = 20;
 
@@ -33,7 +34,11 @@ export const eraseInTable: Phase = async (runtime, record) => {
     throw new LakegateError('state_unreadable', message);
   }
   const erased = await eraseFromTable(runtime, stream, record.erasure, record);
-  return erased && { zoneRows: record.zoneRows + erased.rows, place: { isAside: true } };
+  if (erased === undefined) return undefined;
+  // Their segment is deleted, or was still being written when the others were looked through.
+  const events = withPlaces(record.events, erased.events ?? []);
+  if (events?.length !== record.events?.length) return { events, phase: 'segments' };
+  return { zoneRows: record.zoneRows + erased.rows, place: { isAside: true } };
 };
 
 async function countInTable({ lake }: Runtime, record: ErasureRecord): Promise<Change> {
@@ -54,8 +59,10 @@ async function countInTable({ lake }: Runtime, record: ErasureRecord): Promise<C
   // The table has come into being since the count began in `curated/`.
   if (place.file === undefined && record.zoneRows > 0) return { zoneRows: 0 };
   const owners = ownersIn(stream, record);
+  const isCandidate = (file: AddFile): boolean =>
+    owners.some((path) => mayHold(file, path)) || mayHoldEvent(file, stream, record.ids);
   const left = [...snapshot.files.values()]
-    .filter((file) => file.path > (place.file ?? '') && owners.some((path) => mayHold(file, path)))
+    .filter((file) => file.path > (place.file ?? '') && isCandidate(file))
     .sort((one, other) => (one.path < other.path ? -1 : 1));
   const next = left.slice(0, COUNTED_FILES_A_STEP);
   const zoneRows = await rowsWith(next.map((file) => inLake(stream, file)));

@@ -6,11 +6,12 @@ import { withClaim } from '../../../base/memory.ts';
 import { BlobChanged } from '../../../lake/errors.ts';
 import { everyItem } from '../../../lake/pages.ts';
 import { coverOf, ownersIn, type Scope } from '../../retention/erasure/scope.ts';
+import type { AddFile } from '../delta/actions.ts';
 import { removeAll } from '../delta/maintain.ts';
 import { purge } from '../delta/purge.ts';
-import { mayHold } from '../files.ts';
+import { mayHold, mayHoldEvent } from '../files.ts';
 import { type ParquetFile, readOrigins } from '../parquet/read.ts';
-import { completeErasures } from '../requests.ts';
+import { completeErasures, erasedKey } from '../requests.ts';
 import { FILE_WEIGHT, ROWS_SCANNED } from '../sizes.ts';
 import { epochOf } from '../state.ts';
 import { noReplacement, type Removal, replaceSome } from './replace.ts';
@@ -43,7 +44,7 @@ export async function eraseSome(step: Step): Promise<'nothing' | 'more' | 'alone
     return 'more';
   }
   const { add, remove, dropped } = swap;
-  const erased = Object.fromEntries(erasing.erasures.map((id) => [id, dropped[id] ?? 0]));
+  const erased = { ...Object.fromEntries(erasing.erasures.map((id) => [id, 0])), ...dropped };
   // Even with no row to remove: the commit ends all staged work, which may hold some.
   const notes = { erased, erasures: step.table.notes.erasures + 1 };
   await step.commit({ operation: 'DELETE', dataChange: true, add, remove, notes });
@@ -55,14 +56,18 @@ function removalOf({ stream, requests }: Step, erasures: readonly string[]): Rem
     const scope: Scope | undefined = requests.erasures[id];
     if (scope === undefined) return [];
     const upTo = Date.parse(scope.upTo ?? '');
-    return { id, upTo, owners: ownersIn(stream, scope), covers: coverOf(stream, scope) };
+    const owners = ownersIn(stream, scope);
+    const mayBeIn = (file: AddFile): boolean =>
+      owners.some((path) => mayHold(file, path, -Infinity, upTo)) ||
+      mayHoldEvent(file, stream, scope.ids);
+    return { id, mayBeIn, covers: coverOf(stream, scope) };
   });
   return {
-    rowsIn: (file) =>
-      scopes.some(({ owners, upTo }) => owners.some((path) => mayHold(file, path, -Infinity, upTo)))
-        ? 'maybe'
-        : 'none',
-    reasonFor: (row) => scopes.find(({ covers }) => covers(row))?.id,
+    rowsIn: (file) => (scopes.some(({ mayBeIn }) => mayBeIn(file)) ? 'maybe' : 'none'),
+    reasonFor(row) {
+      const scope = scopes.find(({ covers }) => covers(row));
+      return scope && erasedKey(scope.id, row);
+    },
   };
 }
 
