@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { streamOf } from '../../src/lake/stream.ts';
+import { streamTypeOf } from '../../src/lake/stream-type.ts';
 import { webhookSettings } from '../../src/operations/config/settings/webhooks.ts';
-import { streamTypeOf } from '../../src/sources/webhooks/delivery.ts';
 import { payloadOfForm } from '../../src/sources/webhooks/form.ts';
 
 test('usual event names stay readable', () => {

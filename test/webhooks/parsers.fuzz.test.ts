@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { streamOf } from '../../src/lake/stream.ts';
+import { streamTypeOf } from '../../src/lake/stream-type.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
-import { streamTypeOf } from '../../src/sources/webhooks/delivery.ts';
 import { payloadOfForm } from '../../src/sources/webhooks/form.ts';
 import { schemeOf } from '../../src/sources/webhooks/scheme.ts';
 import { verifierOf } from '../../src/sources/webhooks/signature.ts';

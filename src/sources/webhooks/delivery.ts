@@ -1,8 +1,8 @@
 import { unlessRefused } from '../../base/errors/error.ts';
-import { sha256 } from '../../lake/digest.ts';
 import { encodeMetadataValue } from '../../lake/metadata.ts';
 import { checkId } from '../../lake/paths.ts';
 import { streamOf } from '../../lake/stream.ts';
+import { streamTypeOf } from '../../lake/stream-type.ts';
 import { hasSensitiveFields } from '../../pipeline/redaction/index.ts';
 import type { Pipeline } from '../../pipeline/submission.ts';
 import { payloadOfForm } from './form.ts';
@@ -71,22 +71,4 @@ export function loggedId(
 
 export function usableType({ preset }: Scheme, event: string | undefined): string | undefined {
   return event ? streamTypeOf(event, preset === 'shopify' ? '/' : '.') : undefined;
-}
-
-const MAX_LENGTH = 128;
-const KEPT_OF_ODD_NAME = 64;
-/** Its `-` and `/` stand alone, so that `--` can only mean `/`, and `---` a hash. */
-const ORDINARY = /^[A-Za-z0-9](?!.*[-/]{2})[\w./-]*(?<!\.)$/;
-
-/** The stream type for a sender's event name. Two names never share one. */
-export function streamTypeOf(event: string, separator: '.' | '/' = '.'): string {
-  const name =
-    separator === '.' ? event : event.replace(/[./]/g, (sign) => (sign === '.' ? '/' : '.'));
-  const type = name.replaceAll('/', '--');
-  if (type.length <= MAX_LENGTH && ORDINARY.test(name)) return type;
-  const readable = name
-    .slice(0, KEPT_OF_ODD_NAME)
-    .replace(/[^\w.]+/g, '_')
-    .replace(/^[._]+/, '');
-  return `${readable || 'type'}---${sha256(event).slice(0, 16)}`;
 }
