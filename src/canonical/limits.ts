@@ -30,6 +30,9 @@ export interface KernelOptions extends CanonicalOptions {
   readonly claimExcess?: ((bytes: number) => void) | undefined;
 }
 
+/** The version of the canonical form, as stored with what is written in it. */
+export const CANONICAL_FORM = '1';
+
 /** Keeps a 25 MiB document, its canonical form and the kernel's work within a Worker's memory. */
 export const WORKER_LIMITS = {
   maxOutputBytes: 64 * MIB,

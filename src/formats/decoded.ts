@@ -56,6 +56,8 @@ export interface RejectedRecord {
   readonly message: string;
   /** As it was sent. Only the readers of files give it. */
   readonly text?: string | undefined;
+  /** The same for JSON, exactly. It is valid only as long as its window. */
+  readonly bytes?: Uint8Array | undefined;
 }
 
 export interface Excerpt {

@@ -1,4 +1,5 @@
 import type { Background } from '../base/invocation.ts';
+import { CANONICAL_FORM } from '../canonical/limits.ts';
 import type { Extension, FormatName } from '../formats/decoded.ts';
 import { sha256 } from '../lake/digest.ts';
 import type { BlobInfo, Body, Lake } from '../lake/lake.ts';
@@ -7,8 +8,6 @@ import type { Prepared } from './prepare.ts';
 import { addFingerprints } from './retry/fingerprints.ts';
 import type { Pipeline, Submission } from './submission.ts';
 import type { Verdict } from './verdict.ts';
-
-const CANONICAL_FORM = '1';
 
 export const CONTENT_TYPES: Readonly<Record<Extension, string>> = {
   json: 'application/json',

@@ -5,7 +5,9 @@ import type { FindSchema } from '../formats/schema-text.ts';
 import type { Lake } from '../lake/lake.ts';
 import type { Stream } from '../lake/stream.ts';
 import type { Config } from '../operations/config/schema.ts';
+import type { Shards } from '../stream/events/shards.ts';
 import type { Journal } from '../stream/journal.ts';
+import type { KeptEvents } from './events/rules.ts';
 
 /** What the pipeline works with. It lasts as long as the isolate. */
 export interface Pipeline {
@@ -13,6 +15,7 @@ export interface Pipeline {
   readonly lake: Lake;
   readonly now: () => Date;
   readonly journal: Journal;
+  readonly events: Shards;
   readonly findSchema: FindSchema;
   /** Throws `not_configured` when the secret is not set. */
   secret(name: string): string;
@@ -61,4 +64,6 @@ export interface Submission extends Payload {
   readonly received?: Date;
   /** What a webhook did not tell. Stand-ins fill those places, and it may only be quarantined. */
   readonly lacks?: ('id' | 'type')[];
+  /** Set for events on their way to quarantine. */
+  readonly events?: KeptEvents | undefined;
 }

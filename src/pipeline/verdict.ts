@@ -41,7 +41,7 @@ export async function judge({ decoded, contract }: Prepared): Promise<Verdict> {
   };
 }
 
-function everyRecordRejected(rejected: readonly Rejection[]): LakegateError {
+export function everyRecordRejected(rejected: readonly Rejection[]): LakegateError {
   const [first] = rejected;
   if (first === undefined) return new LakegateError('empty_body', 'The body holds no record.');
   return new LakegateError(

@@ -18,7 +18,7 @@ import { freshLake, pathsIn } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';
 
 const BASE = { LAKEGATE_ADMIN_KEY: ADMIN_KEY, LAKE_ACCOUNT_KEY: inject('azurite').accountKey };
-const ALL = ['LOADER', 'COORDINATOR', 'CATALOG', 'JOB_RUNNER', 'SPOOL'];
+const ALL = ['LOADER', 'COORDINATOR', 'CATALOG', 'EVENT_SHARD', 'JOB_RUNNER', 'SPOOL'];
 const inDays = (days: number) => new Date(Date.now() + days * DAY_MS);
 
 /** The checks that did not pass, by name. */
@@ -134,14 +134,14 @@ describe('the checks', () => {
         .join(', ');
     };
     expect(await states({})).toBe(
-      'uploads warning, LOADER warning, COORDINATOR failed, CATALOG failed, JOB_RUNNER failed'
+      'uploads warning, LOADER warning, COORDINATOR failed, CATALOG failed, EVENT_SHARD failed, JOB_RUNNER failed'
     );
     expect(await states({ streams: { 's/t': { uploads: {}, contract: { subject: 'a' } } } })).toBe(
-      'uploads failed, LOADER failed, COORDINATOR failed, CATALOG failed, JOB_RUNNER failed'
+      'uploads failed, LOADER failed, COORDINATOR failed, CATALOG failed, EVENT_SHARD failed, JOB_RUNNER failed'
     );
     await lake.create('system/registry/a', Buffer.from(''), { contentType: 'text/plain' });
     expect(await states({})).toContain(
-      'LOADER failed, COORDINATOR failed, CATALOG failed, JOB_RUNNER failed'
+      'LOADER failed, COORDINATOR failed, CATALOG failed, EVENT_SHARD failed, JOB_RUNNER failed'
     );
   });
 
@@ -201,6 +201,7 @@ it("the doctor checks the environment and wrangler's file before any deploy", as
     'LAKE_SAS_URL: list',
     'COORDINATOR',
     'CATALOG',
+    'EVENT_SHARD',
     'JOB_RUNNER',
     'wrangler',
   ]);

@@ -8,9 +8,9 @@ export function alarmStorage() {
       get: (key: string) => structuredClone(values.get(key)),
       put: (key: string, value: unknown) => void values.set(key, structuredClone(value)),
       delete: (key: string) => values.delete(key),
-      list: ({ prefix = '', end = '\uffff', limit = Infinity }) =>
+      list: ({ prefix = '', start = '', end = '\uffff', limit = Infinity }) =>
         [...values]
-          .filter(([key]) => key.startsWith(prefix) && key < end)
+          .filter(([key]) => key.startsWith(prefix) && key >= start && key < end)
           .sort(([a], [b]) => (a < b ? -1 : 1))
           .slice(0, limit),
     },

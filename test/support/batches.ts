@@ -12,6 +12,7 @@ import { advance } from '../../src/sources/batches/job.ts';
 import { listBatches } from '../../src/sources/batches/log.ts';
 import { downloadRejected } from '../../src/sources/batches/rejected/download.ts';
 import { journalOn } from './journal.ts';
+import { shardsOn } from './shards.ts';
 
 export const STREAM = parseStream('vendor/orders');
 
@@ -25,8 +26,10 @@ export function runtimeOn(lake: Lake, settings: object = {}) {
     return new Date(clock.last);
   };
   const started: string[] = [];
+  const config = configSchema.parse({ streams: { [STREAM]: settings } });
   const runtime: Runtime = {
-    config: configSchema.parse({ streams: { [STREAM]: settings } }),
+    config,
+    events: shardsOn({ lake, config, now }, () => runtime),
     lake,
     now,
     findSchema: registry.findSchema,

@@ -34,6 +34,7 @@ export const OWN_CONNECTION = { connection: 'close' };
 export const DURABLE_OBJECTS = {
   COORDINATOR: { className: 'Coordinator', useSQLite: true },
   CATALOG: { className: 'Catalog', useSQLite: true },
+  EVENT_SHARD: { className: 'EventShard', useSQLite: true },
   JOB_RUNNER: { className: 'JobRunner', useSQLite: true },
 };
 

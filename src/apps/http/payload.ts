@@ -1,6 +1,7 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { withMemory } from '../../base/memory.ts';
 import { isPlainJson } from '../../formats/decode.ts';
+import { checkId } from '../../lake/paths.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { schemaFinderOf } from '../../operations/access/schemas.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
@@ -9,6 +10,12 @@ import type { Payload, Pipeline, Scope } from '../../pipeline/submission.ts';
 import { readBody } from './body.ts';
 import { type LargeAnswer, sendLarge } from './large-answer.ts';
 import type { Call } from './route.ts';
+
+/** Proxies stamp a fresh X-Request-ID on each retry, so an Idempotency-Key comes first. */
+export function requestIdOf(inQuery: string | undefined, headers: Headers): string | undefined {
+  const id = inQuery || headers.get('idempotency-key') || headers.get('x-request-id');
+  return id ? checkId(id) : undefined;
+}
 
 /** Reads the request's payload, and holds its memory until the answer has been sent. */
 export function withPayload(

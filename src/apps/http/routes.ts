@@ -6,6 +6,7 @@ import { batchRoutes } from './routes/batches.ts';
 import { consoleRoutes } from './routes/console.ts';
 import { correctionRoutes } from './routes/corrections.ts';
 import { diffRoutes } from './routes/diffs.ts';
+import { eventRoutes } from './routes/events.ts';
 import { ingestRoutes } from './routes/ingest.ts';
 import { keyRoutes } from './routes/keys.ts';
 import { metricRoutes } from './routes/metrics.ts';
@@ -21,6 +22,7 @@ import { webhookRoutes } from './routes/webhooks.ts';
 
 export const routes: readonly Route[] = [
   ...ingestRoutes,
+  ...eventRoutes,
   ...webhookRoutes,
   ...uploadRoutes,
   ...batchRoutes,

@@ -23,6 +23,7 @@ const BINDINGS: Readonly<Record<string, Binding>> = {
   },
   COORDINATOR: { loss: 'nothing can land' },
   CATALOG: { loss: 'no stream can be opened' },
+  EVENT_SHARD: { loss: 'no event can land' },
   JOB_RUNNER: { loss: 'no file, pull or sink is served, and no request is counted' },
   SPOOL: {
     section: 'r2_buckets',

@@ -1,6 +1,7 @@
 import { Invocation } from '../../base/invocation.ts';
 import { createApp } from '../http/app.ts';
 import type { Env } from './env.ts';
+import { eventShardClass } from './event-shards.ts';
 import { jobRunnerClass } from './jobs.ts';
 import { runSchedule } from './schedule.ts';
 import { createServices, type Deployment } from './services.ts';
@@ -12,6 +13,7 @@ export interface Worker {
   readonly JobRunner: ReturnType<typeof jobRunnerClass>;
   readonly Coordinator: ReturnType<typeof coordinatorClass>;
   readonly Catalog: ReturnType<typeof catalogClass>;
+  readonly EventShard: ReturnType<typeof eventShardClass>;
 }
 
 export function createWorker(deployment: Deployment): Worker {
@@ -29,5 +31,6 @@ export function createWorker(deployment: Deployment): Worker {
     JobRunner: jobRunnerClass(servicesOf),
     Coordinator: coordinatorClass(servicesOf),
     Catalog: catalogClass(servicesOf),
+    EventShard: eventShardClass(servicesOf),
   };
 }

@@ -19,7 +19,7 @@ import type { Runtime } from '../../pipeline/runtime.ts';
 import type { Pipeline } from '../../pipeline/submission.ts';
 import { type Env, secretOf } from './env.ts';
 import { jobsIn, sendToJob } from './jobs.ts';
-import { journalIn } from './stream-calls.ts';
+import { journalIn, shardsIn } from './stream-calls.ts';
 
 /** What `lakegate build` puts into the Worker. */
 export interface Deployment {
@@ -47,6 +47,7 @@ export function createServices(deployment: Deployment, env: Env): Services {
     ...storage,
     ...telemetryServices(env),
     journal: journalIn(env),
+    events: shardsIn(env, storage.lake, config),
     ...accessServices(storage.lake, config, env),
     ...contractServices(storage.lake, deployment, env),
   };

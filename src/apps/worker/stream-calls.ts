@@ -1,10 +1,18 @@
+import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
+import type { Config } from '../../operations/config/schema.ts';
+import type { ShardIdentity } from '../../stream/events/shard.ts';
+import { type CallShard, type ShardCalls, Shards } from '../../stream/events/shards.ts';
 import { type CallCoordinator, type CoordinatorCalls, Journal } from '../../stream/journal.ts';
 import { type Answer, callObject } from './durable-objects.ts';
 import type { Env } from './env.ts';
 
 export interface CoordinatorObject {
   call(stream: Stream, name: keyof CoordinatorCalls, args: unknown[]): Promise<Answer<unknown>>;
+}
+
+export interface ShardObject {
+  call(shard: ShardIdentity, name: keyof ShardCalls, args: unknown[]): Promise<Answer<unknown>>;
 }
 
 export interface CatalogObject {
@@ -22,6 +30,21 @@ export function journalIn(env: Env): Journal {
       object.call(stream, name, args)
     );
   return new Journal(call as CallCoordinator);
+}
+
+export function shardsIn(env: Env, lake: Lake, config: Config): Shards {
+  const call = (
+    shard: ShardIdentity,
+    name: keyof ShardCalls,
+    ...args: unknown[]
+  ): Promise<unknown> =>
+    callObject(
+      env,
+      'EVENT_SHARD',
+      `${shard.stream} ${shard.keyId} ${shard.generation}-${shard.shard}`,
+      (object: ShardObject) => object.call(shard, name, args)
+    );
+  return new Shards(call as CallShard, lake, config);
 }
 
 export function callCatalog<Result>(

@@ -48,8 +48,9 @@ export function canonicalLines(text: Uint8Array, first: number): Chunk {
       rejected: rejected.map((each) => {
         const { column, code, start, end } = each;
         const message = code === 'invalid_utf8' ? notUtf8(each) : each.message;
-        const row = new TextDecoder().decode(text.subarray(start, end));
-        return { ...movedTo(first - 1 + each.line, { message }), column, code, text: row };
+        const bytes = text.subarray(start, end);
+        const row = { text: new TextDecoder().decode(bytes), bytes };
+        return { ...movedTo(first - 1 + each.line, { message }), column, code, ...row };
       }),
     };
   } catch (error) {

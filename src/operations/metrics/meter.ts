@@ -33,7 +33,14 @@ export class Meter {
     private readonly gatherMs = GATHER_MS
   ) {}
 
-  count(stream: string, outcome: Outcome, ms: number, now: number, background: Background): void {
+  count(
+    stream: string,
+    outcome: Outcome,
+    ms: number,
+    now: number,
+    background: Background,
+    count = 1
+  ): void {
     let open = this.#open;
     // Age closes a flush too, because the request that was to send it may have been cancelled.
     if (open === undefined || now >= open.until || open.size === MAX_STREAMS) {
@@ -45,7 +52,7 @@ export class Meter {
     }
     open.flush.ended = now;
     if (open.flush.streams[stream] === undefined) open.size++;
-    addTo(tallyIn(open.flush.streams, stream), outcome, bucketOf(ms), 1);
+    addTo(tallyIn(open.flush.streams, stream), outcome, bucketOf(ms), count);
   }
 
   #begin(now: number): Flush {

@@ -29,6 +29,7 @@ export const entrySchema = z
       .optional()
       .describe('What a webhook did not tell'),
     headers: z.record(z.string(), z.string()).optional().describe('Those that a webhook keeps'),
+    events: z.boolean().optional().describe('Set when a replay lands it as events'),
     code: z.string(),
     message: z.string(),
     line: z.int().optional(),
@@ -84,6 +85,7 @@ export function entryOf({ path, size, metadata }: BlobInfo): Entry | undefined {
     contentEncoding: metadata.content_encoding,
     lacks: metadata.lacks?.split(',') as Entry['lacks'],
     headers: headersOf(metadata),
+    events: metadata.events ? true : undefined,
     code,
     ...(JSON.parse(reason) as Reason),
     replayedTo: metadata.replayed_to,

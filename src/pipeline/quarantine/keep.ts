@@ -38,6 +38,17 @@ export function quarantineRecords(
   return keep(pipeline, part, first.code, { message, causes: [...rejected] });
 }
 
+/** Keeps the events of one request and stream that did not land. */
+export function quarantineEvents(
+  pipeline: Pipeline,
+  excerpt: Submission,
+  rejected: readonly Rejection[]
+): Promise<string> {
+  const first = rejected[0] as Rejection;
+  const message = `Events rejected: ${rejected.length}. On line ${first.line} as sent: ${first.message}`;
+  return keep(pipeline, excerpt, first.code, { message, causes: [...rejected] });
+}
+
 /** Where `quarantineRecords` has kept records of this id, if it has. */
 export async function rejectedPartOf(
   lake: Lake,
@@ -55,26 +66,37 @@ async function keep(
   code: string,
   reason: Reason
 ): Promise<string> {
-  const { stream, sender, received = pipeline.now(), headers, lacks } = submission;
+  const { stream, sender, received = pipeline.now(), headers, lacks, events } = submission;
   const { id: sentId, body, contentType, contentEncoding } = submission;
-  const seal = lacks?.includes('type')
-    ? sealOfSource(pipeline, stream.split('/')[0] as string)
-    : redactorOf(pipeline, stream)?.seal;
+  const seal =
+    lacks?.includes('type') || events?.isRouted
+      ? sealOfSource(pipeline, stream.split('/')[0] as string)
+      : redactorOf(pipeline, stream)?.seal;
   submission.storedId ??=
-    seal && !lacks?.includes('id') && mayHoldId(body, sentId, contentEncoding)
+    seal && !lacks?.includes('id') && (events || mayHoldId(body, sentId, contentEncoding))
       ? await hashUnreadId(pipeline, submission, seal)
       : sentId;
   const id = submission.storedId;
   const sealedId = seal && id !== sentId && { sealed_id: seal.closeText(sentId) };
   // Named by what was sent, so a retry meets its first entry.
-  const sent = JSON.stringify([sha256(body), contentType, contentEncoding]);
+  const sent = JSON.stringify([
+    sha256(body),
+    contentType,
+    contentEncoding,
+    ...(events ? [events] : []),
+  ]);
   const fingerprint = seal?.fingerprint(sent) ?? sha256(sent);
   const path = `quarantine/${stream}/${nameOf(id)}.${fingerprint.slice(0, 32)}`;
   const facts = { id, key: sender, received: received.toISOString(), code, lacks };
   const metadata = metadataOf({ ...facts, contentType, contentEncoding, headers }, reason);
   await pipeline.lake.create(path, seal?.close(body) ?? body, {
     contentType: 'application/octet-stream',
-    metadata: { ...metadata, ...seal?.metadata, ...sealedId },
+    metadata: {
+      ...metadata,
+      ...seal?.metadata,
+      ...sealedId,
+      ...(events && { events: JSON.stringify(events) }),
+    },
   });
   return path;
 }

@@ -2,8 +2,13 @@ import pMap from 'p-map';
 import * as z from 'zod';
 import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { claim, withMemory } from '../../base/memory.ts';
+import { sha256 } from '../../lake/digest.ts';
 import { BlobArchived } from '../../lake/errors.ts';
 import { parseStream } from '../../lake/stream.ts';
+import { segmentsFolder } from '../../stream/events/paths.ts';
+import { admitEvents } from '../events/land.ts';
+import type { KeptEvents } from '../events/rules.ts';
+import type { EventsScope } from '../events/submission.ts';
 import { admit } from '../pipeline.ts';
 import { unsealed } from '../redaction/index.ts';
 import { isRefusal } from '../refusal.ts';
@@ -30,7 +35,7 @@ export const outcomeSchema = z
 
 export type Outcome = z.infer<typeof outcomeSchema>;
 
-export interface ReplayOptions extends Scope {
+export interface ReplayOptions extends EventsScope {
   readonly dryRun: boolean;
   /** Finds the id and type of an entry that lacks one, or throws. */
   identify(entry: Entry, body: Uint8Array, scope: Scope): Promise<Submission>;
@@ -68,8 +73,9 @@ async function readmit(
   pipeline: Pipeline,
   entry: Entry,
   scope: Scope,
-  { dryRun, identify }: ReplayOptions
+  options: ReplayOptions
 ): Promise<Outcome> {
+  const { dryRun, identify } = options;
   if (entry.replayedTo)
     return { entry: entry.path, status: 'already_exists', path: entry.replayedTo };
   await claim(entry.size * (entry.sealed ? 2 : 1));
@@ -81,12 +87,10 @@ async function readmit(
     : blob.bytes;
   const sent = { ...entry, id: unsealedId(pipeline, blob.metadata) ?? entry.id };
   const submission = entry.lacks ? await identify(sent, body, scope) : submissionOf(sent, body);
-  const { status, path, rejectedCount, quarantine } = await admit(
-    pipeline,
-    submission,
-    scope,
-    dryRun
-  );
+  const { events } = blob.metadata;
+  const { status, path, rejectedCount, quarantine } = await (events
+    ? readmitEvents(pipeline, entry, { ...submission, events: JSON.parse(events) }, options)
+    : admit(pipeline, submission, scope, dryRun));
   if (!dryRun) {
     const metadata = { ...blob.metadata, replayed_to: path };
     await pipeline.lake.replace(
@@ -97,6 +101,25 @@ async function readmit(
     );
   }
   return { entry: entry.path, status, path, rejectedCount, quarantine };
+}
+
+async function readmitEvents(
+  pipeline: Pipeline,
+  entry: Entry,
+  { events, ...sent }: Submission & { events: KeptEvents },
+  options: ReplayOptions
+): Promise<Omit<Outcome, 'entry'> & { path: string }> {
+  const { rules, hasId, isExcerpt } = events;
+  // Fixed by the entry, so that events with no id land once however often this is tried.
+  const nonce = sha256(entry.path).slice(0, 32);
+  const submission = { ...sent, id: hasId ? sent.id : undefined, rules, isExcerpt, nonce };
+  const receipt = await admitEvents(pipeline, submission, options, options.dryRun);
+  return {
+    status: receipt.created > 0 ? 'created' : 'already_exists',
+    path: segmentsFolder(sent.stream),
+    rejectedCount: receipt.rejectedCount,
+    quarantine: receipt.quarantine?.[0],
+  };
 }
 
 function submissionOf(entry: Entry, body: Uint8Array): Submission {

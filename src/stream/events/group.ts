@@ -1,9 +1,7 @@
 import { Buffer } from 'node:buffer';
 import { LINE_FEED } from '../../canonical/ascii.ts';
 import { bufferOf } from '../../canonical/bytes.ts';
-
-/** Of an event's fingerprint. */
-export const WORDS = 6;
+import { WORDS } from './fingerprints.ts';
 
 /** Consecutive events that came in one request, and fared alike under the contract. */
 export interface Run {

@@ -10,7 +10,8 @@ import { LINE_FEED } from '../../canonical/ascii.ts';
 import { bufferOf, linesOf } from '../../canonical/bytes.ts';
 import { inflateGzip } from '../../formats/compression/gzip.ts';
 import { DamagedRecord } from '../../lake/stored-format.ts';
-import { countOf, type Group, type Run, WORDS } from './group.ts';
+import { WORDS } from './fingerprints.ts';
+import { countOf, type Group, type Run } from './group.ts';
 
 export { isSegment, placeOf } from './paths.ts';
 

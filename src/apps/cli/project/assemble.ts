@@ -25,7 +25,7 @@ export async function assembleWorker(
     `const config = JSON.parse(${JSON.stringify(JSON.stringify(project.config))});`,
     `const worker = createWorker({ config, contracts: ${contracts.expression} });`,
     'export default worker.handler;',
-    'export const { Coordinator, JobRunner, Catalog } = worker;',
+    'export const { Coordinator, JobRunner, Catalog, EventShard } = worker;',
   ].join('\n');
 
   rmSync(folder, { recursive: true, force: true });

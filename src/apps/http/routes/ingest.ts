@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { LakegateError } from '../../../base/errors/error.ts';
-import { checkId } from '../../../lake/paths.ts';
 import { parseStream } from '../../../lake/stream.ts';
 import { contentOf } from '../../../pipeline/content.ts';
 import { CONTENT_TYPES } from '../../../pipeline/landing.ts';
@@ -10,7 +9,7 @@ import { receiptSchema } from '../../../pipeline/receipt.ts';
 import { hasSensitiveFields, redactorOf } from '../../../pipeline/redaction/index.ts';
 import type { Submission } from '../../../pipeline/submission.ts';
 import { judge } from '../../../pipeline/verdict.ts';
-import { withPayload } from '../payload.ts';
+import { requestIdOf, withPayload } from '../payload.ts';
 import { type Route, route } from '../route.ts';
 import { streamParam } from '../serve.ts';
 
@@ -97,10 +96,9 @@ export const ingestRoutes: readonly Route[] = [
   }),
 ];
 
-/** Proxies stamp a fresh X-Request-ID on each retry, so an Idempotency-Key comes first. */
 function idOf(inQuery: string | undefined, headers: Headers): string {
-  const id = inQuery || headers.get('idempotency-key') || headers.get('x-request-id');
-  if (id) return checkId(id);
+  const id = requestIdOf(inQuery, headers);
+  if (id) return id;
   throw new LakegateError(
     'missing_id',
     'Send an id in the X-Request-ID or Idempotency-Key header.'

@@ -14,7 +14,8 @@ import { DOWNLOAD_HEADERS } from '../download.ts';
 import { pageOf, pageResponse } from '../page.ts';
 import { param, type Route, route } from '../route.ts';
 
-/** Each entry takes up to five storage requests, of the 10,000 that one request may make. */
+/** Each entry takes up to five storage requests, of the 10,000 that one request may make. */ import { eventsScope } from './events.ts';
+
 const MAX_REPLAYED = 500;
 
 export const quarantineRoutes: readonly Route[] = [
@@ -51,7 +52,8 @@ export const quarantineRoutes: readonly Route[] = [
       dryRun: z.boolean().default(false),
     }),
     answers: { 200: pageOf(outcomeSchema, 'What became of one page of entries') },
-    handle: async ({ services, caller, body, background }) => {
+    handle: async (call) => {
+      const { services, caller, body } = call;
       if (!body.paths) caller.require('admin', reachOf(body.stream));
       const page = body.paths
         ? { items: await entriesAt(services.lake, caller, body.paths), cursor: undefined }
@@ -64,8 +66,8 @@ export const quarantineRoutes: readonly Route[] = [
       };
       const findSchema = schemaFinderOf({ services, caller });
       const options = {
+        ...eventsScope(call, 'admin'),
         dryRun: body.dryRun,
-        background,
         findSchema,
         identify,
       };
@@ -86,8 +88,10 @@ export const quarantineRoutes: readonly Route[] = [
       requireOnPath(caller, 'admin', path);
       const blob = await services.lake.open(path);
       if (blob === undefined) throw new LakegateError('not_found', 'No object has this path.');
-      // A webhook of unknown type may hold the values of any stream of its source.
-      if (blob.metadata.lacks?.includes('type')) caller.require('admin', `${path.split('/')[1]}/*`);
+      // A webhook or an event of unknown type may hold the values of any stream of its source.
+      const { lacks, events = '{}' } = blob.metadata;
+      if (lacks?.includes('type') || JSON.parse(events).isRouted)
+        caller.require('admin', `${path.split('/')[1]}/*`);
       const { unsealedStream } = await import('../../../pipeline/redaction/seal.ts');
       const headers = { 'content-type': 'application/octet-stream', ...DOWNLOAD_HEADERS };
       return new Response(await unsealedStream(services, blob), { headers });

@@ -1,0 +1,66 @@
+import * as z from 'zod';
+import type { Stream } from '../../../lake/stream.ts';
+import type { Right } from '../../../operations/access/caller.ts';
+import { OUTCOMES } from '../../../operations/metrics/tally.ts';
+import { ingestEvents } from '../../../pipeline/events/land.ts';
+import { type EventsScope, eventsReceiptSchema } from '../../../pipeline/events/submission.ts';
+import { requestIdOf, withPayload } from '../payload.ts';
+import { type Call, type Route, route } from '../route.ts';
+import { streamParam } from '../serve.ts';
+
+export const eventRoutes: readonly Route[] = [
+  route({
+    method: 'post',
+    path: '/events/{source}/{type}',
+    summary: 'Land events, each id once',
+    access: 'write',
+    payloadTypes: ['application/x-ndjson', 'application/json'],
+    query: z.object({
+      id: z.string().optional().describe("The request's id, for clients that cannot send a header"),
+    }),
+    headers: {
+      'Idempotency-Key': "The request's id. It is needed unless the stream sets events.id",
+      'X-Request-ID': 'The id, when there is no Idempotency-Key',
+      'X-Contract-Version': 'Check against this version, not the latest',
+    },
+    answers: {
+      200: {
+        description: 'Each event is in the lake or in quarantine',
+        schema: eventsReceiptSchema,
+      },
+    },
+    handle: (call) => {
+      const id = requestIdOf(call.query.id, call.c.req.raw.headers);
+      const stream = streamParam(call);
+      return withPayload(call, stream, async (payload) => {
+        const submission = { stream, id, sender: call.caller.name, ...payload };
+        return Response.json(await ingestEvents(call.services, submission, eventsScope(call)));
+      });
+    },
+  }),
+];
+
+/** Lets events go to the streams on which the caller has this right, and counts each event. */
+export function eventsScope(
+  { services, caller, background, log }: Pick<Call, 'services' | 'caller' | 'background' | 'log'>,
+  right: Right = 'write'
+): EventsScope {
+  const started = Date.now();
+  return {
+    background,
+    async open(stream: Stream) {
+      caller.require(right, stream);
+      await services.journal.open(stream, `key ${caller.grant?.id ?? caller.name}`);
+    },
+    count(stream, counts) {
+      const now = Date.now();
+      log.outcome = 'events';
+      for (const outcome of OUTCOMES) {
+        const count = outcome === 'failed' ? 0 : counts[outcome];
+        if (count === 0) continue;
+        log[outcome] = Number(log[outcome] ?? 0) + count;
+        services.meter.count(stream, outcome, now - started, now, background, count);
+      }
+    },
+  };
+}

@@ -1,0 +1,122 @@
+import { hasCode, type LakegateError } from '../../base/errors/error.ts';
+import type { Chunk } from '../../formats/chunk.ts';
+import { type Stream, streamOf } from '../../lake/stream.ts';
+import { streamTypeOf } from '../../lake/stream-type.ts';
+import { settingsOf } from '../../operations/config/stream-settings.ts';
+import { discreetMessage, sealOfSource } from '../redaction/index.ts';
+import { type Rejection, requestRules } from '../steps.ts';
+import type { Pipeline } from '../submission.ts';
+import { identityOf } from './identity.ts';
+import { Rejects } from './rejects.ts';
+import { byType } from './routing.ts';
+import { Share } from './share.ts';
+import type { EventsScope, EventsSubmission } from './submission.ts';
+
+const MAX_TYPES = 200;
+
+type Refusal = Pick<Rejection, 'code' | 'message'>;
+
+/** Sorts one request's events by the stream that each is for. */
+export class Intake {
+  readonly shares = new Map<Stream, Share>();
+  /** By the stream in whose quarantine they are to be kept. */
+  readonly rejects = new Map<Stream, Rejects>();
+  readonly typeFrom: string | undefined;
+  readonly #source: string;
+  readonly #targets = new Map<string, Share | Refusal>();
+  #nonce: string | undefined;
+
+  constructor(
+    readonly pipeline: Pipeline,
+    readonly submission: EventsSubmission,
+    readonly scope: EventsScope
+  ) {
+    const { stream, rules, nonce } = submission;
+    this.typeFrom = rules?.typeFrom ?? settingsOf(pipeline.config, stream).events?.typeFrom;
+    this.#source = stream.slice(0, stream.indexOf('/'));
+    this.#nonce = nonce;
+  }
+
+  readonly nonce = (): string => (this.#nonce ??= crypto.randomUUID());
+
+  get heldBytes(): number {
+    let bytes = 0;
+    for (const { heldBytes } of [...this.shares.values(), ...this.rejects.values()])
+      bytes += heldBytes;
+    return bytes;
+  }
+
+  /** Whether events of unknown type may hold sensitive values of another stream. */
+  get mayBeSensitive(): boolean {
+    return this.typeFrom !== undefined && sealOfSource(this.pipeline, this.#source) !== undefined;
+  }
+
+  async add(chunk: Chunk): Promise<void> {
+    const { stream } = this.submission;
+    if (this.typeFrom === undefined) return (await this.#shareOf(stream)).add(chunk);
+    const unread = chunk.rejected.map((each) =>
+      this.mayBeSensitive ? { ...each, message: discreetMessage(each) } : each
+    );
+    const unrouted = this.#rejectsOf(stream);
+    unrouted.add(unread, chunk);
+    for (const [type, own] of byType(chunk, this.typeFrom)) {
+      const target = await this.#targetOf(type);
+      if (target instanceof Share) await target.add(own);
+      else
+        unrouted.add(
+          Array.from(own.lines, (line) => ({ line, ...target })),
+          own
+        );
+    }
+  }
+
+  async #targetOf(type: string): Promise<Share | Refusal> {
+    if (type === '') {
+      const message = `The event has no text at ${this.typeFrom}, which is its type.`;
+      return { code: 'invalid_stream', message };
+    }
+    const known = this.#targets.get(type);
+    if (known) return known;
+    if (this.#targets.size === MAX_TYPES) {
+      return { code: 'invalid_stream', message: `A request holds at most ${MAX_TYPES} types.` };
+    }
+    const target = await this.#open(streamOf(this.#source, streamTypeOf(type)));
+    this.#targets.set(type, target);
+    return target;
+  }
+
+  async #open(stream: Stream): Promise<Share | Refusal> {
+    try {
+      await this.scope.open?.(stream);
+    } catch (error) {
+      if (!hasCode(error, 'forbidden', 'too_many_streams')) throw error;
+      const { code, message } = error as LakegateError;
+      return { code, message };
+    }
+    return this.#shareOf(stream);
+  }
+
+  async #shareOf(stream: Stream): Promise<Share> {
+    const known = this.shares.get(stream);
+    if (known) return known;
+    const { pipeline, submission, scope, nonce } = this;
+    const { id, sender, headers, received = pipeline.now(), rules: fixed = {} } = submission;
+    const pinned = submission.contractVersion;
+    const rules = await requestRules(pipeline, stream, { pinned, background: scope.background });
+    const rule = fixed.id ?? settingsOf(pipeline.config, stream).events?.id;
+    const own = {
+      identity: identityOf({ ...fixed, id: rule }, { id, nonce }),
+      ignore: fixed.ignore,
+      origin: { received: received.toISOString(), sender, headers },
+    };
+    const share = new Share(stream, { ...rules, ...own }, pipeline.events, this.#rejectsOf(stream));
+    this.shares.set(stream, share);
+    return share;
+  }
+
+  #rejectsOf(stream: Stream): Rejects {
+    const rejects = this.rejects.get(stream) ?? new Rejects();
+    this.rejects.set(stream, rejects);
+    return rejects;
+  }
+}

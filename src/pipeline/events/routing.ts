@@ -1,0 +1,24 @@
+import { Buffer } from 'node:buffer';
+import { linesOf } from '../../canonical/bytes.ts';
+import { kindAt, textOf, valueFinder } from '../../canonical/walk.ts';
+import type { Chunk } from '../../formats/chunk.ts';
+
+/** A chunk's records by the text at a pointer. Those that have none are under the empty text. */
+export function byType({ records, lines }: Chunk, pointer: string): [type: string, Chunk][] {
+  const find = valueFinder(pointer);
+  const types = new Map<string, { pieces: Uint8Array[]; lines: number[] }>();
+  let start = 0;
+  linesOf(records).forEach((record, index) => {
+    const value = find(record);
+    const type = value && ['string', 'number'].includes(kindAt(value)) ? textOf(value) : '';
+    const own = types.get(type) ?? { pieces: [], lines: [] };
+    own.pieces.push(records.subarray(start, start + record.length + 1));
+    own.lines.push(lines[index] as number);
+    types.set(type, own);
+    start += record.length + 1;
+  });
+  return [...types].map(([type, own]) => [
+    type,
+    { records: Buffer.concat(own.pieces), lines: Uint32Array.from(own.lines), rejected: [] },
+  ]);
+}

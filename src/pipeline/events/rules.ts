@@ -1,0 +1,21 @@
+/** What a protocol fixes, in place of the stream's settings. */
+export interface EventRules {
+  /** As the setting. Several pointers give the id as a JSON array of their texts. */
+  readonly id?: string | readonly string[] | undefined;
+  /** An event that has none then gets a random id, and is not rejected. */
+  readonly isIdOptional?: boolean | undefined;
+  /** Top-level members that a sender changes when it tries again. */
+  readonly ignore?: readonly string[] | undefined;
+  readonly typeFrom?: string | undefined;
+}
+
+/** What a quarantine entry of events notes for its replay. */
+export interface KeptEvents {
+  readonly rules?: EventRules | undefined;
+  /** Whether the entry's id is the request's, and no stand-in. */
+  readonly hasId: boolean;
+  /** Whether it has only the rejected events, each on the line of its position in the request. */
+  readonly isExcerpt: boolean;
+  /** Whether its events may be for any stream of the source. */
+  readonly isRouted: boolean;
+}
