@@ -1,5 +1,4 @@
-import { expect } from 'vitest';
-import { WORDS } from '../../src/stream/events/fingerprints.ts';
+import { deepStrictEqual, ok } from 'node:assert';
 import {
   CONFLICT,
   DUPLICATE,
@@ -7,6 +6,7 @@ import {
   type IndexStorage,
   NEW,
 } from '../../src/stream/events/index/id-index.ts';
+import { WORDS } from '../../src/stream/events/kernel/protocol.ts';
 
 const SMALL = { memtableIds: 40, memtableSegments: 5, pageIds: 7, stepPages: 3 };
 
@@ -59,10 +59,10 @@ export function checkAgainstModel(storage: IndexStorage, seed: number, steps: nu
 
   function maintain() {
     const due = index.maintain(now, windowMs);
-    expect(due).toBeGreaterThanOrEqual(now);
+    ok(due >= now);
     for (const [number, { time, events }] of segments) {
       if (index.segment(number)) break;
-      expect(now - time).toBeGreaterThan(windowMs);
+      ok(now - time > windowMs, 'A segment expired within the window');
       for (const event of events) held.delete(idOf(event));
       segments.delete(number);
     }
@@ -78,7 +78,7 @@ export function checkAgainstModel(storage: IndexStorage, seed: number, steps: nu
       fresh.set(idOf(event), event);
       return NEW;
     });
-    expect([...index.classify(Uint32Array.from(batch.flat()))]).toEqual(expected);
+    deepStrictEqual([...index.classify(Uint32Array.from(batch.flat()))], expected);
 
     const events = [...fresh.values()];
     const number = last + 1 + (below(60) ? below(2) : 2 ** (22 + below(4)) - below(4));
@@ -87,8 +87,8 @@ export function checkAgainstModel(storage: IndexStorage, seed: number, steps: nu
     try {
       index.add(number, time, Uint32Array.from(events.flat()));
     } catch (error) {
-      expect(error).toEqual(new Error('The disk is full'));
-      expect(index.segment(number)).toBeUndefined();
+      if ((error as Error).message !== 'The disk is full') throw error;
+      deepStrictEqual(index.segment(number), undefined);
       return;
     } finally {
       writesLeft = Infinity;
@@ -97,7 +97,7 @@ export function checkAgainstModel(storage: IndexStorage, seed: number, steps: nu
     segments.set(number, { time, events });
     for (const [ordinal, event] of events.entries())
       held.set(idOf(event), { event, number, ordinal });
-    expect(index.segment(number)).toEqual({ time, fingerprints: Uint32Array.from(events.flat()) });
+    deepStrictEqual(index.segment(number), { time, fingerprints: Uint32Array.from(events.flat()) });
   }
 
   for (let step = 0; step < steps; step++) {
@@ -106,18 +106,19 @@ export function checkAgainstModel(storage: IndexStorage, seed: number, steps: nu
     if (below(200) === 0) windowMs = 50_000 + below(100_000);
     if (below(4) === 0) maintain();
     send();
-    expect([index.last, index.count]).toEqual([last, held.size]);
+    deepStrictEqual([index.last, index.count], [last, held.size]);
     const sought = seen[below(seen.length)] ?? nextEvent();
     const place = held.get(idOf(sought));
-    expect(index.find(Uint32Array.from(sought.slice(0, 4)))).toEqual(
+    deepStrictEqual(
+      index.find(Uint32Array.from(sought.slice(0, 4))),
       place && { number: place.number, ordinal: place.ordinal }
     );
   }
 
   const verdicts = index.classify(Uint32Array.from([...held.values()].flatMap((it) => it.event)));
-  expect([...verdicts]).toEqual(Array(held.size).fill(DUPLICATE));
+  deepStrictEqual([...verdicts], Array(held.size).fill(DUPLICATE));
   const end = now + windowMs + 1;
   for (let due = maintain(); due < Infinity; due = maintain()) now = due;
-  expect(now).toBeLessThanOrEqual(end);
-  expect([index.last, index.count, held.size]).toEqual([last, 0, 0]);
+  ok(now <= end, 'The last segment outlasted the window');
+  deepStrictEqual([index.last, index.count, held.size], [last, 0, 0]);
 }

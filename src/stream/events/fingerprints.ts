@@ -5,11 +5,13 @@ import { Kernel } from '../../canonical/instance.ts';
 import {
   HASH_BYTES,
   HASHES,
+  ID_WORDS,
   INPUT_END,
   KEY,
   KEY_BYTES,
   STRETCH,
   STRETCH_BYTES,
+  WORDS,
 } from './kernel/protocol.ts';
 
 /** See kernel/index.ts. */
@@ -18,8 +20,7 @@ interface HashExports {
   hashedLines(): number;
 }
 
-export const WORDS = 6;
-export const ID_WORDS = 4;
+export { WORDS };
 
 const LF = 0x0a;
 

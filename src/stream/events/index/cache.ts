@@ -24,13 +24,18 @@ export class IdleCache<Item extends Cached> {
 
   /** Every claim on memory asks this, so idle items go before they are in anything's way. */
   get calculatedSize(): number {
-    const idleSince = Date.now() - IDLE_MS;
+    this.dropUnused(IDLE_MS);
     let bytes = 0;
-    this.#items.forEach((used, item) => {
-      if (used < idleSince) this.delete(item);
-      else bytes += item.bytes;
-    });
+    for (const item of this.items) bytes += item.bytes;
     return bytes;
+  }
+
+  dropUnused(forMs: number): void {
+    if (this.#items.size === 0) return;
+    const since = Date.now() - forMs;
+    this.#items.forEach((used, item) => {
+      if (used < since) this.delete(item);
+    });
   }
 
   has(item: Item): boolean {

@@ -2,6 +2,7 @@
 // lookup has had to read that page, so a filter costs no reads, and a lone event builds little.
 
 import { MIB } from '../../../base/units.ts';
+import { WORDS } from '../kernel/protocol.ts';
 import { type Cached, IdleCache } from './cache.ts';
 import { OFFSET_BITS, positionOf, type Run } from './rows.ts';
 
@@ -12,17 +13,11 @@ const BLOCK_WORDS = 8;
 /** Memory is taken for 32 pages at a time. */
 const CHUNK_BITS = 5;
 const CHUNK_PAGES = 1 << CHUNK_BITS;
-/** Odd multipliers, which choose a bit in each word of a block. These are Parquet's. */
-const SALTS = Int32Array.of(
-  0x47b6137b,
-  0x44974d91,
-  0x8824ad5b,
-  0xa2b7289d,
-  0x705495c7,
-  0x2df1424b,
-  0x9efc4947,
-  0x5c6bfb31
-);
+/** When memory is short, a filter goes after so long unused: its shard may have restarted. */
+const UNUSED_MS = 5000;
+/** Odd multipliers. Each product chooses a bit in four of a block's words. */
+const SALT_A = 0x47b6137b;
+const SALT_B = 0x2df1424b;
 
 export const filters = new IdleCache<Filter>();
 
@@ -46,18 +41,24 @@ export class Filter implements Cached {
     this.#chunks = Array.from({ length: Math.ceil(run.pages / CHUNK_PAGES) });
   }
 
-  /** Takes the first two words of an id or of an entry. */
-  mayHave(first: number, second: number): boolean {
-    const position = positionOf(first, this.#run.pages);
-    const absent = this.#chunks[position >> CHUNK_BITS]?.absent;
-    if (!absent) return true;
-    const block = this.#blockAt(position);
-    const hash = hashOf(first, second);
-    let missing = 0;
-    for (let word = 0; word < BLOCK_WORDS; word++) {
-      missing |= (absent[block + word] as number) & bitOf(hash, word);
+  /** Skips the fingerprints that the run surely lacks. Takes and gives an offset in words. */
+  skipAbsent(fingerprints: Uint32Array, from: number): number {
+    const chunks = this.#chunks;
+    const blocks = this.#blocksAPage;
+    const { pages } = this.#run;
+    for (let at = from; at < fingerprints.length; at += WORDS) {
+      const first = fingerprints[at] as number;
+      const position = positionOf(first, pages);
+      const absent = chunks[position >> CHUNK_BITS]?.absent;
+      if (!absent) return at;
+      const hash = hashOf(first, fingerprints[at + 1] as number);
+      const block = blockAt(position, blocks);
+      const bits =
+        bitsIn(absent, block, Math.imul(hash, SALT_A)) |
+        bitsIn(absent, block + 4, Math.imul(hash, SALT_B));
+      if ((bits & 1) === 0) return at;
     }
-    return missing === 0;
+    return fingerprints.length;
   }
 
   /** Builds a page's part, unless it is built or there is no room. */
@@ -67,15 +68,16 @@ export class Filter implements Cached {
     if (!chunk || chunk.built & pageBit) return;
     chunk.built |= pageBit;
     const { absent } = chunk;
-    const start = this.#blockAt(page);
-    absent.fill(-1, start, start + this.#blocksAPage * BLOCK_WORDS);
+    const blocks = this.#blocksAPage;
+    const { pages } = this.#run;
+    const start = blockAt(page, blocks);
+    absent.fill(-1, start, start + blocks * BLOCK_WORDS);
     for (let at = 0; at < entries.length; at += 2) {
       const first = entries[at] as number;
-      const block = this.#blockAt(positionOf(first, this.#run.pages));
+      const block = blockAt(positionOf(first, pages), blocks);
       const hash = hashOf(first, entries[at + 1] as number);
-      for (let word = 0; word < BLOCK_WORDS; word++) {
-        absent[block + word] = (absent[block + word] as number) & ~bitOf(hash, word);
-      }
+      clearBits(absent, block, Math.imul(hash, SALT_A));
+      clearBits(absent, block + 4, Math.imul(hash, SALT_B));
     }
   }
 
@@ -84,15 +86,10 @@ export class Filter implements Cached {
     this.bytes = 0;
   }
 
-  #blockAt(position: number): number {
-    const page = position | 0;
-    const within = ((position - page) * this.#blocksAPage) | 0;
-    return ((page & (CHUNK_PAGES - 1)) * this.#blocksAPage + within) * BLOCK_WORDS;
-  }
-
   #allocate(index: number): Chunk | undefined {
     const pages = Math.min(CHUNK_PAGES, this.#run.pages - index * CHUNK_PAGES);
     const words = pages * this.#blocksAPage * BLOCK_WORDS;
+    if (filters.calculatedSize + 4 * words > FILTER_BYTES) filters.dropUnused(UNUSED_MS);
     while (filters.calculatedSize + 4 * words > FILTER_BYTES) {
       if (!this.#evictFromLarger()) return undefined;
     }
@@ -129,6 +126,25 @@ function hashOf(first: number, second: number): number {
   return first ^ Math.imul(second >>> OFFSET_BITS, 0x9e3779b1);
 }
 
-function bitOf(hash: number, word: number): number {
-  return 1 << (Math.imul(hash, SALTS[word] as number) >>> 27);
+function blockAt(position: number, blocksAPage: number): number {
+  const page = position | 0;
+  const within = ((position - page) * blocksAPage) | 0;
+  return ((page & (CHUNK_PAGES - 1)) * blocksAPage + within) * BLOCK_WORDS;
+}
+
+/** The lowest bit tells if any of the four is set. A shift uses only five bits of its count. */
+function bitsIn(words: Int32Array, at: number, hash: number): number {
+  return (
+    ((words[at] as number) >> (hash >> 27)) |
+    ((words[at + 1] as number) >> (hash >> 22)) |
+    ((words[at + 2] as number) >> (hash >> 17)) |
+    ((words[at + 3] as number) >> (hash >> 12))
+  );
+}
+
+function clearBits(words: Int32Array, at: number, hash: number): void {
+  words[at] = (words[at] as number) & ~(1 << (hash >> 27));
+  words[at + 1] = (words[at + 1] as number) & ~(1 << (hash >> 22));
+  words[at + 2] = (words[at + 2] as number) & ~(1 << (hash >> 17));
+  words[at + 3] = (words[at + 3] as number) & ~(1 << (hash >> 12));
 }

@@ -2,7 +2,7 @@
 // log-structured merge tree with many ids to a row: the newest segments are indexed in memory, and
 // the others by stored runs.
 
-import { WORDS } from '../fingerprints.ts';
+import { WORDS } from '../kernel/protocol.ts';
 import { Lookup, type Place } from './lookup.ts';
 import { Memtable, memtables } from './memtable.ts';
 import {
@@ -164,9 +164,9 @@ export class IdIndex {
     let memtable = this.#loadedMemtable;
     if (!memtable || !memtables.has(memtable)) {
       memtable = new Memtable(this.#runs().flushed);
-      for (const [number, row] of this.#storage.blobs.range(memtable.last + 1, FIRST_PAGE_KEY)) {
-        memtable.add(number, decodeSegment(row));
-      }
+      const rows = [...this.#storage.blobs.range(memtable.last + 1, FIRST_PAGE_KEY)];
+      memtable.reserve(rows.reduce((bytes, [, row]) => bytes + row.length, 0) / (4 * WORDS));
+      for (const [number, row] of rows) memtable.add(number, decodeSegment(row));
       this.#loadedMemtable = memtable;
     }
     memtables.use(memtable);

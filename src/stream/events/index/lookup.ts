@@ -1,9 +1,9 @@
 // Looks for a batch of ids. A tag only names a segment to read: all 128 bits there decide.
 
-import { ID_WORDS, WORDS } from '../fingerprints.ts';
+import { ID_WORDS, WORDS } from '../kernel/protocol.ts';
 import type { Filter } from './filter.ts';
 import type { Memtable } from './memtable.ts';
-import { decodeSegment, MAX_OFFSET, OFFSET_BITS, positionOf, type Run, readPage } from './rows.ts';
+import { decodeSegment, hasTag, offsetOf, positionOf, type Run, readPage } from './rows.ts';
 import type { Blobs } from './storage.ts';
 
 export const NEW = 0;
@@ -50,24 +50,24 @@ export class Lookup {
 
   searchMemtable(memtable: Memtable): void {
     const sought = this.#sought;
-    const read = (number: number): void => this.#readSegment(number);
-    for (let event = 0, at = 0; at < sought.length; event++, at += WORDS) {
-      if (this.#verdicts[event] !== NEW) continue;
-      memtable.forTag(sought[at] as number, sought[at + 1] as number, read);
+    for (let at = 0; ; at += WORDS) {
+      at = memtable.skipAbsent(sought, at);
+      if (at === sought.length) return;
+      if (this.#verdicts[at / WORDS] !== NEW) continue;
+      for (const number of memtable.segmentsOf(sought, at)) this.#readSegment(number);
     }
   }
 
   searchRun(run: Run, filter: Filter): void {
     const sought = this.#sought;
-    const verdicts = this.#verdicts;
-    for (let event = 0, at = 0; at < sought.length; event++, at += WORDS) {
-      const first = sought[at] as number;
-      const second = sought[at + 1] as number;
-      if (verdicts[event] !== NEW || !filter.mayHave(first, second)) continue;
-      const page = positionOf(first, run.pages) | 0;
+    for (let at = 0; ; at += WORDS) {
+      at = filter.skipAbsent(sought, at);
+      if (at === sought.length) return;
+      if (this.#verdicts[at / WORDS] !== NEW) continue;
+      const page = positionOf(sought[at] as number, run.pages) | 0;
       const entries = readPage(this.#blobs, run, page);
       filter.learn(page, entries);
-      this.#searchPage(run, entries, first, second);
+      this.#searchPage(run, entries, at);
     }
   }
 
@@ -79,11 +79,12 @@ export class Lookup {
     return this.#verdicts;
   }
 
-  #searchPage({ base }: Run, entries: Uint32Array, first: number, second: number): void {
+  #searchPage({ base }: Run, entries: Uint32Array, soughtAt: number): void {
+    const sought = this.#sought;
+    const first = sought[soughtAt];
     for (let at = 0; at < entries.length; at += 2) {
-      if (entries[at] !== first) continue;
-      const entry = entries[at + 1] as number;
-      if ((entry ^ second) >>> OFFSET_BITS === 0) this.#readSegment(base + (entry & MAX_OFFSET));
+      if (entries[at] !== first || !hasTag(entries, at, sought, soughtAt)) continue;
+      this.#readSegment(base + offsetOf(entries, at));
     }
   }
 

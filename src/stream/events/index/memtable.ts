@@ -1,8 +1,8 @@
 // The entries of the segments that are in no run yet, as a hash table with linear probing.
 
-import { WORDS } from '../fingerprints.ts';
+import { WORDS } from '../kernel/protocol.ts';
 import { type Cached, IdleCache } from './cache.ts';
-import { type IndexedSegment, MAX_OFFSET, OFFSET_BITS, type Span } from './rows.ts';
+import { hasTag, type IndexedSegment, MAX_OFFSET, offsetOf, type Span } from './rows.ts';
 
 const FIRST_SLOTS = 64;
 const MAX_LOAD = 0.6;
@@ -54,15 +54,30 @@ export class Memtable implements Span, Cached {
     }
   }
 
-  /** Visits the number of each segment that has this tag. */
-  forTag(first: number, second: number, visit: (number: number) => void): void {
+  /** Skips the fingerprints whose first word is not here. Takes and gives an offset in words. */
+  skipAbsent(fingerprints: Uint32Array, from: number): number {
     const { entries } = this;
     const mask = entries.length - 1;
-    for (let at = (first << 1) & mask; entries[at + 1] !== 0; at = (at + 2) & mask) {
-      if (entries[at] !== first) continue;
-      const entry = entries[at + 1] as number;
-      if ((entry ^ second) >>> OFFSET_BITS === 0) visit(this.base + (entry & MAX_OFFSET));
+    for (let at = from; at < fingerprints.length; at += WORDS) {
+      const first = fingerprints[at] as number;
+      for (let slot = (first << 1) & mask; entries[slot + 1] !== 0; slot = (slot + 2) & mask) {
+        if (entries[slot] === first) return at;
+      }
     }
+    return fingerprints.length;
+  }
+
+  /** The numbers of the segments that have the tag of the fingerprint at this offset. */
+  segmentsOf(fingerprints: Uint32Array, at: number): number[] {
+    const { entries } = this;
+    const mask = entries.length - 1;
+    const first = fingerprints[at] as number;
+    const numbers = [];
+    for (let slot = (first << 1) & mask; entries[slot + 1] !== 0; slot = (slot + 2) & mask) {
+      if (hasTag(entries, slot, fingerprints, at))
+        numbers.push(this.base + offsetOf(entries, slot));
+    }
+    return numbers;
   }
 
   release(): void {

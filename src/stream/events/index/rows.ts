@@ -52,6 +52,21 @@ export function decodeSegment({ buffer, length }: Uint8Array): IndexedSegment {
   };
 }
 
+/** Whether an entry has the tag of a fingerprint. */
+export function hasTag(
+  entries: Uint32Array,
+  at: number,
+  sought: Uint32Array,
+  soughtAt: number
+): boolean {
+  const difference = (entries[at + 1] as number) ^ (sought[soughtAt + 1] as number);
+  return entries[at] === sought[soughtAt] && difference >>> OFFSET_BITS === 0;
+}
+
+export function offsetOf(entries: Uint32Array, at: number): number {
+  return (entries[at + 1] as number) & MAX_OFFSET;
+}
+
 /** The whole part is the page of an id with this first word. */
 export function positionOf(word: number, pages: number): number {
   return word * pages * 2 ** -32;

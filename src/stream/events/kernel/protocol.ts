@@ -2,6 +2,10 @@
 
 import { TABLE_BYTES } from '../../../canonical/kernel/protocol.ts';
 
+/** The words of a fingerprint, of which the first are the id's and the rest the value's. */
+export const WORDS = 6;
+export const ID_WORDS = 4;
+
 export const STRETCH_BYTES = 32 * 1024;
 /** So many lines are hashed in one call at most. */
 export const MAX_LINES = 1024;
