@@ -1,17 +1,15 @@
 import type { ErrorCode } from '../../base/errors/codes.ts';
 import { retryAfterSeconds } from '../../base/retry.ts';
-import type { Receipt as GatewayReceipt } from '../../pipeline/receipt.ts';
 import { jsonIn, unexpectedMessage, unreachableMessage } from './connection.ts';
-import type { Receipt } from './receipt.ts';
 import { SendError } from './send-error.ts';
 
 /** As much of `fetch` as the client uses. */
 export type Fetch = (
   url: string,
   init: {
-    method: 'POST';
+    method: 'POST' | 'GET';
     headers: Record<string, string>;
-    body: Uint8Array<ArrayBuffer>;
+    body?: Uint8Array<ArrayBuffer> | undefined;
     redirect: 'manual';
     signal: AbortSignal;
   }
@@ -19,13 +17,15 @@ export type Fetch = (
 
 type Answer = Pick<Response, 'status' | 'text'> & { readonly headers: Pick<Headers, 'get'> };
 
-export interface Delivery {
+export interface Delivery<Result> {
   readonly id: string;
   readonly url: string;
   readonly headers: Record<string, string>;
-  readonly body: Uint8Array<ArrayBuffer>;
-  readonly timeoutMs: number;
+  /** Without one, the request is a GET. */
+  readonly body?: Uint8Array<ArrayBuffer>;
   readonly signal: AbortSignal | undefined;
+  /** Reads a 2xx. Undefined for one from a login page or a catch-all route, which stored nothing. */
+  read(answer: unknown, text: string): Result | undefined;
 }
 
 interface Problem {
@@ -36,8 +36,12 @@ interface Problem {
 }
 
 /** One request. Throws a `SendError`, or the signal's reason. */
-export async function attempt(fetch: Fetch, delivery: Delivery): Promise<Receipt> {
-  const { id, url, headers, body, timeoutMs, signal } = delivery;
+export async function attempt<Result>(
+  fetch: Fetch,
+  delivery: Delivery<Result>,
+  timeoutMs: number
+): Promise<Result> {
+  const { id, url, headers, body, signal } = delivery;
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   const timer = setTimeout(abort, timeoutMs);
@@ -45,7 +49,7 @@ export async function attempt(fetch: Fetch, delivery: Delivery): Promise<Receipt
   let response: Answer;
   let text: string;
   try {
-    const init = { method: 'POST', headers, body, redirect: 'manual' } as const;
+    const init = { method: body ? 'POST' : 'GET', headers, body, redirect: 'manual' } as const;
     response = await fetch(url, { ...init, signal: controller.signal });
     text = await response.text();
   } catch (cause) {
@@ -58,20 +62,17 @@ export async function attempt(fetch: Fetch, delivery: Delivery): Promise<Receipt
     clearTimeout(timer);
     signal?.removeEventListener('abort', abort);
   }
-  return receiptOf(id, response, Object(jsonIn(text)));
+  const answer = jsonIn(text);
+  const isSuccess = response.status >= 200 && response.status < 300;
+  const result = isSuccess ? delivery.read(answer, text) : undefined;
+  if (result === undefined) throw errorOf(id, response, Object(answer));
+  return result;
 }
 
-function receiptOf(id: string, response: Answer, answer: object): Receipt {
-  // A 2xx from a login page or a catch-all route has stored nothing.
-  const receipt = answer as GatewayReceipt;
-  const isStored = receipt.status === 'created' || receipt.status === 'already_exists';
-  const { status } = response;
-  if (status >= 200 && status < 300 && isStored && typeof receipt.path === 'string')
-    return { id, ...receipt };
-  const facts = { id, status, retryAfter: retryAfterSeconds(response.headers) };
-  const { code, detail, line, column, ...details } = answer as Problem;
-  if (typeof code === 'string' && typeof detail === 'string') {
-    throw new SendError(code, detail, { ...facts, line, column, details });
-  }
-  throw new SendError('unexpected_answer', unexpectedMessage(status), facts);
+function errorOf(id: string, { status, headers }: Answer, problem: Problem): SendError {
+  const facts = { id, status, retryAfter: retryAfterSeconds(headers) };
+  const { code, detail, line, column, ...details } = problem;
+  return typeof code === 'string' && typeof detail === 'string'
+    ? new SendError(code, detail, { ...facts, line, column, details })
+    : new SendError('unexpected_answer', unexpectedMessage(status), facts);
 }

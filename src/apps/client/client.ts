@@ -1,11 +1,12 @@
 import { pMapIterable } from 'p-map';
-import { LakegateError } from '../../base/errors/error.ts';
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { retry } from '../../base/retry.ts';
 import { parseStream } from '../../lake/stream.ts';
-import { attempt, type Fetch } from './attempt.ts';
-import { checkKey, checkUrl } from './connection.ts';
+import { attempt, type Delivery, type Fetch } from './attempt.ts';
+import { checkId, checkKey, checkNumber, checkUrl } from './connection.ts';
+import { EventSender, type EventSenderOptions } from './events/sender.ts';
 import { encode, type Payload } from './payload.ts';
-import type { Receipt } from './receipt.ts';
+import { type EventsReceipt, eventsReceiptOf, type Receipt, receiptOf } from './receipt.ts';
 import { SendError } from './send-error.ts';
 
 export const DEFAULTS = { retries: 6, timeoutMs: 60_000, concurrency: 8 };
@@ -48,6 +49,11 @@ export interface SendOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
+export interface SendEventsOptions extends SendOptions {
+  /** The position of the first event, where several requests share an `id`. Default: 1. */
+  readonly firstPosition?: number | undefined;
+}
+
 export interface Message extends SendOptions {
   readonly payload: Payload;
 }
@@ -82,31 +88,56 @@ export class LakegateClient {
 
   /** Resolves once the payload is durably stored. Throws a `LakegateError` otherwise. */
   async send(stream: string, payload: Payload, options: SendOptions = {}): Promise<Receipt> {
-    let url = `${this.#url}/ingest/${parseStream(stream)}`;
-    const { bytes, contentType } = await encode(payload);
-    const id = String(options.id ?? crypto.randomUUID());
-    if (/^$|\p{Cs}/u.test(id)) {
-      throw new LakegateError('invalid_id', 'An id is well-formed text, and not empty.');
-    }
-    const headers: Record<string, string> = { authorization: `Bearer ${this.#key}` };
-    if (FITS_HEADER.test(id)) headers['idempotency-key'] = id;
-    else url += `?id=${encodeURIComponent(id)}`;
-    const described = {
-      'content-type': options.contentType ?? contentType,
-      'content-encoding': options.contentEncoding,
-      'x-contract-version': options.contractVersion,
-    };
-    for (const [name, value] of Object.entries(described)) {
-      if (value === undefined) continue;
-      headers[name] = String(value).trim();
-      if (/[^\t -~]/.test(headers[name])) {
-        throw new LakegateError('invalid_request', `The ${name} is not one line of ASCII.`);
-      }
-    }
-    const { retries, timeoutMs } = this.#limits;
-    const { signal } = options;
-    const delivery = { id, url, headers, body: bytes, timeoutMs, signal };
-    return retry({ ...RETRY, attempts: retries + 1, signal }, () => attempt(this.#fetch, delivery));
+    return this.#post(`/ingest/${parseStream(stream)}`, {}, payload, options, receiptOf);
+  }
+
+  /**
+   * A buffer that sends single events in batches.
+   *
+   * @example
+   * const clicks = client.events('shop/clicks');
+   * for (const click of all) await clicks.send(click);
+   * await clicks.flush();
+   */
+  events<Context = void>(
+    stream: string,
+    options: EventSenderOptions<Context> = {}
+  ): EventSender<Context> {
+    const { contractVersion } = options;
+    return new EventSender(parseStream(stream), options, (request, signal) =>
+      this.sendEvents(stream, request.body, { ...request, contractVersion, signal })
+    );
+  }
+
+  /** One request of events: NDJSON, a JSON array or one object. Resolves once they are stored. */
+  async sendEvents(
+    stream: string,
+    events: Payload,
+    options: SendEventsOptions = {}
+  ): Promise<EventsReceipt> {
+    const first = checkNumber('firstPosition', options.firstPosition ?? 1, 1);
+    const query = first > 1 ? { firstPosition: first } : {};
+    return this.#post(`/events/${parseStream(stream)}`, query, events, options, eventsReceiptOf);
+  }
+
+  /**
+   * The event as it is stored, or undefined if the stream's window has none under this id. It is
+   * JSON text, since `JSON.parse` rounds large numbers.
+   */
+  async getEvent(
+    stream: string,
+    eventId: string,
+    { signal }: Pick<SendOptions, 'signal'> = {}
+  ): Promise<string | undefined> {
+    const id = checkId(eventId);
+    const url = `${this.#url}/events/${parseStream(stream)}/${encodeURIComponent(id)}`;
+    const headers = { authorization: `Bearer ${this.#key}` };
+    const read = (answer: unknown, text: string): string | undefined =>
+      answer === undefined ? undefined : text;
+    return this.#deliver({ id, url, headers, signal, read }).catch((error) => {
+      if (hasCode(error, 'not_found')) return undefined;
+      throw error;
+    });
   }
 
   /** Yields one outcome a message, in their order. It reads and sends only as it is iterated. */
@@ -126,10 +157,44 @@ export class LakegateClient {
     const backpressure = concurrency * WAITING_PER_REQUEST;
     return pMapIterable(messages, outcomeOf, { concurrency, backpressure });
   }
+
+  async #post<Result>(
+    path: string,
+    query: Record<string, unknown>,
+    payload: Payload,
+    options: SendOptions,
+    read: (id: string, answer: unknown) => Result | undefined
+  ): Promise<Result> {
+    const { bytes: body, contentType } = await encode(payload);
+    const id = checkId(options.id ?? crypto.randomUUID());
+    const headers: Record<string, string> = { authorization: `Bearer ${this.#key}` };
+    const parameters = Object.entries(query).map(([name, value]) => `${name}=${value}`);
+    if (FITS_HEADER.test(id)) headers['idempotency-key'] = id;
+    else parameters.push(`id=${encodeURIComponent(id)}`);
+    const described = {
+      'content-type': options.contentType ?? contentType,
+      'content-encoding': options.contentEncoding,
+      'x-contract-version': options.contractVersion,
+    };
+    for (const [name, value] of Object.entries(described)) {
+      if (value === undefined) continue;
+      headers[name] = String(value).trim();
+      if (/[^\t -~]/.test(headers[name])) {
+        throw new LakegateError('invalid_request', `The ${name} is not one line of ASCII.`);
+      }
+    }
+    const url = this.#url + path + (parameters.length > 0 ? `?${parameters.join('&')}` : '');
+    const { signal } = options;
+    return this.#deliver({ id, url, headers, body, signal, read: (answer) => read(id, answer) });
+  }
+
+  #deliver<Result>(delivery: Delivery<Result>): Promise<Result> {
+    const { retries, timeoutMs } = this.#limits;
+    const policy = { ...RETRY, attempts: retries + 1, signal: delivery.signal };
+    return retry(policy, () => attempt(this.#fetch, delivery, timeoutMs));
+  }
 }
 
 function limitOf(options: ClientOptions, name: keyof typeof DEFAULTS, least: number): number {
-  const value = options[name] ?? DEFAULTS[name];
-  if (Number.isSafeInteger(value) && value >= least) return value;
-  throw new LakegateError('invalid_config', `${name} is a whole number, ${least} or more.`);
+  return checkNumber(name, options[name] ?? DEFAULTS[name], least);
 }

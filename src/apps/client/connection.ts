@@ -19,6 +19,18 @@ export function checkKey(key: string | undefined): string {
   throw new LakegateError('invalid_config', 'The key is missing, or is not one line of ASCII.');
 }
 
+export function checkId(given: string): string {
+  const id = String(given);
+  if (!/^$|\p{Cs}/u.test(id)) return id;
+  throw new LakegateError('invalid_id', 'An id is well-formed text, and not empty.');
+}
+
+export function checkNumber(name: string, value: number, least: number, most = Infinity): number {
+  if (Number.isSafeInteger(value) && value >= least && value <= most) return value;
+  const range = most === Infinity ? `${least} or more` : `from ${least} to ${most}`;
+  throw new LakegateError('invalid_config', `${name} is a whole number, ${range}.`);
+}
+
 /** Undefined for an answer that is not JSON, such as a proxy's error page. */
 export function jsonIn(text: string): unknown {
   try {

@@ -38,3 +38,28 @@ export interface Receipt {
   /** Where the rejected records are kept. */
   readonly quarantine?: string | undefined;
 }
+
+/** The gateway's word that each event of a request is in the lake, or else in quarantine. */
+export interface EventsReceipt {
+  /** The request's id. */
+  readonly id: string;
+  readonly created: number;
+  readonly duplicates: number;
+  readonly rejectedCount: number;
+  /** The first 1,000 events that did not land. */
+  readonly rejected: readonly RejectedRecord[];
+  /** Where the rejected events are kept. */
+  readonly quarantine?: readonly string[] | undefined;
+}
+
+export function receiptOf(id: string, answer: unknown): Receipt | undefined {
+  const { status, path } = Object(answer);
+  const isStored = status === 'created' || status === 'already_exists';
+  return isStored && typeof path === 'string' ? { id, ...Object(answer) } : undefined;
+}
+
+export function eventsReceiptOf(id: string, answer: unknown): EventsReceipt | undefined {
+  const { created, duplicates, rejectedCount } = Object(answer);
+  const isStored = [created, duplicates, rejectedCount].every(Number.isSafeInteger);
+  return isStored ? { id, rejected: [], ...Object(answer) } : undefined;
+}
