@@ -50,6 +50,8 @@ export interface EventsReceipt {
   readonly rejected: readonly RejectedRecord[];
   /** Where the rejected events are kept. */
   readonly quarantine?: readonly string[] | undefined;
+  /** Set where events are known by the request's id and their positions, and for how long. */
+  readonly byPosition?: { readonly windowDays: number } | undefined;
 }
 
 export function receiptOf(id: string, answer: unknown): Receipt | undefined {

@@ -59,7 +59,11 @@ export class Report {
   }
 }
 
-function problemLine(file: string, status: string, problem: Omit<Failure, 'status'>): string {
+export function problemLine(
+  file: string,
+  status: string,
+  problem: Omit<Failure, 'status'>
+): string {
   const { line, column, message, code } = problem;
   const place = [file, line, column].filter((part) => part !== undefined).join(':');
   return printable(`${status}  ${place}  ${message}${code ? ` (${code})` : ''}`);

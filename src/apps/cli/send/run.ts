@@ -66,7 +66,7 @@ export async function runSend(
   process.exitCode = report.finish(files.length);
 }
 
-function filesOf(paths: readonly string[], options: SendCommandOptions): FoundFile[] {
+export function filesOf(paths: readonly string[], options: SendCommandOptions): FoundFile[] {
   if (paths.length === 0 && process.stdin.isTTY) {
     throw new Error('Name files or folders to send, or pipe a payload in.');
   }
@@ -74,12 +74,12 @@ function filesOf(paths: readonly string[], options: SendCommandOptions): FoundFi
   const files = findFiles(named, options.contentType !== undefined);
   if (paths.length === 0 || paths.includes(STDIN)) files.push({ path: STDIN, name: STDIN });
   if (files.length === 0) throw new Error('There is no file to send.');
-  if (options.id !== undefined && files.length > 1) throw new Error('--id takes one payload only.');
+  if (options.id !== undefined && files.length > 1) throw new Error('--id takes one input only.');
   return files;
 }
 
 /** A bad key, a wrong URL or an outage, as opposed to a fault of one payload. */
-function concernsEveryFile({ code, status, retryable }: SendError): boolean {
+export function concernsEveryFile({ code, status, retryable }: SendError): boolean {
   if (code === 'internal_error' || status === 413) return false;
   return (
     retryable || ['unauthorized', 'forbidden', 'not_found', 'unexpected_answer'].includes(code)

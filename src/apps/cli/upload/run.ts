@@ -4,11 +4,12 @@ import { type Batch, hasEnded, isHeld } from '../../../sources/batches/batch.ts'
 import { adviceOnHold, adviceOnRevival } from '../batch-text.ts';
 import { EXIT_ERROR, EXIT_FOUND, EXIT_HELD } from '../exit.ts';
 import { Gateway, type GatewayOptions } from '../gateway.ts';
+import { StateFile } from '../state-file.ts';
 import { show } from '../terminal.ts';
 import { batchOf } from '../waiting.ts';
 import { localFile } from './local-file.ts';
 import { sendFile } from './send.ts';
-import { StateFile } from './state.ts';
+import type { UploadState } from './state.ts';
 
 export interface UploadOptions extends GatewayOptions {
   readonly stream: string;
@@ -24,7 +25,13 @@ export async function runUpload(path: string, options: UploadOptions): Promise<n
   const stream = parseStream(options.stream);
   const file = await localFile(path);
   const gateway = new Gateway(options);
-  const saved = new StateFile([gateway.url, stream, name, file.path, corrects ?? '']);
+  const saved = new StateFile<UploadState>('uploads', [
+    gateway.url,
+    stream,
+    name,
+    file.path,
+    corrects ?? '',
+  ]);
   const id = await sendFile({ gateway, file, stream, name, corrects, parallel, saved });
   if (options.wait) console.error(`Uploaded. Waiting for batch ${id}.`);
   const batch = await batchOf(gateway, id, options.wait);

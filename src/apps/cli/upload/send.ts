@@ -2,10 +2,11 @@ import { createReadStream } from 'node:fs';
 import type { UploadUrl } from '../../../sources/uploads/urls.ts';
 import { type Gateway, isAnswer } from '../gateway.ts';
 import { startProgress } from '../progress.ts';
+import type { StateFile } from '../state-file.ts';
 import { callWithRetries } from '../waiting.ts';
 import { BlocksLost, sendBlocks } from './blocks.ts';
 import { type LocalFile, requireUnchanged } from './local-file.ts';
-import type { StateFile, UploadState } from './state.ts';
+import type { UploadState } from './state.ts';
 
 export interface Upload {
   readonly gateway: Gateway;
@@ -14,7 +15,7 @@ export interface Upload {
   readonly name: string;
   readonly corrects: string | undefined;
   readonly parallel: number;
-  readonly saved: StateFile;
+  readonly saved: StateFile<UploadState>;
 }
 
 /** Gets the file into the lake, from where an earlier run stopped, and returns its batch's id. */

@@ -11,7 +11,11 @@ function warn(code: number): void {
 /** Keeps nothing alive, and does nothing in a Worker or a browser. */
 export function warnAtExit(warning: () => string, isNeeded: boolean): void {
   if (isNeeded === warnings.has(warning)) return;
-  if (typeof process === 'undefined' || Object(globalThis).navigator?.userAgent === 'Cloudflare-Workers') return;
+  if (
+    typeof process === 'undefined' ||
+    Object(globalThis).navigator?.userAgent === 'Cloudflare-Workers'
+  )
+    return;
   if (warnings.size === 0) process.on('exit', warn);
   if (isNeeded) warnings.add(warning);
   else warnings.delete(warning);

@@ -1,7 +1,7 @@
-import { CARRIAGE_RETURN, LINE_FEED } from '../../../canonical/ascii.ts';
-import { type Expected, ItemSplitter } from '../../../formats/records/json-items.ts';
-import { MAX_RECORD_BYTES, recordTooLarge } from '../../../formats/records/window.ts';
-import { isBlank } from '../../client/events/line.ts';
+import { CARRIAGE_RETURN, LINE_FEED } from '../../../../canonical/ascii.ts';
+import { type Expected, ItemSplitter } from '../../../../formats/records/json-items.ts';
+import { MAX_RECORD_BYTES, recordTooLarge } from '../../../../formats/records/window.ts';
+import { isBlank } from '../../../client/events/line.ts';
 import type { JsonContent } from './content.ts';
 
 /** An event as it is written, which the gateway has yet to check. */
@@ -15,7 +15,11 @@ export interface FoundEvent {
 type Split = (bytes: Buffer, isLast: boolean) => Generator<FoundEvent, number>;
 
 /** Holds one chunk at a time, and an event that goes on in the next. */
-export async function* eventsIn({ layout, chunks, start }: JsonContent): AsyncGenerator<FoundEvent> {
+export async function* eventsIn({
+  layout,
+  chunks,
+  start,
+}: JsonContent): AsyncGenerator<FoundEvent> {
   const split = layout === 'ndjson' ? lineSplitter() : itemSplitter();
   let held = Buffer.alloc(0);
   let skipped = 0;

@@ -1,21 +1,21 @@
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
-import { LakegateError } from '../../../base/errors/error.ts';
-import { LINE_FEED } from '../../../canonical/ascii.ts';
-import { containerOf } from '../../../formats/compression/signature.ts';
-import { sourceAt } from '../../../formats/content/open.ts';
+import { LakegateError } from '../../../../base/errors/error.ts';
+import { LINE_FEED } from '../../../../canonical/ascii.ts';
+import { containerOf } from '../../../../formats/compression/signature.ts';
+import { sourceAt } from '../../../../formats/content/open.ts';
 import {
   CHUNK_BYTES,
   type Chunks,
   headOf,
   type Ranges,
   SequentialRanges,
-} from '../../../formats/content/source.ts';
-import { type FileContext, firstCheckpoint } from '../../../formats/records/open.ts';
-import { jsonIn } from '../../client/connection.ts';
-import type { FoundFile } from './files.ts';
-import { STDIN } from './message.ts';
+} from '../../../../formats/content/source.ts';
+import { type FileContext, firstCheckpoint } from '../../../../formats/records/open.ts';
+import { jsonIn } from '../../../client/connection.ts';
+import type { FoundFile } from '../files.ts';
+import { STDIN } from '../message.ts';
 
 /** The JSON in a file or a pipe, as UTF-8 and without its compression. */
 export interface JsonContent {
