@@ -115,8 +115,8 @@ export class LakegateClient {
     events: Payload,
     options: SendEventsOptions = {}
   ): Promise<EventsReceipt> {
-    const first = checkNumber('firstPosition', options.firstPosition ?? 1, 1);
-    const query = first > 1 ? { firstPosition: first } : {};
+    const { firstPosition } = options;
+    const query = firstPosition === undefined ? {} : { firstPosition: checkNumber('firstPosition', firstPosition, 1) };
     return this.#post(`/events/${parseStream(stream)}`, query, events, options, eventsReceiptOf);
   }
 
@@ -130,6 +130,7 @@ export class LakegateClient {
     { signal }: Pick<SendOptions, 'signal'> = {}
   ): Promise<string | undefined> {
     const id = checkId(eventId);
+    if (id === '.' || id === '..') throw new LakegateError('invalid_id', 'A URL cannot hold this id.');
     const url = `${this.#url}/events/${parseStream(stream)}/${encodeURIComponent(id)}`;
     const headers = { authorization: `Bearer ${this.#key}` };
     const read = (answer: unknown, text: string): string | undefined =>

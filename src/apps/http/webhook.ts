@@ -12,11 +12,12 @@ import { type Verify, verifierOf } from '../../sources/webhooks/signature.ts';
 import { spoolOf } from '../../sources/webhooks/spool/spool.ts';
 import { readBody, readWhole } from './body.ts';
 import { type Call, param } from './route.ts';
+import { eventsScope } from './routes/events.ts';
 
 /** Senders have given up by then. */
 const MAX_UPLOAD_MS = 15_000;
 
-const HTTP_STATUS = { created: 201, already_exists: 200, quarantined: 200, spooled: 202 };
+const HTTP_STATUS = { created: 201, already_exists: 200, split: 200, quarantined: 200, spooled: 202 };
 
 export async function serveWebhook(call: Call): Promise<Response> {
   const { services, background, log } = call;
@@ -40,6 +41,7 @@ export async function serveWebhook(call: Call): Promise<Response> {
       );
       const { outcome, finished } = receive(services, spoolOf(services), delivery, {
         background,
+        count: eventsScope({ ...call, caller }).count,
         findSchema: schemaFinderOf({ services, caller }),
       });
       // Its id and type are known only by then, and a failure counts for its stream too.
@@ -62,7 +64,8 @@ function factsOf(pipeline: Pipeline, delivery: Delivery): Call['log'] {
 }
 
 function answerOf(outcome: Outcome, log: Call['log']): Response {
-  log.outcome = outcome.status;
+  // Items have been counted one by one.
+  log.outcome = outcome.status === 'split' ? 'events' : outcome.status;
   log.code = 'code' in outcome ? outcome.code : undefined;
   return Response.json(outcome, { status: HTTP_STATUS[outcome.status] });
 }

@@ -5,6 +5,7 @@ import type { Decoding } from '../../formats/decode.ts';
 import { sha256 } from '../../lake/digest.ts';
 import { rawPath } from '../../lake/paths.ts';
 import { refuseNewer } from '../../lake/stored-format.ts';
+import { ignoredMembers } from '../../operations/config/settings/webhooks.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { digestOfValue } from '../content.ts';
 import { hasOriginal, keepOriginal } from '../landing.ts';
@@ -155,9 +156,8 @@ async function mappedValue(
   }
 }
 
-/** Stripe counts in each attempt the endpoints that have yet to take the event. */
 function varyingMembers({ pipeline, submission: { stream, sender } }: Attempt): string[] {
   const [source = ''] = stream.split('/');
-  const isStripe = pipeline.config.sources[source]?.webhook?.preset === 'stripe';
-  return isStripe && sender === `webhook:${source}` ? ['pending_webhooks'] : [];
+  const webhook = pipeline.config.sources[source]?.webhook;
+  return webhook && sender === `webhook:${source}` ? ignoredMembers(webhook) : [];
 }

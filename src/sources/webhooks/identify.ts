@@ -4,11 +4,10 @@ import type { Decoding } from '../../formats/decode.ts';
 import { sha256 } from '../../lake/digest.ts';
 import { streamOf } from '../../lake/stream.ts';
 import { prepare } from '../../pipeline/prepare.ts';
-import type { Entry } from '../../pipeline/quarantine/entry.ts';
 import { discreetError, sealOfSource } from '../../pipeline/redaction/index.ts';
 import type { Pipeline, Scope, Submission } from '../../pipeline/submission.ts';
 import { type Delivery, usableId, usableType } from './delivery.ts';
-import { type Scheme, schemeOf } from './scheme.ts';
+import { type Place, schemeOf } from './scheme.ts';
 
 /** Stands in for the type in quarantine. Nothing lands under it. */
 const UNKNOWN_TYPE = 'unidentified';
@@ -25,8 +24,10 @@ export async function identify(
   if (scheme === undefined) {
     throw new LakegateError('unidentified_webhook', `The configuration has no source ${source}.`);
   }
+  // Each item has its own.
+  if (scheme.split && 'pointer' in scheme.type) return;
   let decoded: Decoding | undefined;
-  const textAt = async (place: Scheme['type']): Promise<string | undefined> => {
+  const textAt = async (place: Place): Promise<string | undefined> => {
     if (!('pointer' in place)) return 'value' in place ? place.value : undefined;
     decoded ??= await decodeWhole(pipeline, delivery, scope);
     return scalarAt(decoded, place.pointer);
@@ -34,7 +35,7 @@ export async function identify(
 
   delivery.type ??= usableType(scheme, await textAt(scheme.type));
   if (delivery.type === undefined) throw lacking('type', scheme.type);
-  if (delivery.id !== undefined) return;
+  if (delivery.id !== undefined || scheme.split) return;
   delivery.id = usableId(await textAt(scheme.id));
   if (delivery.id === undefined) throw lacking('id', scheme.id);
 }
@@ -50,23 +51,6 @@ export function submissionOf(pipeline: Pipeline, delivery: Delivery): Submission
     sender: `webhook:${source}`,
     ...(lacks.length > 0 && { lacks }),
   };
-}
-
-/** For the replay of an entry that lacks its id or type: today's settings may find them. */
-export async function identifyAgain(
-  pipeline: Pipeline,
-  { stream, id, lacks = [], received, contentType, contentEncoding, headers }: Entry,
-  body: Uint8Array,
-  scope: Scope
-): Promise<Submission> {
-  const [source = '', type] = stream.split('/');
-  const delivery: Delivery = {
-    ...{ source, received: new Date(received), body, contentType, contentEncoding, headers },
-    id: lacks.includes('id') ? undefined : id,
-    type: lacks.includes('type') ? undefined : type,
-  };
-  await identify(pipeline, delivery, scope);
-  return submissionOf(pipeline, delivery);
 }
 
 /** A name for some content that gives away no sensitive value. */
@@ -97,7 +81,7 @@ function scalarAt(decoded: Decoding, pointer: string): string | undefined {
   return value && ['string', 'number'].includes(kindAt(value)) ? textOf(value) : undefined;
 }
 
-function lacking(name: 'id' | 'type', place: Scheme['type']): LakegateError {
+function lacking(name: 'id' | 'type', place: Place): LakegateError {
   const header = 'header' in place ? [place.header].flat()[0] : '';
   const where = 'pointer' in place ? `at ${place.pointer}` : `in the header ${header}`;
   return new LakegateError('unidentified_webhook', `The webhook has no usable ${name} ${where}.`);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { type Receipt, receiptSchema } from '../../pipeline/receipt.ts';
+import { eventsReceiptSchema } from '../../pipeline/events/submission.ts';
+import { receiptSchema } from '../../pipeline/receipt.ts';
 
 const quarantinedSchema = z.object({
   status: z.literal('quarantined'),
@@ -8,10 +9,16 @@ const quarantinedSchema = z.object({
   quarantine: z.string().describe('Where it is kept'),
 });
 
-export const storedSchema = z.union([receiptSchema, quarantinedSchema]);
+const eventSchema = z
+  .object({ status: z.enum(['created', 'already_exists']) })
+  .describe('It is an event');
+const splitSchema = z.object({ status: z.literal('split'), ...eventsReceiptSchema.shape });
+
+export const landedSchema = z.union([receiptSchema, eventSchema]);
+export const storedSchema = z.union([receiptSchema, eventSchema, splitSchema, quarantinedSchema]);
 export const spooledSchema = z.object({ status: z.literal('spooled') });
 
 export type Quarantined = z.infer<typeof quarantinedSchema>;
 /** The webhook is in the lake: landed, or in quarantine. */
-export type Stored = Receipt | Quarantined;
+export type Stored = z.infer<typeof storedSchema>;
 export type Outcome = Stored | z.infer<typeof spooledSchema>;

@@ -1,7 +1,8 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
 import { within } from '../../base/time.ts';
-import type { Pipeline, Scope } from '../../pipeline/submission.ts';
+import type { EventsScope } from '../../pipeline/events/submission.ts';
+import type { Pipeline } from '../../pipeline/submission.ts';
 import { type Delivery, loggedId } from './delivery.ts';
 import { landOrQuarantine } from './land.ts';
 import type { Outcome } from './outcome.ts';
@@ -25,7 +26,7 @@ export function receive(
   pipeline: Pipeline,
   spool: Spool | undefined,
   delivery: Delivery,
-  scope: Scope
+  scope: Omit<EventsScope, 'open'>
 ): Reception {
   const attempt = landOrQuarantine(pipeline, delivery, scope, async () => {
     if (!(await spool?.hasWaiting(delivery))) return;

@@ -1,7 +1,10 @@
 import type { Config } from '../../operations/config/schema.ts';
-import type { WebhookSettings } from '../../operations/config/settings/webhooks.ts';
+import { ignoredMembers, type WebhookSettings } from '../../operations/config/settings/webhooks.ts';
 
 type Setting<Name extends keyof WebhookSettings> = NonNullable<WebhookSettings[Name]>;
+
+/** Where a webhook's id, its type or another of its facts is. */
+export type Place = Setting<'id' | 'type'>;
 
 /** How one sender signs and names its webhooks. */
 interface Sender {
@@ -13,7 +16,8 @@ interface Sender {
   readonly headers?: WebhookSettings['headers'];
 }
 
-export interface Scheme extends Sender, Pick<WebhookSettings, 'preset' | 'secrets'> {
+export interface Scheme extends Sender, Pick<WebhookSettings, 'preset' | 'secrets' | 'events' | 'split'> {
+  readonly ignore: readonly string[];
   readonly toleranceSeconds: number;
   /** The id that is signed, wherever the settings take the payload's id from. */
   readonly signedId: Setting<'id'>;
@@ -75,11 +79,12 @@ export function schemeOf({ sources }: Config, source: string): Scheme | undefine
   const sender = settings.preset ? PRESETS[settings.preset] : (settings as Sender);
   const { preset, secrets, toleranceSeconds = 300, id = sender.id, type = sender.type } = settings;
   const headers = { ...sender.headers, ...settings.headers };
-  return { ...sender, preset, secrets, toleranceSeconds, id, type, headers, signedId: sender.id };
+  const landing = { events: settings.events, split: settings.split, ignore: ignoredMembers(settings) };
+  return { ...sender, ...landing, preset, secrets, toleranceSeconds, id, type, headers, signedId: sender.id };
 }
 
 /** The value of the header that a setting names, if it names one. */
-export function headerAt(headers: Headers, place: Sender['type']): string | undefined {
+export function headerAt(headers: Headers, place: Place): string | undefined {
   if (!('header' in place)) return undefined;
   return (
     [place.header]

@@ -12,8 +12,8 @@ export const MAX_EVENT_BYTES = 4 * MIB;
 
 /** A copy of an event that is exactly one line of NDJSON, so that an answer's lines name events. */
 export function lineOf(event: EventPayload): Uint8Array {
-  if (event instanceof Blob) {
-    throw new LakegateError('invalid_request', 'An event cannot be a Blob. Read it first.');
+  if (event instanceof Blob || Array.isArray(event)) {
+    throw new LakegateError('invalid_request', 'Send one event at a time, and no array or Blob.');
   }
   const { bytes, contentType } = encode(event) as Encoded;
   if (bytes.length > MAX_EVENT_BYTES) {

@@ -1,6 +1,5 @@
 import { lazy } from '../../../formats/lazy.ts';
-import { receiptSchema } from '../../../pipeline/receipt.ts';
-import { spooledSchema, storedSchema } from '../../../sources/webhooks/outcome.ts';
+import { landedSchema, spooledSchema, storedSchema } from '../../../sources/webhooks/outcome.ts';
 import { type Route, route } from '../route.ts';
 
 const handler = lazy(() => import('../webhook.ts'));
@@ -13,8 +12,8 @@ export const webhookRoutes: readonly Route[] = [
     access: 'public',
     payloadTypes: ['application/json', 'application/x-www-form-urlencoded'],
     answers: {
-      201: { description: 'Stored', schema: receiptSchema },
-      200: { description: 'Stored before, or kept in quarantine', schema: storedSchema },
+      201: { description: 'Stored', schema: landedSchema },
+      200: { description: 'Stored before, split into events, or kept in quarantine', schema: storedSchema },
       202: { description: 'Kept in the spool until the lake is back', schema: spooledSchema },
     },
     handle: async (call) => (await handler()).serveWebhook(call),

@@ -46,19 +46,36 @@ const fields = z.strictObject({
   /** The headers that are stored with each payload, by the name that they get. */
   headers: keptHeaders.optional(),
   toleranceSeconds: z.int().min(1).optional(),
-  id: z.union([fromHeader, fromBody], 'Write { header: NAME } or { pointer: /id }').optional(),
+  id: z
+    .union(
+      [fromHeader, fromBody, z.strictObject({ pointers: z.array(jsonPointer).min(2).max(8) })],
+      'Write { header: NAME } or { pointer: /id }'
+    )
+    .optional(),
   type: z
     .union(
       [fromHeader, fromBody, z.strictObject({ value: z.string().min(1) })],
       'Write { header: NAME }, { pointer: /type } or { value: NAME }'
     )
     .optional(),
+  /** False is for a source that has been on the events route, whose retries may still come. */
+  events: z.boolean().optional(),
+  /** Each item of an array is an event, in which the id's and the type's pointers are followed. */
+  split: z.boolean().optional(),
+  /** They are kept with each quarantine entry of a split webhook, so they must fit its metadata. */
+  ignore: z.array(z.string().regex(/^[^/].{0,39}$/, "Give a top-level member's name, with no /")).max(8).optional(),
 });
 
 export type WebhookSettings = z.infer<typeof fields>;
 
+/** The top-level members in which a retry may differ from the first attempt. */
+export function ignoredMembers({ preset, ignore = [] }: WebhookSettings): string[] {
+  // Stripe counts in each attempt the endpoints that have yet to take the event.
+  return preset === 'stripe' ? ['pending_webhooks', ...ignore] : ignore;
+}
+
 export const webhookSettings = fields.superRefine((settings, context) => {
-  const { preset, signature, timestamp, id } = settings;
+  const { preset, signature, timestamp, id, split, events } = settings;
   const refuse = (name: keyof WebhookSettings, message: string): void =>
     context.addIssue({ code: 'custom', path: [name], message });
   const kept = Object.values(settings.headers ?? {}).flat();
@@ -67,6 +84,11 @@ export const webhookSettings = fields.superRefine((settings, context) => {
     signedIn.includes(name.toLowerCase()) ||
     /authorization|cookie|signature|hmac|token|secret/i.test(name);
   if (kept.some(isSecret)) refuse('headers', 'A signature or a credential is never stored');
+  if (split && events === false) refuse('events', 'A split webhook lands as events. Remove this');
+  if (split && (id === undefined || 'header' in id)) {
+    refuse('id', "With `split`, point to each item's id, as in { pointer: /id }");
+  }
+  if (!split && id && 'pointers' in id) refuse('id', 'Several pointers need `split`');
   if (preset) {
     for (const name of ['signature', 'timestamp'] as const) {
       if (settings[name]) refuse(name, 'The preset decides this. Remove one of the two');

@@ -10,6 +10,7 @@ import { hashedId, unsealedId } from '../../../pipeline/stored-id.ts';
 import type { Pipeline } from '../../../pipeline/submission.ts';
 import type { Delivery } from '../delivery.ts';
 import { fingerprintOf } from '../identify.ts';
+import { schemeOf } from '../scheme.ts';
 
 // An entry is one object, `webhooks/{group}/{fingerprint}`: the body, with the rest as metadata.
 // A group is the deliveries of one id. A key never stands for two contents, because R2 has no
@@ -41,7 +42,10 @@ export function groupPrefix({ source, type, id }: Delivery): string {
 
 /** A guess at a sensitive id could be tried on its plain group, so that is named by its keyed hash. */
 export function groupOf(pipeline: Pipeline, delivery: Delivery): string {
-  const { source, type, id } = delivery;
+  const { source, type, id, body } = delivery;
+  // Such a webhook has no id, and must not wait behind all the others of its source.
+  if (schemeOf(pipeline.config, source)?.split)
+    return groupPrefix({ ...delivery, id: fingerprintOf(pipeline, source, body) });
   const seal = type
     ? redactorOf(pipeline, `${source}/${type}` as Stream)?.seal
     : sealOfSource(pipeline, source);
