@@ -105,7 +105,11 @@ test('stop hands over what has no answer, to be sent later', async () => {
   state.requests.length = 0;
   for (const request of unsent) await state.client.sendEvents('a/b', request.body, request);
   expect(state.requests).toMatchObject([
-    { id: 'file', url: 'http://127.0.0.1/events/a/b?firstPosition=1', lines: ['{"n":1}', '{"n":2}'] },
+    {
+      id: 'file',
+      url: 'http://127.0.0.1/events/a/b?firstPosition=1',
+      lines: ['{"n":1}', '{"n":2}'],
+    },
     { id: 'file', url: 'http://127.0.0.1/events/a/b?firstPosition=3', lines: ['{"n":3}'] },
   ]);
 });
@@ -152,7 +156,7 @@ test.each(
     ['\ufeff', 'empty_body'],
     [{ n: 1n }, 'invalid_request'],
     [new Blob(['{}']), 'invalid_request'],
-[[{}, {}], 'invalid_request'],
+    [[{}, {}], 'invalid_request'],
     [new Uint8Array(4 * 2 ** 20 + 1), 'record_too_large'],
   ].map(([event, code]) => ({ event, code }))
 )('an event that cannot be sent is $code', async ({ event, code }) => {

@@ -116,7 +116,10 @@ export class LakegateClient {
     options: SendEventsOptions = {}
   ): Promise<EventsReceipt> {
     const { firstPosition } = options;
-    const query = firstPosition === undefined ? {} : { firstPosition: checkNumber('firstPosition', firstPosition, 1) };
+    const query =
+      firstPosition === undefined
+        ? {}
+        : { firstPosition: checkNumber('firstPosition', firstPosition, 1) };
     return this.#post(`/events/${parseStream(stream)}`, query, events, options, eventsReceiptOf);
   }
 
@@ -130,7 +133,8 @@ export class LakegateClient {
     { signal }: Pick<SendOptions, 'signal'> = {}
   ): Promise<string | undefined> {
     const id = checkId(eventId);
-    if (id === '.' || id === '..') throw new LakegateError('invalid_id', 'A URL cannot hold this id.');
+    if (id === '.' || id === '..')
+      throw new LakegateError('invalid_id', 'A URL cannot hold this id.');
     const url = `${this.#url}/events/${parseStream(stream)}/${encodeURIComponent(id)}`;
     const headers = { authorization: `Bearer ${this.#key}` };
     const read = (answer: unknown, text: string): string | undefined =>

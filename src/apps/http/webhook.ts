@@ -17,7 +17,13 @@ import { eventsScope } from './routes/events.ts';
 /** Senders have given up by then. */
 const MAX_UPLOAD_MS = 15_000;
 
-const HTTP_STATUS = { created: 201, already_exists: 200, split: 200, quarantined: 200, spooled: 202 };
+const HTTP_STATUS = {
+  created: 201,
+  already_exists: 200,
+  split: 200,
+  quarantined: 200,
+  spooled: 202,
+};
 
 export async function serveWebhook(call: Call): Promise<Response> {
   const { services, background, log } = call;

@@ -31,17 +31,22 @@ export interface Identity {
 
 export function identityOf(
   { id: rule, isIdOptional }: EventRules,
-  request: { readonly id: string | undefined; nonce(): string }
+  request: {
+    readonly id: string | undefined;
+    readonly firstPosition?: number | undefined;
+    nonce(): string;
+  }
 ): Identity {
   const random = (_: Uint8Array, position: number): string => `${request.nonce()}:${position}`;
   const always = (idOf: Identity['idOf']): Identity => ({ idOf, missing: '', isRandom: false });
   if (rule === 'none') return { ...always(random), isRandom: true };
   if (rule === 'digest') return always(digestOf);
+  if (rule === 'request') return always((_, position) => (position === 1 ? request.id : undefined));
   if (rule === undefined) {
-    const { id } = request;
+    const { id, firstPosition = 1 } = request;
     if (id === undefined) throw missingId();
     const prefix = id.length > MAX_PREFIX_LENGTH ? sha256(id) : id;
-    return always((_, position) => `${prefix}:${position}`);
+    return always((_, position) => `${prefix}:${firstPosition - 1 + position}`);
   }
   const pointers = [rule].flat();
   const own = pointers.length > 1 ? keyReader({ key: pointers }) : idFinder(pointers[0] as string);

@@ -1,7 +1,9 @@
 import { hasCode, type LakegateError } from '../../base/errors/error.ts';
+import { DAY_MS } from '../../base/units.ts';
 import type { Chunk } from '../../formats/chunk.ts';
 import { type Stream, streamOf } from '../../lake/stream.ts';
 import { streamTypeOf } from '../../lake/stream-type.ts';
+import { windowMsOf } from '../../operations/config/settings/events.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { discreetMessage, sealOfSource } from '../redaction/index.ts';
 import { type Rejection, requestRules } from '../steps.ts';
@@ -10,7 +12,7 @@ import { identityOf } from './identity.ts';
 import { Rejects } from './rejects.ts';
 import { byType } from './routing.ts';
 import { Share } from './share.ts';
-import type { EventsScope, EventsSubmission } from './submission.ts';
+import type { EventsReceipt, EventsScope, EventsSubmission } from './submission.ts';
 
 const MAX_TYPES = 200;
 
@@ -22,6 +24,7 @@ export class Intake {
   /** By the stream in whose quarantine they are to be kept. */
   readonly rejects = new Map<Stream, Rejects>();
   readonly typeFrom: string | undefined;
+  byPosition: EventsReceipt['byPosition'];
   readonly #source: string;
   readonly #targets = new Map<string, Share | Refusal>();
   #nonce: string | undefined;
@@ -100,12 +103,21 @@ export class Intake {
     const known = this.shares.get(stream);
     if (known) return known;
     const { pipeline, submission, scope, nonce } = this;
-    const { id, sender, headers, received = pipeline.now(), rules: fixed = {} } = submission;
+    const {
+      id,
+      firstPosition,
+      sender,
+      headers,
+      received = pipeline.now(),
+      rules: fixed = {},
+    } = submission;
     const pinned = submission.contractVersion;
     const rules = await requestRules(pipeline, stream, { pinned, background: scope.background });
-    const rule = fixed.id ?? settingsOf(pipeline.config, stream).events?.id;
+    const settings = settingsOf(pipeline.config, stream).events;
+    const rule = fixed.id ?? settings?.id;
+    if (rule === undefined) this.byPosition ??= { windowDays: windowMsOf(settings) / DAY_MS };
     const own = {
-      identity: identityOf({ ...fixed, id: rule }, { id, nonce }),
+      identity: identityOf({ ...fixed, id: rule }, { id, firstPosition, nonce }),
       ignore: fixed.ignore,
       origin: { received: received.toISOString(), sender, headers },
     };

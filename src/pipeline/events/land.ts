@@ -69,6 +69,8 @@ async function land(
   await claim.growTo(held + Math.min(held, intake.shares.size * SEGMENT_BYTES));
 
   const receipt: EventsReceipt = { created: 0, duplicates: 0, rejectedCount: 0, rejected: [] };
+  // Only a sender that numbers its events across requests needs to know.
+  if (submission.firstPosition) receipt.byPosition = intake.byPosition;
   const counts = new Map<Stream, Partial<EventCounts>>();
   await pMap(
     intake.shares.values(),
@@ -104,7 +106,7 @@ async function land(
 
 /** What quarantine needs to know so that a replay gives these events the ids that they would have had. */
 function keptFor(intake: Intake, stream: Stream, isExcerpt = false): Submission {
-  const { id, sender, headers, received, rules, ...payload } = intake.submission;
+  const { id, sender, headers, received, rules, firstPosition, ...payload } = intake.submission;
   // An entry is named by its id and content, and events with no id may be alike and still be two.
   const rule = rules?.id ?? settingsOf(intake.pipeline.config, stream).events?.id;
   const standIn = rule === 'none' || rules?.isIdOptional ? intake.nonce() : NO_ID;
@@ -114,6 +116,6 @@ function keptFor(intake: Intake, stream: Stream, isExcerpt = false): Submission 
     ...{ stream, id: id ?? standIn, sender, headers, received, body },
     ...(isExcerpt ? { contentType: 'application/x-ndjson' } : { contentType, contentEncoding }),
     ...(id === undefined && { storedId: standIn }),
-    events: { rules, hasId: id !== undefined, isExcerpt, isRouted },
+    events: { rules, hasId: id !== undefined, isExcerpt, firstPosition, isRouted },
   };
 }

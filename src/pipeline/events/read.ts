@@ -2,6 +2,7 @@ import { LakegateError } from '../../base/errors/error.ts';
 import { MIB } from '../../base/units.ts';
 import type { Chunk } from '../../formats/chunk.ts';
 import { rangesOf } from '../../formats/content/source.ts';
+import { declaredFileFormat } from '../../formats/media-types.ts';
 import { firstCheckpoint } from '../../formats/records/open.ts';
 import { RecordReader } from '../../formats/records/reader.ts';
 import type { FindSchema } from '../../formats/schema-text.ts';
@@ -14,14 +15,16 @@ export const MAX_EVENTS = 100_000;
 
 /** A request's events, a window at a time. The bytes of rejected ones last until the next. */
 export async function* windowsOf(
-  { body, contentType, contentEncoding, isExcerpt }: EventsSubmission,
+  { body, contentType, contentEncoding, isExcerpt, firstPosition }: EventsSubmission,
   { charset }: FormatSettings,
   findSchema: FindSchema
 ): AsyncGenerator<Chunk> {
   const file = rangesOf(body);
   const settings = isExcerpt ? {} : { charset };
   const start = await firstCheckpoint(file, { contentType, contentEncoding, settings });
-  const cursor = isExcerpt ? ({ kind: 'ndjson', line: 1 } as const) : start.cursor;
+  // A part of a sequence can start with any line, so its first one does not tell its layout.
+  const isPart = firstPosition !== undefined && declaredFileFormat(contentType) === 'ndjson';
+  const cursor = isExcerpt || isPart ? ({ kind: 'ndjson', line: 1 } as const) : start.cursor;
   if (cursor.kind !== 'json' && cursor.kind !== 'ndjson') {
     const message =
       'Events are NDJSON, a JSON array or one object. Send other formats to /ingest or /files.';

@@ -1,6 +1,9 @@
 /** What a protocol fixes, in place of the stream's settings. */
 export interface EventRules {
-  /** As the setting. Several pointers give the id as a JSON array of their texts. */
+  /**
+   * As the setting. Several pointers give the id as a JSON array of their texts, and `request` gives
+   * a request's only event that request's id.
+   */
   readonly id?: string | readonly string[] | undefined;
   /** An event that has none then gets a random id, and is not rejected. */
   readonly isIdOptional?: boolean | undefined;
@@ -16,6 +19,7 @@ export interface KeptEvents {
   readonly hasId: boolean;
   /** Whether it has only the rejected events, each on the line of its position in the request. */
   readonly isExcerpt: boolean;
+  readonly firstPosition?: number | undefined;
   /** Whether its events may be for any stream of the source. */
   readonly isRouted: boolean;
 }

@@ -9,6 +9,8 @@ export interface EventsSubmission extends Payload {
   readonly stream: Stream;
   /** The request's id. */
   readonly id?: string | undefined;
+  /** Set for a part of a longer sequence under this id: the position of its first event in that. */
+  readonly firstPosition?: number | undefined;
   /** The name of the key or webhook source that it came with. */
   readonly sender: string;
   readonly headers?: Readonly<Record<string, string>> | undefined;
@@ -37,6 +39,12 @@ export const eventsReceiptSchema = z
     rejectedCount: z.int(),
     rejected: receiptSchema.shape.rejected.unwrap().describe('The first 1,000 rejected events'),
     quarantine: z.array(z.string()).optional().describe('Where the rejected events are kept'),
+    byPosition: z
+      .object({ windowDays: z.int() })
+      .optional()
+      .describe(
+        'With `firstPosition`: set when the events are known by their positions, and for how long'
+      ),
   })
   .meta({ id: 'EventsReceipt' });
 

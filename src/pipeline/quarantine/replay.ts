@@ -37,8 +37,8 @@ export type Outcome = z.infer<typeof outcomeSchema>;
 
 export interface ReplayOptions extends EventsScope {
   readonly dryRun: boolean;
-  /** Finds the id and type of an entry that lacks one, or throws. */
-  identify(entry: Entry, body: Uint8Array, scope: Scope): Promise<Submission>;
+  /** Gives a webhook as its source's settings now take it. Throws if its id or type stays unknown. */
+  redeliver(webhook: Submission, scope: Scope): Promise<Submission>;
 }
 
 /** Sends entries through the pipeline again, under today's contract. Safe to repeat at any point. */
@@ -75,7 +75,7 @@ async function readmit(
   scope: Scope,
   options: ReplayOptions
 ): Promise<Outcome> {
-  const { dryRun, identify } = options;
+  const { dryRun, redeliver } = options;
   if (entry.replayedTo)
     return { entry: entry.path, status: 'already_exists', path: entry.replayedTo };
   await claim(entry.size * (entry.sealed ? 2 : 1));
@@ -86,10 +86,13 @@ async function readmit(
     ? unsealed(pipeline, { ...blob, bytes: new Uint8Array(blob.bytes) })
     : blob.bytes;
   const sent = { ...entry, id: unsealedId(pipeline, blob.metadata) ?? entry.id };
-  const submission = entry.lacks ? await identify(sent, body, scope) : submissionOf(sent, body);
-  const { events } = blob.metadata;
+  const noted = blob.metadata.events;
+  const kept: Submission = { ...submissionOf(sent, body), events: noted && JSON.parse(noted) };
+  const isWebhook = entry.key === `webhook:${entry.stream.split('/')[0]}`;
+  const submission = isWebhook ? await redeliver(kept, scope) : kept;
+  const { events } = submission;
   const { status, path, rejectedCount, quarantine } = await (events
-    ? readmitEvents(pipeline, entry, { ...submission, events: JSON.parse(events) }, options)
+    ? readmitEvents(pipeline, entry, { ...submission, events }, options)
     : admit(pipeline, submission, scope, dryRun));
   if (!dryRun) {
     const metadata = { ...blob.metadata, replayed_to: path };
@@ -109,10 +112,17 @@ async function readmitEvents(
   { events, ...sent }: Submission & { events: KeptEvents },
   options: ReplayOptions
 ): Promise<Omit<Outcome, 'entry'> & { path: string }> {
-  const { rules, hasId, isExcerpt } = events;
+  const { rules, hasId, isExcerpt, firstPosition } = events;
   // Fixed by the entry, so that events with no id land once however often this is tried.
   const nonce = sha256(entry.path).slice(0, 32);
-  const submission = { ...sent, id: hasId ? sent.id : undefined, rules, isExcerpt, nonce };
+  const submission = {
+    ...sent,
+    id: hasId ? sent.id : undefined,
+    rules,
+    isExcerpt,
+    firstPosition,
+    nonce,
+  };
   const receipt = await admitEvents(pipeline, submission, options, options.dryRun);
   return {
     status: receipt.created > 0 ? 'created' : 'already_exists',
@@ -123,7 +133,7 @@ async function readmitEvents(
 }
 
 function submissionOf(entry: Entry, body: Uint8Array): Submission {
-  const { id, key, contentType, contentEncoding, headers } = entry;
+  const { id, key, contentType, contentEncoding, headers, lacks } = entry;
   const received = new Date(entry.received);
   return {
     stream: parseStream(entry.stream),
@@ -134,5 +144,6 @@ function submissionOf(entry: Entry, body: Uint8Array): Submission {
     contentType,
     contentEncoding,
     headers,
+    lacks,
   };
 }

@@ -69,7 +69,9 @@ function idRuleOf(scheme: Scheme, record: Uint8Array, id: string): string {
 async function hasFile(pipeline: Pipeline, { stream, id }: Submission): Promise<boolean> {
   const mayBeHashed = redactorOf(pipeline, stream) || looksSensitive(id);
   const ids = mayBeHashed ? await storedIdsOf(pipeline, stream, id) : [id];
-  const found = await Promise.all(ids.map((each) => pipeline.lake.head(rawPath(stream, each, 'json'))));
+  const found = await Promise.all(
+    ids.map((each) => pipeline.lake.head(rawPath(stream, each, 'json')))
+  );
   return found.some(Boolean);
 }
 

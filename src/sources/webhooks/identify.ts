@@ -10,7 +10,7 @@ import { type Delivery, usableId, usableType } from './delivery.ts';
 import { type Place, schemeOf } from './scheme.ts';
 
 /** Stands in for the type in quarantine. Nothing lands under it. */
-const UNKNOWN_TYPE = 'unidentified';
+export const UNKNOWN_TYPE = 'unidentified';
 
 /** Fills in the id and type that the headers did not give. Throws when one stays unknown. */
 export async function identify(

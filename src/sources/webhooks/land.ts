@@ -24,7 +24,8 @@ export async function landOrQuarantine(
   /** Runs when the id and type are known, and may throw to keep the webhook from landing now. */
   beforeLanding?: () => Promise<void>
 ): Promise<Stored> {
-  const open = (stream: Stream): Promise<void> => pipeline.journal.open(stream, `source ${delivery.source}`);
+  const open = (stream: Stream): Promise<void> =>
+    pipeline.journal.open(stream, `source ${delivery.source}`);
   const scope = { ...given, open };
   try {
     await identify(pipeline, delivery, scope);
@@ -37,7 +38,9 @@ export async function landOrQuarantine(
     if (!events?.isRouted) await open(submission.stream);
     if (events) {
       const sent = eventsOf(submission, events);
-      return await (isSplit ? landItems(pipeline, sent, { ...scope, count }) : landEvent(pipeline, sent, scope));
+      return await (isSplit
+        ? landItems(pipeline, sent, { ...scope, count })
+        : landEvent(pipeline, sent, scope));
     }
     return await admit(pipeline, submission, scope).finally(() => {
       delivery.storedId = submission.storedId;
@@ -67,7 +70,10 @@ const quarantined = ({ code, message, details }: LakegateError): Quarantined => 
   quarantine: details?.quarantine as string,
 });
 
-function eventsOf(submission: Submission, { rules, hasId, isExcerpt }: KeptEvents): EventsSubmission {
+function eventsOf(
+  submission: Submission,
+  { rules, hasId, isExcerpt }: KeptEvents
+): EventsSubmission {
   return { ...submission, id: hasId ? submission.id : undefined, rules, isExcerpt };
 }
 

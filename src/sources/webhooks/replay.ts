@@ -1,7 +1,7 @@
-import type { Scope, Submission, Pipeline } from '../../pipeline/submission.ts';
+import type { Pipeline, Scope, Submission } from '../../pipeline/submission.ts';
 import type { Delivery } from './delivery.ts';
 import { routed } from './events.ts';
-import { identify, submissionOf } from './identify.ts';
+import { identify, submissionOf, UNKNOWN_TYPE } from './identify.ts';
 import { schemeOf } from './scheme.ts';
 
 /**
@@ -20,7 +20,7 @@ export async function redeliver(
   const delivery: Delivery = {
     ...{ contentType: undefined, contentEncoding: undefined, ...payload, source, received },
     id: events || lacks.includes('id') ? undefined : id,
-    type: events?.isRouted || lacks.includes('type') ? undefined : type,
+    type: (events && type === UNKNOWN_TYPE) || lacks.includes('type') ? undefined : type,
   };
   await identify(pipeline, delivery, scope);
   return routed(pipeline, { ...submissionOf(pipeline, delivery), events }, scope);

@@ -16,7 +16,9 @@ interface Sender {
   readonly headers?: WebhookSettings['headers'];
 }
 
-export interface Scheme extends Sender, Pick<WebhookSettings, 'preset' | 'secrets' | 'events' | 'split'> {
+export interface Scheme
+  extends Sender,
+    Pick<WebhookSettings, 'preset' | 'secrets' | 'events' | 'split'> {
   readonly ignore: readonly string[];
   readonly toleranceSeconds: number;
   /** The id that is signed, wherever the settings take the payload's id from. */
@@ -79,8 +81,22 @@ export function schemeOf({ sources }: Config, source: string): Scheme | undefine
   const sender = settings.preset ? PRESETS[settings.preset] : (settings as Sender);
   const { preset, secrets, toleranceSeconds = 300, id = sender.id, type = sender.type } = settings;
   const headers = { ...sender.headers, ...settings.headers };
-  const landing = { events: settings.events, split: settings.split, ignore: ignoredMembers(settings) };
-  return { ...sender, ...landing, preset, secrets, toleranceSeconds, id, type, headers, signedId: sender.id };
+  const landing = {
+    events: settings.events,
+    split: settings.split,
+    ignore: ignoredMembers(settings),
+  };
+  return {
+    ...sender,
+    ...landing,
+    preset,
+    secrets,
+    toleranceSeconds,
+    id,
+    type,
+    headers,
+    signedId: sender.id,
+  };
 }
 
 /** The value of the header that a setting names, if it names one. */

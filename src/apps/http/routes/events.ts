@@ -17,6 +17,13 @@ export const eventRoutes: readonly Route[] = [
     payloadTypes: ['application/x-ndjson', 'application/json'],
     query: z.object({
       id: z.string().optional().describe("The request's id, for clients that cannot send a header"),
+      firstPosition: z.coerce
+        .number()
+        .int()
+        .min(1)
+        .max(2 ** 50)
+        .optional()
+        .describe("The first event's position, where several requests share an id"),
     }),
     headers: {
       'Idempotency-Key': "The request's id. It is needed unless the stream sets events.id",
@@ -31,9 +38,10 @@ export const eventRoutes: readonly Route[] = [
     },
     handle: (call) => {
       const id = requestIdOf(call.query.id, call.c.req.raw.headers);
+      const { firstPosition } = call.query;
       const stream = streamParam(call);
       return withPayload(call, stream, async (payload) => {
-        const submission = { stream, id, sender: call.caller.name, ...payload };
+        const submission = { stream, id, firstPosition, sender: call.caller.name, ...payload };
         return Response.json(await ingestEvents(call.services, submission, eventsScope(call)));
       });
     },

@@ -58,9 +58,9 @@ export const quarantineRoutes: readonly Route[] = [
       const page = body.paths
         ? { items: await entriesAt(services.lake, caller, body.paths), cursor: undefined }
         : await selectEntries(services.lake, { ...body, state: 'waiting' });
-      const identify: ReplayOptions['identify'] = async (...entry) => {
-        const { identifyAgain } = await import('../../../sources/webhooks/identify.ts');
-        const submission = await identifyAgain(services, ...entry);
+      const redeliver: ReplayOptions['redeliver'] = async (...kept) => {
+        const webhooks = await import('../../../sources/webhooks/replay.ts');
+        const submission = await webhooks.redeliver(services, ...kept);
         caller.require('admin', submission.stream);
         return submission;
       };
@@ -69,7 +69,7 @@ export const quarantineRoutes: readonly Route[] = [
         ...eventsScope(call, 'admin'),
         dryRun: body.dryRun,
         findSchema,
-        identify,
+        redeliver,
       };
       const items = await replay(services, page.items, options);
       return pageResponse({ ...page, items });

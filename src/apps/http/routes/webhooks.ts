@@ -13,7 +13,10 @@ export const webhookRoutes: readonly Route[] = [
     payloadTypes: ['application/json', 'application/x-www-form-urlencoded'],
     answers: {
       201: { description: 'Stored', schema: landedSchema },
-      200: { description: 'Stored before, split into events, or kept in quarantine', schema: storedSchema },
+      200: {
+        description: 'Stored before, split into events, or kept in quarantine',
+        schema: storedSchema,
+      },
       202: { description: 'Kept in the spool until the lake is back', schema: spooledSchema },
     },
     handle: async (call) => (await handler()).serveWebhook(call),

@@ -63,7 +63,10 @@ const fields = z.strictObject({
   /** Each item of an array is an event, in which the id's and the type's pointers are followed. */
   split: z.boolean().optional(),
   /** They are kept with each quarantine entry of a split webhook, so they must fit its metadata. */
-  ignore: z.array(z.string().regex(/^[^/].{0,39}$/, "Give a top-level member's name, with no /")).max(8).optional(),
+  ignore: z
+    .array(z.string().regex(/^[^/].{0,39}$/, "Give a top-level member's name, with no /"))
+    .max(8)
+    .optional(),
 });
 
 export type WebhookSettings = z.infer<typeof fields>;
