@@ -60,12 +60,12 @@ async function overlap(seed, id: string, work, { crashes = false, env = () => ({
   }
 }
 
-async function replayAll(runtime, identify?) {
+async function replayAll(runtime, redeliver?) {
   const { items } = await selectEntries(runtime.lake, { stream: '*', state: 'waiting', limit: 9 });
   return replay(runtime, items, {
     dryRun: false,
     background() {},
-    identify,
+    redeliver,
   });
 }
 
@@ -174,7 +174,7 @@ test('a payload that is sent anew while the erasure waits for a replay stays', a
 test('the entry of a webhook whose id only its replay found goes with that id', async () => {
   const runtime = fresh();
   const body = Buffer.from(`"${MARK}"`);
-  const facts = { id: 'hash', key: 'hook', code: 'x', reason: '{}', lacks: 'id,type' };
+  const facts = { id: 'hash', key: 'webhook:vendor', code: 'x', reason: '{}', lacks: 'id,type' };
   const metadata = { ...facts, received: new Date().toISOString() };
   await runtime.lake.create('quarantine/vendor/unidentified/hash.0', body, { metadata });
   const found = { stream: STREAM, id: 'a', sender: 'hook', body, contentType: 'application/json' };
