@@ -2,7 +2,7 @@ import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { MemoryBudget, Scope } from '../../src/base/memory-budget.ts';
 import { MIB } from '../../src/base/units.ts';
 import { WORDS } from '../../src/stream/events/fingerprints.ts';
-import { FILTER_BYTES, Filter, filters } from '../../src/stream/events/index/filter.ts';
+import { bitsAnId, FILTER_BYTES, Filter, filters } from '../../src/stream/events/index/filter.ts';
 import { DUPLICATE, IdIndex, NEW } from '../../src/stream/events/index/id-index.ts';
 import { memtables } from '../../src/stream/events/index/memtable.ts';
 import { indexStorage } from '../support/index-storage.ts';
@@ -116,26 +116,39 @@ describe("an isolate's filters", () => {
     for (let page = 0; page < pages; page += 32) filter.learn(page, new Uint32Array());
     return filter;
   }
-  const filled = (pages: number) =>
-    fill(
-      new Filter({ id: 0, base: 0, last: 1, segments: 1, time: 0, count: 1000 * pages, pages }),
-      pages
-    );
+  const runOf = (pages: number) => ({
+    id: 0,
+    base: 0,
+    last: 1,
+    segments: 1,
+    time: 0,
+    count: 1000 * pages,
+    pages,
+  });
+  const filled = (pages: number, all = [runOf(pages)]) =>
+    fill(new Filter(runOf(pages), bitsAnId(runOf(pages), all)), pages);
+
+  it.each([3, 4, 5, 6])('cover all of an index of %i large runs, with fewer bits', (count) => {
+    const all = [...Array(count).fill(6500), 400, 400, 66, 66].map(runOf);
+    for (const [filter, run] of all.map((it) => [filled(it.pages, all), it] as const)) {
+      expect(8 * filter.bytes).toBeGreaterThanOrEqual(filter.bitsAnId * run.count);
+    }
+  });
 
   it('share one budget, in which a small run goes before a large one', () => {
-    const large = filled(30_000);
+    const large = filled(60_000);
     expect(large.bytes).toBeGreaterThan(FILTER_BYTES - MIB);
-    expect(filled(32_000).bytes).toBe(0);
+    expect(filled(64_000).bytes).toBe(0);
     const small = filled(500);
-    fill(large, 30_000);
+    fill(large, 60_000);
     expect(small.bytes).toBeGreaterThanOrEqual(1_000_000);
     expect(filters.calculatedSize).toBeLessThanOrEqual(FILTER_BYTES);
   });
 
   it("give the room of a shard that has restarted to the new one's", () => {
-    const old = filled(30_000);
+    const old = filled(60_000);
     vi.advanceTimersByTime(6000);
-    expect(filled(30_000).bytes).toBeGreaterThan(FILTER_BYTES - MIB);
+    expect(filled(60_000).bytes).toBeGreaterThan(FILTER_BYTES - MIB);
     expect(old.bytes).toBe(0);
   });
 
@@ -145,7 +158,7 @@ describe("an isolate's filters", () => {
       return [1, 2].every(() => budget.tryTake({ scope: new Scope(budget), bytes: 36 * MIB }));
     };
     expect(admitsTwo()).toBe(true);
-    filled(30_000);
+    filled(60_000);
     expect(admitsTwo()).toBe(false);
   });
 });

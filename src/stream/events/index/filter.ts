@@ -8,6 +8,9 @@ import { OFFSET_BITS, positionOf, type Run } from './rows.ts';
 
 /** For all the filters of an isolate. */
 export const FILTER_BYTES = 28 * MIB;
+/** The rest is enough for one index's smaller runs. */
+const LARGE_RUNS_BYTES = 25.5 * MIB;
+const LARGE_RUN = 2 ** 20;
 
 const BLOCK_WORDS = 8;
 /** Memory is taken for 32 pages at a time. */
@@ -34,9 +37,12 @@ export class Filter implements Cached {
   readonly #blocksAPage: number;
   readonly #chunks: (Chunk | undefined)[];
 
-  constructor(run: Run) {
+  constructor(
+    run: Run,
+    readonly bitsAnId: number
+  ) {
     this.#run = run;
-    const bits = (bitsAnId(run.count) * run.count) / run.pages;
+    const bits = (bitsAnId * run.count) / run.pages;
     this.#blocksAPage = Math.ceil(bits / (32 * BLOCK_WORDS));
     this.#chunks = Array.from({ length: Math.ceil(run.pages / CHUNK_PAGES) });
   }
@@ -116,10 +122,14 @@ export class Filter implements Cached {
   }
 }
 
-/** Of the ids that a run lacks, these let about 0.04%, 0.13% and 1.3% pass. */
-function bitsAnId(count: number): number {
-  if (count < 2 ** 17) return 20;
-  return count < 2 ** 20 ? 16 : 10;
+/**
+ * Of the ids that a run lacks, 20 bits let about 0.04% pass, 16 bits 0.13%, 10 bits 1.3% and 5 bits
+ * a fifth. That is still better than to leave a part of a run with no filter.
+ */
+export function bitsAnId(run: Run, all: readonly Run[]): number {
+  if (run.count < LARGE_RUN) return run.count < LARGE_RUN / 8 ? 20 : 16;
+  const ids = all.reduce((sum, { count }) => sum + (count < LARGE_RUN ? 0 : count), 0);
+  return Math.max(5, Math.min(10, Math.floor((8 * LARGE_RUNS_BYTES) / ids)));
 }
 
 function hashOf(first: number, second: number): number {

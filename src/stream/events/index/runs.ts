@@ -1,6 +1,6 @@
 // The stored runs of an index, from their writing through merges to their deletion.
 
-import { Filter, filters } from './filter.ts';
+import { bitsAnId, Filter, filters } from './filter.ts';
 import type { Memtable } from './memtable.ts';
 import { dueForMerge, isInput, type Merge, writeNextPages } from './merges.ts';
 import { pageKey, type Run, type Span, writePages } from './rows.ts';
@@ -79,8 +79,13 @@ export class Runs {
   };
 
   filterOf(run: Run): Filter {
-    const filter = this.#filters.get(run) ?? new Filter(run);
-    this.#filters.set(run, filter);
+    const bits = bitsAnId(run, this.all);
+    let filter = this.#filters.get(run);
+    if (filter?.bitsAnId !== bits) {
+      if (filter) filters.delete(filter);
+      filter = new Filter(run, bits);
+      this.#filters.set(run, filter);
+    }
     filters.use(filter);
     return filter;
   }
