@@ -1,7 +1,12 @@
 // What the walk over every route cannot tell from the OpenAPI document. A route that is not named
 // here must answer 403 to a key of another stream.
 
-export const PUBLIC = ['GET /healthz', 'GET /openapi.json', 'GET /console'];
+export const PUBLIC = [
+  'GET /healthz',
+  'GET /openapi.json',
+  'GET /console',
+  'GET /v1/projects/{writeKey}/settings',
+];
 
 /** These take a signature or a secret of their own in place of a key, and answer 401 without it. */
 export const SIGNED = [
@@ -72,6 +77,8 @@ export const valuesFor = (seeded: Seeded): Record<string, unknown> => ({
   '/keys id': seeded.key,
   '/pulls name': 'vault',
   '/pulls id': 'none',
+  '/v1 call': 'batch',
+  '/v1 writeKey': 'any',
   '/ingest id': 'new',
   '/erasures id': 'kept',
   '/contracts version': '0'.repeat(12),

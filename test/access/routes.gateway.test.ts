@@ -113,6 +113,13 @@ test.each(RIGHTS)('all lesser rights on every stream do not add up to %s', async
   );
 });
 
+test("a publishable key gets nothing from any route but Segment's", async () => {
+  const origin = 'https://www.example.com';
+  const { headers } = await createKey(gateway, ['vault/*'], ['write'], { origins: [origin] });
+  const others = guarded().filter(({ name }) => name !== 'POST /v1/{call}');
+  await walk(others, { ...headers, origin }, () => 403);
+});
+
 test('a write-only key learns nothing of what its stream holds', async () => {
   const { headers } = await createKey(gateway, ['vault/secrets'], ['write']);
   for (const operation of guarded()) {

@@ -9,13 +9,14 @@ const executablePath = (process.env.PATH ?? '')
 
 export const hasChromium = executablePath !== undefined;
 
-export function launch() {
+export function launch(more: string[] = []) {
   const args = [
     '--disable-background-networking',
     '--disable-component-update',
     '--disable-sync',
     '--disable-quic',
     '--no-first-run',
+    ...more,
   ];
   return chromium.launch({ executablePath, args });
 }

@@ -62,6 +62,21 @@ describe.skipIf(!hasChromium)('keys in the console', () => {
     await tab.sees(own.id);
   });
 
+  test('origins make a publishable key', async () => {
+    const page = await open();
+    await tab.click('New key');
+    await page.getByLabel('Name').fill('website');
+    await page.getByLabel('Streams').fill('site/*');
+    await page.getByLabel('Origins').fill('https://a.example.com, https://b.example.com');
+    await page.getByLabel('Requests a minute').fill('90');
+    await confirm('Create');
+    expect((await self(await secret())).body.detail).toContain('publishable');
+    await tab.click('Done');
+    await tab.sees('https://a.example.com, https://b.example.com');
+    const { items } = (await gateway.json('GET', '/keys')).body;
+    expect(items.find(({ name }) => name === 'website').rateLimit).toBe(90);
+  });
+
   test.each(['Create', 'Rotate'])('nothing pressed loses the secret of a slow %s', async (verb) => {
     const { id } = await createKey(gateway, ['shop/*'], ['write']);
     const page = await open();

@@ -10,6 +10,11 @@ function allowedOrigin(request: Request, origins: readonly string[]): string | u
   return origins.find((each) => each === origin);
 }
 
+/** A preflight has no key, so Segment's API lets every page ask, and checks the key's origins then. */
+export function originsOfPath(path: string): readonly string[] | undefined {
+  return path.startsWith('/v1/') ? ['*'] : undefined;
+}
+
 export function isPreflight(request: Request): boolean {
   return request.method === 'OPTIONS' && request.headers.has('access-control-request-method');
 }

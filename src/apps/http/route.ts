@@ -13,6 +13,8 @@ export interface Call<Query = unknown, Body = unknown> {
   readonly background: Background;
   /** Members for this request's log line. Never payload text. */
   readonly log: Record<string, string | number | undefined>;
+  /** The access check, for a route that `takesWriteKey`. Until then, `caller` is anonymous. */
+  identify(key: string): Promise<Caller>;
 }
 
 export interface Answer {
@@ -33,6 +35,11 @@ export interface Route<Query = unknown, Body = unknown> {
    * it checked on that stream; any other calls `caller.require` once it knows the stream.
    */
   readonly access: Right | 'any' | 'public';
+  /**
+   * Set for Segment's API, whose key may be in the body: `handle` finds it and calls `identify`.
+   * No other route takes a publishable key.
+   */
+  readonly takesWriteKey?: true;
   readonly query?: z.ZodType<Query>;
   /** A JSON body, parsed before `handle` runs whatever its Content-Type. */
   readonly body?: z.ZodType<Body>;

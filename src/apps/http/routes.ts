@@ -14,6 +14,7 @@ import { objectRoutes } from './routes/objects.ts';
 import { pullRoutes } from './routes/pulls.ts';
 import { quarantineRoutes } from './routes/quarantine.ts';
 import { retentionRoutes } from './routes/retention.ts';
+import { segmentRoutes } from './routes/segment-api.ts';
 import { sinkRoutes } from './routes/sinks.ts';
 import { statusRoutes } from './routes/status.ts';
 import { tableRoutes } from './routes/tables.ts';
@@ -24,6 +25,7 @@ export const routes: readonly Route[] = [
   ...ingestRoutes,
   ...eventRoutes,
   ...webhookRoutes,
+  ...segmentRoutes,
   ...uploadRoutes,
   ...batchRoutes,
   ...correctionRoutes,

@@ -5,11 +5,12 @@ import type { Background } from '../../base/invocation.ts';
 import { withMemory } from '../../base/memory.ts';
 import { type Stream, streamOf } from '../../lake/stream.ts';
 import { ANONYMOUS, type Caller } from '../../operations/access/caller.ts';
+import { requireOrigin } from '../../operations/access/write-key.ts';
 import { countedStream, outcomeOf } from '../../operations/metrics/request.ts';
 import { parentOf } from '../../operations/tracing/context.ts';
 import type { Services } from '../worker/services.ts';
 import { refuseWithBodyDropped } from './body.ts';
-import { isPreflight, preflightAnswer, withCors } from './cors.ts';
+import { isPreflight, originsOfPath, preflightAnswer, withCors } from './cors.ts';
 import { presentedKey } from './credentials.ts';
 import { parseInput, readJsonBody } from './input.ts';
 import { errorResponse } from './problem.ts';
@@ -34,10 +35,10 @@ export async function serve(
   const exchange: Exchange = { c, background, log, caller: undefined };
   let services: Services | undefined;
   let response: Response;
-  let origins: readonly string[] | undefined;
+  let origins = originsOfPath(c.req.path);
   try {
     services = servicesOf();
-    origins = services.config.cors?.origins;
+    origins ??= services.config.cors?.origins;
     response =
       origins && isPreflight(c.req.raw)
         ? preflightAnswer(c.req.raw, origins)
@@ -66,9 +67,11 @@ export async function serve(
 
 async function run(route: Route, services: Services, exchange: Exchange): Promise<Response> {
   const { c, background, log } = exchange;
-  const caller = await authorize(route, services, exchange);
+  const identify = (key: string): Promise<Caller> => authorize(route, services, exchange, key);
+  const isOpen = route.access === 'public' || route.takesWriteKey;
+  const caller = isOpen ? ANONYMOUS : await identify(presentedKey(c.req.raw));
   const query = route.query && parseInput(route.query, c.req.query());
-  const call: Call = { c, services, caller, query, body: undefined, background, log };
+  const call: Call = { c, services, caller, query, body: undefined, background, log, identify };
   const { body: bodySchema } = route;
   if (bodySchema === undefined) return route.handle(call);
   return withMemory(async () => {
@@ -77,18 +80,30 @@ async function run(route: Route, services: Services, exchange: Exchange): Promis
   });
 }
 
-async function authorize(route: Route, services: Services, exchange: Exchange): Promise<Caller> {
+async function authorize(
+  route: Route,
+  services: Services,
+  exchange: Exchange,
+  key: string
+): Promise<Caller> {
   const { c, background, log } = exchange;
   if (route.access === 'public') return ANONYMOUS;
-  const caller = await services.authenticator.identify(presentedKey(c.req.raw), background);
+  const caller = await services.authenticator.identify(key, background);
   exchange.caller = caller;
   log.key = caller.name;
   const stream = route.path.includes('{source}/{type}') ? streamParam({ c }) : undefined;
   log.stream = stream;
-  if (caller.grant) {
-    log.keyId = caller.grant.id;
-    await services.rateLimiter.admit(caller.grant);
+  log.keyId = caller.grant?.id;
+  // Before the count, so that a page which has copied a key does not use up its limit.
+  if (route.takesWriteKey) {
+    requireOrigin(caller, c.req.raw.headers.get('origin'), services.config.cors?.origins);
+  } else if (caller.grant?.origins) {
+    throw new LakegateError(
+      'forbidden',
+      "This key is publishable. It only sends to Segment's API, under /v1."
+    );
   }
+  if (caller.grant) await services.rateLimiter.admit(caller.grant);
   caller.require(route.access, stream);
   if (stream && route.access === 'write') {
     await services.journal.open(stream, `key ${caller.grant?.id ?? caller.name}`);

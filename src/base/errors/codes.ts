@@ -142,6 +142,7 @@ export const errorCodes = {
 
   // Keys
   too_many_keys: ['conflict', 'The key store is full'],
+  origin_not_allowed: ['forbidden', 'The key may not be used from this origin'],
   rate_limited: ['throttled', 'The key has sent more requests than its rate limit allows'],
   keys_busy: ['unavailable', 'Other changes to the keys kept coming first'],
   keys_unreadable: ['unavailable', "A file of the key store is damaged, or is a later release's"],
@@ -158,6 +159,11 @@ export const errorCodes = {
   stale_signature: ['unauthenticated', "The signature's time is too far from now"],
   unidentified_webhook: ['rejected', 'The webhook has no usable id or type'],
   unknown_spool_entry: ['unavailable', 'This release cannot read an entry of the spool'],
+
+  // Senders of events
+  invalid_segment_call: ['malformed', "The body is not a call or a batch of Segment's API"],
+  missing_attribute: ['rejected', 'The event lacks an attribute that its protocol requires'],
+  invalid_cloudevent: ['malformed', 'The CloudEvent has a header that cannot be an attribute'],
 
   // Sensitive fields
   too_large_to_redact: [

@@ -5,7 +5,7 @@ import type { Background } from '../../base/invocation.ts';
 import { ADMIN, Caller } from './caller.ts';
 import { sequenceOf } from './secret.ts';
 import type { KeyLog } from './store/log.ts';
-import type { KeyState } from './store/state.ts';
+import { type KeyState, rightsOf } from './store/state.ts';
 
 /** After a look for a new key has found none, no key causes another for this long. */
 const REST_AFTER_MISS_MS = 1000;
@@ -60,10 +60,10 @@ export class Authenticator {
 export function callerOf(state: KeyState, hash: string): Caller {
   const key = state.byHash.get(hash);
   if (key === undefined) throw invalid();
-  const { id, name, rights, streams, rateLimit, previous } = key;
+  const { id, name, streams, rateLimit, origins, previous } = key;
   const { expiresAt } = previous?.hash === hash ? previous : key;
   if (expiresAt !== undefined && Date.parse(expiresAt) <= Date.now()) {
     throw new LakegateError('unauthorized', `This key expired at ${expiresAt}.`);
   }
-  return new Caller(name, rights, streams, { id, hash, expiresAt, rateLimit });
+  return new Caller(name, rightsOf(key), streams, { id, hash, expiresAt, rateLimit, origins });
 }

@@ -14,6 +14,8 @@ export interface Grant {
   readonly hash: string;
   readonly expiresAt: string | undefined;
   readonly rateLimit: number | undefined;
+  /** Makes the key publishable: it only sends Segment's calls, from pages of these origins. */
+  readonly origins?: readonly string[] | undefined;
 }
 
 /** Who sent a request, and what they may do. `admin` includes the other rights. */

@@ -3,13 +3,21 @@ import { LakegateError } from '../../base/errors/error.ts';
 import { sha256 } from '../../lake/digest.ts';
 import type { Page } from '../../lake/lake.ts';
 import type { Decision } from '../../lake/log/log.ts';
+import { PUBLISHABLE_RATE_LIMIT } from '../config/settings/access.ts';
 import { callerOf } from './authenticator.ts';
 import { ADMIN, type Caller } from './caller.ts';
 import type { IssuedKey, Key, NewKey, RevokedKey } from './requests.ts';
 import { newSecret } from './secret.ts';
 import type { Ends, Holder, Lineage } from './store/history.ts';
 import type { KeyLog } from './store/log.ts';
-import { type KeyChange, type KeyState, type StoredKey, timeOf } from './store/state.ts';
+import {
+  type KeyChange,
+  type KeyState,
+  patternsOf,
+  rightsOf,
+  type StoredKey,
+  timeOf,
+} from './store/state.ts';
 
 // Every isolate holds all keys in memory.
 export const MAX_KEYS = 20_000;
@@ -28,25 +36,29 @@ export class Keys {
 
   create(
     caller: Caller,
-    { name, streams, rights, expiresAt, rateLimit }: NewKey
+    { name, streams, rights, origins, expiresAt, rateLimit }: NewKey
   ): Promise<IssuedKey> {
     return this.#write(caller, (state, current) => {
+      const inherited = current.grant?.rateLimit;
+      const lowered =
+        origins && Math.min(inherited ?? this.defaultRateLimit, PUBLISHABLE_RATE_LIMIT);
       const key: Unissued = {
         id: `key_${randomBytes(8).toString('hex')}`,
         name,
         streams: [...new Set(streams)],
-        rights: [...new Set(rights)],
+        rights: origins ? [] : [...new Set(rights)],
+        origins: origins ? [...new Set(origins)] : undefined,
         expiresAt: expiresAt ? isoOf(expiresAt) : current.grant?.expiresAt,
-        rateLimit: rateLimit ?? current.grant?.rateLimit,
+        rateLimit: rateLimit ?? lowered ?? inherited,
         createdAt: isoOf(Date.now()),
         createdBy: idOf(caller),
       };
       const excess = this.#excessOf(key, current);
       if (excess) throw new LakegateError('forbidden', `This key cannot give ${excess}.`);
-      if (state.byId.size >= MAX_KEYS || state.patternCount + key.streams.length > MAX_PATTERNS) {
+      if (state.byId.size >= MAX_KEYS || state.patternCount + patternsOf(key) > MAX_PATTERNS) {
         throw new LakegateError(
           'too_many_keys',
-          `There can be ${MAX_KEYS} keys, with ${MAX_PATTERNS} stream patterns between them. Revoke those that are expired or unused.`
+          `There can be ${MAX_KEYS} keys, with ${MAX_PATTERNS} stream patterns and origins between them. Revoke those that are expired or unused.`
         );
       }
       return issue(state, key);
@@ -186,6 +198,7 @@ function issue(state: KeyState, unissued: Unissued): Decision<KeyChange, IssuedK
   return { change: { kind: 'put', key }, result: { ...viewOf(key), key: secret } };
 }
 
-function viewOf({ hash: _, previous, ...shown }: StoredKey): Key {
-  return { ...shown, previousExpiresAt: previous?.expiresAt };
+function viewOf(key: StoredKey): Key {
+  const { hash: _, previous, ...shown } = key;
+  return { ...shown, rights: rightsOf(key), previousExpiresAt: previous?.expiresAt };
 }

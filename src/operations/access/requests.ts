@@ -1,9 +1,11 @@
 import * as z from 'zod';
 import { dateOrTime, streamPattern } from '../../lake/names.ts';
-import { rateLimit } from '../config/settings/access.ts';
+import { origin, rateLimit } from '../config/settings/access.ts';
 import { RIGHTS } from './caller.ts';
+import { segmentSourceOf } from './write-key.ts';
 
 const MAX_PATTERN_LENGTH = 193;
+const MAX_ORIGIN_LENGTH = 280;
 export const MAX_OVERLAP_SECONDS = 30 * 24 * 3600;
 
 /** What blob metadata and logs call senders that have no stored key. */
@@ -15,16 +17,32 @@ const name = z
   .regex(/^[^\p{C}\p{Zl}\p{Zp}]{1,64}$/u, 'A name is 1 to 64 characters on one line')
   .refine((text) => !RESERVED_NAME.test(text.normalize('NFKC')), 'This name is reserved');
 
-export const newKeySchema = z.strictObject({
-  name: name.describe('Stored with each payload that the key sends, and logged'),
-  streams: z.array(streamPattern.max(MAX_PATTERN_LENGTH)).min(1).max(100),
-  rights: z.array(z.enum(RIGHTS)).min(1),
-  expiresAt: dateOrTime
-    .refine((time) => !(Date.parse(time) <= Date.now()), 'This time has passed')
-    .nullish()
-    .describe("By default, when the caller's own key expires"),
-  rateLimit: rateLimit.nullish(),
-});
+export const newKeySchema = z
+  .strictObject({
+    name: name.describe('Stored with each payload that the key sends, and logged'),
+    streams: z.array(streamPattern.max(MAX_PATTERN_LENGTH)).min(1).max(100),
+    rights: z.array(z.enum(RIGHTS)).min(1),
+    origins: z
+      .array(origin.max(MAX_ORIGIN_LENGTH))
+      .min(1)
+      .max(100)
+      .nullish()
+      .describe("Makes the key publishable: it only sends Segment's calls, from these origins"),
+    expiresAt: dateOrTime
+      .refine((time) => !(Date.parse(time) <= Date.now()), 'This time has passed')
+      .nullish()
+      .describe("By default, when the caller's own key expires"),
+    rateLimit: rateLimit.nullish(),
+  })
+  .refine(({ origins, rights }) => !origins || rights.every((right) => right === 'write'), {
+    path: ['rights'],
+    message: 'A key with origins is publishable, so its only right is write',
+  })
+  .refine(({ origins, streams }) => !origins || segmentSourceOf(streams) !== undefined, {
+    path: ['streams'],
+    message:
+      "A key with origins sends Segment's calls to one source. Write its streams as site/* or site/track",
+  });
 
 export const rotationSchema = z.strictObject({
   overlapSeconds: z
@@ -41,6 +59,7 @@ export const keySchema = z
     name: z.string(),
     streams: z.array(z.string()).readonly(),
     rights: z.array(z.enum(RIGHTS)).readonly(),
+    origins: z.array(z.string()).readonly().optional().describe('Only a publishable key has them'),
     expiresAt: z.iso.datetime().optional(),
     rateLimit: rateLimit.optional(),
     createdAt: z.iso.datetime(),

@@ -14,7 +14,7 @@ export function countedStream(log: Log, caller: Caller | undefined): string | un
   const stream = log.stream as string | undefined;
   // Events have been counted one by one.
   if (log.outcome === 'events' && log.code === undefined) return undefined;
-  if (log.method === 'POST' && /^\/(ingest|events)\//.test(String(log.route))) {
+  if (log.method === 'POST' && /^\/(ingest|events|v1)\//.test(String(log.route))) {
     return stream && (log.outcome || caller?.may('write', stream)) ? stream : undefined;
   }
   if (log.route !== '/webhooks/{source}') return undefined;

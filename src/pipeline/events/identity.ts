@@ -99,10 +99,13 @@ export class IdLines {
   }
 }
 
-/** What tells a repeat from another value: each record, less the members of these names. */
-export function comparedValues(records: Uint8Array, ignored: readonly string[] = []): Uint8Array {
-  if (ignored.length === 0) return records;
-  const keys = ignored.map(spelled);
+/** What tells a repeat from another value: each record, less the members that the rules leave out. */
+export function comparedValues(
+  records: Uint8Array,
+  { ignore, compare }: Pick<EventRules, 'ignore' | 'compare'>
+): Uint8Array {
+  const keys = (compare ?? ignore ?? []).map(spelled);
+  if (keys.length === 0) return records;
   const compared = new Uint8Array(records.length);
   let length = 0;
   const keep = (start: number, end: number): number => {
@@ -115,7 +118,10 @@ export function comparedValues(records: Uint8Array, ignored: readonly string[] =
       kindAt(records, at) === 'object'
         ? eachChild(records, at, (start, keyEnd, valueStart) => {
             const valueEnd = endOfValue(records, valueStart);
-            const isIgnored = keys.some((key) => holds(records, start, keyEnd, key));
+            const isNamed = keys.some((key) => holds(records, start, keyEnd, key));
+            const isIgnored = compare
+              ? !isNamed || kindAt(records, valueStart) === 'null'
+              : isNamed;
             return isIgnored ? valueEnd : keep(start, valueEnd);
           })
         : keep(at, endOfValue(records, at));

@@ -78,6 +78,10 @@ export class Intake {
       const message = `The event has no text at ${this.typeFrom}, which is its type.`;
       return { code: 'invalid_stream', message };
     }
+    const { types } = this.submission.rules ?? {};
+    if (types && !types.includes(type)) {
+      return { code: 'invalid_stream', message: `An event's type is one of ${types.join(', ')}.` };
+    }
     const known = this.#targets.get(type);
     if (known) return known;
     if (this.#targets.size === MAX_TYPES) {
@@ -119,6 +123,8 @@ export class Intake {
     const own = {
       identity: identityOf({ ...fixed, id: rule }, { id, firstPosition, nonce }),
       ignore: fixed.ignore,
+      compare: fixed.compare,
+      required: fixed.required,
       origin: { received: received.toISOString(), sender, headers },
     };
     const share = new Share(stream, { ...rules, ...own }, pipeline.events, this.#rejectsOf(stream));

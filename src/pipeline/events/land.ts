@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { hasCode } from '../../base/errors/error.ts';
+import { hasCode, type LakegateError } from '../../base/errors/error.ts';
 import { Claim } from '../../base/memory.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
@@ -35,6 +35,17 @@ export async function ingestEvents(
     if (!isRefusal(error) || hasCode(error, 'missing_id')) throw error;
     throw await quarantinePayload(pipeline, keptFor(intake, submission.stream), error);
   }
+}
+
+/** Keeps a body that a protocol's adapter cannot read, and gives the error again with the place. */
+export function refuseEvents(
+  pipeline: Pipeline,
+  submission: EventsSubmission,
+  scope: EventsScope,
+  error: LakegateError
+): Promise<LakegateError> {
+  const intake = new Intake(pipeline, submission, scope);
+  return quarantinePayload(pipeline, keptFor(intake, submission.stream), error);
 }
 
 /** For events that are in quarantine already. It throws if none passes. A dry run stores none. */

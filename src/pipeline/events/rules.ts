@@ -9,7 +9,13 @@ export interface EventRules {
   readonly isIdOptional?: boolean | undefined;
   /** Top-level members that a sender changes when it tries again. */
   readonly ignore?: readonly string[] | undefined;
+  /** In place of `ignore`: the only top-level members in which a repeat may not differ. */
+  readonly compare?: readonly string[] | undefined;
+  /** Pointers at which an event must have a text. */
+  readonly required?: readonly string[] | undefined;
   readonly typeFrom?: string | undefined;
+  /** The only types that events may have. */
+  readonly types?: readonly string[] | undefined;
 }
 
 /** What a quarantine entry of events notes for its replay. */

@@ -1,5 +1,6 @@
 import { MIB } from '../../base/units.ts';
 import { linesOf } from '../../canonical/bytes.ts';
+import { kindAt, valueFinder } from '../../canonical/walk.ts';
 import { type Chunk, without } from '../../formats/chunk.ts';
 import { MAX_ID_BYTES } from '../../lake/paths.ts';
 import type { Stream } from '../../lake/stream.ts';
@@ -10,6 +11,7 @@ import type { Shards } from '../../stream/events/shards.ts';
 import { type Rejection, type Rules, transform, type Validated, validate } from '../steps.ts';
 import { comparedValues, type Identity, IdLines, textOfId } from './identity.ts';
 import type { Rejects } from './rejects.ts';
+import type { EventRules } from './rules.ts';
 import type { EventCounts } from './submission.ts';
 
 /** With its id, it must fit a segment. */
@@ -20,9 +22,8 @@ const CONFLICT = {
   message: 'Another value has landed under this id, and it stays.',
 } as const;
 
-export interface ShareRules extends Rules {
+export interface ShareRules extends Rules, Pick<EventRules, 'ignore' | 'compare' | 'required'> {
   readonly identity: Identity;
-  readonly ignore: readonly string[] | undefined;
   readonly origin: Pick<Run, 'received' | 'sender' | 'headers'>;
 }
 
@@ -53,7 +54,7 @@ export class Share {
     this.rejects.add(passed.rejected, given);
     const { records, lines } = passed;
     if (lines.length === 0) return;
-    const values = comparedValues(sent.records, rules.ignore);
+    const values = comparedValues(sent.records, rules);
     const fingerprints = await this.shards.fingerprints(this.stream, ids, values);
     let known: Pick<Group, 'ids' | 'fingerprints'> = { ids, fingerprints };
     if (lines.length < sent.lines.length) {
@@ -98,11 +99,25 @@ export class Share {
 
   #identified(given: Chunk): { sent: Chunk; ids: Uint8Array } {
     const { idOf, missing } = this.rules.identity;
+    const required = this.rules.required?.map((pointer) => ({
+      pointer,
+      find: valueFinder(pointer),
+    }));
     const ids = new IdLines();
     const refused: number[] = [];
     const rejected = [...given.rejected];
     for (const [index, record] of linesOf(given.records).entries()) {
       const line = given.lines[index] as number;
+      const lacking = required?.find(({ find }) => !isText(find(record)))?.pointer;
+      if (lacking !== undefined) {
+        refused.push(index);
+        rejected.push({
+          line,
+          code: 'missing_attribute',
+          message: `The event has no text at ${lacking}.`,
+        });
+        continue;
+      }
       const id = idOf(record, line);
       // Two bytes may be its quotes.
       if (id !== undefined && id.length <= MAX_ID_BYTES + 2) {
@@ -152,6 +167,9 @@ export class Share {
     return runs.map((run) => ({ ...origin, ...run }));
   }
 }
+
+const isText = (json: Uint8Array | undefined): boolean =>
+  json !== undefined && kindAt(json) === 'string' && json.length > 2;
 
 function withoutLarge(passed: Validated): Validated {
   if (passed.records.length <= MAX_EVENT_BYTES) return passed;

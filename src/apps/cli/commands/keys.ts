@@ -8,6 +8,7 @@ import { printable, show } from '../terminal.ts';
 interface CreateOptions extends GatewayOptions {
   readonly streams: string[];
   readonly rights?: string[];
+  readonly origins?: string[];
   readonly expires?: string;
   readonly rateLimit?: number;
 }
@@ -32,6 +33,7 @@ export function register(program: Command): void {
       several
     )
     .option('--rights <rights>', `of ${RIGHTS.join(', ')} (default: write)`, several)
+    .option('--origins <origins>', 'make it safe to publish in pages of these origins', several)
     .option('--expires <when>', 'an ISO date or time, or a duration such as 90d')
     .option('--rate-limit <count>', 'requests a minute', wholeNumber(1))
     .action(create);
@@ -56,10 +58,10 @@ export function register(program: Command): void {
 }
 
 async function create(name: string, options: CreateOptions): Promise<void> {
-  const { streams, rights = ['write'], expires, rateLimit } = options;
+  const { streams, rights = ['write'], origins, expires, rateLimit } = options;
   const seconds = secondsIn(expires ?? '');
   const expiresAt = seconds === undefined ? expires : new Date(Date.now() + seconds * 1000);
-  const body = { name, streams, rights, expiresAt, rateLimit };
+  const body = { name, streams, rights, origins, expiresAt, rateLimit };
   showSecret(await new Gateway(options).json('POST', '/keys', body), options);
 }
 
@@ -111,6 +113,7 @@ function lineOf({
   name,
   rights,
   streams,
+  origins,
   expiresAt,
   rateLimit,
   previousExpiresAt,
@@ -120,6 +123,7 @@ function lineOf({
     id,
     name,
     `${rights.join(',')} on ${streams.join(',')}`,
+    origins && `publishable on ${origins.join(',')}`,
     expiresAt && `${isPast(expiresAt) ? 'expired' : 'expires'} ${expiresAt}`,
     rateLimit && `${rateLimit}/min`,
     previousExpiresAt && !isPast(previousExpiresAt) && `old secret until ${previousExpiresAt}`,

@@ -4,6 +4,8 @@ import type { Right } from '../../../operations/access/caller.ts';
 import { OUTCOMES } from '../../../operations/metrics/tally.ts';
 import { ingestEvents } from '../../../pipeline/events/land.ts';
 import { type EventsScope, eventsReceiptSchema } from '../../../pipeline/events/submission.ts';
+import { CLOUDEVENT_RULES, cloudEventMode } from '../../../sources/events/cloudevents.ts';
+import { serveBinaryCloudEvent } from '../cloudevents.ts';
 import { requestIdOf, withPayload } from '../payload.ts';
 import { type Call, type Route, route } from '../route.ts';
 import { streamParam } from '../serve.ts';
@@ -14,7 +16,12 @@ export const eventRoutes: readonly Route[] = [
     path: '/events/{source}/{type}',
     summary: 'Land events, each id once',
     access: 'write',
-    payloadTypes: ['application/x-ndjson', 'application/json'],
+    payloadTypes: [
+      'application/x-ndjson',
+      'application/json',
+      'application/cloudevents+json',
+      'application/cloudevents-batch+json',
+    ],
     query: z.object({
       id: z.string().optional().describe("The request's id, for clients that cannot send a header"),
       firstPosition: z.coerce
@@ -40,8 +47,13 @@ export const eventRoutes: readonly Route[] = [
       const id = requestIdOf(call.query.id, call.c.req.raw.headers);
       const { firstPosition } = call.query;
       const stream = streamParam(call);
+      const sender = call.caller.name;
+      const mode = cloudEventMode(call.c.req.raw.headers);
+      if (mode === 'binary')
+        return serveBinaryCloudEvent(call, { stream, sender }, eventsScope(call));
       return withPayload(call, stream, async (payload) => {
-        const submission = { stream, id, firstPosition, sender: call.caller.name, ...payload };
+        const rules = mode && CLOUDEVENT_RULES;
+        const submission = { stream, id, firstPosition, sender, rules, ...payload };
         return Response.json(await ingestEvents(call.services, submission, eventsScope(call)));
       });
     },

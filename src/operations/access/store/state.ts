@@ -8,7 +8,9 @@ export interface StoredKey {
   readonly id: string;
   readonly name: string;
   readonly streams: readonly string[];
+  /** None for a publishable key, so that a release which knows no `origins` lets it do nothing. */
   readonly rights: readonly Right[];
+  readonly origins?: readonly string[] | undefined;
   readonly expiresAt?: string | undefined;
   /** Requests a minute. */
   readonly rateLimit?: number | undefined;
@@ -21,6 +23,12 @@ export interface StoredKey {
   /** The secret from before the last rotation, while it still works. */
   readonly previous?: { readonly hash: string; readonly expiresAt: string } | undefined;
 }
+
+export const rightsOf = ({ rights, origins }: StoredKey): readonly Right[] =>
+  origins ? ['write'] : rights;
+
+export const patternsOf = ({ streams, origins = [] }: Omit<StoredKey, 'hash'>): number =>
+  streams.length + origins.length;
 
 /** In milliseconds, and infinite for an end that is not set. */
 export const timeOf = (expiresAt?: string): number =>
@@ -71,7 +79,7 @@ export class KeyState {
     this.byId.set(key.id, key);
     this.byHash.set(key.hash, key);
     if (key.previous) this.byHash.set(key.previous.hash, key);
-    this.patternCount += key.streams.length;
+    this.patternCount += patternsOf(key);
   }
 
   #remove(id: string): void {
@@ -80,6 +88,6 @@ export class KeyState {
     this.byId.delete(id);
     this.byHash.delete(key.hash);
     if (key.previous) this.byHash.delete(key.previous.hash);
-    this.patternCount -= key.streams.length;
+    this.patternCount -= patternsOf(key);
   }
 }

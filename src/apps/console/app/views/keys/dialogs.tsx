@@ -64,7 +64,9 @@ export function CreateKey(events: Events): VNode {
       name: fields.get('name'),
       streams: String(fields.get('streams')).match(/[^\s,;]+/g),
       rights: fields.getAll('rights'),
+      origins: String(fields.get('origins')).match(/[^\s,;]+/g),
       expiresAt: fields.get('expiresAt') || undefined,
+      rateLimit: fields.get('rateLimit') ? Number(fields.get('rateLimit')) : undefined,
     });
   return (
     <KeyDialog title="New key" verb="Create" act={create} {...events}>
@@ -97,6 +99,17 @@ export function CreateKey(events: Events): VNode {
           </label>
         ))}
       </fieldset>
+      <label>
+        Origins (optional)
+        <input name="origins" autocomplete="off" placeholder="https://www.example.com" />
+        <small>
+          With origins, the key is safe to publish: it only sends Segment's calls from those pages.
+        </small>
+      </label>
+      <label>
+        Requests a minute (optional)
+        <input type="number" name="rateLimit" min={1} />
+      </label>
       <label>
         Expires (optional)
         <input type="date" name="expiresAt" />

@@ -28,12 +28,19 @@ export function KeysView(): VNode {
     { title: 'Streams', kind: 'prose', cell: ({ streams }) => <code>{streams.join(', ')}</code> },
     {
       title: 'Rights',
-      cell: ({ rights }) =>
-        rights.map((right) => (
-          <Badge key={right} tone={right === 'admin' ? 'info' : 'plain'}>
-            {right}
-          </Badge>
-        )),
+      cell: ({ rights, origins }) =>
+        origins ? (
+          <>
+            <Badge tone="plain">publishable</Badge>
+            <small class="mono">{origins.join(', ')}</small>
+          </>
+        ) : (
+          rights.map((right) => (
+            <Badge key={right} tone={right === 'admin' ? 'info' : 'plain'}>
+              {right}
+            </Badge>
+          ))
+        ),
     },
     { title: 'Created', cell: ({ createdAt }) => <Time at={createdAt} /> },
     { title: 'Expires', cell: ({ expiresAt }) => <Expiry at={expiresAt} /> },
