@@ -16,7 +16,7 @@ import type { Pipeline, Submission } from './submission.ts';
 
 const folderOf = (stream: Stream): string => `system/hashed-ids/${stream}/`;
 
-/** Ends the note of a secret whose hashes are only in quarantine, where no write need look. */
+/** Ends the note of a secret whose hashes are only in quarantine or in segments, where no write need look. */
 const UNREAD = '.unread';
 
 /** For ids that are not sensitive today. A sensitive one does not rely on the cache. */
@@ -35,10 +35,15 @@ export async function storedIdsOf(
   stream: Stream,
   id: string
 ): Promise<string[]> {
+  const seals = await idSealsOf(pipeline, stream);
+  return [...new Set([id, ...seals.map((seal) => hashedId(seal, id))])];
+}
+
+/** Those that the stream's ids may be hashed with. */
+export async function idSealsOf(pipeline: Pipeline, stream: Stream): Promise<Seal[]> {
   const current = redactorOf(pipeline, stream)?.seal;
   const keyIds = [...(await listed(pipeline, stream))].map((name) => name.replace(UNREAD, ''));
-  const seals = [...(current ? [current] : []), ...sealsOf(pipeline, keyIds)];
-  return [...new Set([id, ...seals.map((seal) => hashedId(seal, id))])];
+  return [...(current ? [current] : []), ...sealsOf(pipeline, keyIds)];
 }
 
 /** The form that is taken already, or else the one to take. */
@@ -73,6 +78,15 @@ export async function hashUnreadId(
 ): Promise<string> {
   await createJson(lake, `${folderOf(stream)}${seal.keyId}${UNREAD}.json`, { format: 1 });
   return hashedId(seal, id);
+}
+
+/** Before ids of events are hashed with this seal, so that they are found after a change of secret. */
+export async function noteEventSeal(pipeline: Pipeline, stream: Stream, seal: Seal): Promise<void> {
+  const noted = await notedKeys(pipeline, stream, { isFresh: false });
+  const name = seal.keyId + UNREAD;
+  if (noted.has(name)) return;
+  await createJson(pipeline.lake, `${folderOf(stream)}${name}.json`, { format: 1 });
+  noted.add(name);
 }
 
 /** The id that the payload in a quarantine or spool entry came with, if the entry has it sealed. */

@@ -153,7 +153,7 @@ describe('erasure of an event', () => {
     const { runtime } = await landed();
     const received = runtime.now().toISOString();
     const { erasure } = await start(runtime, 'slow');
-    for (const _ of range(5)) await erasureStep(runtime, erasure);
+    for (const _ of range(6)) await erasureStep(runtime, erasure);
     const { path } = await landSegment(runtime, 2, [{ events: { slow: '1', d: '2' }, received }]);
     await compact(runtime);
     await runErasure(runtime, erasure);

@@ -1,6 +1,6 @@
 import { digestOf } from '../../src/lake/digest.ts';
 import { landingOf } from '../../src/stream/event.ts';
-import { WORDS } from '../../src/stream/events/group.ts';
+import { WORDS } from '../../src/stream/events/fingerprints.ts';
 import { placeOf, segmentName, segmentPath } from '../../src/stream/events/paths.ts';
 import { segmentOf } from '../../src/stream/events/segment.ts';
 import { writeSummary } from '../../src/stream/events/summaries.ts';

@@ -126,22 +126,24 @@ export class RetentionStep {
   }
 
   /**
-   * Until a summary has its fingerprints, only a segment can give a shard its ids back. That takes
-   * an hour at most, so the journal waits, where holding each commit would take a record for each.
+   * Until a summary has its fingerprints, only a segment can give a shard its ids back. That is soon
+   * written, so the journal waits, where holding each commit would take a record for each.
    */
   async #unsummarized({ events }: Commit): Promise<string | undefined> {
-    const { name, rule } = this.task;
+    const { lake, events: shards } = this.runtime;
+    const { name, rule, dryRun } = this.task;
     if (name !== 'raw' || rule.afterDays === undefined) return undefined;
-    for (const event of events) {
-      const place = event.kind === 'payload.landed' && placeOf(event.path);
-      if (!place) continue;
+    const lacking = new Map<string, string>();
+    for (const { path } of events.filter((event) => event.kind === 'payload.landed')) {
+      const place = placeOf(path);
+      if (place === undefined) continue;
       const shard = JSON.stringify(place.shard);
-      const last =
-        this.#summarized.get(shard) ?? (await lastSummarized(this.runtime.lake, place.shard));
+      const last = this.#summarized.get(shard) ?? (await lastSummarized(lake, place.shard));
       this.#summarized.set(shard, last);
-      if (place.number > last) return "the summary of its events' ids";
+      if (place.number > last) lacking.set(shard, path);
     }
-    return undefined;
+    if (!dryRun) await pMap(lacking.values(), (path) => shards.summarize(path), AT_ONCE);
+    return lacking.size > 0 ? "the summary of its events' ids" : undefined;
   }
 
   /** Deletes what is due of these events, and gives those that are held. */

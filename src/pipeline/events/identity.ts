@@ -11,6 +11,7 @@ import {
   valueFinder,
 } from '../../canonical/walk.ts';
 import { digestOf, sha256 } from '../../lake/digest.ts';
+import { MAX_ID_BYTES } from '../../lake/paths.ts';
 import { keyReader } from '../key.ts';
 import type { EventRules } from './rules.ts';
 
@@ -72,6 +73,12 @@ function idFinder(pointer: string): (record: Uint8Array) => Id | undefined {
     if (value?.[0] === QUOTE) return value.length > 2 ? value : undefined;
     return value && kindAt(value) === 'number' ? textOf(value) : undefined;
   };
+}
+
+/** For an id that someone asks for. It may hold any character, since it comes from JSON. */
+export function checkEventId(id: string): string {
+  if (id !== '' && id.length <= MAX_ID_BYTES + 2) return id;
+  throw new LakegateError('invalid_id', `An id is 1 to ${MAX_ID_BYTES} bytes of UTF-8.`);
 }
 
 export const textOfId = (id: Id): string => (typeof id === 'string' ? id : textOf(id));

@@ -7,6 +7,7 @@ import { windowMsOf } from '../../operations/config/settings/events.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { discreetMessage, sealOfSource } from '../redaction/index.ts';
 import { type Rejection, requestRules } from '../steps.ts';
+import { noteEventSeal } from '../stored-id.ts';
 import type { Pipeline } from '../submission.ts';
 import { identityOf } from './identity.ts';
 import { Rejects } from './rejects.ts';
@@ -117,6 +118,7 @@ export class Intake {
     } = submission;
     const pinned = submission.contractVersion;
     const rules = await requestRules(pipeline, stream, { pinned, background: scope.background });
+    if (rules.redactor) await noteEventSeal(pipeline, stream, rules.redactor.seal);
     const settings = settingsOf(pipeline.config, stream).events;
     const rule = fixed.id ?? settings?.id;
     if (rule === undefined) this.byPosition ??= { windowDays: windowMsOf(settings) / DAY_MS };

@@ -3,14 +3,22 @@ import { linesOf } from '../../canonical/bytes.ts';
 import { kindAt, textOf, valueFinder } from '../../canonical/walk.ts';
 import type { Chunk } from '../../formats/chunk.ts';
 
-/** A chunk's records by the text at a pointer. Those that have none are under the empty text. */
-export function byType({ records, lines }: Chunk, pointer: string): [type: string, Chunk][] {
+/** Gives the text at a pointer, or the empty text for a record that has none. */
+export function typeFinder(pointer: string): (record: Uint8Array) => string {
   const find = valueFinder(pointer);
+  return (record) => {
+    const value = find(record);
+    return value && ['string', 'number'].includes(kindAt(value)) ? textOf(value) : '';
+  };
+}
+
+/** A chunk's records by their type. */
+export function byType({ records, lines }: Chunk, pointer: string): [type: string, Chunk][] {
+  const typeOf = typeFinder(pointer);
   const types = new Map<string, { pieces: Uint8Array[]; lines: number[] }>();
   let start = 0;
   linesOf(records).forEach((record, index) => {
-    const value = find(record);
-    const type = value && ['string', 'number'].includes(kindAt(value)) ? textOf(value) : '';
+    const type = typeOf(record);
     const own = types.get(type) ?? { pieces: [], lines: [] };
     own.pieces.push(records.subarray(start, start + record.length + 1));
     own.lines.push(lines[index] as number);

@@ -5,6 +5,7 @@ import type { Lake } from '../../lake/lake.ts';
 import { everyItem } from '../../lake/pages.ts';
 import { nameOf } from '../../lake/paths.ts';
 import type { Stream } from '../../lake/stream.ts';
+import { rejectedMessage } from '../events/excerpt.ts';
 import { mayHoldId, redactorOf, sealOfSource } from '../redaction/index.ts';
 import type { Rejection } from '../steps.ts';
 import { hashUnreadId } from '../stored-id.ts';
@@ -45,7 +46,7 @@ export function quarantineEvents(
   rejected: readonly Rejection[]
 ): Promise<string> {
   const first = rejected[0] as Rejection;
-  const message = `Events rejected: ${rejected.length}. On line ${first.line} as sent: ${first.message}`;
+  const message = rejectedMessage(rejected.length, first);
   return keep(pipeline, excerpt, first.code, { message, causes: [...rejected] });
 }
 

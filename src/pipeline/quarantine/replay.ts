@@ -2,10 +2,10 @@ import pMap from 'p-map';
 import * as z from 'zod';
 import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { claim, withMemory } from '../../base/memory.ts';
-import { sha256 } from '../../lake/digest.ts';
 import { BlobArchived } from '../../lake/errors.ts';
 import { parseStream } from '../../lake/stream.ts';
 import { segmentsFolder } from '../../stream/events/paths.ts';
+import { nonceOf } from '../events/excerpt.ts';
 import { admitEvents } from '../events/land.ts';
 import type { KeptEvents } from '../events/rules.ts';
 import type { EventsScope } from '../events/submission.ts';
@@ -113,8 +113,7 @@ async function readmitEvents(
   options: ReplayOptions
 ): Promise<Omit<Outcome, 'entry'> & { path: string }> {
   const { rules, hasId, isExcerpt, firstPosition } = events;
-  // Fixed by the entry, so that events with no id land once however often this is tried.
-  const nonce = sha256(entry.path).slice(0, 32);
+  const nonce = nonceOf(entry.path);
   const submission = {
     ...sent,
     id: hasId ? sent.id : undefined,

@@ -33,8 +33,9 @@ async function erase(stream: string, id: string, options: Options): Promise<void
     ({ phase }) => phase === 'done',
     ({ error }) => error && printable(`${error} (erasure ${erasure})`)
   );
-  const { blobs, batches, events = [], zoneRows, sinkRecords, spooled } = record;
-  const isFound = blobs.length + events.length + zoneRows + sinkRecords + spooled > 0;
+  const { blobs, batches, events = [], rejected = [], zoneRows, sinkRecords, spooled } = record;
+  const isFound =
+    blobs.length + events.length + rejected.length + zoneRows + sinkRecords + spooled > 0;
   if (!isFound) process.exitCode = EXIT_FOUND;
   if (options.json) return console.log(JSON.stringify(record));
   if (!isFound) return console.log(`${stream} holds nothing under this id.`);
@@ -42,6 +43,7 @@ async function erase(stream: string, id: string, options: Options): Promise<void
   for (const batch of batches) console.log(`  batch ${batch}`);
   for (const blob of blobs) console.log(`  ${printable(blob.path)}`);
   for (const { path, ordinal } of events) console.log(`  event ${ordinal} of ${printable(path)}`);
+  for (const path of rejected) console.log(`  a rejected event in ${printable(path)}`);
   console.log(`  rows in the table: ${zoneRows}`);
   console.log(`  records in sinks: ${sinkRecords}`);
   if (spooled > 0) console.log(`  webhooks in the spool: ${spooled}`);

@@ -8,14 +8,13 @@ import { digestOf } from '../../../lake/digest.ts';
 import { BlobChanged } from '../../../lake/errors.ts';
 import type { BlobInfo, Lake, Page } from '../../../lake/lake.ts';
 import { nextBlobs, resumeListing } from '../../../lake/pages.ts';
-import { CLOCK_SKEW_MS } from '../../../stream/commits.ts';
 import { isSegment, segmentsFolder } from '../../../stream/events/paths.ts';
 import { eventsIn, idsIn, indexOf, withoutEvents } from '../../../stream/events/segment.ts';
 import { type Segment, withSegment } from '../../records/segments.ts';
 import { AT_ONCE } from '../blobs.ts';
 import type { EventPlace } from '../shapes.ts';
 import type { Phase } from './record.ts';
-import { withPlaces } from './scope.ts';
+import { lastEventTime, withPlaces } from './scope.ts';
 
 const SEGMENTS_A_STEP = 500;
 const BYTES_A_STEP = 64 * MIB;
@@ -23,10 +22,9 @@ const BYTES_A_STEP = 64 * MIB;
 const COPIES_WHILE_REWRITTEN = 3;
 
 export const findEvents: Phase = async ({ lake }, record) => {
-  const { stream, place, upTo = '' } = record;
+  const { stream, place } = record;
   const ids = new Set(record.ids);
-  // The isolate that received an event may have a clock that is ahead.
-  const last = Date.parse(upTo) + CLOCK_SKEW_MS;
+  const last = lastEventTime(record);
   const placesIn = ({ path, bytes }: Segment): EventPlace[] => {
     if (!idsIn(indexOf(bytes)).some((id) => id !== undefined && ids.has(id))) return [];
     return eventsIn(bytes)

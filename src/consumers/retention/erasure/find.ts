@@ -101,7 +101,7 @@ export async function findReturned(runtime: Runtime, record: ErasureRecord): Pro
   for (const { id } of children) found.push(...(await blobsOfBatch(lake, stream, id)));
   const known = new Set(record.blobs.map(({ path, etag }) => path + etag));
   const returned = found.filter(({ path, etag }) => !known.has(path + etag)).map(audited);
-  if (returned.length + children.length === 0) return { phase: 'events' };
+  if (returned.length + children.length === 0) return { phase: 'rejected' };
   return {
     ids: [...new Set([...record.ids, ...ids])],
     batches: [...record.batches, ...children.map(({ id }) => id)],

@@ -3,9 +3,11 @@ import { createJson, readJson } from '../../../lake/json-blob.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import { checkId } from '../../../lake/paths.ts';
 import { parseStream, type Stream } from '../../../lake/stream.ts';
+import { checkEventId } from '../../../pipeline/events/identity.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { isAtRest } from '../../../sources/batches/batch.ts';
 import { countdown, readBatch } from '../../../sources/batches/log.ts';
+import { layoutPath } from '../../../stream/events/layout.ts';
 import { auditFolder } from '../audit.ts';
 import { blobsUnder } from '../blobs.ts';
 import type { Erasure } from '../shapes.ts';
@@ -20,6 +22,8 @@ export interface PhaseCursor {
   readonly removed?: number;
   /** The marks of the replays that may have read a blob before it was removed. */
   readonly replays?: readonly string[];
+  /** This pass through the quarantine has found the event. */
+  readonly hasFound?: boolean;
   /** The table is dealt with, and the files that its upgrade set aside are next. */
   readonly isAside?: boolean;
   /** In a dry run, the last of the table's files that was counted. */
@@ -58,7 +62,8 @@ export async function startErasure(
   request: Pick<ErasureRecord, 'stream' | 'id' | 'by' | 'dryRun'>
 ): Promise<ErasureRecord> {
   const { lake } = runtime;
-  const batch = await readBatch(lake, checkId(request.id));
+  const hasEvents = (await lake.head(layoutPath(request.stream))) !== undefined;
+  const batch = await readBatch(lake, (hasEvents ? checkEventId : checkId)(request.id));
   if (batch?.stream === request.stream && !isAtRest(batch)) {
     throw new LakegateError('batch_not_ready', `Erase batch ${batch.id} when it has ended.`);
   }

@@ -11,7 +11,7 @@ const BLOBS_A_STEP = 1000;
 /** Ends only when a look at the lake, made with no replay under way, has found nothing more. */
 export const removeFound: Phase = async (runtime, record) => {
   const { removed = 0, replays } = record.place;
-  if (record.dryRun) return { phase: 'events' };
+  if (record.dryRun) return { phase: 'rejected' };
   if (removed === 0) for (const id of record.batches) await emptyBatch(runtime, id);
   const end = removed + BLOBS_A_STEP;
   await removeBlobs(runtime.lake, record.blobs.slice(removed, end));

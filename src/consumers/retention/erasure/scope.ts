@@ -1,5 +1,6 @@
 import { rawPath } from '../../../lake/paths.ts';
 import type { Stream } from '../../../lake/stream.ts';
+import { CLOCK_SKEW_MS } from '../../../stream/commits.ts';
 import { isSegment } from '../../../stream/events/paths.ts';
 import type { Erasure, EventPlace } from '../shapes.ts';
 
@@ -15,6 +16,9 @@ export function ownersIn(stream: Stream, { ids, batches }: Scope): string[] {
   const folders = batches.map((id) => `raw/${stream}/${id}`);
   return [...ids.flatMap((id) => rawPathsOf(stream, id)), ...folders];
 }
+
+/** The isolate that received an event may have a clock that is ahead. */
+export const lastEventTime = ({ upTo = '' }: Scope): number => Date.parse(upTo) + CLOCK_SKEW_MS;
 
 const isAt = (a: EventPlace, b: EventPlace): boolean =>
   a.path === b.path && a.ordinal === b.ordinal;

@@ -7,6 +7,7 @@ import { findEvents, rewriteSegments } from './events.ts';
 import { findBatches, findBlobs } from './find.ts';
 import type { Change, Phase } from './record.ts';
 import { type ErasureRecord, markPath, readErasure, recordPath } from './record.ts';
+import { eraseRejected } from './rejected.ts';
 import { removeFound } from './remove.ts';
 import { eraseInTable } from './table.ts';
 
@@ -16,6 +17,7 @@ const PHASES: Record<Exclude<ErasureRecord['phase'], 'done'>, Phase> = {
   batches: findBatches,
   find: findBlobs,
   blobs: removeFound,
+  rejected: eraseRejected,
   events: findEvents,
   segments: rewriteSegments,
   zone: eraseInTable,
