@@ -21,6 +21,7 @@ describe.skipIf(!hasChromium)("the console's views", () => {
       streams: {
         'shop/orders': { key: 'id' },
         'erp/*': { contract },
+        'app/clicks': { key: 'user', events: { id: '/id' } },
         'vendor/stock': { supersede: true },
       },
     };
@@ -46,6 +47,28 @@ describe.skipIf(!hasChromium)("the console's views", () => {
     expect((await texts('.line')).join('\n')).toBe(stored.trimEnd());
     const [saved] = await Promise.all([tab.page.waitForEvent('download'), tab.click('Download')]);
     expect(Buffer.concat(await (await saved.createReadStream()).toArray()).toString()).toBe(stored);
+  });
+
+  test('an event is found by its id, in its segment and in its history', async () => {
+    const first = '{"id":"<b>a/é","n":9007199254740993,"user":"u"}';
+    const body = `${first}\n{"id":"b","n":0.1000000000000000055511,"user":"u"}`;
+    const headers = { 'content-type': 'application/x-ndjson' };
+    await gateway.fetch('/events/app/clicks', { method: 'POST', headers, body });
+    await tab.visit('payloads', { stream: 'app/clicks' });
+    await tab.sees('2 events');
+    await tab.page.getByLabel('Find by id').fill('<b>a');
+    await tab.sees('No id starts like this');
+    await tab.page.getByLabel('Find by id').fill('<b>a/é');
+    await shows('tbody a').toEqual(['<b>a/é']);
+    await tab.follow('<b>a/é');
+    await shows('.line').toEqual([first]);
+    await tab.follow('events/1-0-000000000001.ndjson.gz');
+    await shows('tbody a').toEqual(['<b>a/é', 'b']);
+
+    await tab.visit('history', { stream: 'app/clicks', key: 'u' });
+    await shows('ins mark').toContain('0.1000000000000000055511');
+    await tab.follow('b');
+    await tab.sees('Segment');
   });
 
   test('two payloads are compared, with their numbers exact', async () => {

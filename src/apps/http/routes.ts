@@ -17,6 +17,7 @@ import { retentionRoutes } from './routes/retention.ts';
 import { segmentRoutes } from './routes/segment-api.ts';
 import { sinkRoutes } from './routes/sinks.ts';
 import { statusRoutes } from './routes/status.ts';
+import { storedEventRoutes } from './routes/stored-events.ts';
 import { tableRoutes } from './routes/tables.ts';
 import { uploadRoutes } from './routes/uploads.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
@@ -30,6 +31,7 @@ export const routes: readonly Route[] = [
   ...batchRoutes,
   ...correctionRoutes,
   ...objectRoutes,
+  ...storedEventRoutes,
   ...quarantineRoutes,
   ...registryRoutes,
   ...contractFileRoutes,

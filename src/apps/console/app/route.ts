@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
+import { isSegment } from '../../../stream/events/paths.ts';
 import { withQuery } from './api/client.ts';
 
 export type Params = Readonly<Record<string, string | undefined>>;
@@ -14,6 +15,10 @@ export interface ViewProps {
 }
 
 export const linkTo = (view: string, params?: Params): string => withQuery(`#/${view}`, params);
+
+/** To an event, or else to the payload or the batch's part that holds the record. */
+export const linkToRecord = (path: string, id: string): string =>
+  isSegment(path) ? linkTo('event', { path, id }) : linkTo('payload', { path });
 
 function current(): Route {
   const [, view = '', query] = /^#?\/?([^?]*)\??(.*)$/.exec(location.hash) ?? [];

@@ -26,6 +26,7 @@ import { DeadLettersView } from './views/deliveries/dead-letters.tsx';
 import { DeliveriesView } from './views/deliveries/list.tsx';
 import { KeysView } from './views/keys/list.tsx';
 import { CompareView } from './views/payloads/compare.tsx';
+import { EventView } from './views/payloads/events.tsx';
 import { HistoryView } from './views/payloads/history.tsx';
 import { PayloadsView } from './views/payloads/list.tsx';
 import { PayloadView } from './views/payloads/payload.tsx';
@@ -67,6 +68,7 @@ export const SECTIONS: readonly Section[] = [
     views: {
       payloads: PayloadsView,
       payload: PayloadView,
+      event: EventView,
       compare: CompareView,
       history: HistoryView,
     },

@@ -9,6 +9,7 @@ export interface StoredObject {
   readonly key?: string;
   readonly contract?: string;
   readonly violates?: string;
+  readonly events?: number;
 }
 
 /** The path inside its stream's folder. */

@@ -54,3 +54,13 @@ export type TableDescription = TableLayout & {
     readonly latest: readonly { readonly path: string; readonly reason: string }[];
   };
 };
+
+/** An item of `GET /events/{source}/{type}`. */
+export interface ListedEvent {
+  readonly id: string;
+  readonly ordinal: number;
+  readonly size: number;
+  readonly received: string;
+  readonly key: string;
+  readonly contract?: string | undefined;
+}

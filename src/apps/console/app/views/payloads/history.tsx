@@ -2,10 +2,13 @@ import { History } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { HistoryPage, Version } from '../../../../../consumers/diff/answers.ts';
+import { isSegment } from '../../../../../stream/events/paths.ts';
 import { get, under, withQuery } from '../../api/client.ts';
 import { diffStored, diffTexts, type Text } from '../../api/diff.ts';
+import { eventRoute, readEvent } from '../../api/events.ts';
 import { useLoad } from '../../api/load.ts';
-import { linkTo, linkWith, refine, type ViewProps } from '../../route.ts';
+import { streamOfPath } from '../../api/streams.ts';
+import { linkTo, linkToRecord, linkWith, refine, type ViewProps } from '../../route.ts';
 import { Differences } from '../../text/differences.tsx';
 import { readText } from '../../text/stored.tsx';
 import { Button, SearchBox } from '../../ui/controls.tsx';
@@ -61,10 +64,10 @@ function Versions({ page: { versions, cursor, complete } }: { page: HistoryPage 
       kind: 'fill',
       cell: ({ id, path, line }) => (
         <>
-          <a class="mono" href={linkTo('payload', { path })}>
+          <a class="mono" href={linkToRecord(path, id)}>
             <PayloadId id={id} />
           </a>
-          {line && <span class="faint"> line {count(line)}</span>}
+          {line && !isSegment(path) && <span class="faint"> line {count(line)}</span>}
         </>
       ),
     },
@@ -115,7 +118,11 @@ function Step({ from, to }: { from: Version; to: Version }): VNode {
   return <Differences from={difference} titles={[exactTime(from.time), exactTime(to.time)]} />;
 }
 
-async function recordOf({ path, line }: Version, signal: AbortSignal): Promise<Text> {
+async function recordOf({ id, path, line }: Version, signal: AbortSignal): Promise<Text> {
+  if (isSegment(path)) {
+    const { json } = await readEvent(eventRoute(streamOfPath(path), id, path), signal);
+    return { text: json, contentType: 'application/json' };
+  }
   const whole = (await readText(under('/objects', path), signal)) ?? '';
   const text = line ? (whole.split('\n', line)[line - 1] ?? '') : whole;
   return { text, contentType: path.endsWith('.yaml') ? 'application/yaml' : 'application/json' };

@@ -2,6 +2,8 @@ import { GitCompareArrows, SearchX } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { withQuery } from '../../api/client.ts';
+import { findEvent } from '../../api/events.ts';
+import { useLoad } from '../../api/load.ts';
 import { nameOfPath, namePrefix, type StoredObject } from '../../api/objects.ts';
 import { usePages } from '../../api/pages.ts';
 import { useStreams } from '../../api/streams.ts';
@@ -9,10 +11,11 @@ import { linkTo, refine, type ViewProps } from '../../route.ts';
 import { Button, SearchBox } from '../../ui/controls.tsx';
 import { Card, Heading } from '../../ui/layout.tsx';
 import { PayloadId } from '../../ui/payload-id.tsx';
-import { Empty, Loaded } from '../../ui/states.tsx';
+import { Empty, Failure, Loaded } from '../../ui/states.tsx';
 import { StreamPicker } from '../../ui/stream-picker.tsx';
-import { type Column, PagedTable } from '../../ui/table.tsx';
-import { Badge, None, size, Time } from '../../ui/values.tsx';
+import { type Column, PagedTable, Table } from '../../ui/table.tsx';
+import { Badge, counted, None, size, Time } from '../../ui/values.tsx';
+import { eventColumns } from './events.tsx';
 
 const PAGE_SIZE = 50;
 
@@ -26,7 +29,14 @@ const COLUMNS: Column<StoredObject>[] = [
       </a>
     ),
   },
-  { title: 'Format', cell: ({ path }) => <Badge>{/\.(\w+)$/.exec(path)?.[1] ?? 'file'}</Badge> },
+  {
+    title: 'Format',
+    cell: ({ path, events }) => (
+      <Badge>
+        {events === undefined ? (/\.(\w+)$/.exec(path)?.[1] ?? 'file') : counted(events, 'event')}
+      </Badge>
+    ),
+  },
   {
     title: 'Contract',
     cell: ({ contract, violates }) =>
@@ -104,22 +114,33 @@ function Listing({ stream, id, picked, onToggle }: ListingProps): VNode {
   const tick: Column<StoredObject> = {
     title: 'Compare',
     kind: 'control',
-    cell: (item) => (
-      <input
-        type="checkbox"
-        aria-label={`Compare ${item.id ?? item.path}`}
-        checked={picked.includes(item.path)}
-        onChange={() => onToggle(item.path)}
-      />
-    ),
+    cell: (item) =>
+      item.events === undefined && (
+        <input
+          type="checkbox"
+          aria-label={`Compare ${item.id ?? item.path}`}
+          checked={picked.includes(item.path)}
+          onChange={() => onToggle(item.path)}
+        />
+      ),
   };
-  const empty = id ? (
-    <Empty icon={SearchX} title="No id starts like this">
-      Letter case matters. A payload that was refused is in{' '}
-      <a href={linkTo('quarantine', { stream })}>quarantine</a>.
-    </Empty>
-  ) : (
-    <Empty title="Nothing has landed in this stream" />
+  const event = useLoad(`${stream} ${id}`, (signal) => findEvent(stream, id, signal));
+  const empty =
+    event.isBusy || event.value ? null : id ? (
+      <Empty icon={SearchX} title="No id starts like this">
+        Letter case matters, and an event is found only by its whole id. A payload that was refused
+        is in <a href={linkTo('quarantine', { stream })}>quarantine</a>.
+      </Empty>
+    ) : (
+      <Empty title="Nothing has landed in this stream" />
+    );
+  return (
+    <>
+      <Failure error={event.error} retry={event.reload} />
+      {event.value && (
+        <Table rows={[event.value]} columns={eventColumns(event.value.path)} empty={null} />
+      )}
+      <PagedTable pages={pages} columns={[tick, ...COLUMNS]} empty={empty} />
+    </>
   );
-  return <PagedTable pages={pages} columns={[tick, ...COLUMNS]} empty={empty} />;
 }

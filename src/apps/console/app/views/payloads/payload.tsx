@@ -1,5 +1,6 @@
 import { GitCompareArrows } from 'lucide-preact';
 import type { VNode } from 'preact';
+import { isSegment } from '../../../../../stream/events/paths.ts';
 import { get, under, withQuery } from '../../api/client.ts';
 import { useLoad } from '../../api/load.ts';
 import { nameOfPath, type StoredObject } from '../../api/objects.ts';
@@ -12,12 +13,12 @@ import { DownloadButton } from '../../ui/controls.tsx';
 import { Card, Facts, Heading } from '../../ui/layout.tsx';
 import { PayloadId } from '../../ui/payload-id.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { Badge, Copyable, exactTime, size } from '../../ui/values.tsx';
+import { Badge, Copyable, count, exactTime, size } from '../../ui/values.tsx';
+import { SegmentEvents } from './events.tsx';
 
 export function PayloadView({ params: { path = '' } }: ViewProps): VNode {
   const stream = streamOfPath(path);
   const route = under('/objects', path);
-  const text = useLoad(path, (signal) => readText(route, signal));
   const { value: item } = useLoad(path, async (signal) => {
     const { items } = await get<Page<StoredObject>>(
       withQuery('/objects', { prefix: path, limit: 1 }),
@@ -27,10 +28,12 @@ export function PayloadView({ params: { path = '' } }: ViewProps): VNode {
   });
   const actions = (
     <>
-      <a class="button" href={linkTo('payloads', { stream, from: path })}>
-        <GitCompareArrows size={14} />
-        Compare with…
-      </a>
+      {!isSegment(path) && (
+        <a class="button" href={linkTo('payloads', { stream, from: path })}>
+          <GitCompareArrows size={14} />
+          Compare with…
+        </a>
+      )}
       <DownloadButton from={route} name={nameOfPath(path)} />
     </>
   );
@@ -47,6 +50,7 @@ export function PayloadView({ params: { path = '' } }: ViewProps): VNode {
             of={{
               Received: exactTime(item.received ?? item.modified),
               Sender: item.key,
+              'Events written': item.events && count(item.events),
               Size: size(item.size),
               Contract: item.violates ? (
                 <Badge tone="warn">breaks {item.violates}</Badge>
@@ -59,11 +63,16 @@ export function PayloadView({ params: { path = '' } }: ViewProps): VNode {
           />
         </Card>
       )}
-      <Card>
-        <Loaded from={text}>
-          {(value) => (value === null ? <NotText /> : <TextViewer text={value} label="Payload" />)}
-        </Loaded>
-      </Card>
+      <Card>{isSegment(path) ? <SegmentEvents path={path} /> : <Content route={route} />}</Card>
     </>
+  );
+}
+
+function Content({ route }: { route: string }): VNode {
+  const text = useLoad(route, (signal) => readText(route, signal));
+  return (
+    <Loaded from={text}>
+      {(value) => (value === null ? <NotText /> : <TextViewer text={value} label="Payload" />)}
+    </Loaded>
   );
 }

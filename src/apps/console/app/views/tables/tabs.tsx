@@ -15,7 +15,7 @@ import { get, under } from '../../api/client.ts';
 import { useLoad } from '../../api/load.ts';
 import type { Page } from '../../api/pages.ts';
 import type { TableDescription } from '../../api/shapes.ts';
-import { linkTo, refine } from '../../route.ts';
+import { linkToRecord, refine } from '../../route.ts';
 import { highlighted, revealed } from '../../text/highlight.tsx';
 import { Card, Tabs } from '../../ui/layout.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
@@ -114,7 +114,7 @@ const ROW_COLUMNS: Column<RowPreview>[] = [
   {
     title: 'Id',
     cell: ({ id, path }) => (
-      <a class="short" href={linkTo('payload', { path })}>
+      <a class="short" href={linkToRecord(path, id)}>
         {revealed(id)}
       </a>
     ),
