@@ -7,6 +7,8 @@ import { type DecodeContext, decode } from '../../../formats/decode.ts';
 import { isTabular } from '../../../formats/decoded.ts';
 import { literalPrefix, matchesStream, type Stream } from '../../../lake/stream.ts';
 import type { Config } from '../../../operations/config/schema.ts';
+import { isSegment, placeOf } from '../../../stream/events/paths.ts';
+import { eventsIn } from '../../../stream/events/segment.ts';
 import { contextsFor, type FmtOptions } from '../fmt/options.ts';
 import type { Gateway } from '../gateway.ts';
 import { Origins } from './origin.ts';
@@ -43,14 +45,18 @@ interface Listed {
   readonly size: number;
   readonly modified: string;
   readonly received?: string;
+  readonly events?: number;
 }
 
 const PAGE_SIZE = 1000;
 const CONCURRENT_READS = 6;
+/** A listing tells only the compressed size of a segment. */
+const USUAL_INFLATION = 5;
 /** Of a batch's folder, only the parts are payloads. */
 const PAYLOAD_PATH = /^raw\/([^/]+\/[^/]+)\/(?:[^/]+\.(?:json|yaml)|.+\.ndjson)$/;
 
-const streamOf = (path: string): string | undefined => PAYLOAD_PATH.exec(path)?.[1];
+const streamOf = (path: string): string | undefined =>
+  placeOf(path)?.shard.stream ?? PAYLOAD_PATH.exec(path)?.[1];
 
 /** `modified` counts whole seconds only. */
 const timeOf = ({ received, modified }: Listed): number => Date.parse(received ?? modified);
@@ -69,25 +75,34 @@ export async function latestPayloads(
   let listed = 0;
   for await (const item of gateway.items<Listed>('/objects', query, maxListed)) {
     listed++;
-    const stream = streamOf(item.path);
+    const stream = item.events !== 0 && streamOf(item.path);
     if (stream && matchesStream(streams, stream) && covers(stream)) kept.push(item);
     if (kept.length > count + PAGE_SIZE) kept = latestOf(kept);
   }
   const origins = new Origins(gateway, config, contextOf(''));
-  const read = async ({ path }: Listed): Promise<Payload> => ({
-    ...(await payloadOf(path, await gateway.object(path), contextOf(path))),
-    table: await origins.tableOf(path, streamOf(path) as Stream),
-  });
+  const read = async ({ path }: Listed): Promise<Payload> => {
+    const bytes = await gateway.object(path);
+    if (isSegment(path)) return eventsOf(path, bytes);
+    const payload = await payloadOf(path, bytes, contextOf(path));
+    return { ...payload, table: await origins.tableOf(path, streamOf(path) as Stream) };
+  };
   const chosen = within(maxBytes, latestOf(kept));
   const payloads = pMapIterable(chosen, read, { concurrency: CONCURRENT_READS });
   return { payloads, isPartial: listed === maxListed };
+}
+
+function eventsOf(path: string, segment: Uint8Array): Payload {
+  const events = eventsIn(segment);
+  const lineFeed = Buffer.from('\n');
+  const records = Buffer.concat(events.flatMap(({ json }) => [json, lineFeed]));
+  return { path, records, lines: events.map((_, index) => index + 1) };
 }
 
 function* within(maxBytes: number, items: readonly Listed[]): Generator<Listed> {
   let bytes = 0;
   for (const item of items) {
     if (bytes >= maxBytes) return;
-    bytes += item.size;
+    bytes += item.size * (isSegment(item.path) ? USUAL_INFLATION : 1);
     yield item;
   }
 }
