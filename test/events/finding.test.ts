@@ -174,10 +174,10 @@ describe('erasure', () => {
 
   test("finds a rejected event by its request's id and its position, sealed or not", async () => {
     for (const runtime of [fresh({}), fresh(SENSITIVE)]) {
-      await send(runtime, ['{"one', { id: 1 }, '{"three'], { id: 'r' });
-      await erase(runtime, 'r:3');
+      await send(runtime, ['{"one', { id: 1 }, '{"three'], { id: 'r', firstPosition: 11 });
+      await erase(runtime, 'r:13');
       expect(await keptLines(runtime)).toEqual(['{"one\n\n\n']);
-      expect((await erase(runtime, 'r:2')).events).toHaveLength(1);
+      expect((await erase(runtime, 'r:12')).events).toHaveLength(1);
     }
   });
 

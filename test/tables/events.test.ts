@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { openPiece } from '../../src/consumers/records/read.ts';
 import { inLake } from '../../src/consumers/tables/files.ts';
 import { requestRebuild } from '../../src/consumers/tables/requests.ts';
+import { restored } from '../../src/consumers/tables/steps/restore.ts';
 import { readTable } from '../../src/consumers/tables/table.ts';
 import { fresh, reconcile } from '../retention/support.ts';
 import { STREAM } from '../support/batches.ts';
@@ -86,4 +87,15 @@ test('a rebuild adds the events that the table has lost, and no others', async (
   await finishSteps(runtime);
   expect((await liveRows(lake)).map(({ id }) => id).sort()).toEqual(['a', 'b', 'c', 'd']);
   expect((await reconcile(runtime)).findings).toEqual([]);
+});
+
+test("a rebuild takes each event's record and facts back from its segment", async () => {
+  const runtime = fresh();
+  await landSegment(runtime, 1, [{ events: { a: '1' } }, { events: { b: '2', c: '3' } }]);
+  await compact(runtime);
+  const rows = await liveRows(runtime.lake);
+  const altered = rows.slice(1).map((row) => ({ ...row, id: 'other', json: Buffer.from('0') }));
+  const mended = await restored(runtime, altered);
+  const asText = (row) => ({ ...row, json: `${Buffer.from(row.json)}` });
+  expect(mended.map(asText)).toEqual(rows.slice(1).map(asText));
 });
