@@ -14,6 +14,7 @@ import { parseSasUrl } from '../src/lake/credentials/urls.ts';
 import type { BlobInfo, Lake } from '../src/lake/lake.ts';
 import { everyItem } from '../src/lake/pages.ts';
 import { corpusFiles } from '../test/support/corpus.ts';
+import { NO_FLUENT_BIT } from './support/fluent-bit.ts';
 import { generated, order } from './support/kernel-inputs.ts';
 import { formatSize, markdownTable } from './support/measure.ts';
 import {
@@ -132,8 +133,7 @@ try {
   ]);
   const inLake = ['In the lake after the last 2xx', `${LATER_SECONDS} s later`];
   console.log(markdownTable([...header, 'A 2xx means', ...inLake], rows));
-  if (fluentBits.length === 0)
-    console.log('\nFluent Bit is left out: `fluent-bit` is not on the PATH.');
+  if (fluentBits.length === 0) console.log(`\n${NO_FLUENT_BIT}`);
 } finally {
   await child.stop();
 }

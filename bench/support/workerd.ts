@@ -1,5 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { Agent, request } from 'node:http';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
@@ -9,21 +8,9 @@ import { containerSasUrl, startAzurite } from '../../src/apps/cli/dev/azurite.ts
 import { SERVICE_VERSION } from '../../src/lake/sas.ts';
 import { startProxy } from '../../test/support/proxy.ts';
 import { runWorker, startWorker, type WorkerOptions } from '../../test/support/worker.ts';
+import { ADMIN_KEY, type Measured, measuredServer } from './server.ts';
 
-// Reads workerd's CPU time and memory from /proc, so these benchmarks run on Linux only.
-
-export const ADMIN_KEY = 'bench-admin-key';
-
-type Headers = Record<string, string>;
-
-export interface Measured {
-  /** Gives the answer's status. */
-  post(path: string, body: Uint8Array | string, headers?: Headers): Promise<number>;
-  readonly url: string;
-  cpuMs(): number;
-  memoryMb(field: 'VmRSS' | 'VmHWM'): number;
-  stop(): Promise<void>;
-}
+export { ADMIN_KEY, type Measured };
 
 /** With the headers that Azure documents for Put Blob. */
 const CREATED = {
@@ -117,34 +104,7 @@ async function measured(start: (direct: object) => Promise<Started>): Promise<Me
   });
   const url = (await runtime.unsafeGetDirectURL()).origin;
   const pid = workerdPids().find((each) => !before.includes(each));
-  const proc = (file: string): string => readFileSync(`/proc/${pid}/${file}`, 'utf8');
-  const agent = new Agent({ keepAlive: true });
-  return {
-    url,
-    post: (path, body, headers) =>
-      new Promise((resolve, reject) => {
-        const all = {
-          authorization: `Bearer ${ADMIN_KEY}`,
-          'content-type': 'application/json',
-          'x-request-id': crypto.randomUUID(),
-          ...headers,
-        };
-        request(url + path, { method: 'POST', agent, headers: all }, (answer) =>
-          answer.resume().on('end', () => resolve(answer.statusCode ?? 0))
-        )
-          .on('error', reject)
-          .end(body);
-      }),
-    cpuMs: () =>
-      readdirSync(`/proc/${pid}/task`)
-        .map((task) => Number.parseInt(proc(`task/${task}/schedstat`), 10) / 1e6)
-        .reduce((sum, ms) => sum + ms),
-    memoryMb: (field) => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(proc('status'))?.[1]) / 1024,
-    stop: () => {
-      agent.destroy();
-      return stop();
-    },
-  };
+  return measuredServer(url, Number(pid), stop);
 }
 
 function workerdPids(): string[] {

@@ -10,6 +10,8 @@ export interface SeenRequest {
   path: string;
   query: URLSearchParams;
   headers: IncomingHttpHeaders;
+  /** Of the body, once the lake has answered. */
+  replyBytes?: number;
 }
 
 /**
@@ -52,7 +54,7 @@ export async function startProxy(sasUrl: string, { adls = false } = {}) {
   const target = new URL(sasUrl);
   const server = createServer(async (incoming, outgoing) => {
     const url = new URL(incoming.url ?? '', target);
-    const seen = {
+    const seen: SeenRequest = {
       method: incoming.method ?? '',
       path: decodeURIComponent(url.pathname.slice(target.pathname.length + 1)),
       query: url.searchParams,
@@ -83,6 +85,7 @@ export async function startProxy(sasUrl: string, { adls = false } = {}) {
     };
     const reply = await (rules ? rules(seen, forward) : forward()).catch(() => undefined);
     if (reply === undefined || fault === 'lose-reply') return void incoming.socket.destroy();
+    seen.replyBytes = reply.body.length;
     const { 'transfer-encoding': _, ...headers } = reply.headers;
     outgoing.writeHead(reply.status, { 'content-length': reply.body.length, ...headers });
     if (fault !== 'cut-body') return void outgoing.end(reply.body);
