@@ -1,8 +1,16 @@
 import { createDecipheriv, createHash, hkdfSync } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { gunzipSync } from 'node:zlib';
 import { parse } from 'yaml';
 import type { Evidence, Notice, Stored, TableRow } from './evidence.ts';
-import { CANARY, type Marked, PII_SECRET, SINKS_OF, type Submission } from './plan.ts';
+import {
+  CANARY,
+  type Marked,
+  PII_SECRET,
+  type PlannedEvent,
+  SINKS_OF,
+  type Submission,
+} from './plan.ts';
 
 /** A YAML blob's digest is that of its value as canonical JSON. */
 function digestOf(blob: Stored) {
@@ -15,10 +23,15 @@ const isManifest = ({ path }: Stored) => path.endsWith('/_manifest.json');
 const folderOf = (path: string) => path.slice(0, path.lastIndexOf('/'));
 const isPart = ({ path }: Stored) => /\/part-\d+\.ndjson$/.test(path);
 
-function recordsIn({ path, bytes }: Stored): Marked[] {
-  const text = bytes.toString();
-  if (!path.endsWith('.ndjson')) return [path.endsWith('.json') ? JSON.parse(text) : parse(text)];
-  return text.split('\n').flatMap((line) => (line ? JSON.parse(line) : []));
+export const isSegment = ({ path }: Stored) => /^raw\/.*\.ndjson\.gz$/.test(path);
+const contentOf = (blob: Stored) => (isSegment(blob) ? gunzipSync(blob.bytes) : blob.bytes);
+const linesIn = (text: string) =>
+  text.split('\n').flatMap((line) => (line ? JSON.parse(line) : []));
+
+function recordsIn(blob: Stored): Marked[] {
+  const text = contentOf(blob).toString();
+  if (/\.ndjson(\.gz)?$/.test(blob.path)) return linesIn(text);
+  return [blob.path.endsWith('.json') ? JSON.parse(text) : parse(text)];
 }
 
 function grouped<Item>(items: Item[], keyOf: (item: Item) => string | undefined) {
@@ -70,6 +83,33 @@ function* wholeBlobs(landed: Submission[], raw: Stored[]) {
   }
 }
 
+/** Each shard numbers its segments from 1 with no gap, and each segment tells its count. */
+function* wholeSegments(segments: Stored[]) {
+  for (const [shard, own] of grouped(segments, ({ path }) => path.replace(/-\d+\.nd.*/, ''))) {
+    const numbers = new Set(own.map(({ path }) => Number(/(\d+)\.nd/.exec(path)?.[1])));
+    if (own.some((_, n) => !numbers.has(n + 1))) yield `raw: gap in ${shard}`;
+  }
+  for (const blob of segments) {
+    if (Number(blob.metadata.events) !== recordsIn(blob).length)
+      yield `raw: miscounted ${blob.path}`;
+  }
+}
+
+const isAccepted = ({ verdicts }: PlannedEvent) => verdicts.includes('accepted');
+
+/** One value wins each id, and every receipt says the same of an event. */
+function* judged(events: PlannedEvent[]) {
+  for (const event of events) {
+    if (new Set(event.verdicts).size > 1) yield `events: two verdicts for ${event.sent.mark}`;
+    if (!event.record && isAccepted(event)) yield `events: accepted ${event.sent.mark}`;
+  }
+  const valid = events.filter(({ record }) => record);
+  for (const [id, rivals] of grouped(valid, ({ sent }) => sent.event_id as string)) {
+    const winners = rivals.filter(isAccepted).length;
+    if (winners !== 1) yield `events: ${winners} winners of ${id}`;
+  }
+}
+
 const SEAL_KEY = Buffer.from(hkdfSync('sha256', PII_SECRET, '', 'lakegate seal 1', 32));
 
 /** No body here is longer than one sealed frame. */
@@ -91,6 +131,22 @@ function* quarantined(plan: Submission[], landed: Set<Submission>, quarantine: S
     }
   }
   for (const [{ path }] of kept.values()) yield `quarantine: unexpected ${path}`;
+}
+
+export const holdsEvents = (entry: Stored) => unsealed(entry).includes('"event_id"');
+
+/** A rejected event that is sent again among others is in an entry again. */
+function* quarantinedEvents(events: PlannedEvent[], entries: Stored[]) {
+  const held = entries.flatMap((entry) => linesIn(unsealed(entry).toString()));
+  const kept = grouped(held, ({ mark }) => mark);
+  for (const { sent } of events.filter((event) => !isAccepted(event))) {
+    const copies = kept.get(sent.mark) ?? [];
+    kept.delete(sent.mark);
+    if (copies.length === 0) yield `quarantine: lost ${sent.mark}`;
+    if (copies.some((copy) => !isDeepStrictEqual(copy, sent)))
+      yield `quarantine: altered ${sent.mark}`;
+  }
+  for (const mark of kept.keys()) yield `quarantine: unexpected ${mark}`;
 }
 
 const goesTo = (sink: string, stream: string): boolean => SINKS_OF[stream].includes(sink);
@@ -139,9 +195,10 @@ function* journalled({ raw, others }: Evidence) {
 }
 
 function* leaks({ raw, quarantine, others, logs, secrets }: Evidence) {
-  for (const { path, bytes, metadata } of [...raw, ...quarantine, ...others]) {
-    if (bytes.includes(CANARY) || JSON.stringify(metadata).includes(CANARY))
-      yield `lake: sensitive value in ${path}`;
+  for (const blob of [...raw, ...quarantine, ...others]) {
+    const places = [blob.bytes, contentOf(blob), JSON.stringify(blob.metadata)];
+    if (places.some((place) => place.includes(CANARY)))
+      yield `lake: sensitive value in ${blob.path}`;
   }
   for (const [n, secret] of secrets.entries()) {
     if (logs.includes(secret) || logs.includes(encodeURIComponent(secret)))
@@ -156,20 +213,31 @@ export function findingsOf(plan: Submission[], evidence: Evidence) {
   const hasLanded = ({ outcome, records }: Submission) =>
     outcome === 'accepted' || (outcome === 'spooled' && marks.has(records[0]?.mark));
   const landed = plan.filter(hasLanded);
-  const due = landed.flatMap(({ records }) => records);
+  const payloads = plan.filter(({ events }) => !events);
+  const events = plan.flatMap(({ events = [] }) => events);
+  const dueOf = ({ records, events }: Submission) =>
+    events?.filter(isAccepted).flatMap(({ record }) => record ?? []) ?? records;
+  const due = landed.flatMap(dueOf);
   const dueAt = (sink: string) =>
-    landed.flatMap(({ stream, records }) => (goesTo(sink, stream) ? records : []));
+    landed.filter(({ stream }) => goesTo(sink, stream)).flatMap(dueOf);
   const parsed = (texts: string[]) => texts.map((text) => JSON.parse(text));
-  const contests = [...grouped(plan, ({ id }) => id)].flatMap(([id, rivals]) => {
+  const contests = [...grouped(payloads, ({ id }) => id)].flatMap(([id, rivals]) => {
     const winners = rivals.filter(hasLanded).length;
     const isValid = rivals.some(({ records }) => records.length > 0);
     return winners === Number(isValid) ? [] : [`ids: ${winners} winners of ${id}`];
   });
   return [
     ...contests,
+    ...judged(events),
     ...exactlyOnce('raw', due, inRaw),
     ...wholeBlobs(landed, evidence.raw),
-    ...quarantined(plan, new Set(landed), evidence.quarantine),
+    ...wholeSegments(evidence.raw.filter(isSegment)),
+    ...quarantined(
+      payloads,
+      new Set(landed),
+      evidence.quarantine.filter((entry) => !holdsEvents(entry))
+    ),
+    ...quarantinedEvents(events, evidence.quarantine.filter(holdsEvents)),
     ...journalled(evidence),
     ...exactlyOnce('zone', due, parsed(evidence.zone.map(({ record }) => record))),
     ...soundColumns(evidence.zone),

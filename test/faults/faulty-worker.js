@@ -18,7 +18,7 @@ function isInjected(fault, every, length = 1) {
 }
 
 const running = new AsyncLocalStorage();
-const WRITES_A_DEATH = { coordinator: 12, runner: 50 };
+const WRITES_A_DEATH = { coordinator: 12, runner: 50, shard: 12 };
 
 const { fetch } = globalThis;
 globalThis.fetch = async (url, init) => {
@@ -64,4 +64,5 @@ function faulty(Plain, kind) {
 export default handler;
 export const Coordinator = faulty(plain.Coordinator, 'coordinator');
 export const JobRunner = faulty(plain.JobRunner, 'runner');
+export const EventShard = faulty(plain.EventShard, 'shard');
 export const Catalog = faulty(plain.Catalog, 'catalog');

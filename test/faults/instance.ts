@@ -9,7 +9,7 @@ export async function assemble(folder: string, files: Record<string, object>) {
   for (const [name, content] of Object.entries(files))
     writeFileSync(join(folder, name), JSON.stringify(content));
   const file = join(folder, 'lakegate.json');
-  mkdirSync(join(folder, 'worker'));
+  mkdirSync(join(folder, 'worker'), { recursive: true });
   await assembleWorker(loadProject(file), join(folder, 'worker/app'), resolve('dist/worker'));
   copyFileSync(new URL('faulty-worker.js', import.meta.url), join(folder, 'worker/index.js'));
 }

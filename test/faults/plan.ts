@@ -9,6 +9,14 @@ export interface Marked {
   text: string;
 }
 
+export interface PlannedEvent {
+  sent: { event_id: string | null; mark: string };
+  /** What lands if it wins its id. None for one that must be rejected. */
+  record?: Marked;
+  /** One for each receipt that covered it. */
+  verdicts: ('accepted' | 'rejected')[];
+}
+
 export interface Submission {
   way: Way;
   stream: Stream;
@@ -18,6 +26,8 @@ export interface Submission {
   records: Marked[];
   /** What quarantine holds although it is accepted. */
   setAside: string[];
+  /** For `/events`, where each has a verdict of its own. They stand for the body and the records. */
+  events?: PlannedEvent[];
   /** A spooled webhook is judged later, so it may still lose its id to a rival. */
   outcome?: 'accepted' | 'refused' | 'spooled';
   /** As the receipt gave them. */
@@ -30,13 +40,14 @@ export const SINKS_OF = {
   'kafka/events': ['bus', 'cosmos'],
   'crm/people': ['bus', 'table'],
   'billing/invoices': ['queue', 'cosmos'],
+  'web/clicks': ['bus', 'cosmos'],
   'vendor/rows': ['bus', 'hook', 'queue', 'table', 'cosmos'],
 };
 type Stream = keyof typeof SINKS_OF;
 
 /** Each way in: its stream, its share of 1,000 submissions, and the records in one. */
 const WAYS = {
-  json: ['shop/orders', 470, 1],
+  json: ['shop/orders', 370, 1],
   yaml: ['shop/orders', 60, 1],
   gzip: ['shop/orders', 60, 1],
   ndjson: ['shop/orders', 50, 4],
@@ -46,6 +57,8 @@ const WAYS = {
   protobuf: ['kafka/events', 25, 1],
   'avro file': ['kafka/events', 5, 3],
   sensitive: ['crm/people', 60, 1],
+  events: ['web/clicks', 80, 8],
+  'sensitive events': ['crm/people', 20, 4],
   registered: ['billing/invoices', 20, 1],
   replay: ['billing/invoices', 10, 1],
   file: ['vendor/rows', 1, 12],
@@ -73,15 +86,37 @@ const csv = (rows: object[]) =>
 
 type Content = { body: string | Buffer } & Partial<Pick<Submission, 'records' | 'setAside'>>;
 
-function sensitiveContent(way: Way, records: Marked[], isBad: boolean): Content {
+function withSensitiveFields<Record extends Marked>(records: Record[]) {
   const sent = records.map((one) => ({ ...one, card: CANARY, email: `${CANARY}@${one.mark}` }));
   const kept = sent.map(({ card, email, ...rest }) => ({
     ...rest,
     email: createHmac('sha256', PII_SECRET).update(email).digest('hex'),
   }));
+  return { sent, kept };
+}
+
+function sensitiveContent(way: Way, records: Marked[], isBad: boolean): Content {
+  const { sent, kept } = withSensitiveFields(records);
   if (way === 'sensitive file') return { records: kept, body: csv(sent) };
   if (isBad) return { records: [], body: JSON.stringify({ ...sent[0], text: 1 }) };
   return { records: kept, body: JSON.stringify(sent[0]) };
+}
+
+/** The first and the last have one id, and the second has none or breaks the contract. */
+function eventsOf(way: Way, id: string, records: Marked[]): PlannedEvent[] {
+  const plain = records.map((one, n) => ({
+    event_id: `${id}-${n % (records.length - 1)}`,
+    ...one,
+  }));
+  const isSensitive = way === 'sensitive events';
+  const { sent, kept } = isSensitive ? withSensitiveFields(plain) : { sent: plain, kept: plain };
+  const bad = { ...sent[1], ...(isSensitive ? { text: 1 } : { event_id: null }) };
+  const events: PlannedEvent[] = sent.map((one, n) => ({
+    sent: one,
+    record: kept[n],
+    verdicts: [],
+  }));
+  return events.with(1, { sent: bad, verdicts: [] });
 }
 
 function contentOf(way: Way, records: Marked[], roll: number): Content {
@@ -125,6 +160,10 @@ function submissionOf(way: Way, id: string, label: string, roll: number): Submis
     mark: `${label}-${n}`,
     text: `é${'ab'.repeat(roll % 200)}𝄞${n}`,
   }));
+  if (way === 'events' || way === 'sensitive events') {
+    const events = eventsOf(way, id, records);
+    return { way, stream, id, events, records: [], setAside: [], body: Buffer.of() };
+  }
   const { body, ...content } = contentOf(way, records, roll);
   return { way, stream, id, records, setAside: [], ...content, body: Buffer.from(body) };
 }
@@ -138,7 +177,7 @@ const UNRIVALLED: Way[] = ['replay', 'file', 'sensitive file', 'upload', 'drop',
 
 /**
  * Among the first hundred, the ways take turns, so a short run has them all. About one push in eight
- * is followed by a rival, which has its id and another value.
+ * is followed by a rival, which has its id and another value. So is every other one of events.
  */
 export function planOf(seed: number, count: number) {
   const roll = diceOf(seed);
@@ -147,7 +186,7 @@ export function planOf(seed: number, count: number) {
     const way = n < 100 && n % 3 === 0 ? EACH_WAY[(n / 3) % EACH_WAY.length] : WHEEL[roll()];
     const id = `s${String(n).padStart(6, '0')}`;
     plan.push(submissionOf(way, id, id, roll()));
-    if (n % 8 === 0 && !UNRIVALLED.includes(way))
+    if (n % (way === 'events' ? 2 : 8) === 0 && !UNRIVALLED.includes(way))
       plan.push(submissionOf(way, id, `rival${n}`, 1 + 10 * roll()));
   }
   return plan.slice(0, count);

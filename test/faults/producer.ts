@@ -4,6 +4,7 @@ import pRetry, { AbortError } from 'p-retry';
 import { ADMIN_KEY } from '../support/gateway.ts';
 import { exchange, type Sent } from '../support/proxy.ts';
 import { github } from '../webhooks/senders.ts';
+import { eventSender } from './event-sender.ts';
 import type { Submission, Way } from './plan.ts';
 
 export interface Places {
@@ -25,13 +26,13 @@ const HEADERS: Partial<Record<Way, object>> = {
 };
 
 /** Sends as a careful producer does: again after 429, a 5xx or no answer, until it has a verdict. */
-export function producerOf({ gateway, lakeSasUrl, ftpFolder }: Places) {
+export function producerOf({ gateway, lakeSasUrl, ftpFolder }: Places, seed = 1) {
   const tally = { retries: 0, signedUrls: [] as string[] };
 
-  const insist = (url: () => string, request: Sent, expected: number[]) =>
+  const insist = (url: () => string, request: () => Sent, expected: number[]) =>
     pRetry(
       async () => {
-        const { status, body } = await exchange(url(), request);
+        const { status, body } = await exchange(url(), request());
         if (status === 429 || status >= 500) throw new Error(`${status} ${body}`);
         if (!expected.includes(status)) throw new AbortError(`Unexpected ${status} ${body}`);
         return { status, body: body.length > 0 ? JSON.parse(body.toString()) : {} };
@@ -47,16 +48,36 @@ export function producerOf({ gateway, lakeSasUrl, ftpFolder }: Places) {
   const ask = (method: string, path: string, body: Sent['body'], expected: number[], more = {}) => {
     const usual = { authorization: `Bearer ${ADMIN_KEY}`, 'content-type': 'application/json' };
     const request = { method, body, headers: { ...usual, ...more } };
-    return insist(() => gateway() + path, request, expected);
+    return insist(
+      () => gateway() + path,
+      () => request,
+      expected
+    );
   };
 
   const putBlob = (url: string, body: Buffer) => {
     const headers = { 'x-ms-blob-type': 'BlockBlob', ...HEADERS.csv };
-    return insist(() => url, { method: 'PUT', body, headers, timeout: 3000 }, [201]);
+    return insist(
+      () => url,
+      () => ({ method: 'PUT', body, headers, timeout: 3000 }),
+      [201]
+    );
   };
 
   const ingest = ({ way, stream, id, body }: Submission, expected: number[]) =>
     ask('POST', `/ingest/${stream}`, body, expected, { 'x-request-id': id, ...HEADERS[way] });
+
+  const sendEvents = eventSender(async (stream, next) => {
+    const request = () => {
+      const { body, headers } = next();
+      return {
+        method: 'POST',
+        body,
+        headers: { authorization: `Bearer ${ADMIN_KEY}`, ...headers },
+      };
+    };
+    return (await insist(() => `${gateway()}/events/${stream}`, request, [200])).body;
+  }, seed + 3);
 
   async function upload({ stream, id, body }: Submission) {
     const request = JSON.stringify({ name: `${id}.csv` });
@@ -84,6 +105,10 @@ export function producerOf({ gateway, lakeSasUrl, ftpFolder }: Places) {
   async function answerTo(submission: Submission) {
     const { way, stream, id, body } = submission;
     switch (way) {
+      case 'events':
+      case 'sensitive events':
+        await sendEvents(submission);
+        return { status: 200, body: {} };
       case 'upload':
         return upload(submission);
       case 'replay':

@@ -19,6 +19,7 @@ import { countsOf, report } from './report.ts';
 import { CONTRACT } from './schemas.ts';
 
 const PAGE = 10;
+const SHARDS = [2, 3, 1];
 
 /** Slow enough that the run is open when its Worker is killed. */
 const startSource = () =>
@@ -51,9 +52,18 @@ async function startStores() {
 const mapped = <From, To>(record: Record<string, From>, change: (value: From) => To) =>
   Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
 
-function configOf(sinks: Record<string, testSinks.TestSink>, apiUrl: string, ftpPort: string) {
+function configOf(
+  sinks: Record<string, testSinks.TestSink>,
+  apiUrl: string,
+  ftpPort: string,
+  shards: number
+) {
   const streams = mapped<string[], object>(SINKS_OF, (deliver) => ({ deliver }));
-  streams['*'] = { query: { everyMinutes: 1 }, uploads: { settleSeconds: 1 } };
+  streams['*'] = {
+    events: { id: '/event_id', shards },
+    query: { everyMinutes: 1 },
+    uploads: { settleSeconds: 1 },
+  };
   streams['crm/*'] = {
     contract: { file: 'contract.json' },
     sensitive: { secret: 'PII', drop: ['/card'], hash: ['/email'] },
@@ -101,7 +111,7 @@ function reportTraffic(proxy: { requests: SeenRequest[] }, fronts: Record<string
 }
 
 /** A lake behind the proxy, five sinks, two sources to pull from, and two gateways not yet started. */
-export async function startRig() {
+export async function startRig(seed: number) {
   const [{ azurite, sinks }, source, ftp] = await Promise.all([
     startStores(),
     startSource(),
@@ -127,14 +137,18 @@ export async function startRig() {
     ftp.stop();
     rmSync(folder, { recursive: true, force: true });
   });
-  await assemble(folder, {
-    'lakegate.json': configOf(sinks, source.url, ftp.port),
-    'contract.json': CONTRACT,
-  });
+  let deployments = 0;
+  /** With another number of shards. A gateway runs it from its next start. */
+  const deploy = () =>
+    assemble(folder, {
+      'lakegate.json': configOf(sinks, source.url, ftp.port, SHARDS[deployments++ % SHARDS.length]),
+      'contract.json': CONTRACT,
+    });
+  await deploy();
 
   let turn = 0;
   const gateway = () => instances[turn++ % 2].url();
-  const producer = producerOf({ gateway, lakeSasUrl: proxy.sasUrl, ftpFolder: ftp.folder });
+  const producer = producerOf({ gateway, lakeSasUrl: proxy.sasUrl, ftpFolder: ftp.folder }, seed);
   const readLake = lakeReader(sasUrl);
   const held = async <Item>(name: keyof typeof sinks) => [...(await sinks[name].held())] as Item[];
   const evidence = async (): Promise<Evidence> => ({
@@ -161,7 +175,7 @@ export async function startRig() {
     proxy,
     mapped(sinks, ({ front }) => front)
   );
-  return { sasUrl, proxy, fronts, instances, producer, evidence, minutesAhead: 0 };
+  return { sasUrl, proxy, fronts, instances, producer, deploy, evidence, minutesAhead: 0 };
 }
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;

@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { deltaRs, hasDeltaRs } from '../support/delta-rs.ts';
 import { startGateway } from '../support/gateway.ts';
@@ -5,8 +6,8 @@ import { freshLake } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { type Fault, type SeenRequest, startProxy } from '../support/proxy.ts';
 import { hasFtpServer } from '../support/pulls-ftp.ts';
-import { findingsOf } from './checker.ts';
-import { type Evidence, lakeReader, ROWS_OF } from './evidence.ts';
+import { findingsOf, holdsEvents, isSegment } from './checker.ts';
+import { type Evidence, lakeReader, ROWS_OF, type Stored } from './evidence.ts';
 import { CANARY, planOf, pullOf, SINKS_OF, type Submission } from './plan.ts';
 import { producerOf } from './producer.ts';
 import { countsOf, explain, report, reportEvidence } from './report.ts';
@@ -25,10 +26,12 @@ const FAULTS = [
   'all storage wiped',
   'race for a commit',
   'race for a step',
+  'race for a segment',
+  'shards changed',
   'call refused',
   'calls refused in a row',
   'reply of a call lost',
-  ...['coordinator', 'runner'].flatMap((kind) => [
+  ...['coordinator', 'runner', 'shard'].flatMap((kind) => [
     `${kind} killed after a write`,
     `${kind}'s alarm lost`,
     `${kind}'s alarm repeated`,
@@ -43,7 +46,21 @@ function flawsIn(evidence: Evidence): [Partial<Evidence>, RegExp][] {
   const copy = { ...first, path: first.path.replace('999999999998', '000000000000') };
   const withoutFirst = { others: others.filter((blob) => blob !== first) };
   const withFirstRow = (change: object) => ({ zone: zone.with(0, { ...zone[0], ...change }) });
+  const segment = raw.find((blob) => isSegment(blob) && blob.metadata.events !== '0');
+  const withSegment = (...blobs: Stored[]) => ({
+    raw: raw.flatMap((blob) => (blob === segment ? blobs : blob)),
+  });
+  const event = zone.find(({ path }) => path === segment.path);
+  const entry = quarantine.find((blob) => !holdsEvents(blob));
+  const leak = gzipSync(JSON.stringify({ mark: CANARY }));
   return [
+    [withSegment(), /^raw: lost/],
+    [withSegment(segment, segment), /^raw: repeated/],
+    [withSegment(segment, segment), /^raw: gap/],
+    [withSegment({ ...segment, metadata: { events: '0' } }), /^raw: miscounted/],
+    [withSegment({ ...segment, bytes: leak }), /^lake: sensitive/],
+    [{ zone: zone.filter((row) => row !== event) }, /^zone: lost/],
+    [{ quarantine: quarantine.filter((blob) => !holdsEvents(blob)) }, /^quarantine: lost/],
     [withoutFirst, /^journal: gap/],
     [withoutFirst, /^journal: lost/],
     [{ others: [...others, copy] }, /^journal: repeated/],
@@ -54,7 +71,7 @@ function flawsIn(evidence: Evidence): [Partial<Evidence>, RegExp][] {
     [{ rows: { ...rows, cosmos: rows.cosmos.slice(1) } }, /^cosmos: lost/],
     [{ notices: { ...notices, queue: [] } }, /^queue: 0 ids/],
     [{ notices: { ...notices, bus: renamed } }, /^bus: 2 ids/],
-    [{ quarantine: quarantine.slice(1) }, /^quarantine: 0 entries/],
+    [{ quarantine: quarantine.filter((blob) => blob !== entry) }, /^quarantine: 0 entries/],
     [{ raw: raw.filter(({ path }) => !path.includes('/part-')) }, /^raw: partial/],
     [{ others: [{ ...quarantine[0], bytes: Buffer.from(CANARY) }] }, /^lake: sensitive/],
     [{ logs: `${logs} sig=${encodeURIComponent(secrets.at(-1) as string)}` }, /^logs: secret/],
@@ -71,7 +88,7 @@ async function rowsByDeltaRs({ others }: Evidence) {
 test.skipIf(!hasFtpServer)(
   `${COUNT} submissions under faults with seed ${SEED}: each is kept exactly once`,
   async () => {
-    const rig = await startRig();
+    const rig = await startRig(SEED);
     const planned = planOf(SEED, COUNT);
     const signal = AbortSignal.timeout(SENDING_MS);
     const { injected, unanswered } = await storm(rig, planned, { seed: SEED, signal });
@@ -131,6 +148,18 @@ test.each(SABOTAGE)('the checker fails a lake that %s', async (_, sabotage, find
   const plan = jsonPlan();
   for (const submission of plan) await producer.submit(submission);
   expect(await findingsIn(sasUrl, plan)).toContainEqual(expect.stringMatching(finding));
+});
+
+test('the checker fails a stream of events that remembers no id', async () => {
+  const config = { streams: { '*': { events: { id: 'none' } } } };
+  const { url, sasUrl, stop } = await startGateway({ config });
+  onTestFinished(stop);
+  const producer = producerOf({ gateway: () => url, lakeSasUrl: sasUrl, ftpFolder: '' });
+  const plan = planOf(1, 60).filter(({ way }) => way === 'events');
+  for (const submission of plan) await producer.submit(submission);
+  const found = await findingsIn(sasUrl, plan);
+  for (const finding of [/^raw: repeated/, /^events: 2 winners/, /^events: accepted/])
+    expect(found).toContainEqual(expect.stringMatching(finding));
 });
 
 test('the checker fails a Worker that skips expect and confirm, even after a daily check', async () => {

@@ -55,6 +55,7 @@ type Note = (fault: string) => void;
 
 const CONTESTED: [string, RegExp][] = [
   ['race for a commit', /^system\/journal\/.*\/segments\//],
+  ['race for a segment', /^raw\/.*\/events\//],
   ['race for a step', /^system\/.*\/(cursor|state)\.json$/],
 ];
 
@@ -128,6 +129,11 @@ export async function storm(rig: Rig, plan: Submission[], { seed, signal }: Opti
   const kill = async (count: number) => {
     const isWiping = count % 3 === 1;
     note(isWiping ? 'all storage wiped' : 'kill');
+    // Until the next kill, the two gateways then differ in their settings.
+    if (count % 9 === 0) {
+      note('shards changed');
+      await rig.deploy();
+    }
     if (isWiping) await Promise.all(instances.map(({ wipe }) => wipe()));
     const killed = isWiping ? instances : [instances[count % 3 === 0 ? 1 : 0]];
     await Promise.all(killed.map(({ restart }) => restart(seed)));
