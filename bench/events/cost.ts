@@ -2,6 +2,7 @@
 
 import { readFileSync } from 'node:fs';
 import { DAY_MS } from '../../src/base/units.ts';
+import { SHARD_BYTES } from '../../src/stream/events/capacity.ts';
 import { exchange, type SeenRequest, startProxy } from '../../test/support/proxy.ts';
 import { markdownTable } from '../support/measure.ts';
 import type { Measured } from '../support/server.ts';
@@ -14,11 +15,9 @@ import { watchTable } from './table.ts';
 const RATE = 10_000;
 const EVENTS_EACH = 100;
 const SECONDS = 20 * options.scale;
-/** Seven days at this rate are six billion ids, and an object holds 10 GB. */
-const SHARDS = options.shards ?? 32;
-/** The part `window` measures this. */
-const INDEX_BYTES_AN_ID = 32;
-const WINDOW_SECONDS = (7 * DAY_MS) / 1000;
+/** Seven days of ids and a quarter more, at the 36 bytes that the capacity alert reckons with. */
+const INDEX_BYTES = (36 * 1.25 * RATE * 7 * DAY_MS) / 1000;
+const SHARDS = options.shards ?? Math.ceil(INDEX_BYTES / SHARD_BYTES);
 const MONTH_SECONDS = (30 * DAY_MS) / 1000;
 /** Azure bills a read or a write for each such piece. */
 const PIECE_BYTES = 4 * 2 ** 20;
@@ -82,7 +81,6 @@ async function measure(
   const { requests } = proxy;
   const millions = sent.events / 1e6;
   const months = sent.events / RATE / MONTH_SECONDS;
-  const indexGb = (INDEX_BYTES_AN_ID * RATE * WINDOW_SECONDS) / 1e9;
   const counted = (name: keyof Counts): number => after[name] - before[name];
   const items: [what: string, count: number, dollarsEach: number][] = [
     ['Storage: writes and listings', operations(requests, ['PUT', 'LIST']), 7.15e-6],
@@ -99,7 +97,7 @@ async function measure(
       (SHARDS + 2) * months,
       4.15,
     ],
-    ['Objects: GB-months of a full window, on paper', indexGb * months, 0.2],
+    ['Objects: GB-months of a full window, on paper', (INDEX_BYTES / 1e9) * months, 0.2],
   ];
   const priced = items.map(([what, count, price]) => [
     what,

@@ -5,6 +5,8 @@ import { env } from 'cloudflare:workers';
 import { AsyncLocalStorage } from 'node:async_hooks';
 import handler, * as plain from './app/index.js';
 
+const HOUR_MS = 3_600_000;
+
 const counts = new Map();
 
 /** True `length` times in a row, once in `every` times. The first comes early, as a life is short. */
@@ -34,8 +36,22 @@ globalThis.fetch = async (url, init) => {
   return response;
 };
 
+/** A shard summarizes its segments after an hour, which no run lasts. Here that takes a second. */
+function hurryAlarms(storage) {
+  const setAlarm = storage.setAlarm.bind(storage);
+  storage.setAlarm = (time) => {
+    const now = Date.now();
+    return setAlarm(time <= now + HOUR_MS ? Math.min(time, now + 1000) : time);
+  };
+}
+
 function faulty(Plain, kind) {
-  class Faulty extends Plain {}
+  class Faulty extends Plain {
+    constructor(ctx, bindings) {
+      super(ctx, bindings);
+      if (env.STORM && kind === 'shard') hurryAlarms(ctx.storage);
+    }
+  }
   const wrapCall = (call) =>
     async function (...args) {
       // An outage outlasts a caller's own retries, when the calls are few.
