@@ -151,13 +151,14 @@ function* quarantinedEvents(events: PlannedEvent[], entries: Stored[]) {
 
 const goesTo = (sink: string, stream: string): boolean => SINKS_OF[stream].includes(sink);
 
-/** A notice may be repeated, but only under the same id. */
+/** A notice may be repeated, but only under the same id. A shard's closing segment gets none. */
 function* noticed(sink: string, notices: Notice[], raw: Stored[]) {
   const about = grouped(notices, ({ data }) => data.path ?? data.manifest);
   about.delete(undefined);
   for (const blob of raw) {
     const { path } = blob;
-    if (isPart(blob) || !goesTo(sink, path.split('/').slice(1, 3).join('/'))) continue;
+    if (isPart(blob) || blob.metadata.events === '0') continue;
+    if (!goesTo(sink, path.split('/').slice(1, 3).join('/'))) continue;
     const ids = new Set(about.get(path)?.map(({ id }) => id));
     about.delete(path);
     if (ids.size !== 1) yield `${sink}: ${ids.size} ids for ${path}`;
