@@ -2,7 +2,8 @@ import { createHmac } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { eventsIn } from '../../src/stream/events/segment.ts';
-import { type Gateway, startGateway } from '../support/gateway.ts';
+import { lakegate } from '../support/cli.ts';
+import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
 import { freshLake, pathsIn, textIn } from '../support/lake.ts';
 import { startProxy } from '../support/proxy.ts';
 import { deliver, env, github, shopify, sources, stripe } from './senders.ts';
@@ -184,6 +185,13 @@ test.each(['typo', 'whole'])("a replay splits by today's settings: %s", async (s
   await deliver(gateway, signed(source, events.slice(1)));
   expect(await replay(`${source}/*`)).toMatchObject([{ status: 'created', rejectedCount: 0 }]);
   expect(await idsIn(`${source}/x`)).toEqual(['a', 'b']);
+
+  await lakegate(['erase', `${source}/x`, 'a'], {
+    env: { LAKEGATE_URL: gateway.url, LAKEGATE_KEY: ADMIN_KEY },
+  });
+  expect(await idsIn(`${source}/x`)).toEqual(['b']);
+  for (const path of await pathsIn(lake, `quarantine/${source}/`))
+    expect(await textIn(lake, path)).not.toContain('"a"');
 });
 
 test('a webhook on the events route keeps its id, its headers and its answers', async () => {

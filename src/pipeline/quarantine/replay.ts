@@ -10,7 +10,7 @@ import { admitEvents } from '../events/land.ts';
 import type { KeptEvents } from '../events/rules.ts';
 import type { EventsScope } from '../events/submission.ts';
 import { admit } from '../pipeline.ts';
-import { unsealed } from '../redaction/index.ts';
+import { Seal, unsealed } from '../redaction/index.ts';
 import { isRefusal } from '../refusal.ts';
 import { withReplayMark } from '../replay-marks.ts';
 import { unsealedId } from '../stored-id.ts';
@@ -95,10 +95,16 @@ async function readmit(
     ? readmitEvents(pipeline, entry, { ...submission, events }, options)
     : admit(pipeline, submission, scope, dryRun));
   if (!dryRun) {
-    const metadata = { ...blob.metadata, replayed_to: path };
+    // An erasure finds an event in an excerpt by the rules that gave it its id, and in no webhook
+    // that is kept under stand-ins. Each of those events is now in the lake or in an excerpt.
+    const rules = kept.events && { events: JSON.stringify(events) };
+    const metadata = { ...blob.metadata, ...rules, replayed_to: path };
+    const nothing = new Uint8Array();
+    const bytes =
+      events && entry.lacks ? (Seal.on(pipeline, metadata)?.close(nothing) ?? nothing) : blob.bytes;
     await pipeline.lake.replace(
       entry.path,
-      blob.bytes,
+      bytes,
       { contentType: blob.contentType, metadata },
       blob.etag
     );
