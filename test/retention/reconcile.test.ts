@@ -1,7 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { differingColumns } from '../../src/consumers/reconcile/cells.ts';
 import { INVENTORY } from '../../src/consumers/reconcile/inventory.ts';
-import { nextBlobs } from '../../src/consumers/reconcile/paging.ts';
 import { tableFolder } from '../../src/consumers/tables/delta/actions.ts';
 import { inLake, writeDataFile } from '../../src/consumers/tables/files.ts';
 import { writeParquet } from '../../src/consumers/tables/parquet/write.ts';
@@ -9,6 +8,7 @@ import { requestCommit } from '../../src/consumers/tables/requests.ts';
 import { commitTable, readTable, schemaOf } from '../../src/consumers/tables/table.ts';
 import { digestOf } from '../../src/lake/digest.ts';
 import { createJson } from '../../src/lake/json-blob.ts';
+import { nextBlobs } from '../../src/lake/pages.ts';
 import { run, STREAM } from '../support/batches.ts';
 import { deltaRs, hasDeltaRs } from '../support/delta-rs.ts';
 import { memoryLake } from '../support/memory-lake.ts';
