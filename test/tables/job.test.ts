@@ -406,6 +406,15 @@ describe('rebuilds', () => {
     expect([await idsIn(lake), (await status()).state]).toEqual([['1', 'later'], 'current']);
   });
 
+  test('keys that differ in case keep their columns', async () => {
+    const { lake, runtime } = await tableOf(['{"n":1}']);
+    await land(runtime, 'later', '{"N":"x","n":2}');
+    await compact(runtime);
+    await erase(runtime, '0');
+    await rebuild(runtime);
+    expect(await typesIn(lake)).toEqual({ n: 'long', N_2: 'string' });
+  });
+
   test('a table whose folder was deleted is made again', async () => {
     const { lake, runtime } = await tableOf(['{"n":1}', '{"n":2}']);
     for (const path of lake.blobs.keys()) if (path.startsWith('tables/')) lake.blobs.delete(path);

@@ -104,6 +104,35 @@ describe('from the data', () => {
     ]);
   });
 
+  test('an object of like objects becomes a map before it takes all the columns', () => {
+    const user = Object.fromEntries(range(60).map((n) => [`f${n}`, n]));
+    const users = (from: number, count: number) => ({
+      users: Object.fromEntries(range(count).map((n) => [`user${from + n}`, user])),
+    });
+    const commits = [[users(0, 10)], [users(10, 10)], [{ total: 1 }]];
+    const [first, second, third] = history(commits);
+    expect(first).toMatch(/^users:\{user0:/);
+    expect(second).toMatch(/^! users:map<\{f0:long [^{]+\}>$/);
+    expect(third).toMatch(/> total:long$/);
+    expect(history([[{ ...users(0, 190), z: 1 }]])[0]).toMatch(/^users:map<.+> z:long$/);
+  });
+
+  test('a few like objects stay a struct when other fields take all the columns', () => {
+    const links = Object.fromEntries(range(8).map((n) => [`to${n}`, { href: 'x' }]));
+    const wide = Object.fromEntries(range(1000).map((n) => [`c${n}`, n]));
+    expect(history([[{ links }], [wide]])[1]).toMatch(/^links:\{to0:\{href:string\} /);
+  });
+
+  test('a rebuild gives each key the name that it had', () => {
+    const twins = (record: object) => rows({ ...record, s: [record] });
+    const first = evolve(EMPTY, twins({ name: 1 }), {}).schema;
+    const former = evolve(first, twins({ Name: 'x' }), {}).schema;
+    const { schema } = evolve(EMPTY, twins({ Name: 'x', name: 1, NAME: true }), { former });
+    expect(shown(schema)).toBe(
+      'NAME_3:boolean Name_2:string name:long s:[{NAME_3:boolean Name_2:string name:long}]'
+    );
+  });
+
   test('columns end at a thousand, the least deep first, and at twelve levels', () => {
     const wide = (count: number) => Object.fromEntries(range(count).map((n) => [`c${n}`, n]));
     const { schema } = evolve(EMPTY, rows({ a: wide(100), ...wide(950) }), {});
@@ -166,6 +195,18 @@ describe('from a contract', () => {
     ]);
     const day = { type: 'string', format: 'date' };
     expect(history([[]], hintsFor({ day }), schema)).toEqual(['! day:date n:decimal']);
+  });
+
+  test('members with no `type` above them have their types from the first commit', () => {
+    const hints = hintsFor({ a: { properties: { n: { type: 'number' } } } });
+    expect(history([[{ a: { n: 1 } }], []], hints)).toEqual(Array(2).fill('a:{n:decimal}'));
+  });
+
+  test('in a flat table, an open object that has become a map stays one', () => {
+    const hints = { ...hintsFor({ m: { type: 'object' } }), isFlat: true };
+    expect(history([[{ m: { 1: 2 } }], [], [{ m: { a: 1 } }]], hints)).toEqual(
+      Array(3).fill('m:json')
+    );
   });
 
   test('a type that contains itself gets the levels that the data has', () => {

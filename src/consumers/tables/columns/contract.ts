@@ -8,7 +8,7 @@ import type { JsonSchema } from '../../../formats/schema-text.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import type { Pipeline } from '../../../pipeline/submission.ts';
-import type { DataType } from './schema.ts';
+import type { DataType, Schema } from './schema.ts';
 
 /** What a contract says of one place in the records. Those below are read on demand: it may recurse. */
 export interface Declared {
@@ -24,6 +24,8 @@ export interface Declared {
 export interface Hints {
   readonly declared?: Declared | undefined;
   readonly isFlat?: boolean | undefined;
+  /** The schema that a rewrite replaces. Its names stay, or `name` and `Name` could trade columns. */
+  readonly former?: Schema | undefined;
 }
 
 /** By the kinds of value that a place may have. Any other mix is JSON. */

@@ -12,6 +12,10 @@ import {
 
 /** Synapse stops at 128 characters a name. */
 const MAX_NAME_LENGTH = 100;
+/** Fewer objects of one shape may well be fields, such as `billing` and `shipping`. */
+const MIN_LIKE_MEMBERS = 8;
+/** A map in the place of fewer, such as GitHub's `_links`, would change a type and free little. */
+const MIN_FREED_COLUMNS = MAX_COLUMNS / 10;
 const UNDECIDED: DataType = { kind: 'json', isUndecided: true };
 
 export interface Evolved {
@@ -28,19 +32,22 @@ export interface Evolved {
 export function evolve(
   schema: Schema,
   records: readonly { json: Uint8Array }[],
-  { declared, isFlat = false }: Hints
+  { declared, former, isFlat = false }: Hints
 ): Evolved {
   const isReshaped = (schema.isFlat ?? false) !== isFlat;
   const root = new Profile(0);
   root.kind = 'object';
   if (!isReshaped) addFields(root, schema.fields);
   const existing = new Set(everyMember(root));
-  if (declared && !declare(root, declared)) {
-    // The levels that only the data shows get the contract's types too.
+  do {
+    if (declared && !declare(root, declared, isFlat)) {
+      // The levels that only the data shows get the contract's types too.
+      survey(root, records);
+      declare(root, declared, isFlat);
+    }
     survey(root, records);
-    declare(root, declared);
-  }
-  survey(root, records);
+  } while (makeRoom(root, isFlat));
+  if (former && (former.isFlat ?? false) === isFlat) recallNames(root, former.fields);
 
   const builder = new Builder(admit(root, existing, isFlat), isFlat);
   const fields = builder.fieldsOf(root, isReshaped ? [] : schema.fields);
@@ -81,13 +88,20 @@ function kindOf(type: DataType['kind']): Kind {
   return type === 'struct' || type === 'map' ? 'object' : type;
 }
 
-/** Gives the contract's types to the profiles. False if it has fields that it made none for. */
-function declare(root: Profile, contract: Declared): boolean {
+/** Gives the contract's types to the profiles. False if some have to wait for the data. */
+function declare(root: Profile, contract: Declared, isFlat: boolean): boolean {
   let isWhole = true;
   // Level by level, so that a contract with too many fields loses its deepest.
   const queue: [Profile, Declared, readonly object[]][] = [[root, contract, []]];
   for (const [profile, { type, source, members, children }, above] of queue) {
-    if (type !== undefined && profile.depth > 0) retype(profile, type);
+    // A flat table holds a map as JSON, and an object with no named members may be one.
+    const isFlatMap = isFlat && profile.kind === 'json' && type === 'struct' && members.size === 0;
+    if (type !== undefined && profile.depth > 0 && !isFlatMap) retype(profile, type);
+    if (members.size > 0 || children) {
+      // With no `type`, its members and items apply once the data shows an object or a list.
+      profile.kind ??= profile.kindToTake({ keepsMix: profile.key.length === 0 });
+      isWhole &&= profile.kind !== undefined;
+    }
     // A type that contains itself gets as many levels as the data has.
     const isRecursive = above.includes(source);
     const path = [...above, source];
@@ -114,7 +128,7 @@ function declare(root: Profile, contract: Declared): boolean {
 function retype(profile: Profile, type: DataType['kind']): void {
   const kind = kindOf(type);
   if (kind !== profile.kind) {
-    profile.members.clear();
+    profile.forgetMembers();
     Object.assign(profile, { kind, width: 0, values: undefined, elements: undefined });
   }
   profile.width = Math.max(profile.width, NUMBER_TYPES.indexOf(type as 'long'));
@@ -132,6 +146,45 @@ function* everyMember(root: Profile, isFlat = false): Generator<Profile> {
       queue.push(member);
       yield member;
     }
+  }
+}
+
+/**
+ * When there are more fields than columns, makes maps of the objects that hold many like values. They
+ * would take the columns of all later fields long before they had members enough to count as maps.
+ */
+function makeRoom(root: Profile, isFlat: boolean): boolean {
+  const all = [...everyMember(root, isFlat)].filter((each) => each.kindToTake({ keepsMix: false }));
+  if (all.length <= MAX_COLUMNS) return false;
+  const maps = all
+    .flatMap((member) => [member, member.values, member.elements])
+    .filter((each) => each !== undefined)
+    .filter((each) => isRepetitive(each) && [...everyMember(each)].length >= MIN_FREED_COLUMNS);
+  for (const profile of maps) profile.becomeMap();
+  return maps.length > 0;
+}
+
+/** Whether its members are all objects, or lists of them, that mostly share their keys. */
+function isRepetitive({ members, hasDeclaredMembers }: Profile): boolean {
+  if (hasDeclaredMembers || members.size < MIN_LIKE_MEMBERS) return false;
+  const keysOfEach = [...members.values()]
+    .filter((member) => member.kindToTake({ keepsMix: false }))
+    .map((member) => [...(member.elements ?? member).members.keys()]);
+  const keys = keysOfEach.flat();
+  const isEachNested = keysOfEach.every(({ length }) => length > 0);
+  return isEachNested && keys.length > new Set(keys).size * (MIN_LIKE_MEMBERS / 2);
+}
+
+function recallNames(parent: Profile | undefined, fields: readonly Field[]): void {
+  for (const { name, type, keys } of fields) {
+    let profile = keys.reduce((above, key) => above?.members.get(key), parent);
+    if (profile) profile.formerName = name;
+    let inner = type;
+    while (inner.kind === 'list' || inner.kind === 'map') {
+      profile = inner.kind === 'list' ? profile?.elements : profile?.values;
+      inner = inner.kind === 'list' ? inner.element : inner.value;
+    }
+    if (inner.kind === 'struct') recallNames(profile, inner.fields);
   }
 }
 
@@ -164,6 +217,9 @@ class Builder {
     const isAltered = ({ keys }: { keys: string[] }): number =>
       Number(plainName(keys.join('_')) !== keys[0]);
     leaves.sort((a, b) => placeOf(a) - placeOf(b));
+    for (const { profile } of leaves) {
+      if (profile.formerName !== undefined) profile.name ??= takeName(profile.formerName, taken);
+    }
     for (const { profile, keys } of leaves.toSorted((a, b) => isAltered(a) - isAltered(b))) {
       profile.name ??= takeName(plainName(keys.join('_')), taken);
     }

@@ -44,6 +44,8 @@ export class Profile {
   width = 0;
   /** Its column's name, if it has one. */
   name: string | undefined;
+  /** Its column's name before the columns were derived anew. */
+  formerName: string | undefined;
   /** The contract names its members, so it never becomes a map. */
   hasDeclaredMembers = false;
   readonly members = new Map<string, Profile>();
@@ -73,10 +75,14 @@ export class Profile {
     for (const { kind } of this.members.values()) {
       if (kind) values.seen[kind === 'date' || kind === 'json' ? 'string' : kind]++;
     }
-    this.members.clear();
-    this.firstMember = undefined;
+    this.forgetMembers();
     this.values = values;
     return values;
+  }
+
+  forgetMembers(): void {
+    this.members.clear();
+    this.firstMember = undefined;
   }
 
   /**

@@ -1,6 +1,8 @@
 // Writes every file again with other columns, and swaps them in with the new schema in one commit.
 
+import { hasCode } from '../../../base/errors/error.ts';
 import { sha256 } from '../../../lake/digest.ts';
+import type { Hints } from '../columns/contract.ts';
 import { toDelta } from '../columns/delta-schema.ts';
 import { evolve } from '../columns/evolve.ts';
 import type { Schema } from '../columns/schema.ts';
@@ -17,6 +19,17 @@ type Records = readonly Pick<Row, 'json'>[];
 
 const rebuildOf = (step: Step): number =>
   step.isRebuildWanted ? step.requests.rebuild : step.table.notes.rebuilt;
+
+async function hintsFor(step: Step): Promise<Hints> {
+  const hints = await step.wantedHints();
+  try {
+    return { ...hints, former: step.schema };
+  } catch (thrown) {
+    // Another engine has changed the columns, which is what this rebuild is for.
+    if (hasCode(thrown, 'table_changed')) return hints;
+    throw thrown;
+  }
+}
 
 async function basisOf(step: Step): Promise<string> {
   const { schema } = evolve(NO_COLUMNS, [], await step.wantedHints());
@@ -47,7 +60,7 @@ export async function followSettings(step: Step): Promise<void> {
     // If its cause stands, it is planned again: here, or when the waiting events are tried.
     await step.save({ rewrite: undefined });
   }
-  const hints = await step.wantedHints();
+  const hints = await hintsFor(step);
   if (step.isRebuildWanted) return plan(step, 'rebuild', evolve(NO_COLUMNS, [], hints).schema);
   const { snapshot, notes } = step.table;
   if (snapshot.version < 0) return;
@@ -64,7 +77,7 @@ export async function followSettings(step: Step): Promise<void> {
 
 /** Makes sure of a rewrite to a schema that these records fit. A new one begins from `start`. */
 export async function widenFor(step: Step, records: Records, start = step.schema): Promise<void> {
-  const hints = await step.wantedHints();
+  const hints = await hintsFor(step);
   const { rewrite } = step.state;
   if (rewrite === undefined) return plan(step, 'widening', evolve(start, records, hints).schema);
   const before = parseSchema(rewrite.schema);
@@ -81,7 +94,7 @@ export async function rewriteSome(
 ): Promise<'nothing' | 'more' | 'memory'> {
   const { rewrite } = step.state;
   if (rewrite === undefined || !(rewrite.isStarted || mayStart(step))) return 'nothing';
-  const hints = await step.wantedHints();
+  const hints = await hintsFor(step);
   const eventTime = step.wantedEventTime;
   const isRebuild = rewrite.cause === 'rebuild';
   let schema = parseSchema(rewrite.schema);
