@@ -116,7 +116,8 @@ describe('when it commits', () => {
       const progress = await stepOf(follow, runtime, STREAM);
       if (progress.done) break;
       if (progress.waitMs) waits.push(progress.waitMs > 86_400_000);
-      runtime.clock.ahead += progress.waitMs + 1;
+      // The clock gains a millisecond with each reading, so on a fast machine it is ahead already.
+      runtime.clock.ahead += progress.waitMs + 1000;
     }
     expect(waits).toEqual([true]);
   });
