@@ -6,6 +6,7 @@ import pMap from 'p-map';
 import { buildPackage } from '../scripts/build/package.ts';
 import { DAY_MS, MINUTE_MS } from '../src/base/units.ts';
 import { startSteadyAzurite } from '../test/support/azurite.ts';
+import type { SeenRequest } from '../test/support/proxy.ts';
 import type { WorkerOptions } from '../test/support/worker.ts';
 import { type Rig, startRig, tally, until } from './streams/rig.ts';
 import { markdownTable } from './support/measure.ts';
@@ -21,6 +22,10 @@ const CONNECTIONS = 32;
 
 const names = (source: string, length: number): string[] =>
   Array.from({ length }, (_, n) => `${source}/s${n}`);
+
+/** The stream whose Delta table this request commits to, if any. */
+const tableCommittedBy = ({ method, path }: SeenRequest): string | undefined =>
+  method === 'PUT' ? /^tables\/(.+)\/_delta_log\/\d+\.json$/.exec(path)?.[1] : undefined;
 
 function summary(times: number[]): string {
   const sorted = times.toSorted((a, b) => a - b);
@@ -120,9 +125,10 @@ const sink = (): Promise<Row[]> =>
 const flood = (): Promise<Row[]> =>
   withRig(async (rig) => {
     await rig.toSink(await rig.send(STREAM));
-    const compacted = new Set<string>();
-    rig.proxy.fault = ({ method, path }) => {
-      if (method === 'PUT' && path.startsWith('curated/flood/')) compacted.add(path.split('/')[2]);
+    const tables = new Set<string>();
+    rig.proxy.fault = (request) => {
+      const stream = tableCommittedBy(request);
+      if (stream?.startsWith('flood/')) tables.add(stream);
       return undefined;
     };
     const began = performance.now();
@@ -134,13 +140,14 @@ const flood = (): Promise<Row[]> =>
         opened = seconds();
       }),
     ]);
-    // A stream's first compaction comes a minute after its first commit.
-    await until('the first compaction', () => compacted.size > 0);
     const end = performance.now() + 30_000;
-    const later = await probe(rig, () => compacted.size === FLOOD || performance.now() > end);
+    const later = await probe(
+      rig,
+      (sent) => sent > 0 && (tables.size === FLOOD || performance.now() > end)
+    );
     return [
       [`To the sink, while ${FLOOD} new streams open in ${opened} s`, summary(beside)],
-      [`The same, while they are compacted (${compacted.size} by ${seconds()} s)`, summary(later)],
+      [`The same, while their tables catch up (${tables.size} by ${seconds()} s)`, summary(later)],
     ];
   });
 
@@ -149,14 +156,12 @@ async function fill(rig: Rig, count: number): Promise<void> {
   await rig.worker.tick();
   const streams = names('shop', count);
   await pMap(streams, (stream) => rig.send(stream).then(rig.toSink), { concurrency: 16 });
-  const hurry = async (stream: string): Promise<void> => {
-    await rig.worker.hurry('compaction', stream);
-    await rig.worker.hurry('retention', `${stream} raw`);
-  };
-  await pMap(streams, hurry, { concurrency: 2 });
-  const isCompacted = ({ method, path }) => method === 'PUT' && path.startsWith('curated/');
-  await until('compaction', () => rig.proxy.requests.filter(isCompacted).length >= count);
-  await rig.quiet(2000);
+  const tables = () => new Set(rig.proxy.requests.flatMap((one) => tableCommittedBy(one) ?? []));
+  await until('the tables', () => tables().size >= count);
+  await pMap(streams, (stream) => rig.worker.hurry('retention', `${stream} raw`), {
+    concurrency: 2,
+  });
+  await rig.quiet(3000);
 }
 
 /** Counts while the next part runs, since a count does not depend on the load. */
