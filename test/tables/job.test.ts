@@ -407,6 +407,15 @@ describe('rebuilds', () => {
     expect([await idsIn(lake), (await status()).state]).toEqual([['1', 'later'], 'current']);
   });
 
+  test('a stream where nothing has landed gets no table', async () => {
+    const { lake, runtime, status } = await tableOf([]);
+    await rebuild(runtime);
+    expect(await status()).toMatchObject({ state: 'current', served: 1 });
+    await land(runtime, 'first', '{}');
+    await compact(runtime);
+    expect([await idsIn(lake), (await status()).version]).toEqual([['first'], 0]);
+  });
+
   test('keys that differ in case keep their columns', async () => {
     const { lake, runtime } = await tableOf(['{"n":1}']);
     await land(runtime, 'later', '{"N":"x","n":2}');

@@ -54,15 +54,20 @@ async function plan(step: Step, cause: RewriteCause, schema: Schema): Promise<vo
 
 /** Takes up a change of the settings or the contract, or a request for a rebuild. */
 export async function followSettings(step: Step): Promise<void> {
-  const { rewrite } = step.state;
+  const { rewrite, run } = step.state;
   if (rewrite) {
     if (rewrite.basis === (await basisOf(step))) return;
     // If its cause stands, it is planned again: here, or when the waiting events are tried.
     await step.save({ rewrite: undefined });
   }
   const hints = await hintsFor(step);
-  if (step.isRebuildWanted) return plan(step, 'rebuild', evolve(NO_COLUMNS, [], hints).schema);
   const { snapshot, notes } = step.table;
+  if (step.isRebuildWanted) {
+    // Nothing has landed, as under a mistyped name, and an empty table would stay for good.
+    const isUnused = snapshot.version < 0 && run?.target === 0;
+    if (isUnused) return step.save({ run: undefined, served: run.request });
+    return plan(step, 'rebuild', evolve(NO_COLUMNS, [], hints).schema);
+  }
   if (snapshot.version < 0) return;
   const { schema, needsRewrite } = evolve(step.schema, [], hints);
   const eventTime = step.wantedEventTime;
