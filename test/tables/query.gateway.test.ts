@@ -83,8 +83,8 @@ beforeAll(async () => {
     '{"n":"n/a","price":100,"who":{"id":2,"name":"é\\u001b[2J"},"items":[{"qty":2}],"by":{"17":true}}'
   );
   await Promise.all(
-    ['shop/people', 'shop/a.b', 'shop/a-b', 'hr/pay'].map((stream) =>
-      land(stream, 'a', JSON.stringify({ id: 2, stream }))
+    ['shop/people', 'shop/a.b', 'shop/a-b', 'hr/pay', 'pg/settings', 'pg/settings-copy'].map(
+      (stream) => land(stream, 'a', JSON.stringify({ id: 2, stream }))
     )
   );
 }, 120_000);
@@ -194,7 +194,9 @@ describe('lakegate query', () => {
   });
 
   it('runs each statement once, and takes a semicolon in quotes or a comment for text', async () => {
-    const sql = String.raw`CREATE SEQUENCE runs; SELECT nextval('runs'); -- it's; not
+    const sql = String.raw`-- From a file.
+      CREATE SEQUENCE runs; SELECT nextval('runs'); -- it's; not
+      /* /* ; */ ; SELECT nextval('runs'); */
       PIVOT (SELECT id, 'a;''' AS "b;", e'\';' AS c, $x$;$$;$x$ AS d /* ; */ FROM shop_people)
       ON id USING count(*) + currval('runs');`;
     expect(await query('--json', sql)).toMatchObject({
@@ -203,11 +205,25 @@ describe('lakegate query', () => {
     });
   });
 
-  it('lists the tables', async () => {
-    expect(JSON.parse((await query('--json', 'show tables;')).stdout)).toContainEqual({
-      name: 'shop_orders',
-      stream: 'shop/orders',
-    });
+  it.each(['show tables;', '/* a */ SHOW ALL TABLES -- b'])(
+    'lists the tables for %s',
+    async (sql) => {
+      expect(JSON.parse((await query('--json', sql)).stdout)).toContainEqual({
+        name: 'shop_orders',
+        stream: 'shop/orders',
+      });
+    }
+  );
+
+  it("reads a stream's table, not DuckDB's own view of that name", async () => {
+    const sql = 'SELECT stream, (SELECT count(*) > 0 FROM pg_type) AS own FROM PG_Settings';
+    const { stdout } = await admin('query', '--json', sql);
+    expect(stdout).toBe('[{"stream":"pg/settings","own":true}]\n');
+  });
+
+  it('prints a field named __proto__', async () => {
+    const { stdout } = await query('--json', "SELECT {'__proto__': 1} AS s");
+    expect(stdout).toBe('[{"s":{"__proto__":1}}]\n');
   });
 
   it('does not guess between two streams of one name', async () => {
@@ -228,7 +244,10 @@ describe('lakegate query', () => {
     ['FROM hr_pay', /may read no table hr_pay/],
     ['SELECT absent FROM shop_people', /Binder Error.*absent/],
     ['FROM other.shop_people', /Catalog Error/],
+    ['FROM "shop/people"', /is the table shop_orders/],
+    ['SELECT price * price FROM shop_orders', /Cast each factor/],
     ['SELEC 1', /Parser Error/],
+    ['SELECT 1 /* /* */', /comment in the SQL has no/],
     ['/* ; */ ; -- none', /no statement/],
     ["SELECT (CASE WHEN range < 9000 THEN '1' ELSE chr(27) END)::INT FROM range(9999)", /'\\x1b'/],
   ])('explains what is wrong with "%s"', async (sql, message) => {
@@ -294,6 +313,14 @@ describe('lakegate ddl', () => {
     expect((await admin('ddl', 'shop/a.b')).stderr).toContain('share the table name');
     expect((await admin('ddl', 'shop/a.b', '--name', 'dotted')).stdout).toContain('VIEW "dotted"');
     expect((await admin('ddl', 'none/*')).stderr).toContain('No table that this key may read');
+  });
+
+  it("prints no recipe that would write to another stream's table", async () => {
+    expect(await admin('ddl', 'pg/settings', '--incremental')).toMatchObject({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringContaining('pg_settings_copy, the table of pg/settings-copy'),
+    });
   });
 
   it('prints a recipe whose copy follows appends, corrections, widening and withdrawal', async () => {

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import pMap from 'p-map';
 import { tableNamed, tableNameOf } from '../../../consumers/tables/ddl/names.ts';
 import {
+  copyNameOf,
   type DdlOptions,
   DIALECTS,
   type Dialect,
@@ -52,9 +53,11 @@ async function printDdl(patterns: string[], options: Options): Promise<void> {
   const gateway = new Gateway(options);
   const describe = (stream: string): Promise<TableDescription> =>
     callWithRetries(gateway, 'GET', `/tables/${stream}?files=${snapshot || options.json === true}`);
-  const streams = chooseStreams(await listTables(gateway), patterns, options.name);
+  const tables = await listTables(gateway);
+  const streams = chooseStreams(tables, patterns, options.name);
   const outputs = (await pMap(streams, describe, { concurrency: 6 })).map((found) => {
     const table = { ...found, name: options.name ?? found.name };
+    if (options.incremental) refuseTakenCopy(tables, table);
     if (snapshot && !table.files) throw unreadable(table);
     if (table.state === 'stopped') console.error(unreadable(table).message);
     else if (table.version === undefined) {
@@ -64,6 +67,16 @@ async function printDdl(patterns: string[], options: Options): Promise<void> {
     return options.json ? JSON.stringify({ ...table, sql }) : sql;
   });
   console.log(outputs.join(options.json ? '\n' : '\n\n'));
+}
+
+/** The recipe would add rows to that stream's table, and delete its own. */
+function refuseTakenCopy(tables: TableEntry[], { stream, name }: TableEntry): void {
+  const copy = copyNameOf(name);
+  const taken = tables.find((table) => table.name.toLowerCase() === copy.toLowerCase());
+  if (taken === undefined) return;
+  throw new Error(
+    `The copy of ${stream} would be ${copy}, the table of ${taken.stream}. Give ${stream} another --name.`
+  );
 }
 
 function chooseStreams(tables: TableEntry[], patterns: string[], name?: string): string[] {

@@ -8,13 +8,24 @@ import type { TableEntry } from '../../../consumers/tables/shapes.ts';
 import { Gateway, type GatewayOptions } from '../gateway.ts';
 import { printable } from '../terminal.ts';
 import { printResult } from './output.ts';
+import { statementsIn } from './statements.ts';
 import { copyTable, type LocalTable, listTables } from './tables.ts';
 
 const MISSING_TABLE = /^Catalog Error: Table with name "?(\w+)"? does not exist/;
+/** How the names of DuckDB's own views begin. */
+const LIKE_BUILT_IN = /\b(?:duckdb|pg|pragma|sqlite)_\w+/gi;
 
-/** White space and comments, each kind of quoted text, a word, or any other character. */
-const TOKEN =
-  /(?<blank>\s+|--[^\n\r]*|\/\*.*?\*\/)|e'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|\$(?<tag>\w*)\$.*?\$\k<tag>\$|\w+|./gis;
+/** For the errors of DuckDB that come of how Lakegate names and types things. */
+const ADVICE: readonly (readonly [RegExp, string])[] = [
+  [
+    /^Catalog Error: Table with name \S*[./-]/,
+    'The stream shop/orders is the table shop_orders. SHOW TABLES lists them.',
+  ],
+  [
+    /Overflow in multiplication of DECIMAL\(38\)|Needed scale \d+ to accurately represent/,
+    'A decimal column has 18 places. Cast each factor, as in price::DECIMAL(38, 6).',
+  ],
+];
 
 export interface QueryOptions extends GatewayOptions {
   /** Names that come before the tables' own. */
@@ -22,6 +33,7 @@ export interface QueryOptions extends GatewayOptions {
 }
 
 export async function runQuery(sql: string, options: QueryOptions): Promise<void> {
+  // Each is run by itself, so that trying one again never repeats the effects of another.
   const statements = statementsIn(sql);
   const last = statements.pop();
   if (last === undefined) throw new Error('The SQL has no statement.');
@@ -32,6 +44,8 @@ export async function runQuery(sql: string, options: QueryOptions): Promise<void
       'This needs DuckDB. Run "npm install @duckdb/node-api" where lakegate is installed, with --global if it is global.'
     );
   });
+  // DuckDB's client assigns a struct's fields to an object, which would lose one of this name.
+  Reflect.deleteProperty(Object.prototype, '__proto__');
   const folder = privateFolder();
   const instance = await DuckDBInstance.create(':memory:', {
     temp_directory: join(folder, 'spill'),
@@ -44,13 +58,18 @@ export async function runQuery(sql: string, options: QueryOptions): Promise<void
     for (const statement of statements) await execute(connection, statement, catalog);
     await printResult(await execute(connection, last, catalog), options.json === true);
   } catch (error) {
-    // DuckDB's messages take several lines, and can quote a producer's text.
-    if (error instanceof Error) error.message = error.message.replace(/[^\n]+/g, printable);
+    if (error instanceof Error) error.message = explained(error.message);
     throw error;
   } finally {
     connection.closeSync();
     instance.closeSync();
   }
+}
+
+function explained(message: string): string {
+  const advice = ADVICE.filter(([pattern]) => pattern.test(message)).map(([, text]) => text);
+  // DuckDB's messages take several lines, and can quote a producer's text.
+  return [message.replace(/[^\n]+/g, printable), ...advice].join('\n');
 }
 
 /** It goes when the command ends, so that no copy of the data outlives an erasure. */
@@ -67,23 +86,6 @@ function privateFolder(): string {
   return folder;
 }
 
-/** Each is run by itself, so that trying one again never repeats the effects of another. */
-function statementsIn(sql: string): string[] {
-  const statements: string[] = [];
-  let statement = '';
-  let isEmpty = true;
-  for (const { 0: token, groups } of `${sql}\n;`.matchAll(TOKEN)) {
-    if (token === ';') {
-      if (!isEmpty) statements.push(statement.trim());
-      [statement, isEmpty] = ['', true];
-    } else {
-      statement += token;
-      isEmpty &&= groups?.blank !== undefined;
-    }
-  }
-  return statements;
-}
-
 /**
  * DuckDB itself tells which tables a statement reads, by failing to find them before it starts. Its
  * own list of a query's tables is empty for a join with USING, or for a PIVOT.
@@ -93,7 +95,8 @@ async function execute(
   statement: string,
   catalog: Catalog
 ): Promise<DuckDBResult> {
-  if (/^show\s+tables$/i.test(statement)) return connection.run(await catalog.listing());
+  if (/^show\s+(all\s+)?tables$/i.test(statement)) return connection.run(await catalog.listing());
+  for (const [name] of statement.matchAll(LIKE_BUILT_IN)) await catalog.addIfHidden(name);
   for (;;) {
     try {
       return await connection.run(statement);
@@ -127,6 +130,14 @@ class Catalog {
     return true;
   }
 
+  /** DuckDB would not miss the table of `pg/settings`, but read its own view of that name. */
+  async addIfHidden(name: string): Promise<void> {
+    const sql = 'FROM duckdb_views() WHERE internal AND view_name = lower($1)';
+    if ((await this.connection.runAndReadAll(sql, [name])).currentRowCount === 0) return;
+    const tables = [...this.aliases, ...(await this.#tables())];
+    if (tables.some((each) => each.name.toLowerCase() === name.toLowerCase())) await this.add(name);
+  }
+
   /** A query of all the tables. DuckDB knows only those that were added. */
   async listing(): Promise<string> {
     const tables = await this.#tables();
@@ -146,7 +157,7 @@ class Catalog {
     const table = tableNamed(await this.#tables(), name, `Choose one with --table ${name}=STREAM.`);
     if (table) return table.stream;
     throw new Error(
-      `This key may read no table ${name}. SHOW TABLES lists them. A stream gets one seconds after its first record.`
+      `This key may read no table ${name}. SHOW TABLES lists them. A new stream's table takes a few seconds.`
     );
   }
 

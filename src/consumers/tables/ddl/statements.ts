@@ -26,6 +26,8 @@ interface Target extends DdlOptions {
 /** No rewrite changes their types or their values, so a copy of them never goes stale. */
 const COPIED = ['_sequence', '_id', '_path', '_ordinal', '_received', '_record'];
 
+export const copyNameOf = (name: string): string => `${name}_copy`;
+
 const qualified = (quoting: typeof STANDARD, { parents }: Target, name: string): string =>
   [...parents, name].map(quoting.name).join('.');
 
@@ -116,7 +118,7 @@ export function incrementalSql(
     dialect === 'synapse'
       ? `delta.${SPARK.name(target.location)}`
       : qualified(quoting, target, table.name);
-  const copy = qualified(quoting, target, `${table.name}_copy`);
+  const copy = qualified(quoting, target, copyNameOf(table.name));
   const columns = COPIED.join(', ');
   const where = dialect === 'fabric' || dialect === 'synapse' ? ' in a Spark notebook' : '';
   return `${comment(`Run this${where} as often as you like. It adds the new rows and drops those that are gone.`)}
