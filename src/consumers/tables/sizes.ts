@@ -11,3 +11,6 @@ export const PAGE_BYTES = MIB / 8;
 
 /** A rewrite of more than this waits for approval. */
 export const UNAPPROVED_BYTES = 10e9;
+
+/** Of the corrections whose removals wait for a successor, so that a record of notes stays small. */
+export const MAX_UNAPPLIED = 1000;

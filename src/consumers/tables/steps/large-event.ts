@@ -14,7 +14,7 @@ import { markOf, type StagedEvent } from '../state.ts';
 import { parseSchema } from '../table.ts';
 import { needsComingTypes, numbered } from './fit.ts';
 import { type Entry, type Gathered, gather, supersededBy } from './gather.ts';
-import { passing, passWithoutRows } from './pass.ts';
+import { canDefer, passing, passWithoutRows } from './pass.ts';
 import { withoutKnownRows } from './repair.ts';
 import { noReplacement, type Removal, replaceSome } from './replace.ts';
 import { widenFor } from './rewrite.ts';
@@ -46,19 +46,20 @@ export async function beginCorrection(step: Step, entry: Entry): Promise<void> {
   const { lake, table } = step;
   const { event, range } = entry;
   const batch = event.kind === 'batch.done' ? event.subject : '';
+  const isSuperseded = (await readBatch(lake, batch))?.supersededBy !== undefined;
+  if (isSuperseded && range[0] < table.position) return passWithoutRows(step, { to: range[1] });
   const direct = supersededBy(event);
-  if ((await readBatch(lake, batch))?.supersededBy !== undefined) {
-    // Its successor removes those rows, so that no version of the table is without either's.
-    const isNew = range[0] >= table.position;
-    const skipped = isNew && { skipped: { batch, supersedes: direct } };
-    return passWithoutRows(step, { to: range[1], ...skipped });
-  }
   // A correction can reach the journal before the one that it supersedes.
   const inherited = async (id: string): Promise<readonly string[]> =>
     table.notes.unapplied[id] ?? (await readBatch(lake, id))?.supersedes ?? [];
   const earlier = await pMap(direct, inherited, { concurrency: CONNECTIONS });
   const own = table.notes.unapplied[batch] ?? [];
-  await goOn(step, begun(step, entry, [...new Set([...direct, ...earlier.flat(), ...own])]));
+  const supersedes = [...new Set([...direct, ...earlier.flat(), ...own])];
+  const staged = begun(step, entry, supersedes);
+  if (!isSuperseded) return goOn(step, staged);
+  if (!canDefer(table.notes, supersedes)) return goOn(step, { ...staged, place: undefined });
+  // Its successor removes those rows, so that no version of the table is without either's.
+  await passWithoutRows(step, { to: range[1], skipped: { batch, supersedes } });
 }
 
 /** One step's share of it. */

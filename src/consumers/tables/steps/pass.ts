@@ -1,24 +1,27 @@
 // What a commit changes besides the rows when it passes journal events, whether they enter or wait.
 
 import { joined, type Range, rangesFrom } from '../ranges.ts';
-import type { TableChange, Unreadable } from '../table.ts';
+import { MAX_UNAPPLIED } from '../sizes.ts';
+import type { Notes, TableChange, Unreadable } from '../table.ts';
 import { reportUnreadable } from '../unreadable.ts';
-import { type Entry, supersededBy } from './gather.ts';
+import type { Entry } from './gather.ts';
 import type { Step } from './step.ts';
-
-/** A record of notes stays small. The oldest are of corrections that were long since overtaken. */
-const MAX_UNAPPLIED = 1000;
 
 export interface Passage {
   /** The offset after the last of the events. */
   readonly to: number;
-  readonly waiting?: readonly Entry[];
+  readonly waiting?: readonly (Entry & { readonly supersedes?: readonly string[] })[];
   readonly unreadable?: readonly Unreadable[];
   /** A correction that enters, and the batches whose rows it removes. */
   readonly applied?: readonly string[];
   /** A correction that is itself superseded, and leaves these removals to its successor. */
   readonly skipped?: { readonly batch: string; readonly supersedes: readonly string[] };
 }
+
+/** Whether the notes have room to leave these removals to a successor. None is ever forgotten. */
+export const canDefer = ({ unapplied }: Notes, supersedes: readonly string[]): boolean =>
+  Object.keys(unapplied).length < MAX_UNAPPLIED ||
+  supersedes.some((id) => Object.hasOwn(unapplied, id));
 
 export async function passing(
   step: Step,
@@ -31,17 +34,15 @@ export async function passing(
 
   const unapplied = new Map(Object.entries(notes.unapplied));
   for (const batch of applied) unapplied.delete(batch);
-  if (skipped) {
-    const { batch, supersedes } = skipped;
+  const defer = (batch: string, supersedes: readonly string[]): void => {
     // Those that never entered have no rows, so a chain of corrections keeps a short list.
-    const withRows = supersedes.flatMap((id) => notes.unapplied[id] ?? id);
-    for (const id of supersedes) unapplied.delete(id);
-    unapplied.set(batch, [...new Set(withRows)]);
-  }
-  for (const { event, range } of waiting) {
-    const supersedes = supersededBy(event).flatMap((id) => [id, ...(notes.unapplied[id] ?? [])]);
-    if (event.kind === 'batch.done' && range[0] >= position)
-      unapplied.set(event.subject, supersedes);
+    const withRows = supersedes.filter((id) => !unapplied.delete(id));
+    unapplied.set(batch, withRows);
+  };
+  if (skipped) defer(skipped.batch, skipped.supersedes);
+  for (const { event, range, supersedes = [] } of waiting) {
+    if (event.kind !== 'batch.done' || range[0] < position) continue;
+    if (supersedes.length > 0 || unapplied.size < MAX_UNAPPLIED) defer(event.subject, supersedes);
   }
   return {
     position: Math.max(position, to),
@@ -49,7 +50,7 @@ export async function passing(
       settings: { eventTime: step.eventTime },
       waiting: ranges,
       isRepairing: notes.isRepairing && ranges.length > 0,
-      unapplied: Object.fromEntries([...unapplied].slice(-MAX_UNAPPLIED)),
+      unapplied: Object.fromEntries(unapplied),
       ...(await reportUnreadable(lake, stream, notes, unreadable)),
     },
   };
