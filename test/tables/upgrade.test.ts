@@ -295,6 +295,18 @@ describe('an old run that stopped in a batch that supersedes another', () => {
   });
 });
 
+test('an erasure tells of old files that came after the table, and does not wait for ever', async () => {
+  const runtime = fresh();
+  const { lake } = runtime;
+  const rows = await landed(runtime, 'a', '{"n":1}');
+  await compact(runtime);
+  await putOld(lake, 'part-00000001', rows);
+  await putState(lake, { cursor: { sequence: 2, index: 0 } });
+  await expect(curatedStep(runtime)).rejects.toThrow(`was not made from ${CURATED}`);
+  await expect(erase(runtime, 'a')).rejects.toThrow(`delete that folder and ${OLD}`);
+  expect(await pathsIn(lake, CURATED)).toHaveLength(1);
+});
+
 test('a later correction removes rows that were moved', async () => {
   const runtime = fresh({ supersede: 'same-name' });
   const { lake } = runtime;

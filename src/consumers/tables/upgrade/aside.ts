@@ -55,21 +55,25 @@ export const advance: Advance = async (runtime, id) => {
 async function awaitCommit(runtime: Runtime, stream: Stream, stored: Stored): Promise<Progress> {
   const { lake } = runtime;
   const { move } = stored.value;
-  const { snapshot, sequence } = await readTable(lake, stream);
-  if (snapshot.version < 0) {
+  if (!(await hasTable(lake, stream, stored))) {
     await runtime.resumeJob('table', stream);
     return move?.phase === 'commit' ? { done: false, waitMs: COMMIT_WAIT_MS } : { done: true };
   }
-  if (move?.phase !== 'commit' || sequence <= move.rows) {
-    // The state was read first, so the move may have ended since.
-    if ((await readOldState(lake, stream))?.etag !== stored.etag) return { done: false };
-    const message = `The table of ${stream} was not made from ${curatedFolder(stream)}, so those files stay.`;
-    throw new LakegateError('state_unreadable', message);
-  }
   if (await changeOldState(lake, stream, stored, { move: undefined, aside: {} })) {
-    await removeAll(lake, move.staged.pages);
+    await removeAll(lake, move?.staged.pages ?? []);
   }
   return { done: false };
+}
+
+/** Throws at a table that the move did not make, as when 0.1.0 has run again after a rollback. */
+async function hasTable(lake: Lake, stream: Stream, { value, etag }: Stored): Promise<boolean> {
+  const { snapshot, sequence } = await readTable(lake, stream);
+  if (snapshot.version < 0) return false;
+  if (value.move?.phase === 'commit' && sequence > value.move.rows) return true;
+  // The state was read first, so the move may have ended since. A write of it then fails.
+  if ((await readOldState(lake, stream))?.etag !== etag) return true;
+  const message = `The table of ${stream} was not made from ${curatedFolder(stream)}, so those files stay. If their rows can be spared, delete that folder and ${oldSystemFolder(stream)}.`;
+  throw new LakegateError('state_unreadable', message);
 }
 
 async function setAside({ lake, now }: Runtime, stream: Stream, stored: Stored): Promise<Progress> {
@@ -107,6 +111,7 @@ export async function awaitsUpgrade(runtime: Runtime, stream: Stream): Promise<b
   const stored = await readOldState(runtime.lake, stream);
   if (stored === undefined || stored.value.aside?.until) return false;
   await runtime.resumeJob('curated', stream);
+  if (!stored.value.aside) await hasTable(runtime.lake, stream, stored);
   return true;
 }
 
