@@ -13,6 +13,7 @@ import { readState } from '../../src/consumers/tables/state.ts';
 import { tableStatus } from '../../src/consumers/tables/status.ts';
 import { NO_COLUMNS, readTable } from '../../src/consumers/tables/table.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
+import { pathsIn } from '../support/lake.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { erase } from './erasing.ts';
 import { optimize } from './history.ts';
@@ -90,6 +91,44 @@ test('a rebuild mends a table that another engine changed while a batch was stag
   expect(await tableStatus(runtime, STREAM)).toMatchObject({ state: 'current', rows: 8 });
 });
 
+test('a deleted log stops the table in an isolate that never saw it, until a rebuild', async () => {
+  const { lake } = await mixedTable();
+  const log = `tables/${STREAM}/_delta_log/`;
+  for (const path of await pathsIn(lake, log)) await lake.remove(path);
+  const runtime = runtimeOn(memoryLake(lake.blobs));
+  await compact(runtime);
+  expect(await pathsIn(lake, log)).toEqual([]);
+  expect(await tableStatus(runtime, STREAM)).toMatchObject({
+    state: 'stopped',
+    reason: expect.stringContaining('has been deleted'),
+  });
+  await rebuild(runtime);
+  expect(await tableStatus(runtime, STREAM)).toMatchObject({ state: 'current', rows: 2 });
+});
+
+test.each([
+  ['footer', (bytes) => bytes.fill(0, bytes.length - 4)],
+  [
+    'page',
+    (bytes) =>
+      bytes.set(
+        Buffer.from(Buffer.from(bytes).toString('latin1').replaceAll('\x1f\x8b', '  '), 'latin1')
+      ),
+  ],
+])('a file whose %s cannot be decoded is named, and holds up no new row', async (_, spoil) => {
+  const lake = memoryLake();
+  const runtime = runtimeOn(lake);
+  await land(runtime, 'a', '{"n":1}');
+  await land(runtime, 'compressed', JSON.stringify({ t: 'x'.repeat(9000) }));
+  await compact(runtime);
+  const [file] = await pathsIn(lake, `tables/${STREAM}/lakegate-`);
+  spoil(lake.blobs.get(file).bytes);
+  await expect(erase(runtime, 'a')).rejects.toThrow(file);
+  await land(runtime, 'b', '{"n":3}');
+  await expect(compact(runtime)).rejects.toThrow(file);
+  expect(await tableStatus(runtime, STREAM)).toMatchObject({ state: 'failing', rows: 3 });
+});
+
 test('retention keeps raw/ from the loss of a file until the rebuild has ended', async () => {
   const { runtime, loseFile } = await mixedTable();
   const isKept = async () => readerBehind(await readGates(runtime, STREAM), 1) !== undefined;
@@ -132,7 +171,8 @@ test('an erasure tells that a stopped table awaits the approval of its rebuild',
 
 test('an erasure looks through the large files that an OPTIMIZE has left in several steps', async () => {
   const { lake, runtime } = await mixedTable();
-  const [erased, other] = await liveRows(lake);
+  const rows = await liveRows(lake);
+  const [erased, other] = [rows.find(({ id }) => id === 'a'), rows.find(({ id }) => id !== 'a')];
   const leave = async (name: string, last) => {
     const { bytes } = writeParquet([...range(25_000).map(() => other), last], NO_COLUMNS);
     await lake.create(`tables/${STREAM}/${name}.parquet`, bytes, { contentType: '' });

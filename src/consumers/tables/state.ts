@@ -98,6 +98,8 @@ export interface Trouble {
 export interface State {
   readonly format: 1;
   readonly served: number;
+  /** Set once the table has had a commit. It tells a log that was deleted from one not yet begun. */
+  readonly hasLog?: true | undefined;
   /** The latest request, and the journal segment that answers it. */
   readonly run?: { readonly request: number; readonly target: number } | undefined;
   readonly staged?: StagedEvent | undefined;

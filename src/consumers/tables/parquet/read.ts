@@ -77,12 +77,7 @@ async function* read(
   allowsNulls: boolean
 ): AsyncGenerator<RowOrigin[]> {
   const fetch = await fetcherOf(lake, file);
-  const slice = async (start: number, end = file.size): Promise<ArrayBuffer> =>
-    new Uint8Array(await fetch(start, end)).buffer;
-  const metadata = await parquetMetadataAsync(
-    { byteLength: file.size, slice },
-    { initialFetchSize: FOOTER_BYTES }
-  );
+  const metadata = await footerOf(file, fetch);
   const noted = new Map(metadata.key_value_metadata?.map(({ key, value }) => [key, value]));
   const isCurated = noted.has(CURATED_KEY);
   const names = [
@@ -102,6 +97,21 @@ async function* read(
     );
     yield* rowsOf(columns, count - first);
   }
+}
+
+async function footerOf({ path, size }: ParquetFile, fetch: Fetch): Promise<FileMetaData> {
+  let isFetching = false;
+  const slice = async (start: number, end = size): Promise<ArrayBuffer> => {
+    isFetching = true;
+    const bytes = await fetch(start, end);
+    isFetching = false;
+    return new Uint8Array(bytes).buffer;
+  };
+  const file = { byteLength: size, slice };
+  return parquetMetadataAsync(file, { initialFetchSize: FOOTER_BYTES }).catch((thrown) => {
+    if (isFetching) throw thrown;
+    throw new LakegateError('state_unreadable', `The footer of ${path} cannot be read.`);
+  });
 }
 
 async function* rowsOf(
@@ -238,9 +248,13 @@ class ColumnReader {
     const decode = async (): Promise<void> => {
       const reader = { ...(await this.#readerOf(size)), offset: headerSize };
       const dictionary = this.#dictionary as unknown[] | undefined;
-      const { data = [] } = readPage(reader, header, this.#decoder, dictionary, undefined, 0);
-      if (count === undefined) this.#dictionary = convert(data, this.#decoder);
-      else this.#values = data;
+      try {
+        const { data = [] } = readPage(reader, header, this.#decoder, dictionary, undefined, 0);
+        if (count === undefined) this.#dictionary = convert(data, this.#decoder);
+        else this.#values = data;
+      } catch {
+        throw this.#fault(`has a page that cannot be read as ${this.#decoder.codec}`);
+      }
     };
     if (count !== undefined && count <= this.#index) this.#index -= count;
     else if (held > MAX_PAGE_BYTES) throw this.#fault('has a page that is too large for a Worker');

@@ -9,6 +9,7 @@ import { type Hints, hintsOf } from '../columns/contract.ts';
 import { evolve } from '../columns/evolve.ts';
 import type { Schema } from '../columns/schema.ts';
 import { type AddFile, tableFolder } from '../delta/actions.ts';
+import { damagedLog } from '../delta/log.ts';
 import { removeAll } from '../delta/maintain.ts';
 import { refuseUnsupported } from '../delta/snapshot.ts';
 import { type FileOptions, newFileName, writeDataFile } from '../files.ts';
@@ -61,6 +62,8 @@ export class Step {
     try {
       const table = await readTable(lake, stream);
       schemaOf(table);
+      // A new table would lack the rows that retention has taken from `raw/`, and vacuum their files.
+      if (state.hasLog && table.snapshot.version < 0) throw damagedLog(stream, 'has been deleted');
       return stepOn(table, false);
     } catch (thrown) {
       if (!hasCode(thrown, 'table_changed')) throw thrown;
@@ -138,7 +141,8 @@ export class Step {
   /** Also drops the work that is over. It writes nothing if that leaves the record as it is. */
   async save(change: Partial<State> = {}): Promise<void> {
     const { lake, stream, stored } = this;
-    const next = { ...this.state, ...change };
+    const hasLog = this.table.snapshot.version >= 0 || undefined;
+    const next = { ...this.state, ...change, hasLog };
     if (JSON.stringify(next) === JSON.stringify(stored)) return;
     const etag = this.etag === UNKNOWN ? await this.#etagOfOwn() : this.etag;
     if (!(await writeJson(lake, statePath(stream), next, etag))) throw new Overtaken();
