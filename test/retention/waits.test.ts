@@ -42,7 +42,7 @@ test('what waits for a reader is looked at ever less often, and at least daily',
     10, 10, 20, 40, 80, 160, 320, 640, 1280, 1440, 1440,
   ]);
   await compact(runtime);
-  expect(runtime.started).toEqual([RULE]);
+  expect(runtime.started).toEqual([STREAM, RULE]);
   expect(await pausesOf(runtime)).toEqual([]);
 });
 

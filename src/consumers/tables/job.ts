@@ -10,7 +10,7 @@ import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Progress } from '../../operations/jobs/job.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import { requireCommit } from '../../stream/commits.ts';
-import type { Follow } from '../followers.ts';
+import { type Follow, wakeRetention } from '../followers.ts';
 import { maintain } from './delta/maintain.ts';
 import { positionAt, startOf } from './ranges.ts';
 import { NO_STATE, type State, stagedFilesIn, statePath } from './state.ts';
@@ -80,7 +80,10 @@ async function work(step: Step, newest: number): Promise<number> {
   };
   const untilOther = await other().catch(putAside);
   const waits = [WAIT_MS[erasure], untilNew ?? Infinity, untilOther ?? Infinity];
-  await step.save({ ...servedBy(step), ...(!damage && { trouble: undefined }) });
+  const served = servedBy(step);
+  await step.save({ ...served, ...(!damage && { trouble: undefined }) });
+  // A table that commits only on request may have kept a rule waiting for days.
+  if (served.served !== undefined) await wakeRetention(runtime, stream);
 
   const keep = new Set(stagedFilesIn(step.state).flatMap(({ names }) => names));
   const now = runtime.now();
