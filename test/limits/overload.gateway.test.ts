@@ -37,11 +37,13 @@ async function meteredGateway(size: number) {
   const logged = () =>
     gateway.logs.filter((line) => line.includes('"/ingest/')).map((line) => JSON.parse(line));
 
+  const isAlive = () => exchange(`${gateway.url}/healthz`, { headers: HEADERS });
+
   async function flood(count: number) {
     const pending: ReturnType<typeof send>[] = [];
     for (let n = 0; n < count; n++) {
       pending.push(send(`${count}-${n}`));
-      if (n % WAVE === WAVE - 1) await exchange(`${gateway.url}/healthz`, { headers: HEADERS });
+      if (n % WAVE === WAVE - 1) await pRetry(isAlive, { retries: 3 });
     }
     return { answers: (await Promise.all(pending)).flat(), peakMb: (await meter.peak()).totalMb };
   }

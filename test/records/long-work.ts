@@ -118,20 +118,24 @@ function workOn(gateway: Gateway, sink: TestSink, [from, to]: string[]) {
       await setTimeout(500);
     }
   };
-  const everyPage = async (path: string) => {
-    for (let { cursor } = await ask(path); cursor; ) {
+  const everyPage = async (path: string, first = '') => {
+    for (let { cursor } = await ask(path + first); cursor; ) {
       ({ cursor } = await ask(`${path}&cursor=${encodeURIComponent(cursor)}`));
     }
   };
   return {
-    async Compaction() {
+    async Table() {
       await ask(`/compactions/${STREAM}`, {});
       await until(`/compactions/${STREAM}`, ({ served }) => served > 0);
     },
     History: () => until(`/history/${STREAM}?key=0`, ({ complete }) => complete),
     ...(to && { 'Batch diff': () => everyPage(`/batches/${to}/diff?from=${from}`) }),
     async Reconcile() {
-      for (const of of ['raw', 'zone']) await everyPage(`/inventories/${STREAM}?of=${of}`);
+      const inventory = `/inventories/${STREAM}?of=`;
+      await everyPage(`${inventory}raw`);
+      for (const { file } of (await ask(`${inventory}files`)).items) {
+        await everyPage(`${inventory}zone`, `&cursor=${encodeURIComponent(`0 ${file}`)}`);
+      }
     },
     async Delivery() {
       // A sink starts by itself, and may have ended beside the work before, whose peak then has it.

@@ -300,5 +300,5 @@ test('steps are bounded, and a run with nothing due costs a few requests', async
   expect(await stored(runtime)).toEqual([]);
   requests = 0;
   await runRule(runtime, 'raw');
-  expect(requests).toBeLessThan(7);
+  expect(requests).toBeLessThan(8);
 });

@@ -2,11 +2,11 @@ import { expect, onTestFinished, test } from 'vitest';
 import { claim, withAllowance, withMemory } from '../../src/base/memory.ts';
 import { follow } from '../../src/consumers/sinks/follow/step.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
-import { land } from '../query/support.ts';
 import { runtimeOn, STREAM } from '../support/batches.ts';
 import { commitLanded, stepOf } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { cosmosSink } from '../support/sinks.ts';
+import { land } from '../tables/support.ts';
 
 test('small records are delivered while a step and a request hold all the large memory', async () => {
   const sink = await cosmosSink();

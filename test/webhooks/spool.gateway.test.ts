@@ -1,8 +1,9 @@
-import { request } from 'node:http';
+import { createHmac } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { groupPrefix } from '../../src/sources/webhooks/spool/entry.ts';
 import { spoolStatus } from '../../src/sources/webhooks/spool/listing.ts';
-import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
+import { type Gateway, startGateway } from '../support/gateway.ts';
 import { freshLake, pathsIn, textIn } from '../support/lake.ts';
 import { type Fault, startProxy } from '../support/proxy.ts';
 import { deliver, env, github, shopify, sources, standard, stripe } from './senders.ts';
@@ -160,20 +161,23 @@ test("the spool keeps a delivery's headers, hides its id, and drains a retry as 
 }, 60_000);
 
 test('a webhook that finds the memory full is spooled', async () => {
-  const upload = request(`${gateway.url}/ingest/lab/large?id=1`, {
-    method: 'POST',
-    headers: { authorization: `Bearer ${ADMIN_KEY}`, 'content-length': 26_000_000 },
-  });
-  // More than the sockets hold, so it is sent only when the gateway has its claim and reads.
-  await new Promise((resolve) =>
-    upload.on('error', resolve).write(Buffer.alloc(25e6, ' '), resolve)
-  );
-  const answer = await deliver(gateway, github('full', 'memory', `"${'x'.repeat(500_000)}"`));
-  upload.destroy();
-  expect(answer.status).toBe(202);
+  const text = (bytes: number) => `"${'x'.repeat(bytes)}"`;
+  const body = gzipSync(text(24e6));
+  const signature = `sha256=${createHmac('sha256', env.GITHUB).update(body).digest('hex')}`;
+  const signed = await github('full', 'memory', '{}');
+  const headers = { ...signed.headers, 'x-hub-signature-256': signature };
+  // Its write hangs, so it keeps its memory.
+  proxy.fault = ({ path }) => (path.startsWith('raw/lab/large/') ? 'hang' : undefined);
+  const large = gateway.ingest('lab/large', '1', text(26e6));
+  await expect.poll(() => proxy.requests.map(({ path }) => path)).toContain('raw/lab/large/1.json');
+  const answer = await deliver(gateway, { ...signed, body, headers });
+  const writes = proxy.requests.filter(({ path }) => path.startsWith('raw/github/memory/full'));
+  expect([answer.status, writes]).toEqual([202, []]);
+  fail(undefined);
+  await large;
   await drained();
   expect(await pathsIn(lake, 'raw/github/memory/')).toHaveLength(1);
-}, 60_000);
+});
 
 test('a bad signature is never spooled', async () => {
   fail(DENIED);

@@ -43,6 +43,7 @@ beforeEach(async () => {
   const services = {
     config,
     registry: new Registry(memoryLake(), compileInProcess),
+    startJob: async () => {},
     authenticator: { identify: async (key) => callers[key] },
   };
   app = appOf(registryRoutes, () => services);
