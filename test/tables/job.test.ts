@@ -116,7 +116,8 @@ describe('when it commits', () => {
       const progress = await stepOf(follow, runtime, STREAM);
       if (progress.done) break;
       if (progress.waitMs) waits.push(progress.waitMs > 86_400_000);
-      runtime.clock.ahead += progress.waitMs + 1;
+      // The clock gains a millisecond with each reading, so on a fast machine it is ahead already.
+      runtime.clock.ahead += progress.waitMs + 1000;
     }
     expect(waits).toEqual([true]);
   });
@@ -404,6 +405,24 @@ describe('rebuilds', () => {
     await rebuild(runtime);
     expect(await erase(runtime, '0')).toBe(0);
     expect([await idsIn(lake), (await status()).state]).toEqual([['1', 'later'], 'current']);
+  });
+
+  test('a stream where nothing has landed gets no table', async () => {
+    const { lake, runtime, status } = await tableOf([]);
+    await rebuild(runtime);
+    expect(await status()).toMatchObject({ state: 'current', served: 1 });
+    await land(runtime, 'first', '{}');
+    await compact(runtime);
+    expect([await idsIn(lake), (await status()).version]).toEqual([['first'], 0]);
+  });
+
+  test('keys that differ in case keep their columns', async () => {
+    const { lake, runtime } = await tableOf(['{"n":1}']);
+    await land(runtime, 'later', '{"N":"x","n":2}');
+    await compact(runtime);
+    await erase(runtime, '0');
+    await rebuild(runtime);
+    expect(await typesIn(lake)).toEqual({ n: 'long', N_2: 'string' });
   });
 
   test('a table whose folder was deleted is made again', async () => {

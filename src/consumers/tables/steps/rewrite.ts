@@ -1,6 +1,8 @@
 // Writes every file again with other columns, and swaps them in with the new schema in one commit.
 
+import { hasCode } from '../../../base/errors/error.ts';
 import { sha256 } from '../../../lake/digest.ts';
+import type { Hints } from '../columns/contract.ts';
 import { toDelta } from '../columns/delta-schema.ts';
 import { evolve } from '../columns/evolve.ts';
 import type { Schema } from '../columns/schema.ts';
@@ -17,6 +19,17 @@ type Records = readonly Pick<Row, 'json'>[];
 
 const rebuildOf = (step: Step): number =>
   step.isRebuildWanted ? step.requests.rebuild : step.table.notes.rebuilt;
+
+async function hintsFor(step: Step): Promise<Hints> {
+  const hints = await step.wantedHints();
+  try {
+    return { ...hints, former: step.schema };
+  } catch (thrown) {
+    // Another engine has changed the columns, which is what this rebuild is for.
+    if (hasCode(thrown, 'table_changed')) return hints;
+    throw thrown;
+  }
+}
 
 async function basisOf(step: Step): Promise<string> {
   const { schema } = evolve(NO_COLUMNS, [], await step.wantedHints());
@@ -41,15 +54,20 @@ async function plan(step: Step, cause: RewriteCause, schema: Schema): Promise<vo
 
 /** Takes up a change of the settings or the contract, or a request for a rebuild. */
 export async function followSettings(step: Step): Promise<void> {
-  const { rewrite } = step.state;
+  const { rewrite, run } = step.state;
   if (rewrite) {
     if (rewrite.basis === (await basisOf(step))) return;
     // If its cause stands, it is planned again: here, or when the waiting events are tried.
     await step.save({ rewrite: undefined });
   }
-  const hints = await step.wantedHints();
-  if (step.isRebuildWanted) return plan(step, 'rebuild', evolve(NO_COLUMNS, [], hints).schema);
+  const hints = await hintsFor(step);
   const { snapshot, notes } = step.table;
+  if (step.isRebuildWanted) {
+    // Nothing has landed, as under a mistyped name, and an empty table would stay for good.
+    const isUnused = snapshot.version < 0 && run?.target === 0;
+    if (isUnused) return step.save({ run: undefined, served: run.request });
+    return plan(step, 'rebuild', evolve(NO_COLUMNS, [], hints).schema);
+  }
   if (snapshot.version < 0) return;
   const { schema, needsRewrite } = evolve(step.schema, [], hints);
   const eventTime = step.wantedEventTime;
@@ -64,7 +82,7 @@ export async function followSettings(step: Step): Promise<void> {
 
 /** Makes sure of a rewrite to a schema that these records fit. A new one begins from `start`. */
 export async function widenFor(step: Step, records: Records, start = step.schema): Promise<void> {
-  const hints = await step.wantedHints();
+  const hints = await hintsFor(step);
   const { rewrite } = step.state;
   if (rewrite === undefined) return plan(step, 'widening', evolve(start, records, hints).schema);
   const before = parseSchema(rewrite.schema);
@@ -81,7 +99,7 @@ export async function rewriteSome(
 ): Promise<'nothing' | 'more' | 'memory'> {
   const { rewrite } = step.state;
   if (rewrite === undefined || !(rewrite.isStarted || mayStart(step))) return 'nothing';
-  const hints = await step.wantedHints();
+  const hints = await hintsFor(step);
   const eventTime = step.wantedEventTime;
   const isRebuild = rewrite.cause === 'rebuild';
   let schema = parseSchema(rewrite.schema);
