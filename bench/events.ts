@@ -14,6 +14,7 @@ import { fullWindow } from './events/window.ts';
 //   --connections 32  for 500 events a request; eight times as many send one each
 //   --shards N, --writes N   set `events.shards` and `events.writesASecond`
 //   --share 0.25      of the top rate, for the part `table`
+//   --slowdown 4      of the load and its writes, for the part `cost`
 
 type Parts = Record<string, () => Promise<string>>;
 

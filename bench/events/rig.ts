@@ -19,6 +19,7 @@ const { values, positionals } = parseArgs({
     connections: { type: 'string', default: '32' },
     shards: { type: 'string' },
     writes: { type: 'string' },
+    slowdown: { type: 'string', default: '4' },
     share: { type: 'string', default: '0.25' },
   },
 });
@@ -29,6 +30,7 @@ export const options = {
   connections: Number(values.connections),
   shards: values.shards === undefined ? undefined : Number(values.shards),
   writesASecond: values.writes === undefined ? undefined : Number(values.writes),
+  slowdown: Number(values.slowdown),
   share: Number(values.share),
 };
 
@@ -51,20 +53,21 @@ export async function withLake<Result>(
 }
 
 export interface GatewayOptions extends WorkerOptions {
-  readonly hasTable?: boolean;
-  readonly shards?: number;
+  /** The table's settings. Without them there is none. */
+  readonly query?: object;
+  readonly events?: object;
 }
 
 export async function withGateway<Result>(
   sasUrl: string,
-  { hasTable = false, shards, ...rest }: GatewayOptions,
+  { query = { enabled: false }, events: own, ...rest }: GatewayOptions,
   work: (server: Measured) => Promise<Result>
 ): Promise<Result> {
-  const { writesASecond } = options;
-  const events = { id: ID_POINTER, shards: options.shards ?? shards, writesASecond };
+  const { shards, writesASecond } = options;
+  const events = { id: ID_POINTER, shards, writesASecond, ...own };
   const config = {
     keys: { rateLimit: 10_000_000 },
-    streams: { 'web/*': { events, query: { enabled: hasTable } } },
+    streams: { 'web/*': { events, query } },
   };
   const server = await measuredGateway(sasUrl, { ...rest, config });
   return work(server).finally(server.stop);

@@ -12,7 +12,7 @@ import { eventsASecond, paced, percentile, type Sent } from './load.ts';
 import { BATCH, topRate } from './rates.ts';
 import { options, STREAM, sum, verify, verifyStream, whole, withGateway, withLake } from './rig.ts';
 
-const SECONDS = 20 * options.scale;
+const SECONDS = 16 * options.scale;
 const STRETCHES = 4;
 const POLL_MS = 250;
 /** A table that needs longer than this after the load has not kept up. */
@@ -24,7 +24,7 @@ async function rowsIn(lake: Lake): Promise<number> {
 }
 
 /** Reads the table's log until it has all that `sending` sends, or has had time enough. */
-export async function watchTable(sasUrl: string, sending: Promise<Sent>) {
+export async function watchTable(sasUrl: string, sending: Promise<Pick<Sent, 'events'>>) {
   const lake = lakeAt(sasUrl);
   let [due, end] = [Infinity, Infinity];
   const ended = sending
@@ -50,7 +50,7 @@ async function follow(size: Size): Promise<string[]> {
   const rate = options.share * (await topRate(size, BATCH)).eventsASecond;
   const bodies = bodiesOf(size, BATCH);
   return withLake((sasUrl) =>
-    withGateway(sasUrl, { hasTable: true }, async (server) => {
+    withGateway(sasUrl, { query: {} }, async (server) => {
       const before = server.cpuMs();
       const target = { server, path: `/events/${STREAM}` };
       const sending = paced(target, bodies, { eventsASecond: rate, seconds: SECONDS });
