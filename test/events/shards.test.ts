@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { LakegateError } from '../../src/base/errors/error.ts';
@@ -122,6 +123,39 @@ test('isolates with old and new numbers of shards agree, and do not undo the cha
   expect(tally(await old([...numbered(0, 41), { id: 'e25' }]))).toEqual([1, 40, 1]);
   expect(generations()).toBe(3);
   expect(await idsLanded(lake, STREAM)).toHaveLength(41);
+});
+
+test('a closed shard judges only the ids that it holds', async () => {
+  const { isolate, send } = gatewayOn();
+  await send(numbered(0, 1));
+  const resharded = isolate({ shards: 2 });
+  const [stored, other] = [
+    { id: 'e1', n: 1 },
+    { id: 'e1', n: 2 },
+  ];
+  await resharded([stored]);
+  const { duplicates, rejected } = await resharded([other, stored, other]);
+  expect([duplicates, rejected.map(({ line }) => line)]).toEqual([1, [1, 3]]);
+});
+
+test('a shard that catches up passes over no segment that is written meanwhile', async () => {
+  const { lake, isolate, send } = gatewayOn();
+  await send(numbered(0, 1));
+  const { read } = lake;
+  let writing: Promise<unknown> | undefined;
+  // The read of the second segment comes too early for it, and that of the third comes late.
+  lake.read = async (path, ...rest) => {
+    if (path.endsWith('003.ndjson.gz')) {
+      writing ??= setImmediate().then(async () => {
+        for (const from of [1, 2]) await send(numbered(from, 1));
+      });
+      await writing;
+    }
+    return read(path, ...rest);
+  };
+  const secondInstance = isolate({}, { running: new Map(), storages: new Map() });
+  expect(tally(await secondInstance(numbered(1, 1)))).toEqual([0, 1, 0]);
+  expect(await idsLanded(lake, STREAM)).toEqual(['e0', 'e1', 'e2']);
 });
 
 test('a full shard closes, and still answers for its ids', async () => {

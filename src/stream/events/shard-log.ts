@@ -217,11 +217,15 @@ export class ShardLog {
       const read = async (_: unknown, at: number) => {
         const blob = await lake.read(segmentPath(this.name, first + at));
         const event = blob && landingOf(blob);
-        if (blob === undefined || event === undefined) return [];
+        if (blob === undefined || event === undefined) return undefined;
         const { fingerprints } = indexOf(blob.bytes);
-        return [{ number: first + at, time: Date.parse(event.received), fingerprints, event }];
+        return { number: first + at, time: Date.parse(event.received), fingerprints, event };
       };
-      const found = (await Promise.all(Array.from({ length: CONNECTIONS }, read))).flat();
+      const seen = await Promise.all(Array.from({ length: CONNECTIONS }, read));
+      // Another instance may have written between two reads, so a gap counts only when seen again.
+      const upToLast = seen.slice(0, seen.findLastIndex(Boolean) + 1);
+      const settled = await Promise.all(upToLast.map((each, at) => each ?? read(each, at)));
+      const found = settled.filter((each) => each !== undefined);
       // Their writer may not have told the journal, and their ids are about to count as duplicates.
       await journal.append(
         this.name.stream,

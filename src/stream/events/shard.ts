@@ -95,7 +95,7 @@ export class Shard {
 
   /** For a shard that is closed. */
   classify(fingerprints: Uint32Array): Promise<Uint8Array> {
-    return this.#pass(true, () => this.#index.classify(fingerprints));
+    return this.#pass(true, () => this.#index.classifyHeld(fingerprints));
   }
 
   find(fingerprint: Uint32Array): Promise<{ number: number; ordinal: number } | undefined> {

@@ -90,6 +90,12 @@ export class IdIndex {
     return this.#lookUp(fingerprints).verdicts();
   }
 
+  /** The same, but an id that is not held is `NEW` each time, since another index may hold it. */
+  classifyHeld(fingerprints: Uint32Array): Uint8Array {
+    countOf(fingerprints);
+    return this.#lookUp(fingerprints).storedVerdicts();
+  }
+
   /** Only the id's words count. */
   find(fingerprint: Uint32Array): Place | undefined {
     const sought = new Uint32Array(WORDS);

@@ -79,6 +79,14 @@ export class Lookup {
     return this.#verdicts;
   }
 
+  /** The same, but an id that is not stored is new each time. */
+  storedVerdicts(): Uint8Array {
+    const verdicts = this.verdicts();
+    for (const [repeat, first] of this.#repeats)
+      if (verdicts[first] === NEW) verdicts[repeat] = NEW;
+    return verdicts;
+  }
+
   #searchPage({ base }: Run, entries: Uint32Array, soughtAt: number): void {
     const sought = this.#sought;
     const first = sought[soughtAt];
