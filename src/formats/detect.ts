@@ -1,5 +1,6 @@
 import { hasCode, LakegateError } from '../base/errors/error.ts';
 import { CARRIAGE_RETURN, LINE_FEED } from '../canonical/ascii.ts';
+import { bufferOf } from '../canonical/bytes.ts';
 import { canonicalizeRecord, WORKER_LIMITS } from '../canonical/index.ts';
 import { SHARED_INPUT_BYTES } from '../canonical/limits.ts';
 import { endOfValue } from '../canonical/walk.ts';
@@ -71,6 +72,20 @@ export function detectJson(bytes: Uint8Array): 'json' | 'ndjson' | undefined {
   return opensJson(text.subarray(end + 1)) && isWholeValue(text.subarray(0, end))
     ? 'ndjson'
     : 'json';
+}
+
+const FIRST_LINES = /^([^\r\n]+)[\r\n]\s*(\S[^\r\n]*)(?:[\r\n]\s*([^\r\n]+))?/;
+const FIRST_LINES_BYTES = 65_536;
+
+/** Whether it is NDJSON, though its first or second line may be bad. No JSON document starts so. */
+export function hasObjectLines(bytes: Uint8Array): boolean {
+  const start = contentStart(bytes);
+  if (!bytes.includes(LINE_FEED, start)) return false;
+  const text = bufferOf(bytes).toString('latin1', start, start + FIRST_LINES_BYTES);
+  const [, first, second, third] = FIRST_LINES.exec(text) ?? [];
+  const isObject = (line = ''): boolean =>
+    line.startsWith('{') && isWholeValue(Buffer.from(line, 'latin1'));
+  return isObject(first) || (!text.startsWith('[') && isObject(second) && isObject(third));
 }
 
 function isWholeValue(line: Uint8Array): boolean {

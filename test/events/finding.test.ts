@@ -49,7 +49,7 @@ function send(runtime, events: (object | string)[], more = {}) {
 }
 
 const fetched = (runtime, id: string, segment?: string) =>
-  findEvent(runtime, STREAM, id, segment).then(
+  findEvent(runtime, STREAM, id, { segment }).then(
     ({ json }) => JSON.parse(`${Buffer.from(json)}`),
     ({ code, message }) => `${code}: ${message}`
   );

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { digestOf } from '../../src/lake/digest.ts';
+import { checkReferences } from '../../src/operations/config/references.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
 import { ingestEvents } from '../../src/pipeline/events/land.ts';
 import { entryOf } from '../../src/pipeline/quarantine/entry.ts';
 import { replay } from '../../src/pipeline/quarantine/replay.ts';
@@ -133,4 +135,52 @@ test('a segment without some events keeps the places of the others', async () =>
   const { bytes } = await lake.read((await landed(lake, STREAM))[0].path);
   const rest = eventsIn(withoutEvents(withoutEvents(bytes, new Set([0])), new Set([2])));
   expect(rest).toEqual(eventsIn(bytes).filter(({ ordinal }) => ordinal !== 0 && ordinal !== 2));
+});
+
+test.each([undefined, 'application/json', 'application/x-ndjson'])(
+  'a bad first or second line costs no other event, with the type %s',
+  async (contentType) => {
+    for (const bad of ['{"id":', 'oops', 'panic: at "main', 'a,b']) {
+      for (const at of [0, 1]) {
+        const { send } = streamWith({ events: { id: '/id' } });
+        const receipt = await send(numbered(0, 2).toSpliced(at, 0, bad), { contentType });
+        expect(receipt).toMatchObject({ created: 2, rejected: [{ line: at + 1 }] });
+      }
+    }
+    const { send } = streamWith({ events: { id: 'digest' } });
+    const spread = '{"id":1,"parts":[\n{"id":2},\n{"id":3}\n]}';
+    if (contentType !== 'application/x-ndjson')
+      expect(await send([spread], { contentType })).toMatchObject({ created: 1, rejected: [] });
+  }
+);
+
+test('a sender that gives each request one id is told so, and a replay can land its events', async () => {
+  const { lake, runtime, send, replayAll } = streamWith({});
+  await send(numbered(0, 1), { id: 'constant' });
+  const { rejected } = await send(numbered(1, 1), { id: 'constant' });
+  expect(rejected[0].message).toContain('Give each request an id of its own');
+  runtime.config.streams[STREAM].events = { id: '/id' };
+  await replayAll();
+  expect(await idsLanded(lake, STREAM)).toEqual(['constant:1', 'e1']);
+});
+
+test("a routed type with no rule for its ids costs no other type's events", async () => {
+  const { lake, runtime, send, replayAll } = streamWith({ events: { typeFrom: '/type' } });
+  const [known, other] = ['known', 'other'].map((type) => STREAM.replace(/\/.*/, `/${type}`));
+  runtime.config.streams[known] = { events: { id: '/id' } };
+  const receipt = await send(['known', 'other'].map((type) => ({ id: 'a', type })));
+  expect(receipt).toMatchObject({ created: 1, rejected: [{ line: 2, code: 'missing_id' }] });
+  runtime.config.streams[other] = { events: { id: '/id' } };
+  await replayAll();
+  expect(await idsLanded(lake, other)).toEqual(['a']);
+});
+
+test('sensitive fields that a feed would pass by are refused in the configuration', () => {
+  const parse = (pattern: string) => {
+    const sensitive = { secret: 'PEPPER', drop: ['/email'] };
+    const streams = { [pattern]: { events: { typeFrom: '/type' }, sensitive } };
+    return configSchema.superRefine(checkReferences).safeParse({ streams }).error?.message;
+  };
+  expect(parse('app/all')).toContain('These events land in other streams');
+  expect(parse('app/*')).toBeUndefined();
 });

@@ -9,6 +9,8 @@ const config = {
   streams: {
     'app/*': { events: { id: '/id' } },
     'app/wide': { events: { shards: 4 } },
+    'app/private': { sensitive: { secret: 'PEPPER', hash: ['/email'] } },
+    'app/people': { events: { id: '/email' }, sensitive: { secret: 'PEPPER', hash: ['/email'] } },
     'mixed/*': { events: { id: '/id' } },
     'mixed/all': { events: { typeFrom: '/type' } },
   },
@@ -16,7 +18,7 @@ const config = {
 
 let gateway: Gateway;
 beforeAll(async () => {
-  gateway = await startGateway({ config });
+  gateway = await startGateway({ config, env: { PEPPER: 'a-secret-of-enough-length-0123456789' } });
 });
 afterAll(() => gateway.stop());
 
@@ -133,4 +135,45 @@ test('a mixed feed goes to the streams that its key may write, and each event is
       JSON.stringify((await gateway.json('GET', '/metrics?stream=mixed/order.paid')).body)
     )
     .toMatch(/"created":2\b/);
+});
+
+test('a replay lands an event where its sender may not write only if its entry is named', async () => {
+  const { key } = await createKey(gateway, ['mixed/all'], ['write']);
+  const { body } = await send('mixed/all', ndjson([{ id: 1, type: 'payouts' }]), bearer(key));
+  const replay = async (request) =>
+    (await gateway.json('POST', '/quarantine/replay', request)).body.items;
+  const outcome = (await replay({ stream: 'mixed/*' })).find(
+    ({ entry }) => entry === body.quarantine[0]
+  );
+  expect(outcome).toMatchObject({ status: 'refused', code: 'forbidden' });
+  expect(await replay({ paths: body.quarantine, dryRun: true })).toMatchObject([
+    { status: 'created' },
+  ]);
+  expect(await idsLanded(gateway.lake, 'mixed/payouts')).toEqual([]);
+  await replay({ paths: body.quarantine });
+  expect(await idsLanded(gateway.lake, 'mixed/payouts')).toEqual(['1']);
+
+  // Once a later event is counted, so is all that came before it.
+  await send('mixed/payouts', ndjson([{ id: 1, type: 'payouts' }]));
+  const metrics = async () =>
+    JSON.stringify((await gateway.json('GET', '/metrics?stream=mixed/payouts')).body);
+  await expect.poll(metrics).toMatch(/"duplicate":1\b/);
+  expect(await metrics()).not.toMatch(/"created":[1-9]/);
+});
+
+test('a reader cannot try guesses at a sensitive id', async () => {
+  const { key } = await createKey(gateway, ['app/*'], ['read']);
+  const event = ndjson([{ id: 'a', email: 'ada@example.com' }]);
+  await Promise.all([send('app/people', event), send('app/private', event)]);
+  const get = (path: string, headers = bearer(key)) =>
+    gateway.fetch(`/events/${path}`, { headers });
+  const found = await get('app/people/ada@example.com', {});
+  const within = `?segment=${found.headers.get('lakegate-path')}`;
+  for (const query of ['', within]) {
+    const right = await get(`app/people/ada@example.com${query}`);
+    const wrong = await get(`app/people/bob@example.com${query}`);
+    expect([right.status, (await right.json()).detail]).toEqual([404, (await wrong.json()).detail]);
+  }
+  expect((await get(`app/people/${found.headers.get('lakegate-id')}${within}`)).status).toBe(200);
+  expect((await get('app/private/a')).status).toBe(200);
 });

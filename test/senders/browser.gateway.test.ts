@@ -88,21 +88,22 @@ describe.skipIf(!hasChromium)("Segment's browser SDK", () => {
     expect(await traceOf(gateway, 'batched')).not.toContain(key);
   });
 
-  test('a retry after a lost answer is a duplicate', async () => {
+  test('a retry after a lost answer is a duplicate, though the visitor has signed in since', async () => {
     const { page } = await visit('retried');
     await page.evaluate(`(() => {
       const send = window.fetch;
       window.bodies = [];
       window.fetch = async (url, request) => {
         const response = await send(url, request);
-        if (bodies.push(request.body) === 1) throw new TypeError('The answer was lost');
-        return response;
+        if (bodies.push(request.body) > 1) return response;
+        analytics.user().id('u');
+        throw new TypeError('The answer was lost');
       };
       analytics.track('Paid');
     })()`);
     await page.waitForFunction('bodies.length === 2');
     const [first, second] = await page.evaluate('bodies');
-    expect(second).not.toBe(first);
+    expect([first, second].map((body) => JSON.parse(body).userId)).toEqual([null, 'u']);
     expect(await eventsOf(gateway, 'retried/track')).toHaveLength(1);
     expect((await gateway.lake.list('quarantine/retried/')).items).toEqual([]);
   });

@@ -59,7 +59,15 @@ async function receive(call: Call, name: CallName, known: Caller | undefined): P
   call.log.stream = stream;
   if (body.length === 0) throw new LakegateError('empty_body', 'The body is empty.');
   if (isPublic) await claimIfSmall(body);
-  const calls = { name, body, stream, sender: caller.name, maxBytes: MAX_GROWTH * limit };
+  const isFromBrowser = param(call, 'call').length === 1;
+  const calls = {
+    name,
+    isFromBrowser,
+    body,
+    stream,
+    sender: caller.name,
+    maxBytes: MAX_GROWTH * limit,
+  };
   const landing = landSegmentCalls(call.services, calls, eventsScope({ ...call, caller }));
   if (caller.grant?.origins === undefined)
     return Response.json({ success: true, ...(await landing) });

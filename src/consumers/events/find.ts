@@ -20,21 +20,25 @@ export interface FoundEvent extends SegmentEvent {
   readonly path: string;
 }
 
-/** `id` is as it was sent or as it is stored. Without `segment`, its latest landing is looked for. */
+export interface Search {
+  /** Without it, the id's latest landing is looked for. */
+  readonly segment?: string | undefined;
+  /** Set for a reader, who could otherwise try guesses at a sensitive id and learn its hash. */
+  readonly isStoredId?: boolean;
+}
+
+/** `id` is as it was sent or as it is stored. */
 export async function findEvent(
   runtime: Runtime,
   stream: Stream,
   id: string,
-  segment?: string
+  { segment, isStoredId = false }: Search = {}
 ): Promise<FoundEvent> {
   const { lake } = runtime;
   const place = segment === undefined ? await runtime.events.locate(stream, id) : undefined;
-  const ids = place ? [] : await storedIdsOf(runtime, stream, id);
+  const ids = place || isStoredId ? [id] : await storedIdsOf(runtime, stream, id);
   const path = place?.path ?? segment ?? (await segmentInTable(lake, stream, ids));
-  if (path === undefined) {
-    const advice = `To look further back, query the table's _id with "lakegate query".`;
-    throw new LakegateError('not_found', `No recent event of ${stream} has this id. ${advice}`);
-  }
+  if (path === undefined) throw notFound(stream);
   const isWanted = (event: SegmentEvent): boolean =>
     place ? event.ordinal === place.ordinal : ids.includes(event.id);
   const found = await withSegment(lake, path, ({ bytes }) => {
@@ -42,9 +46,17 @@ export async function findEvent(
     // A copy, or all of the segment would stay in memory.
     return event && { ...event, path, json: new Uint8Array(event.json) };
   });
-  if (found) return found;
+  if (found && (found.id === id || !isStoredId)) return found;
+  // A reader gets one answer for every cause, which tells nothing of an id that is stored as a hash.
+  if (isStoredId) throw notFound(stream);
   throw new LakegateError('not_found', 'Its segment is deleted, or holds no event with this id.');
 }
+
+const notFound = (stream: Stream): LakegateError =>
+  new LakegateError(
+    'not_found',
+    `No recent event of ${stream} is stored under this id. To look further back, query the table's _id with "lakegate query".`
+  );
 
 /** The newest files first, for as long as a request may take. */
 async function segmentInTable(

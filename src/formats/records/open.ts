@@ -2,7 +2,7 @@ import { sourceAt, startOf } from '../content/open.ts';
 import { headOf, type Ranges } from '../content/source.ts';
 import { CSV_HEAD_BYTES, planCsv } from '../csv/plan/plan.ts';
 import { type FormatName, isTabular } from '../decoded.ts';
-import { detectFormat, detectJson } from '../detect.ts';
+import { detectFormat, detectJson, hasObjectLines } from '../detect.ts';
 import { declaredCharset, declaredFileFormat } from '../media-types.ts';
 import type { DecodeContext } from '../payload.ts';
 import { csvOptionsOf } from '../readers.ts';
@@ -11,6 +11,8 @@ import type { Checkpoint } from './reader.ts';
 
 export interface FileContext extends Omit<DecodeContext, 'findSchema'> {
   readonly name?: string | undefined;
+  /** Set where the content is expected to be JSON, and a bad line must not cost the others. */
+  readonly prefersLines?: boolean;
 }
 
 /** Holds the head of a CSV file in any script, and the header of any Avro container. */
@@ -43,6 +45,9 @@ async function firstRow(
   head: Buffer,
   context: FileContext
 ): Promise<Pick<Checkpoint, 'cursor' | 'start'>> {
+  if (context.prefersLines && format !== 'ndjson' && hasObjectLines(head)) {
+    return { start: utf8MarkLength(head), cursor: { kind: 'ndjson', line: 1 } };
+  }
   if (format === 'avro') {
     const { readContainerHeader } = await import('../avro/container.ts');
     const header = readContainerHeader(head);

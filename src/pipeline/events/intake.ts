@@ -96,12 +96,12 @@ export class Intake {
   async #open(stream: Stream): Promise<Share | Refusal> {
     try {
       await this.scope.open?.(stream);
+      return await this.#shareOf(stream);
     } catch (error) {
-      if (!hasCode(error, 'forbidden', 'too_many_streams')) throw error;
+      if (!hasCode(error, 'forbidden', 'too_many_streams', 'missing_id')) throw error;
       const { code, message } = error as LakegateError;
       return { code, message };
     }
-    return this.#shareOf(stream);
   }
 
   async #shareOf(stream: Stream): Promise<Share> {
@@ -127,6 +127,7 @@ export class Intake {
       ignore: fixed.ignore,
       compare: fixed.compare,
       required: fixed.required,
+      isByPosition: rule === undefined,
       origin: { received: received.toISOString(), sender, headers },
     };
     const share = new Share(stream, { ...rules, ...own }, pipeline.events, this.#rejectsOf(stream));

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { hasCode, type LakegateError } from '../../base/errors/error.ts';
 import { Claim } from '../../base/memory.ts';
-import type { Stream } from '../../lake/stream.ts';
+import { matchesStream, overlap, type Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { SEGMENT_BYTES } from '../../stream/events/segment.ts';
 import { quarantineEvents, quarantinePayload } from '../quarantine/keep.ts';
@@ -17,6 +17,8 @@ import type { EventCounts, EventsReceipt, EventsScope, EventsSubmission } from '
 const STREAMS_AT_ONCE = 16;
 /** Stands for the id of a request that has none, in quarantine. */
 const NO_ID = '(events)';
+/** Of the patterns that an entry notes. Its metadata holds 8 KB. */
+const MAX_PATTERNS_LENGTH = 1000;
 
 /**
  * Lands each event once. When it resolves, every event is in the lake or in quarantine. A body that
@@ -123,10 +125,27 @@ function keptFor(intake: Intake, stream: Stream, isExcerpt = false): Submission 
   const standIn = rule === 'none' || rules?.isIdOptional ? intake.nonce() : NO_ID;
   const isRouted = intake.typeFrom !== undefined && stream === intake.submission.stream;
   const { body, contentType, contentEncoding } = payload;
+  const senderStreams = patternsToNote(intake.scope.senderStreams, stream);
   return {
     ...{ stream, id: id ?? standIn, sender, headers, received, body },
     ...(isExcerpt ? { contentType: 'application/x-ndjson' } : { contentType, contentEncoding }),
     ...(id === undefined && { storedId: standIn }),
-    events: { rules, hasId: id !== undefined, isExcerpt, firstPosition, isRouted },
+    events: { rules, hasId: id !== undefined, isExcerpt, firstPosition, isRouted, senderStreams },
   };
+}
+
+/** Leaving out those that do not fit makes a replay stricter, and never more lenient. */
+function patternsToNote(
+  patterns: readonly string[] | undefined,
+  stream: Stream
+): string[] | undefined {
+  const source = `${stream.split('/')[0]}/*`;
+  if (patterns === undefined || patterns.some((each) => matchesStream(each, source)))
+    return undefined;
+  let length = 0;
+  return patterns.filter((each) => {
+    if (!overlap(each, source)) return false;
+    length += each.length;
+    return length <= MAX_PATTERNS_LENGTH;
+  });
 }

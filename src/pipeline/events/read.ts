@@ -21,7 +21,12 @@ export async function* windowsOf(
 ): AsyncGenerator<Chunk> {
   const file = rangesOf(body);
   const settings = isExcerpt ? {} : { charset };
-  const start = await firstCheckpoint(file, { contentType, contentEncoding, settings });
+  const start = await firstCheckpoint(file, {
+    contentType,
+    contentEncoding,
+    settings,
+    prefersLines: true,
+  });
   // A part of a sequence can start with any line, so its first one does not tell its layout.
   const isPart = firstPosition !== undefined && declaredFileFormat(contentType) === 'ndjson';
   const cursor = isExcerpt || isPart ? ({ kind: 'ndjson', line: 1 } as const) : start.cursor;

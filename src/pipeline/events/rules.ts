@@ -28,4 +28,6 @@ export interface KeptEvents {
   readonly firstPosition?: number | undefined;
   /** Whether its events may be for any stream of the source. */
   readonly isRouted: boolean;
+  /** The patterns of the sender's key, unless it could write to all of the source. */
+  readonly senderStreams?: readonly string[] | undefined;
 }

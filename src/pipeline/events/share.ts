@@ -21,9 +21,15 @@ const CONFLICT = {
   code: 'id_conflict',
   message: 'Another value has landed under this id, and it stays.',
 } as const;
+const CONFLICT_AT_POSITION = {
+  code: 'id_conflict',
+  message:
+    "Another event has landed at this position under the request's id. Give each request an id of its own, or set the stream's events.id and replay.",
+} as const;
 
 export interface ShareRules extends Rules, Pick<EventRules, 'ignore' | 'compare' | 'required'> {
   readonly identity: Identity;
+  readonly isByPosition: boolean;
   readonly origin: Pick<Run, 'received' | 'sender' | 'headers'>;
 }
 
@@ -90,7 +96,8 @@ export class Share {
         const verdict = verdicts[at++];
         if (verdict === NEW) counts.created++;
         else if (verdict === DUPLICATE) counts.duplicate++;
-        else conflicts.push({ line, ...CONFLICT });
+        else
+          conflicts.push({ line, ...(this.rules.isByPosition ? CONFLICT_AT_POSITION : CONFLICT) });
       }
       this.rejects.add(conflicts, sent);
     }

@@ -28,6 +28,8 @@ export type EventCounts = Record<'created' | 'duplicate' | 'quarantined', number
 export interface EventsScope extends Scope {
   /** For each stream that events are routed to. If it refuses, those events are rejected. */
   open?(stream: Stream): Promise<void>;
+  /** The patterns of the sender's key. Quarantine notes them, so that a replay keeps to them. */
+  readonly senderStreams?: readonly string[] | undefined;
   /** Is told what became of each stream's events. */
   count?(stream: Stream, counts: EventCounts): void;
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { claim, withMemory } from '../../base/memory.ts';
 import { BlobArchived } from '../../lake/errors.ts';
-import { parseStream } from '../../lake/stream.ts';
+import { matchesStream, parseStream, type Stream } from '../../lake/stream.ts';
 import { segmentsFolder } from '../../stream/events/paths.ts';
 import { nonceOf } from '../events/excerpt.ts';
 import { admitEvents } from '../events/land.ts';
@@ -35,8 +35,10 @@ export const outcomeSchema = z
 
 export type Outcome = z.infer<typeof outcomeSchema>;
 
-export interface ReplayOptions extends EventsScope {
+export interface ReplayOptions extends Scope, Pick<EventsScope, 'open'> {
   readonly dryRun: boolean;
+  /** Whether the entries were named one by one. Only then may events go where their sender may not write. */
+  readonly isNamed?: boolean;
   /** Gives a webhook as its source's settings now take it. Throws if its id or type stays unknown. */
   redeliver(webhook: Submission, scope: Scope): Promise<Submission>;
 }
@@ -118,7 +120,7 @@ async function readmitEvents(
   { events, ...sent }: Submission & { events: KeptEvents },
   options: ReplayOptions
 ): Promise<Omit<Outcome, 'entry'> & { path: string }> {
-  const { rules, hasId, isExcerpt, firstPosition } = events;
+  const { rules, hasId, isExcerpt, firstPosition, senderStreams } = events;
   const nonce = nonceOf(entry.path);
   const submission = {
     ...sent,
@@ -128,7 +130,15 @@ async function readmitEvents(
     firstPosition,
     nonce,
   };
-  const receipt = await admitEvents(pipeline, submission, options, options.dryRun);
+  const open = async (stream: Stream): Promise<void> => {
+    if (!options.isNamed && senderStreams?.every((each) => !matchesStream(each, stream))) {
+      const message = `The key that sent it could not write to ${stream}. To land it there, replay this entry by its path.`;
+      throw new LakegateError('forbidden', message);
+    }
+    await options.open?.(stream);
+  };
+  const scope = { background: options.background, open, senderStreams };
+  const receipt = await admitEvents(pipeline, submission, scope, options.dryRun);
   return {
     status: receipt.created > 0 ? 'created' : 'already_exists',
     path: segmentsFolder(sent.stream),

@@ -19,8 +19,16 @@ const RULES: EventRules = {
   types: SEGMENT_TYPES,
 };
 
+/** At each attempt, the browser SDK fills these in from whoever is identified by then. */
+const BROWSER_RULES: EventRules = {
+  ...RULES,
+  ignore: [...(RULES.ignore ?? []), 'userId', 'previousId'],
+};
+
 export interface SegmentCalls {
   readonly name: SegmentType | 'batch';
+  /** Whether it came by one of the browser SDK's routes. */
+  readonly isFromBrowser: boolean;
   /** UTF-8. The keys in it are overwritten. */
   readonly body: Uint8Array;
   readonly stream: Stream;
@@ -32,10 +40,10 @@ export interface SegmentCalls {
 /** Lands a request of Segment's tracking API, each call in the stream of its type. */
 export async function landSegmentCalls(
   pipeline: Pipeline,
-  { name, body, stream, sender, maxBytes }: SegmentCalls,
+  { name, isFromBrowser, body, stream, sender, maxBytes }: SegmentCalls,
   scope: EventsScope
 ): Promise<EventsReceipt> {
-  const origin = { stream, sender, rules: RULES };
+  const origin = { stream, sender, rules: isFromBrowser ? BROWSER_RULES : RULES };
   // An error can quote the text, and quarantine keeps it.
   maskSecrets(body);
   let lines: Uint8Array;

@@ -60,18 +60,27 @@ export const eventRoutes: readonly Route[] = [
   }),
 ];
 
-/** Lets events go to the streams on which the caller has this right, and counts each event. */
+/** Lets events go to the streams on which the caller has this right. */
+export function streamOpener(
+  { services, caller }: Pick<Call, 'services' | 'caller'>,
+  right: Right
+): (stream: Stream) => Promise<void> {
+  return async (stream) => {
+    caller.require(right, stream);
+    await services.journal.open(stream, `key ${caller.grant?.id ?? caller.name}`);
+  };
+}
+
+/** For a sender's request. It counts each event. */
 export function eventsScope(
-  { services, caller, background, log }: Pick<Call, 'services' | 'caller' | 'background' | 'log'>,
-  right: Right = 'write'
+  call: Pick<Call, 'services' | 'caller' | 'background' | 'log'>
 ): EventsScope {
+  const { services, caller, background, log } = call;
   const started = Date.now();
   return {
     background,
-    async open(stream: Stream) {
-      caller.require(right, stream);
-      await services.journal.open(stream, `key ${caller.grant?.id ?? caller.name}`);
-    },
+    open: streamOpener(call, 'write'),
+    senderStreams: caller.streams,
     count(stream, counts) {
       const now = Date.now();
       log.outcome = 'events';

@@ -13,9 +13,9 @@ import { selectEntries, selectionSchema } from '../../../pipeline/quarantine/sel
 import { DOWNLOAD_HEADERS } from '../download.ts';
 import { pageOf, pageResponse } from '../page.ts';
 import { param, type Route, route } from '../route.ts';
+import { streamOpener } from './events.ts';
 
-/** Each entry takes up to five storage requests, of the 10,000 that one request may make. */ import { eventsScope } from './events.ts';
-
+/** Each entry takes up to five storage requests, of the 10,000 that one request may make. */
 const MAX_REPLAYED = 500;
 
 export const quarantineRoutes: readonly Route[] = [
@@ -66,7 +66,11 @@ export const quarantineRoutes: readonly Route[] = [
       };
       const findSchema = schemaFinderOf({ services, caller });
       const options = {
-        ...eventsScope(call, 'admin'),
+        background: call.background,
+        open: body.dryRun
+          ? async (stream: string) => caller.require('admin', stream)
+          : streamOpener(call, 'admin'),
+        isNamed: body.paths !== undefined,
         dryRun: body.dryRun,
         findSchema,
         redeliver,

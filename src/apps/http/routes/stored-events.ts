@@ -33,9 +33,12 @@ export const storedEventRoutes: readonly Route[] = [
       const { findEvent } = await import('../../../consumers/events/find.ts');
       const id = checkEventId(param(call, 'id'));
       const within = call.query.segment && ownSegment(call, call.query.segment);
-      const event = await withMemory(() =>
-        findEvent(call.services, streamParam(call), id, within || undefined)
-      );
+      const stream = streamParam(call);
+      const search = {
+        segment: within || undefined,
+        isStoredId: !call.caller.may('admin', stream),
+      };
+      const event = await withMemory(() => findEvent(call.services, stream, id, search));
       const { path, ordinal, received, sender, contract, headers: kept } = event;
       const facts = {
         ...{ id: event.id, path, ordinal: String(ordinal), received, key: sender, contract },

@@ -8,7 +8,6 @@ import { sourceAt } from '../../../../formats/content/open.ts';
 import {
   CHUNK_BYTES,
   type Chunks,
-  headOf,
   type Ranges,
   SequentialRanges,
 } from '../../../../formats/content/source.ts';
@@ -80,17 +79,14 @@ export async function withPipe<Result>(
 }
 
 async function contentOf(file: Ranges, context: FileContext): Promise<JsonContent> {
-  const { place, cursor, start } = await firstCheckpoint(file, context);
+  const { place, cursor, start } = await firstCheckpoint(file, { ...context, prefersLines: true });
   if (cursor.kind !== 'ndjson' && cursor.kind !== 'json') {
     throw new LakegateError(
       'unsupported_media_type',
       'Events are NDJSON or JSON. Send other formats without --events, or give --content-type application/x-ndjson.'
     );
   }
-  // Detection wants two good lines, and a bad second one must not stop the rest.
-  const head = (await headOf(sourceAt(file, place), CHUNK_BYTES)).subarray(start);
-  const isLines = context.contentType === undefined && startsWithObjectLine(head);
-  return { layout: isLines ? 'ndjson' : cursor.kind, chunks: sourceAt(file, place), start };
+  return { layout: cursor.kind, chunks: sourceAt(file, place), start };
 }
 
 function startsWithObjectLine(head: Buffer): boolean {
