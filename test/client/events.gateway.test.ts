@@ -263,3 +263,15 @@ test('standard input is sent as it comes, and can be repeated under the id that 
   const again = await send(`plain/piped --id ${id}`, { input });
   expect([again.code, again.stderr]).toEqual([0, '39995 created, 4 duplicates, 0 rejected\n']);
 });
+
+test('a named pipe may grow and be mended, and any other edit sends nothing', async () => {
+  const pipe = (input) => send('plain/named --id log', { input });
+  await pipe(`${lines(1, 3000)}{"n":}\n${lines(3002, 3003)}`);
+  const inserted = `${lines(1, 3002)}{"n":0}\n${lines(3003, 3003)}`;
+  for (const edited of [inserted, lines(1, 3000) + lines(3002, 3003)]) {
+    const { code, stderr } = await pipe(edited);
+    expect([code, stderr]).toEqual([1, expect.stringContaining('nothing was sent')]);
+  }
+  expect((await pipe(lines(1, 3005))).stderr).toBe('3 created, 3002 duplicates, 0 rejected\n');
+  await expectOnce('plain/named', lines(1, 3005));
+});

@@ -96,7 +96,7 @@ describe.skipIf(!hasChromium)("Segment's browser SDK", () => {
       window.fetch = async (url, request) => {
         const response = await send(url, request);
         if (bodies.push(request.body) > 1) return response;
-        analytics.user().id('u');
+        (await analytics.user()).id('u');
         throw new TypeError('The answer was lost');
       };
       analytics.track('Paid');

@@ -9,7 +9,7 @@ import type { FoundEvent } from './split.ts';
 /** Beyond these, a rejected event counts as sent, and mending it as an edit. */
 const MAX_REJECTED = 100_000;
 
-/** What has been sent of one file. It holds no event, URL or key. */
+/** What has been sent of one input. It holds no event, URL or key. */
 export interface Sent {
   readonly format: 1;
   /** When its first run began, in milliseconds. */
@@ -53,7 +53,7 @@ export function refuseIfForgotten({ since, windowDays }: Sent): void {
   if (Date.now() < since + windowDays * DAY_MS - HOUR_MS) return;
   throw new LakegateError(
     'id_conflict',
-    `A file of this name was sent on ${dayOf(since)}, and the stream remembers events for ${windowDays} days, so nothing was sent now. Send only what is new, with another --id.`
+    `An input of this name was sent on ${dayOf(since)}, and the stream remembers events for ${windowDays} days, so nothing was sent now. Send only what is new, with another --id.`
   );
 }
 

@@ -15,6 +15,7 @@ import {
   type Sent,
   Tally,
 } from './earlier.ts';
+import { heldUntil } from './held.ts';
 import { eventsIn, type FoundEvent } from './split.ts';
 
 /** Events between two notes of what has been sent. Each waits for the requests in flight. */
@@ -30,6 +31,8 @@ export interface Target {
   readonly url: string;
   readonly stream: string;
   readonly concurrency: number;
+  /** Set when the user has named the input. */
+  readonly id?: string | undefined;
   readonly contentType?: string | undefined;
   readonly contractVersion?: string | undefined;
 }
@@ -44,6 +47,7 @@ export const isPipe = ({ path }: FoundFile): boolean =>
 export class Input {
   readonly #sender: EventSender<Place>;
   readonly #tally = new Tally();
+  readonly #isPipe: boolean;
   readonly #state: StateFile<Sent> | undefined;
   /** Set once the gateway has said that it knows these events by their positions. */
   #windowDays: number | undefined;
@@ -59,7 +63,10 @@ export class Input {
     report: (rejected: RejectedEvent<Place>) => void
   ) {
     const { client, url, stream, concurrency, contractVersion } = target;
-    this.#state = isPipe(file) ? undefined : new StateFile('events', [url, stream, id]);
+    this.#isPipe = isPipe(file);
+    // Each run would otherwise leave a note under an id that nobody uses again.
+    const isNamed = !this.#isPipe || target.id !== undefined;
+    this.#state = isNamed ? new StateFile('events', [url, stream, id]) : undefined;
     const post: Post = async (request, signal) => {
       const options = { ...request, contractVersion, signal };
       const receipt = await client.sendEvents(stream, request.body, options);
@@ -84,14 +91,15 @@ export class Input {
     const earlier = this.#state?.read();
     this.#earlier = earlier;
     try {
-      if (earlier) {
-        refuseIfForgotten(earlier);
-        await this.#read((events) => refuseIfEdited(earlier, events));
-      }
+      if (earlier) refuseIfForgotten(earlier);
+      const check =
+        earlier && ((events: AsyncIterable<FoundEvent>) => refuseIfEdited(earlier, events));
+      if (check && !this.#isPipe) await this.#read(check);
       let unreadable: unknown;
       await this.#read(async (events, isWholeLine) => {
         // What comes before a fault of the input is sent all the same.
-        const readable = untilError(events, (error) => {
+        const checked = check && this.#isPipe ? heldUntil(check, events) : events;
+        const readable = untilError(checked, (error) => {
           unreadable = error;
         });
         await this.#sendAll(readable, isWholeLine);
@@ -130,9 +138,9 @@ export class Input {
   }
 
   async #read(
-    use: (events: AsyncIterable<FoundEvent>, isWholeLine: boolean) => Promise<void>
+    use: (events: AsyncGenerator<FoundEvent>, isWholeLine: boolean) => Promise<void>
   ): Promise<void> {
-    const open = this.#state ? withFile : withPipe;
+    const open = this.#isPipe ? withPipe : withFile;
     let isOpen = false;
     await open(this.file, this.target.contentType, (content) => {
       isOpen = true;
