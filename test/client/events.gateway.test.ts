@@ -165,6 +165,9 @@ test('a run that an outage cut short is run again, and nothing doubles', async (
   const landed = (await stored('plain/long')).length;
   expect(landed).toBeGreaterThan(1);
   proxy.fault = () => undefined;
+  write('long.ndjson.gz', gzipSync(`${lines(1, 500)}{"n":0}\n${lines(501, 9000)}`));
+  expect((await send(line)).stderr).toContain('nothing was sent');
+  write('long.ndjson.gz', gzipSync(lines(1, 9000)));
   const again = await send(line).finally(() => proxy.stop());
   expect([again.code, again.stderr]).toEqual([
     0,

@@ -112,6 +112,8 @@ test.each([
   const kept = await blobsUnder(gateway, `quarantine/bad/${type}/`);
   expect(kept).toMatchObject([{ path: body.quarantine, text: expect.stringContaining(data) }]);
   expect(kept[0].text).toContain('"source":"/shop"');
+  const replayed = await gateway.json('POST', '/quarantine/replay', { paths: [body.quarantine] });
+  expect(replayed.body.items).toMatchObject([{ status: 'refused', code }]);
 });
 
 test('an event without a required attribute is rejected alone, and a batch may be empty', async () => {

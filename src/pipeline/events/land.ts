@@ -12,6 +12,7 @@ import type { Pipeline, Submission } from '../submission.ts';
 import { everyRecordRejected, listed } from '../verdict.ts';
 import { Intake } from './intake.ts';
 import { Positions, windowsOf } from './read.ts';
+import type { KeptEvents } from './rules.ts';
 import type { EventCounts, EventsReceipt, EventsScope, EventsSubmission } from './submission.ts';
 
 const STREAMS_AT_ONCE = 16;
@@ -47,7 +48,9 @@ export function refuseEvents(
   error: LakegateError
 ): Promise<LakegateError> {
   const intake = new Intake(pipeline, submission, scope);
-  return quarantinePayload(pipeline, keptFor(intake, submission.stream), error);
+  const kept = keptFor(intake, submission.stream);
+  const events = { ...kept.events, isMalformed: true };
+  return quarantinePayload(pipeline, { ...kept, events }, error);
 }
 
 /** For events that are in quarantine already. It throws if none passes. A dry run stores none. */
@@ -118,7 +121,11 @@ async function land(
 }
 
 /** What quarantine needs to know so that a replay gives these events the ids that they would have had. */
-function keptFor(intake: Intake, stream: Stream, isExcerpt = false): Submission {
+function keptFor(
+  intake: Intake,
+  stream: Stream,
+  isExcerpt = false
+): Submission & { events: KeptEvents } {
   const { id, sender, headers, received, rules, firstPosition, ...payload } = intake.submission;
   // An entry is named by its id and content, and events with no id may be alike and still be two.
   const rule = rules?.id ?? settingsOf(intake.pipeline.config, stream).events?.id;

@@ -28,6 +28,8 @@ export interface KeptEvents {
   readonly firstPosition?: number | undefined;
   /** Whether its events may be for any stream of the source. */
   readonly isRouted: boolean;
+  /** Set for a message that breaks its protocol. Read as plain events, it would land altered. */
+  readonly isMalformed?: boolean | undefined;
   /** The patterns of the sender's key, unless it could write to all of the source. */
   readonly senderStreams?: readonly string[] | undefined;
 }

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import * as z from 'zod';
+import type { ErrorCode } from '../../base/errors/codes.ts';
 import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { claim, withMemory } from '../../base/memory.ts';
 import { BlobArchived } from '../../lake/errors.ts';
@@ -121,6 +122,7 @@ async function readmitEvents(
   options: ReplayOptions
 ): Promise<Omit<Outcome, 'entry'> & { path: string }> {
   const { rules, hasId, isExcerpt, firstPosition, senderStreams } = events;
+  if (events.isMalformed) throw new LakegateError(entry.code as ErrorCode, entry.message);
   const nonce = nonceOf(entry.path);
   const submission = {
     ...sent,

@@ -20,6 +20,8 @@ import { eventsIn, type FoundEvent } from './split.ts';
 
 /** Events between two notes of what has been sent. Each waits for the requests in flight. */
 const SAVE_EVERY = 100_000;
+/** A slow pipe may never bring so many, and is ended by a signal. */
+const SAVE_EVERY_MS = 5000;
 
 export interface Place extends Counted {
   readonly line: number;
@@ -55,6 +57,7 @@ export class Input {
   #conflictLine = Infinity;
   #earlier: Sent | undefined;
   readonly #started = Date.now();
+  #saved = this.#started;
 
   constructor(
     private readonly target: Target,
@@ -107,6 +110,8 @@ export class Input {
       if (unreadable) throw unreadable;
     } finally {
       this.#sender.stop();
+      // After a failure too: events that have no answer may have landed.
+      this.#note();
     }
   }
 
@@ -115,7 +120,8 @@ export class Input {
       const counted = this.#tally.add(json);
       await this.#sender.send(json, { ...counted, line, isWholeLine });
       // The first goes alone, so that another input under this id is noticed before any of it lands.
-      if (counted.position % SAVE_EVERY === 1) await this.#save();
+      const isDue = Date.now() - this.#saved > SAVE_EVERY_MS;
+      if (counted.position % SAVE_EVERY === 1 || isDue) await this.#save();
       if (this.#conflictLine < Infinity) break;
     }
     await this.#save();
@@ -130,6 +136,12 @@ export class Input {
       const message = `Another event was sent at this position under the same name or --id, so sending stopped.${doubt} ${EDIT_ADVICE}`;
       throw new LakegateError('id_conflict', message, { line });
     }
+    this.#note();
+  }
+
+  #note(): void {
+    this.#saved = Date.now();
+    if (this.#conflictLine < Infinity) return;
     const { count, checksum, rejected } = this.#tally;
     const windowDays = this.#windowDays;
     if (windowDays === undefined || count < (this.#earlier?.count ?? 0)) return;
