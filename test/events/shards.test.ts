@@ -1,59 +1,18 @@
 import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { LakegateError } from '../../src/base/errors/error.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../src/base/units.ts';
-import { configSchema } from '../../src/operations/config/schema.ts';
-import { ingestEvents } from '../../src/pipeline/events/land.ts';
 import { capacityAlert } from '../../src/stream/events/capacity.ts';
 import { isSummarized } from '../../src/stream/events/summaries.ts';
 import { alarmStorage } from '../support/alarms.ts';
-import { runtimeOn, STREAM } from '../support/batches.ts';
+import { STREAM } from '../support/batches.ts';
 import { fuzzing } from '../support/fuzzing.ts';
 import { eventsIn } from '../support/journal.ts';
 import { memoryLake } from '../support/memory-lake.ts';
-import { shardsOn } from '../support/shards.ts';
-import { idsLanded, landed, ndjson, numbered } from './support.ts';
+import { down, gatewayOn, tally } from './shard-support.ts';
+import { idsLanded, landed, numbered } from './support.ts';
 
 vi.spyOn(console, 'log').mockImplementation(() => {});
-
-const down = () => new LakegateError('lake_unavailable', 'The lake did not answer.');
-
-function gatewayOn(lake = memoryLake()) {
-  const runtime = runtimeOn(lake, { events: { id: '/id' } });
-  const { running, storages } = runtime.events;
-  /** Another isolate, with these settings, before the same objects or others. */
-  const isolate = (events = {}, objects = { running, storages }) => {
-    const config = configSchema.parse({
-      streams: { [STREAM]: { events: { id: '/id', ...events } } },
-    });
-    const own = {
-      ...runtime,
-      config,
-      events: shardsOn({ ...runtime, config }, () => runtime, objects),
-    };
-    return (all: readonly unknown[]) => {
-      const submission = { stream: STREAM, sender: 'app', body: Buffer.from(ndjson(all)) };
-      return ingestEvents(own, submission, { background: () => {} });
-    };
-  };
-  const wait = async (milliseconds: number) => {
-    runtime.clock.ahead += milliseconds;
-    for (const [name, shard] of running) {
-      const storage = storages.get(name);
-      while (storage.alarm !== null && storage.alarm <= +runtime.now()) await shard.alarm();
-    }
-  };
-  const wipe = () => {
-    running.clear();
-    storages.clear();
-  };
-  const paths = (prefix: string) =>
-    [...lake.blobs.keys()].filter((path) => path.startsWith(prefix));
-  return { lake, runtime, running, storages, isolate, send: isolate(), wait, wipe, paths };
-}
-
-const tally = ({ created, duplicates, rejectedCount }) => [created, duplicates, rejectedCount];
 
 test('requests that wait together share one write, and a repeat in flight waits for it', async () => {
   const { send, paths } = gatewayOn();
@@ -202,12 +161,21 @@ test('a rate that the window cannot hold raises an alert long before the shard i
     const fingerprints = new Uint32Array(6 * 10_000);
     for (let number = 1; number < 1000; number++) {
       const segment = { number, time: (1e7 * number) / aSecond, fingerprints };
-      const alert = capacityAlert(kv, [segment], { shards: 2, windowMs: 7 * DAY_MS });
+      const alert = capacityAlert(kv, [segment], { shards: 2, windowMs: 7 * DAY_MS, sizeBytes: 0 });
       if (alert) return alert.data;
     }
   };
   expect(alertAt(250)).toBeUndefined();
   expect(alertAt(1000)).toEqual({ shards: 2, shardsNeeded: 7 });
+});
+
+test('a shard that is nearly full raises the alert whatever its rate', async () => {
+  const { lake, send, storages, wait } = gatewayOn();
+  await send(numbered(0, 1));
+  storages.get(`${STREAM} 1-0`).sizeBytes = () => 7.5e9;
+  await wait(HOUR_MS + MINUTE_MS);
+  const alerts = (await eventsIn(lake, STREAM)).filter(({ kind }) => kind === 'events.capacity');
+  expect(alerts).toMatchObject([{ data: { shards: 1, shardsNeeded: 2 } }]);
 });
 
 test('under any faults, each acknowledged id is in the lake and in the journal once', async () => {

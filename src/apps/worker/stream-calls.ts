@@ -1,7 +1,7 @@
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Config } from '../../operations/config/schema.ts';
-import type { ShardIdentity } from '../../stream/events/shard.ts';
+import type { ShardIdentity } from '../../stream/events/layout.ts';
 import { type CallShard, type ShardCalls, Shards } from '../../stream/events/shards.ts';
 import { type CallCoordinator, type CoordinatorCalls, Journal } from '../../stream/journal.ts';
 import { type Answer, callObject } from './durable-objects.ts';
@@ -41,7 +41,7 @@ export function shardsIn(env: Env, lake: Lake, config: Config): Shards {
     callObject(
       env,
       'EVENT_SHARD',
-      `${shard.stream} ${shard.keyId} ${shard.generation}-${shard.shard}`,
+      `${shard.stream} ${shard.keyId} ${shard.generation}-${shard.shard}/${shard.shards}`,
       (object: ShardObject) => object.call(shard, name, args)
     );
   return new Shards(call as CallShard, lake, config);

@@ -1,9 +1,11 @@
+import { Buffer } from 'node:buffer';
 import { randomBytes } from 'node:crypto';
 import { MINUTE_MS } from '../../base/units.ts';
-import { changeJson } from '../../lake/json-blob.ts';
+import { sha256 } from '../../lake/digest.ts';
+import { changeJson, readJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
-import { systemFolder } from './paths.ts';
+import { type ShardName, systemFolder } from './paths.ts';
 
 /** A deployment reaches isolates one by one, and the last ones must not undo its change. */
 const ROLLOUT_MS = 15 * MINUTE_MS;
@@ -24,6 +26,15 @@ export interface Layout {
   readonly generations: readonly Generation[];
 }
 
+export interface ShardIdentity extends ShardName {
+  /** Of its generation. */
+  readonly shards: number;
+  /** Tells this lake's shard from that of another lake. */
+  readonly keyId: string;
+}
+
+export const keyIdOf = ({ key }: Layout): string => sha256(Buffer.from(key, 'hex')).slice(0, 16);
+
 export const layoutPath = (stream: Stream): string => `${systemFolder(stream)}layout.json`;
 
 export const newestOf = ({ generations }: Layout): Generation => generations.at(-1) as Generation;
@@ -38,6 +49,13 @@ export function shardsToHave(layout: Layout, wanted: number, now: number): numbe
   const { shards, opened } = newestOf(layout);
   const isUndoing = layout.generations.at(-2)?.shards === wanted && now - opened < ROLLOUT_MS;
   return isUndoing ? shards : wanted;
+}
+
+/** False for a shard of another lake, or of a generation that a restored lake does not have. */
+export async function isInLayout(lake: Lake, shard: ShardIdentity): Promise<boolean> {
+  const layout = (await readJson<Layout>(lake, layoutPath(shard.stream)))?.value;
+  const generation = layout?.generations.find(({ number }) => number === shard.generation);
+  return !!layout && keyIdOf(layout) === shard.keyId && generation?.shards === shard.shards;
 }
 
 /** Reads the layout, and adds this generation if it is the next one. */

@@ -4,15 +4,18 @@ import { type Background, CONNECTIONS } from '../../base/invocation.ts';
 import { HOUR_MS } from '../../base/units.ts';
 import { CANONICAL_FORM } from '../../canonical/limits.ts';
 import type { BlobInfo, Lake } from '../../lake/lake.ts';
+import { DamagedRecord } from '../../lake/stored-format.ts';
 import type { KeyValues } from '../../operations/jobs/alarm.ts';
-import { landingOf } from '../event.ts';
+import { landingOf, type PayloadLanded } from '../event.ts';
 import type { Journal } from '../journal.ts';
 import { countOf, type Group } from './group.ts';
 import type { IdIndex } from './index/id-index.ts';
-import { type ShardName, segmentName, segmentPath } from './paths.ts';
+import { isInLayout, type ShardIdentity } from './layout.ts';
+import { segmentName, segmentPath } from './paths.ts';
 import { indexOf, segmentOf } from './segment.ts';
 import {
   type Fingerprinted,
+  lastSummarized,
   readSummary,
   type Summary,
   summariesOf,
@@ -25,6 +28,7 @@ const SUMMARY = { segments: 256, ids: 65_536, afterMs: HOUR_MS };
 /** Of one call that catches up. */
 const MAX_READS = 48;
 const MAX_REMOVALS = 60;
+const MAX_NOTES = 1000;
 const SUMMARIES = 'summary ';
 
 export interface Storage {
@@ -33,12 +37,20 @@ export interface Storage {
   readonly background: Background;
 }
 
+/** The notes of summaries are dropped, made again from a listing, and then followed in order. */
+type Rebuild =
+  | { readonly step: 'drop' }
+  | { readonly step: 'list'; readonly cursor?: string | undefined }
+  | { readonly step: 'read'; readonly after: number };
+
+type Found = Fingerprinted & { readonly event: PayloadLanded };
+
 interface State {
   /** The last segment that a summary holds. */
   readonly summarized: number;
   readonly isClosed?: boolean;
   /** Set while the index lacks summaries. */
-  readonly isRebuilding?: boolean;
+  readonly rebuild?: Rebuild | undefined;
   /** The last segment that an earlier index knew, if the lake had lost it. */
   readonly lost?: number;
 }
@@ -55,16 +67,32 @@ export class ShardLog {
   /** The lake against which the index has been checked. */
   #checked: Lake | undefined;
   #isBehind = false;
+  #isStray = false;
+  /** Counts the times that the index was given up. */
+  #epoch = 0;
+  /** As far as this instance has seen. */
+  #unsummarizedIds = 0;
 
+  /** `wake` is called before the index gains anything, which must be summarized and forgotten. */
   constructor(
-    readonly name: ShardName,
+    readonly name: ShardIdentity,
     readonly kv: KeyValues,
     readonly index: IdIndex,
-    readonly now: () => number
+    readonly now: () => number,
+    readonly wake: () => Promise<void>
   ) {}
 
   get isClosed(): boolean {
     return this.#state.isClosed === true;
+  }
+
+  /** Whether `open` found that the lake's layout has no such shard. It then holds nothing. */
+  get isStray(): boolean {
+    return this.#isStray;
+  }
+
+  get isRebuilding(): boolean {
+    return this.#state.rebuild !== undefined;
   }
 
   /** The journal may know numbers that the lake has lost, and would pass over them a second time. */
@@ -83,9 +111,9 @@ export class ShardLog {
    */
   async open(storage: Storage, windowMs: number, isToEnd: boolean): Promise<boolean> {
     const { lake } = storage;
-    if (this.#checked !== lake && !(await this.#isIndexOf(lake))) await this.#startOver(lake);
+    if (this.#checked !== lake && !(await this.#isIndexOf(lake))) this.#startOver();
     this.#checked = lake;
-    if (this.#state.isRebuilding && !(await this.#readSummaries(lake, windowMs))) return false;
+    if (this.isRebuilding && !(await this.#rebuild(lake, windowMs))) return false;
     if (this.isClosed || !(isToEnd || this.#isBehind)) return true;
     this.#isBehind = !(await this.#readSegments(storage));
     return !this.#isBehind;
@@ -93,6 +121,8 @@ export class ShardLog {
 
   /** False when the number was taken. The log must then be opened, and the ids looked up, again. */
   async write({ lake, journal, background }: Storage, group: Group): Promise<boolean> {
+    // First, so that the segment gets its summary even if the object dies at once.
+    await this.wake();
     const number = this.index.last + 1;
     const path = segmentPath(this.name, number);
     const body = segmentOf(group);
@@ -129,13 +159,19 @@ export class ShardLog {
     return (this.index.segment(summarized + 1)?.time ?? 0) + SUMMARY.afterMs;
   }
 
-  /** Whether a summary is full, where so many ids have come since the last. */
-  isSummaryFull(ids: number): boolean {
-    return ids >= SUMMARY.ids || this.index.last - this.#state.summarized >= SUMMARY.segments;
+  get isSummaryFull(): boolean {
+    const segments = this.index.last - this.#state.summarized;
+    return this.#unsummarizedIds >= SUMMARY.ids || segments >= SUMMARY.segments;
   }
 
   /** Writes one summary, if any segment lacks one, and gives its segments. It may run beside a write. */
   async summarize(lake: Lake): Promise<Fingerprinted[]> {
+    const epoch = this.#epoch;
+    if (this.isRebuilding || this.summaryDue === Infinity) return [];
+    // A summary of segments that the lake has lost would make their events duplicates for good.
+    const isSound = await this.#isIndexOf(lake);
+    if (!isSound) this.doubt();
+    if (!isSound || this.#epoch !== epoch) return [];
     const segments: Fingerprinted[] = [];
     const state = this.#state;
     let ids = 0;
@@ -147,18 +183,20 @@ export class ShardLog {
     }
     const last = segments.at(-1);
     if (last === undefined) return [];
-    await writeSummary(lake, this.name, segments);
-    // The index may have been given up meanwhile.
-    if (this.#state.isRebuilding || this.index.last < last.number) return [];
+    // First, so that one whose answer is lost is still deleted in its time.
     this.#note(last);
+    await writeSummary(lake, this.name, segments);
+    if (this.#epoch !== epoch) return [];
+    this.#unsummarizedIds = Math.max(0, this.#unsummarizedIds - ids);
     this.#change({ summarized: last.number });
     return segments;
   }
 
   /** Deletes summaries that the window has passed, but never the last. Gives when more are due. */
   async expire(lake: Lake, windowMs: number): Promise<number> {
-    const oldest = [...this.kv.list<Summary>({ prefix: SUMMARIES, limit: MAX_REMOVALS + 1 })];
-    const removable = oldest.slice(0, -1).map(([, summary]) => summary);
+    const { summarized, rebuild } = this.#state;
+    if (rebuild) return this.now();
+    const removable = this.#notes(0, MAX_REMOVALS).filter(({ number }) => number < summarized);
     const due = removable.filter(({ time }) => time + windowMs <= this.now());
     await Promise.all(due.map(({ number }) => lake.remove(summaryPath(this.name, number))));
     for (const { number } of due) this.kv.delete(keyOf(number));
@@ -174,78 +212,121 @@ export class ShardLog {
     if (state === undefined) return false;
     // Whatever was under way when the object stopped is looked for.
     this.#isBehind ||= last === 0;
-    if (last === 0) return true;
-    if (last === state.summarized) return !!(await lake.head(summaryPath(this.name, last)));
-    const blob = await lake.head(segmentPath(this.name, last));
-    return Date.parse(blob?.metadata.received ?? '') === this.index.segment(last)?.time;
+    if (last !== state.summarized) {
+      const blob = await lake.head(segmentPath(this.name, last));
+      return Date.parse(blob?.metadata.received ?? '') === this.index.segment(last)?.time;
+    }
+    const paths = last === 0 ? [] : [summaryPath(this.name, last), segmentPath(this.name, last)];
+    const [summary, segment] = await Promise.all(paths.map((path) => lake.head(path)));
+    if (last > 0 && !summary) return false;
+    // Where retention has come this far, it may have freed numbers that this index has not seen.
+    return !!(segment || state.rebuild) || (await lastSummarized(lake, this.name)) === last;
   }
 
-  async #startOver(lake: Lake): Promise<void> {
+  #startOver(): void {
     const lost = Math.max(this.index.last, this.#state.lost ?? 0);
-    this.kv.delete('log');
-    for (const [key] of [...this.kv.list({ prefix: SUMMARIES })]) this.kv.delete(key);
-    for await (const summary of summariesOf(lake, this.name)) this.#note(summary);
+    this.#epoch++;
+    this.#unsummarizedIds = 0;
     this.index.clear();
-    this.#change({ isRebuilding: true, lost });
+    this.kv.put('log', { summarized: 0, rebuild: { step: 'drop' }, lost } satisfies State);
   }
 
-  async #readSummaries(lake: Lake, windowMs: number): Promise<boolean> {
-    const start = keyOf(this.index.last + 1);
-    const listed = [...this.kv.list<Summary>({ prefix: SUMMARIES, start })].map(([, each]) => each);
+  /** A week can have 200,000 summaries, so each step takes a part and notes its place. */
+  async #rebuild(lake: Lake, windowMs: number): Promise<boolean> {
+    if (this.#state.rebuild?.step === 'drop') {
+      this.#isStray = false;
+      await this.wake();
+      const notes = this.#notes(0, MAX_NOTES);
+      for (const { number } of notes) this.kv.delete(keyOf(number));
+      if (notes.length === MAX_NOTES) return false;
+      this.#isStray = !(await isInLayout(lake, this.name));
+      if (this.#isStray) return false;
+      this.#change({ rebuild: { step: 'list' } });
+    }
+    const listing = this.#state.rebuild;
+    if (listing?.step === 'list') {
+      const options = { cursor: listing.cursor, limit: MAX_NOTES };
+      const { items, cursor } = await summariesOf(lake, this.name, options);
+      for (const summary of items) this.#note(summary);
+      this.#change({ rebuild: cursor ? { step: 'list', cursor } : { step: 'read', after: 0 } });
+    }
+    const { rebuild } = this.#state;
+    return rebuild?.step === 'read' && this.#readSummaries(lake, windowMs, rebuild.after);
+  }
+
+  async #readSummaries(lake: Lake, windowMs: number, after: number): Promise<boolean> {
+    const notes = this.#notes(after, MAX_READS + 1);
+    const part = notes.slice(0, MAX_READS);
     // The last is read whatever its age: it tells the next number.
-    const wanted = listed.filter(
-      ({ time }, at) => time + windowMs >= this.now() || at === listed.length - 1
+    const wanted = part.filter(
+      (note) => note.time + windowMs >= this.now() || note === notes.at(-1)
     );
     const read = ({ number }: Summary): Promise<Fingerprinted[]> =>
       readSummary(lake, this.name, number);
-    for await (const segments of pMapIterable(wanted.slice(0, MAX_READS), read, {
-      concurrency: 3,
-    })) {
+    for await (const segments of pMapIterable(wanted, read, { concurrency: 3 })) {
+      // The listing is out of date, and may lack newer ones too.
+      if (segments.length === 0) {
+        this.#change({ rebuild: { step: 'drop' } });
+        return false;
+      }
       for (const segment of segments) this.#add(segment);
+      this.#unsummarizedIds = 0;
       this.#change({ summarized: this.index.last });
     }
-    if (wanted.length > MAX_READS) return false;
-    this.#change({ isRebuilding: false });
+    const next = notes[MAX_READS];
+    this.#change({ rebuild: next && { step: 'read', after: next.number - 1 } });
     this.#isBehind = true;
-    return true;
+    return next === undefined;
   }
 
   /** Goes on until none of several numbers is taken, in case someone has deleted a segment. */
   async #readSegments({ lake, journal }: Storage): Promise<boolean> {
     for (let reads = 0; reads < MAX_READS; reads += CONNECTIONS) {
       const first = this.index.last + 1;
-      const read = async (_: unknown, at: number) => {
-        const blob = await lake.read(segmentPath(this.name, first + at));
-        const event = blob && landingOf(blob);
-        if (blob === undefined || event === undefined) return undefined;
-        const { fingerprints } = indexOf(blob.bytes);
-        return { number: first + at, time: Date.parse(event.received), fingerprints, event };
-      };
-      const seen = await Promise.all(Array.from({ length: CONNECTIONS }, read));
-      // Another instance may have written between two reads, so a gap counts only when seen again.
-      const upToLast = seen.slice(0, seen.findLastIndex(Boolean) + 1);
-      const settled = await Promise.all(upToLast.map((each, at) => each ?? read(each, at)));
-      const found = settled.filter((each) => each !== undefined);
+      const read = (at: number): Promise<Found | undefined> => this.#readSegment(lake, first + at);
+      const seen = await Promise.all(Array.from({ length: CONNECTIONS }, (_, at) => read(at)));
+      // One that is missing before another may have been written between the two reads.
+      const checked = seen
+        .slice(0, seen.findLastIndex(Boolean) + 1)
+        .map((segment, at) => segment ?? read(at));
+      const found = (await Promise.all(checked)).filter((segment) => segment !== undefined);
+      if (found.length === 0) return true;
+      await this.wake();
       // Their writer may not have told the journal, and their ids are about to count as duplicates.
       await journal.append(
         this.name.stream,
         found.map(({ event }) => event)
       );
       for (const segment of found) this.#add(segment);
-      if (found.length === 0) return true;
     }
     return false;
+  }
+
+  async #readSegment(lake: Lake, number: number): Promise<Found | undefined> {
+    const blob = await lake.read(segmentPath(this.name, number));
+    if (blob === undefined) return undefined;
+    const event = landingOf(blob);
+    // Its number is taken, so a write would meet it again and again.
+    if (event === undefined) throw new DamagedRecord(blob.path, 'has lost its metadata');
+    const { fingerprints } = indexOf(blob.bytes);
+    return { number, time: Date.parse(event.received), fingerprints, event };
   }
 
   #add({ number, time, fingerprints }: Fingerprinted): void {
     // Two instances may have cut their summaries at different places.
     if (number <= this.index.last) return;
     this.index.add(number, time, fingerprints);
+    this.#unsummarizedIds += countOf({ fingerprints });
     if (fingerprints.length === 0) this.#change({ isClosed: true });
   }
 
   #note({ number, time }: Summary): void {
     this.kv.put(keyOf(number), { number, time } satisfies Summary);
+  }
+
+  #notes(after: number, limit: number): Summary[] {
+    const listed = this.kv.list<Summary>({ prefix: SUMMARIES, start: keyOf(after + 1), limit });
+    return Array.from(listed, ([, summary]) => summary);
   }
 
   get #state(): State {

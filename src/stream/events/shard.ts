@@ -1,6 +1,5 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { loggable } from '../../base/errors/loggable.ts';
-import { counted } from '../../base/memory-budget.ts';
 import { backoffMs } from '../../base/retry.ts';
 import { pause } from '../../base/time.ts';
 import { HOUR_MS, MIB, MINUTE_MS } from '../../base/units.ts';
@@ -12,10 +11,11 @@ import {
 import { type AlarmStorage, wakeBy } from '../../operations/jobs/alarm.ts';
 import { capacityAlert, SHARD_BYTES } from './capacity.ts';
 import { bytesOf, countOf, type Group, joined, NO_EVENTS, selection } from './group.ts';
+import { type Cached, IdleCache } from './index/cache.ts';
 import { IdIndex, NEW } from './index/id-index.ts';
 import type { IndexStorage } from './index/storage.ts';
+import type { ShardIdentity } from './layout.ts';
 import { groupsThatFit } from './packing.ts';
-import type { ShardName } from './paths.ts';
 import { SEGMENT_BYTES } from './segment.ts';
 import { ShardLog, type Storage } from './shard-log.ts';
 
@@ -23,14 +23,11 @@ import { ShardLog, type Storage } from './shard-log.ts';
 const MAX_WAITING = { shard: 20 * MIB, isolate: 28 * MIB };
 const RETRY = { firstMs: 2000, longestMs: 5 * MINUTE_MS };
 
-const waiting = counted({ calculatedSize: 0 });
+/** What a waiting call holds apart from its events. */
+const REQUEST_BYTES = 2048;
 
-export interface ShardIdentity extends ShardName {
-  /** Of its generation. */
-  readonly shards: number;
-  /** Tells this lake's shard from that of another lake. */
-  readonly keyId: string;
-}
+/** An object that is reset never ends its calls, so its count must lapse. */
+const waiting = new IdleCache<Cached>();
 
 /** Looked up at each use, since a secret may change while the object lives. */
 export interface Surroundings extends Storage {
@@ -54,11 +51,16 @@ export class Shard {
   readonly #index: IdIndex;
   readonly #log: ShardLog;
   #requests: Request[] = [];
-  #waitingBytes = 0;
+  readonly #waiting = { bytes: 0, release(): void {} };
   #queue: Promise<unknown> = Promise.resolve();
   #isDraining = false;
   #nextWrite = 0;
-  #unsummarizedIds = 0;
+  /** Calls that are queued or under way. */
+  #passes = 0;
+  /** Why the log last could not be opened. */
+  #refusal: { thrown: unknown } | undefined;
+  /** The last alarm left only merging or deleting for the next. */
+  #isTidying = false;
   #failures = 0;
 
   constructor(
@@ -67,16 +69,18 @@ export class Shard {
     readonly surroundings: () => Surroundings,
     readonly now: () => number = () => Date.now()
   ) {
-    const { stream, generation, shard } = identity;
     this.#index = new IdIndex(storage);
-    this.#log = new ShardLog({ stream, generation, shard }, storage.kv, this.#index, now);
+    this.#log = new ShardLog(identity, storage.kv, this.#index, now, () =>
+      wakeBy(storage, now() + HOUR_MS)
+    );
   }
 
   /** Resolves when the lake has every new event, with the index's verdicts. Undefined if it is closed. */
   async append(group: Group): Promise<Uint8Array | undefined> {
-    const bytes = bytesOf(group);
+    const bytes = bytesOf(group) + REQUEST_BYTES;
+    waiting.use(this.#waiting);
     const isFull =
-      this.#waitingBytes + bytes > MAX_WAITING.shard ||
+      this.#waiting.bytes + bytes > MAX_WAITING.shard ||
       waiting.calculatedSize + bytes > MAX_WAITING.isolate;
     if (isFull) {
       const message = 'Events are coming faster than the lake takes them. Send these again.';
@@ -93,7 +97,7 @@ export class Shard {
     }
   }
 
-  /** For a shard that is closed. */
+  /** For a shard that is closed. Another may hold what this one lacks, and judges its repeats. */
   classify(fingerprints: Uint32Array): Promise<Uint8Array> {
     return this.#pass(true, () => this.#index.classifyHeld(fingerprints));
   }
@@ -109,6 +113,7 @@ export class Shard {
 
   async summarize(): Promise<void> {
     await this.#pass(true, () => undefined);
+    this.#isTidying = false;
     await wakeBy(this.storage, this.now());
   }
 
@@ -131,21 +136,32 @@ export class Shard {
     const { lake, journal, settings } = this.surroundings();
     const { stream, shards } = this.identity;
     const windowMs = windowMsOf(settings);
+    const log = this.#log;
+    const wasTidying = this.#isTidying;
+    this.#isTidying = false;
     // A busy shard meets what it lacks at its next write.
-    const isOpen = await this.#enqueue(() =>
-      this.#log.open(this.surroundings(), windowMs, !this.#isDraining)
-    );
-    if (!isOpen) return this.now();
-    this.#unsummarizedIds = 0;
-    const segments = await this.#log.summarize(lake);
-    const alert = capacityAlert(this.storage.kv, segments, { shards, windowMs });
-    if (alert) await journal.append(stream, [alert]);
-    if (this.#log.summaryDue <= this.now() || this.#log.isSummaryFull(0)) return this.now();
-    const summariesDue = await this.#log.expire(lake, windowMs);
+    const isToEnd = !this.#isDraining && !wasTidying;
+    const isOpen = await this.#enqueue(() => log.open(this.surroundings(), windowMs, isToEnd));
+    if (!isOpen) return log.isStray ? Infinity : this.now();
+    // A long merge takes an alarm for each step, and each must not cost a write.
+    if (!wasTidying || this.#isSummaryDue) {
+      const segments = await log.summarize(lake);
+      const sizeBytes = this.storage.sizeBytes();
+      const alert = capacityAlert(this.storage.kv, segments, { shards, windowMs, sizeBytes });
+      if (alert) await journal.append(stream, [alert]);
+    }
+    const summariesDue = await log.expire(lake, windowMs);
+    // The index must not forget a segment before a summary has it.
+    if (this.#isSummaryDue || log.isRebuilding) return this.now();
     const indexDue = this.#index.maintain(this.now(), windowMs);
-    // A write that is under way has set its alarm, and may land without this object hearing of it.
-    const writeDue = this.#isDraining ? this.now() + HOUR_MS : Infinity;
-    return Math.max(this.now(), Math.min(summariesDue, indexDue, this.#log.summaryDue, writeDue));
+    this.#isTidying = Math.min(summariesDue, indexDue) <= this.now();
+    // A call that is under way has set its alarm, and may land a write without hearing of it.
+    const callDue = this.#passes > 0 ? this.now() + HOUR_MS : Infinity;
+    return Math.max(this.now(), Math.min(summariesDue, indexDue, log.summaryDue, callDue));
+  }
+
+  get #isSummaryDue(): boolean {
+    return this.#log.isSummaryFull || this.#log.summaryDue <= this.now();
   }
 
   async #drain(): Promise<void> {
@@ -155,7 +171,7 @@ export class Shard {
       try {
         const pauseMs = writePauseMs(this.surroundings().settings, this.identity.shards);
         const waitMs = Math.min(this.#nextWrite - this.now(), pauseMs);
-        if (waitMs > 0 && this.#waitingBytes < SEGMENT_BYTES) await pause(waitMs);
+        if (waitMs > 0 && this.#waiting.bytes < SEGMENT_BYTES) await pause(waitMs);
         let isAnswered = false;
         while (!isAnswered) {
           isAnswered = await this.#pass(false, (around) => {
@@ -204,13 +220,8 @@ export class Shard {
 
   /** With no events, it closes the shard. */
   async #write(around: Surroundings, group = NO_EVENTS): Promise<boolean> {
-    // First, so that the segment gets its summary even if the object dies at once.
-    await wakeBy(this.storage, this.now() + HOUR_MS);
     if (!(await this.#log.write(around, group))) return false;
-    this.#unsummarizedIds += countOf(group);
-    if (this.#failures === 0 && this.#log.isSummaryFull(this.#unsummarizedIds)) {
-      await wakeBy(this.storage, this.now());
-    }
+    if (this.#failures === 0 && this.#log.isSummaryFull) await wakeBy(this.storage, this.now());
     return true;
   }
 
@@ -218,13 +229,30 @@ export class Shard {
     isToEnd: boolean,
     work: (around: Surroundings) => Result | Promise<Result>
   ): Promise<Result> {
+    const earlier = this.#refusal;
+    this.#passes++;
     return this.#enqueue(async () => {
+      try {
+        // Calls would pile up if each waited in its turn for the same failure.
+        if (this.#refusal !== earlier) throw this.#refusal?.thrown;
+        return await work(await this.#open(isToEnd));
+      } finally {
+        this.#passes--;
+      }
+    });
+  }
+
+  async #open(isToEnd: boolean): Promise<Surroundings> {
+    try {
       const around = this.surroundings();
-      if (await this.#log.open(around, windowMsOf(around.settings), isToEnd)) return work(around);
+      if (await this.#log.open(around, windowMsOf(around.settings), isToEnd)) return around;
       await wakeBy(this.storage, this.now());
       const message = "The stream's ids are being read back from the lake. Send these again.";
       throw new LakegateError('coordinator_unavailable', message);
-    });
+    } catch (thrown) {
+      this.#refusal = { thrown };
+      throw thrown;
+    }
   }
 
   /** Calls interleave at each `await`, so whatever reads or writes segments is queued here. */
@@ -237,7 +265,7 @@ export class Shard {
   }
 
   #hold(bytes: number): void {
-    this.#waitingBytes += bytes;
-    waiting.calculatedSize += bytes;
+    this.#waiting.bytes += bytes;
+    waiting.use(this.#waiting);
   }
 }

@@ -1,7 +1,8 @@
 import { Buffer } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { CONFLICT, retryConflicts } from '../../base/retry.ts';
-import { sha256 } from '../../lake/digest.ts';
+import { MINUTE_MS } from '../../base/units.ts';
 import { readJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
@@ -14,17 +15,21 @@ import { NEW } from './index/id-index.ts';
 import {
   closedSince,
   type Generation,
+  keyIdOf,
   type Layout,
   layoutPath,
   layoutWith,
   newestOf,
+  type ShardIdentity,
   shardsToHave,
 } from './layout.ts';
 import { placeOf, segmentPath } from './paths.ts';
-import type { Shard, ShardIdentity } from './shard.ts';
+import type { Shard } from './shard.ts';
 
 /** The word of a fingerprint that chooses its shard. */
 const SHARD_WORD = 3;
+/** By then, no request still holds fingerprints that it made under an earlier key. */
+const KEY_CHANGE_MS = MINUTE_MS;
 
 export type ShardCalls = Pick<Shard, 'append' | 'classify' | 'find' | 'close' | 'summarize'>;
 
@@ -39,11 +44,13 @@ interface Known {
   readonly layout: Layout;
   readonly key: Uint8Array;
   readonly keyId: string;
+  /** When it was last seen to have another key, as after the lake was emptied. */
+  readonly keyChanged: number;
 }
 
 /** An isolate's way to the shards, which alone write the streams' segments. */
 export class Shards {
-  /** An old one does no harm: its shards answer that they are closed. */
+  /** An old one does no harm: its shards answer that they are closed, or not in the layout. */
   readonly #known = new LRUCache<Stream, Known>({ max: 10_000 });
 
   constructor(
@@ -61,6 +68,15 @@ export class Shards {
 
   /** Stores the events whose ids are new. Tells of each whether it is new, a duplicate or a conflict. */
   async append(stream: Stream, group: Group): Promise<Uint8Array> {
+    try {
+      return await this.#append(stream, group);
+    } catch (thrown) {
+      if (hasCode(thrown, 'coordinator_unavailable')) await this.#open(stream);
+      throw thrown;
+    }
+  }
+
+  async #append(stream: Stream, group: Group): Promise<Uint8Array> {
     const verdicts = new Uint8Array(countOf(group));
     let left = Array.from(verdicts, (_, index) => index);
     let known = this.#known.get(stream) ?? (await this.#open(stream));
@@ -71,6 +87,10 @@ export class Shards {
       }
     }
     return retryConflicts(async () => {
+      if (this.now() - known.keyChanged < KEY_CHANGE_MS) {
+        const message = "The stream's layout in the lake has been replaced. Send these again.";
+        throw new LakegateError('coordinator_unavailable', message);
+      }
       await this.#classifyInClosed(known, group, left, verdicts);
       left = left.filter((index) => verdicts[index] === NEW);
       left = await this.#appendToOpen(known, group, left, verdicts);
@@ -183,7 +203,10 @@ export class Shards {
 
   #remember(stream: Stream, layout: Layout): Known {
     const key = Buffer.from(layout.key, 'hex');
-    const known = { stream, layout, key, keyId: sha256(key).slice(0, 16) };
+    const before = this.#known.get(stream);
+    const isChanged = before !== undefined && before.layout.key !== layout.key;
+    const keyChanged = isChanged ? this.now() : (before?.keyChanged ?? -Infinity);
+    const known = { stream, layout, key, keyId: keyIdOf(layout), keyChanged };
     this.#known.set(stream, known);
     return known;
   }

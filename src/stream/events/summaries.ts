@@ -3,8 +3,8 @@
 
 import { Buffer } from 'node:buffer';
 import { bufferOf } from '../../canonical/bytes.ts';
-import type { BlobInfo, Lake } from '../../lake/lake.ts';
-import { everyItem } from '../../lake/pages.ts';
+import type { BlobInfo, Lake, ListOptions, Page } from '../../lake/lake.ts';
+import { everyItem, resumeListing } from '../../lake/pages.ts';
 import { refuseNewer } from '../../lake/stored-format.ts';
 import { placeOf, type ShardName, systemFolder } from './paths.ts';
 
@@ -44,7 +44,7 @@ export async function writeSummary(
   });
 }
 
-/** Empty for one that has just been deleted for its age. */
+/** Empty for one that has been deleted. */
 export async function readSummary(
   lake: Lake,
   name: ShardName,
@@ -71,24 +71,24 @@ export async function readSummary(
 }
 
 /** Newest first. */
-export async function* summariesOf(
+export async function summariesOf(
   lake: Lake,
   name: ShardName,
-  limit?: number
-): AsyncGenerator<Summary> {
+  options: ListOptions
+): Promise<Page<Summary>> {
   const folder = folderOf(name);
   const summaryAt = ({ path, metadata }: BlobInfo): Summary => ({
     number: LAST_NUMBER - Number.parseInt(path.slice(folder.length), 10),
     time: Number(metadata.time),
   });
-  for await (const blob of everyItem((cursor) => lake.list(folder, { cursor, limit }))) {
-    yield summaryAt(blob);
-  }
+  const { items, cursor } = await resumeListing(lake, folder, options);
+  return { items: items.map(summaryAt), cursor };
 }
 
 /** The last segment that a summary holds, or 0. Azure bills this listing as a write. */
 export async function lastSummarized(lake: Lake, name: ShardName): Promise<number> {
-  for await (const { number } of summariesOf(lake, name, 1)) return number;
+  const summaries = everyItem((cursor) => summariesOf(lake, name, { cursor, limit: 1 }));
+  for await (const { number } of summaries) return number;
   return 0;
 }
 

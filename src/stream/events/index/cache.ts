@@ -1,4 +1,4 @@
-// What the indexes of one isolate hold in memory. All of it can be read again from storage.
+// What the shards of one isolate hold in memory.
 
 import { counted } from '../../../base/memory-budget.ts';
 
