@@ -25,7 +25,7 @@ import {
 
 export const BATCH = 500;
 const SECONDS = 4;
-const WARM_UP_SECONDS = 1.5;
+const WARM_UP_SECONDS = 6;
 /** With one event each, it takes more connections to fill the pause between two writes. */
 const SINGLE_CONNECTIONS = 8 * options.connections;
 /** Fluent Bit's default of a second would count against it, at the end of so short a run. */
