@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { loggable } from '../base/errors/loggable.ts';
+import { Gatherer } from '../base/gatherer.ts';
 import type { Background } from '../base/invocation.ts';
 import type { BlobInfo } from '../lake/lake.ts';
 import type { Stream } from '../lake/stream.ts';
@@ -27,7 +28,7 @@ type Stored = Pick<BlobInfo, 'path' | 'metadata'>;
 /** An isolate's way to the coordinators, which alone write the streams' journals. */
 export class Journal {
   readonly #opened = new LRUCache<Stream, true>({ max: 10_000 });
-  readonly #gathering = new Map<Stream, { since: number; outcomes: Outcome[] }>();
+  readonly #confirmations = new Gatherer<Outcome, void>(GATHER_MS, OUTCOMES_A_CALL);
 
   constructor(readonly call: CallCoordinator) {}
 
@@ -74,22 +75,12 @@ export class Journal {
   }
 
   #confirm(stream: Stream, outcome: Outcome, background: Background): void {
-    const now = Date.now();
-    const open = this.#gathering.get(stream);
-    // Age closes a call too, because the request that was to make it may have been cancelled.
-    if (open && open.outcomes.length < OUTCOMES_A_CALL && now - open.since < GATHER_MS) {
-      open.outcomes.push(outcome);
-      return;
-    }
-    const gathering = { since: now, outcomes: [outcome] };
-    this.#gathering.set(stream, gathering);
-    const send = async (): Promise<void> => {
-      await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
-      if (this.#gathering.get(stream) === gathering) this.#gathering.delete(stream);
-      await this.call(stream, 'confirm', gathering.outcomes);
-    };
+    const { place, sent } = this.#confirmations.add(stream, outcome, (outcomes) =>
+      this.call(stream, 'confirm', outcomes)
+    );
+    if (place > 0) return;
     background(
-      send().catch((thrown) =>
+      sent.catch((thrown) =>
         console.log(JSON.stringify({ task: 'journal', stream, ...loggable(thrown) }))
       )
     );

@@ -64,6 +64,15 @@ test('overlapping requests at once store each id once, over several shards', asy
   expect(new Set(events.map(({ path }) => path.match(/1-\d/)[0])).size).toBe(4);
 });
 
+test('in a rush of lone events, each request gets the verdict on its own', async () => {
+  await send('app/rush', ndjson(numbered(0, 60)));
+  const events = numbered(0, 90).map((event) => (event.n % 2 ? { ...event, n: -1 } : event));
+  const answers = await Promise.all(events.map((event) => send('app/rush', ndjson([event]))));
+  expect(answers.map(({ body }) => [body.created, body.duplicates, body.rejectedCount])).toEqual(
+    events.map((_, n) => (n >= 60 ? [1, 0, 0] : [0, 1 - (n % 2), n % 2]))
+  );
+});
+
 test('a request larger than a segment lands whole, and one past the limit is refused', async () => {
   const many = numbered(0, 25_000).map((event) => ({ ...event, text: 'x'.repeat(400) }));
   expect(await send('app/large', ndjson(many))).toEqual(counts(25_000, 0));

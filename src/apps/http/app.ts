@@ -3,6 +3,7 @@ import { LakegateError } from '../../base/errors/error.ts';
 import type { Env } from '../worker/env.ts';
 import type { Services } from '../worker/services.ts';
 import { type Route, route } from './route.ts';
+import { eventRoutes } from './routes/events.ts';
 import { ingestRoutes } from './routes/ingest.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 import { serve } from './serve.ts';
@@ -21,15 +22,17 @@ const unknownRoute = route({
   },
 });
 
-/** Only the routes that take payloads load at start-up. Alone, they also get Hono's fastest router. */
+/** Only the routes that take payloads and events load at start-up. Alone, they also get Hono's fastest router. */
 export function createApp(servicesOf: ServicesOf): App {
   let whole: App | undefined;
-  return appOf([...ingestRoutes, ...webhookRoutes], servicesOf).notFound(async (c) => {
-    whole ??= appOf((await import('./routes.ts')).routes, servicesOf).notFound((unknown) =>
-      serve(unknownRoute, unknown, () => servicesOf(unknown.env))
-    );
-    return whole.fetch(c.req.raw, c.env, c.executionCtx);
-  });
+  return appOf([...ingestRoutes, ...eventRoutes, ...webhookRoutes], servicesOf).notFound(
+    async (c) => {
+      whole ??= appOf((await import('./routes.ts')).routes, servicesOf).notFound((unknown) =>
+        serve(unknownRoute, unknown, () => servicesOf(unknown.env))
+      );
+      return whole.fetch(c.req.raw, c.env, c.executionCtx);
+    }
+  );
 }
 
 export function appOf(routes: readonly Route[], servicesOf: ServicesOf): App {

@@ -1,7 +1,9 @@
 import { Buffer } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
 import { hasCode, LakegateError } from '../../base/errors/error.ts';
+import { Gatherer } from '../../base/gatherer.ts';
 import { CONFLICT, retryConflicts } from '../../base/retry.ts';
+import { within } from '../../base/time.ts';
 import { MINUTE_MS } from '../../base/units.ts';
 import { readJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
@@ -10,7 +12,7 @@ import type { Config } from '../../operations/config/schema.ts';
 import { windowMsOf } from '../../operations/config/settings/events.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { fingerprintsOf, WORDS } from './fingerprints.ts';
-import { countOf, fingerprintsAt, type Group, selections } from './group.ts';
+import { bytesOf, countOf, fingerprintsAt, type Group, joined, selections } from './group.ts';
 import { NEW } from './index/id-index.ts';
 import {
   closedSince,
@@ -30,6 +32,19 @@ import type { Shard } from './shard.ts';
 const SHARD_WORD = 3;
 /** By then, no request still holds fingerprints that it made under an earlier key. */
 const KEY_CHANGE_MS = MINUTE_MS;
+
+/** Together they fit a segment. A rush is requests with at most `rushMs` between them. */
+const SHARED = {
+  requests: 200,
+  events: 50,
+  bytes: 16_384,
+  rushMs: 3,
+  waitMs: 2,
+  timeoutMs: 25_000,
+};
+
+const unanswered = (): Error =>
+  new LakegateError('coordinator_unavailable', 'The shard did not answer. Send these again.');
 
 export type ShardCalls = Pick<Shard, 'append' | 'classify' | 'find' | 'close' | 'summarize'>;
 
@@ -52,6 +67,9 @@ interface Known {
 export class Shards {
   /** An old one does no harm: its shards answer that they are closed, or not in the layout. */
   readonly #known = new LRUCache<Stream, Known>({ max: 10_000 });
+
+  readonly #lastAppends = new LRUCache<string, number>({ max: 1000 });
+  readonly #appends = new Gatherer<Group, Uint8Array | undefined>(SHARED.waitMs, SHARED.requests);
 
   constructor(
     readonly call: CallShard,
@@ -157,7 +175,7 @@ export class Shards {
     );
     const left = await all(
       shares.map(async ({ shard, own }, share) => {
-        const answers = await this.call(shard, 'append', groups[share] as Group);
+        const answers = await this.#appendTo(shard, groups[share] as Group);
         if (answers === undefined) return own;
         own.forEach((index, at) => {
           verdicts[index] = answers[at] as number;
@@ -166,6 +184,21 @@ export class Shards {
       })
     );
     return left.flat().sort((one, other) => one - other);
+  }
+
+  /** A call costs more than all else for a few events, so in a rush they share one. */
+  async #appendTo(shard: ShardIdentity, group: Group): Promise<Uint8Array | undefined> {
+    const key = `${shard.stream} ${shard.keyId} ${shard.generation}-${shard.shard}`;
+    const [last = 0, now] = [this.#lastAppends.get(key), Date.now()];
+    this.#lastAppends.set(key, now);
+    const isSmall = countOf(group) <= SHARED.events && bytesOf(group) <= SHARED.bytes;
+    if (!isSmall || now - last > SHARED.rushMs) return this.call(shard, 'append', group);
+    const { items, place, sent } = this.#appends.add(key, group, (groups) =>
+      this.call(shard, 'append', joined(groups))
+    );
+    const verdicts = await (place === 0 ? sent : within(SHARED.timeoutMs, sent, unanswered));
+    const start = items.slice(0, place).reduce((sum, each) => sum + countOf(each), 0);
+    return verdicts?.subarray(start, start + countOf(group));
   }
 
   #closed({ stream, layout }: Known): Generation[] {
