@@ -140,3 +140,20 @@ describe('the registry', () => {
     expect(snapshotOf(restore(snapshotOf(await registry.log.latest()))).format).toBe(2);
   });
 });
+
+test("a schema with Snowplow's $schema registers, and is draft 4", async () => {
+  const iglu = schemaOf({
+    $schema:
+      'http://iglucentral.com/schemas/com.snowplowanalytics.self-desc/schema/jsonschema/1-0-0#',
+    self: { vendor: 'com.example', name: 'tap', format: 'jsonschema', version: '1-0-0' },
+    properties: { n: { type: 'integer', minimum: 1, exclusiveMinimum: true } },
+  });
+  const registry = new Registry(memoryLake(), compileInProcess);
+  expect(
+    await register(registry, 'taps', { ...iglu, references: [] }, { by: 'test' })
+  ).toMatchObject({ version: 1 });
+  const validator = await compileInProcess(iglu);
+  const faultsOf = async (n: number) =>
+    (await validator.checkDocument(canonicalize(`{"n":${n}}`))).length;
+  expect([await faultsOf(1), await faultsOf(2)]).toEqual([1, 0]);
+});

@@ -14,6 +14,9 @@ export const META_SCHEMA_URIS: Readonly<Record<Draft, string>> = {
   2020: 'https://json-schema.org/draft/2020-12/schema',
 };
 
+/** Snowplow's self-describing schemas are draft 4, with their name under `self`. */
+const IGLU = 'iglucentral.com/schemas/com.snowplowanalytics.self-desc/schema/jsonschema/1-0-0';
+
 type Shape = 'value' | 'schemas' | 'named schemas';
 
 const FIRST_DRAFTS: readonly (readonly [Draft, Shape, string])[] = [
@@ -69,6 +72,7 @@ export function declaredDraft(schema: unknown): Draft | undefined {
   const address = (uri: string): string => uri.replace(/^https?:\/\/|#$/g, '');
   const declared = address(schema.$schema);
   if (declared === 'json-schema.org/schema') return undefined;
+  if (declared === IGLU) return 4;
   const found = Object.entries(META_SCHEMA_URIS).find(([, uri]) => address(uri) === declared);
   if (found) return Number(found[0]) as Draft;
   return refuseSchema(
