@@ -74,7 +74,7 @@ export function avroToJsonSchema(schema: SchemaText): JsonSchema {
     };
   };
 
-  const top = root.kind === 'record' ? describeRecord(root) : describe(root);
+  const top = root.kind === 'record' && !logicalOf(root) ? describeRecord(root) : describe(root);
   return records.document(top, describeRecord);
 }
 
@@ -85,6 +85,7 @@ function describeLogical({ kind }: Logical): Keywords {
   switch (kind) {
     case 'decimal':
     case 'big-decimal':
+    case 'variable-decimal':
       return { type: 'number' };
     case 'uuid':
       return { type: 'string', format: 'uuid' };

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { logicalOf } from '../../formats/avro/logical.ts';
 import {
   type AvroType,
@@ -117,7 +118,8 @@ class Resolution {
       this.report(path, 'fixed_size_changed', message, 'Keep the size');
     }
     const [written, read] = [meaningOf(writer), meaningOf(reader)];
-    if (!written || !read || written === read) return;
+    // Kafka Connect and Avro have different names for one meaning.
+    if (!written || !read || isDeepStrictEqual(logicalOf(writer), logicalOf(reader))) return;
     const message = `The ${written} of ${this.writes} would be misread as the ${read} of ${this.reads}`;
     const rule = logicalOf(writer)?.kind === 'decimal' ? 'decimal_changed' : 'logical_type_changed';
     this.report(path, rule, message, `Keep the logical type, and add a field for the new one`);
@@ -127,6 +129,6 @@ class Resolution {
 function meaningOf(type: AvroType): string | undefined {
   const logical = logicalOf(type);
   if (!logical || type.kind === 'union') return undefined;
-  if (logical.kind === 'decimal') return `decimal(${logical.precision}, ${logical.scale})`;
-  return String(type.attributes.logicalType);
+  if (logical.kind === 'decimal') return `decimal(${logical.precision ?? '*'}, ${logical.scale})`;
+  return String(type.attributes.logicalType ?? type.attributes['connect.name']);
 }

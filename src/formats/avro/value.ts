@@ -1,6 +1,6 @@
 import { MAX_DEPTH } from '../../canonical/index.ts';
 import { copyDouble, copyFloat } from '../binary/floats.ts';
-import { writeInteger } from '../binary/numbers.ts';
+import { copyDecimal, writeInteger } from '../binary/numbers.ts';
 import type { Reader } from '../binary/reader.ts';
 import { copyBase64, copyString } from '../binary/strings.ts';
 import { Char, FALSE, type Literal, NULL, TRUE, type Writer } from '../binary/writer.ts';
@@ -31,7 +31,8 @@ export function copyValue(reader: Reader, out: Writer, planned: Step, depth: num
       copyDouble(reader, out);
       break;
     case 'record':
-      copyRecord(reader, out, step, deeper(reader, depth));
+      if (step.logical) copyVariableDecimal(reader, out);
+      else copyRecord(reader, out, step, deeper(reader, depth));
       break;
     case 'boolean': {
       const byte = reader.bytes[reader.skip(1)] as number;
@@ -76,6 +77,12 @@ function pick<Choice>(reader: Reader, choices: readonly Choice[], owner: string)
 function deeper(reader: Reader, depth: number): number {
   if (depth < MAX_DEPTH) return depth + 1;
   throw reader.error(`The data nests more than ${MAX_DEPTH} deep`, reader.at, 'too_deep');
+}
+
+/** Debezium's record of a scale and the digits. */
+function copyVariableDecimal(reader: Reader, out: Writer): void {
+  const scale = reader.signed();
+  copyDecimal(reader, out, readLength(reader), scale);
 }
 
 function copyRecord(reader: Reader, out: Writer, { children, texts }: Step, depth: number): void {

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { avroToJsonSchema } from '../../../src/contracts/avro/json-schema.ts';
+import { violations } from '../../contracts/validation/support.ts';
 import { claimsOf } from '../../support/claims.ts';
 import { anyLong, avroCase, avscType, seeded } from './arbitraries.ts';
 import { avroSchema, canonical, exactJson, land, record, refusal } from './support.ts';
@@ -10,6 +12,49 @@ const fixed = (size: number, logicalType: string, more = {}) =>
 const landValue = (schema: unknown, value: unknown) =>
   land(avroSchema(schema), avscType(schema).toBuffer(value));
 const inRecord = (type: unknown) => avroSchema(record('R', { v: type }));
+
+describe("Kafka Connect's and Debezium's types", () => {
+  const named = (type: string, name: string, more = {}) => ({
+    type,
+    'connect.name': name,
+    ...more,
+  });
+  const connect = (type: string, name: string, more = {}) =>
+    named(type, `org.apache.kafka.connect.data.${name}`, more);
+  const debezium = (type: string, name: string) => named(type, `io.debezium.time.${name}`);
+  const decimal = (scale: unknown) =>
+    connect('bytes', 'Decimal', { 'connect.parameters': { scale } });
+  const variable = record('io.debezium.data.VariableScaleDecimal', {
+    scale: 'int',
+    value: 'bytes',
+  });
+  const tenOClock = Date.parse('2026-03-14T10:00:00Z');
+
+  test.each([
+    [connect('int', 'Date'), 20_526, '"2026-03-14"'],
+    [connect('int', 'Time'), 1500, '"00:00:01.500"'],
+    [connect('long', 'Timestamp'), tenOClock, '"2026-03-14T10:00:00Z"'],
+    [decimal('2'), Buffer.of(0xfe, 0x4d), '-4.35'],
+    [decimal('-2'), Buffer.of(7), '700'],
+    [decimal('two'), Buffer.of(7), '"Bw=="'],
+    [debezium('int', 'Date'), -1, '"1969-12-31"'],
+    [debezium('int', 'Time'), 1, '"00:00:00.001"'],
+    [debezium('long', 'MicroTime'), 1, '"00:00:00.000001"'],
+    [debezium('long', 'MicroTime'), 9e10, '90000000000'],
+    [debezium('long', 'NanoTime'), 1, '"00:00:00.000000001"'],
+    [debezium('long', 'Timestamp'), tenOClock, '"2026-03-14T10:00:00Z"'],
+    [debezium('long', 'MicroTimestamp'), 1000 * tenOClock + 1, '"2026-03-14T10:00:00.000001Z"'],
+    [debezium('long', 'NanoTimestamp'), 1, '"1970-01-01T00:00:00.000000001Z"'],
+    [debezium('long', 'Date'), 5, '5'],
+    [variable, { scale: 1, value: Buffer.of(25) }, '2.5'],
+    [['null', variable], null, 'null'],
+  ])('%j of %j lands as %s, which its contract allows', async (type, value, landed) => {
+    const schema = record('R', { v: type });
+    const json = await landValue(schema, { v: value });
+    expect(json).toBe(canonical(`{"v":${landed}}`));
+    expect(await violations(avroToJsonSchema(avroSchema(schema)), json)).toEqual([]);
+  });
+});
 
 describe('values', () => {
   test('any value of any schema lands as its natural JSON', () =>
