@@ -1,8 +1,10 @@
 import Papa from 'papaparse';
+import { splitEscaped } from './escapes.ts';
 
 export interface Dialect {
   readonly delimiter: string;
   readonly quote: '"' | "'" | false;
+  readonly escape?: '\\' | undefined;
   /** Whether spaces around a cell, outside its quotes, are dropped. */
   readonly trim: boolean;
   /** Unset: a quoted cell may span lines unless those lines look like rows. */
@@ -23,11 +25,12 @@ export type SplitRow = (row: string) => Split;
 
 const splitters = new Map<string, SplitRow>();
 
-export function rowSplitter({ delimiter, quote, trim }: Dialect): SplitRow {
+export function rowSplitter(dialect: Dialect): SplitRow {
+  const { delimiter, quote, trim } = dialect;
   const key = `${delimiter}${quote}${trim}`;
   const splitter = splitters.get(key) ?? newSplitter(delimiter, quote, trim);
   splitters.set(key, splitter);
-  return splitter;
+  return dialect.escape ? (row) => splitEscaped(row, splitter) : splitter;
 }
 
 function newSplitter(delimiter: string, quote: Dialect['quote'], trim: boolean): SplitRow {

@@ -67,7 +67,13 @@ function pinFor(
   const needsEvidence = head.length >= CSV_HEAD_LENGTH || NEEDS_EVIDENCE.test(head);
   const pin = pinOf(plan, needsEvidence);
   // Alone, these rows would be checked against a trailer, or pass for data or for another table.
-  if (hasFooter || plan.trailer || plan.units || plan.otherTables === 'skip') {
+  if (
+    hasFooter ||
+    plan.trailer ||
+    plan.controlHeader ||
+    plan.units ||
+    plan.otherTables === 'skip'
+  ) {
     return pinLine({ ...pin, shape: plan.shape });
   }
   const line = pinLine(pin);

@@ -1,6 +1,7 @@
 import { Buffer } from 'node:buffer';
 import { LakegateError } from '../../base/errors/error.ts';
 import { type Dialect, rowSplitter, type SplitRow } from './dialect.ts';
+import { END_OF_DATA, isInCell } from './escapes.ts';
 import { type Line, lineAt } from './lines.ts';
 import type { Problem } from './problem.ts';
 
@@ -53,18 +54,32 @@ export class RowReader {
   /** Undefined when only text that is still to come can tell. */
   read(start: number, line: number): Row | undefined {
     const { text, dialect } = this;
-    const first = lineAt(text, start, this.isLast);
+    const first = this.lineFrom(start);
     if (this.isTooLong(start, first)) {
       const message = `Line ${line} is longer than ${MAX_ROW_LENGTH} characters`;
       throw new LakegateError('csv_row_too_long', message, { line });
     }
     if (first === undefined) return undefined;
-    const { stop, next } = first;
-    if (isIgnored(dialect, text, start)) return { cells: [], next, lineCount: 1 };
+    const { stop, next, lineCount } = first;
+    const isEndMark = dialect.escape && text.slice(start, stop) === END_OF_DATA;
+    if (isEndMark || isIgnored(dialect, text, start)) return { cells: [], next, lineCount };
     const { cells, quotes } = this.split(text.slice(start, stop));
-    if (quotes === 'closed') return { cells, next, lineCount: 1 };
-    const alone = { cells, next, lineCount: 1, problem: quotes === 'open' ? UNCLOSED : BROKEN };
+    if (quotes === 'closed') return { cells, next, lineCount };
+    const alone = { cells, next, lineCount, problem: quotes === 'open' ? UNCLOSED : BROKEN };
     return quotes === 'open' && dialect.multiline !== false ? this.follow(start, alone) : alone;
+  }
+
+  /** With the lines that escaped line ends join to it. */
+  private lineFrom(start: number): (Line & { lineCount: number }) | undefined {
+    const { text, isLast } = this;
+    for (let [at, lineCount] = [start, 1]; ; lineCount++) {
+      const line = lineAt(text, at, isLast);
+      if (line === undefined) return undefined;
+      const goesOn = this.dialect.escape && isInCell(text, at, line);
+      if (!goesOn || this.isTooLong(start, line))
+        return { stop: line.stop, next: line.next, lineCount };
+      at = line.next;
+    }
   }
 
   /** Follows an open quote through the lines below it. Gives `alone` when it leads nowhere. */
@@ -72,14 +87,15 @@ export class RowReader {
     const { text, isLast } = this;
     const quote = this.dialect.quote as string;
     let at = alone.next;
-    for (let lineCount = 2; at < text.length || !isLast; lineCount++) {
-      const line = lineAt(text, at, isLast);
+    for (let { lineCount } = alone; at < text.length || !isLast; ) {
+      const line = this.lineFrom(at);
       if (this.isTooLong(start, line)) break;
       if (line === undefined) return undefined;
       const rest = text.slice(at, line.stop);
       const quotes = rest.includes(quote) ? this.split(quote + rest).quotes : 'open';
       if (quotes === 'broken') break;
       at = line.next;
+      lineCount += line.lineCount;
       if (quotes === 'open') continue;
       const { cells } = this.split(text.slice(start, line.stop));
       return this.judge({ cells, next: at, lineCount }, alone);

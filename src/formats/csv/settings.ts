@@ -33,6 +33,13 @@ const controlLine = z.strictObject({
     .min(0)
     .optional()
     .describe('How many lines beside the rows the count includes, such as the trailer itself'),
+  sum: z
+    .strictObject({
+      of: z.string().min(1).describe('The column that is added up'),
+      at: controlField.describe('Where the line states the sum'),
+      decimals: z.int().min(0).max(9).optional().describe('2 for a sum that is written in cents'),
+    })
+    .optional(),
 });
 
 export const csvSettings = notationSettings.extend({
@@ -42,6 +49,10 @@ export const csvSettings = notationSettings.extend({
     .regex(/^[\x01-\t\x1c-!#-&(-/:-@[-`{-~]$/, 'Expected one ASCII sign or a tab, and no quote')
     .optional(),
   quote: z.literal(['"', "'", false]).optional().describe('false: quotes are ordinary text'),
+  escape: z
+    .literal(['\\', false])
+    .optional()
+    .describe('A backslash, as MySQL and PostgreSQL write it'),
   multiline: z.boolean().optional().describe('Whether quoted cells hold line breaks'),
   trim: z.boolean().optional().describe('Whether spaces around cells are dropped'),
   headerLine: z.int().min(0).optional().describe('The line of the header; 0 for none'),
@@ -56,6 +67,7 @@ export const csvSettings = notationSettings.extend({
     .union([controlLine, z.literal(false)])
     .optional()
     .describe('The line that must end each file; false if the last rows are always data'),
+  controlHeader: controlLine.optional().describe('The line that must start each file'),
   otherTables: z
     .enum(['skip', 'keep'])
     .optional()

@@ -60,6 +60,7 @@ const messyFile = fc
     settings: fc.record(
       {
         trim: fc.boolean(),
+        escape: fc.constantFrom('\\' as const, false as const),
         quote: fc.constantFrom('"' as const, "'" as const, false as const),
         decimal: fc.constantFrom('.' as const, ',' as const),
         multiline: fc.boolean(),
@@ -78,7 +79,7 @@ const messyFile = fc
     const header = settings.columns ? 'id;n;' : 'id;n;b';
     const bytes = Buffer.from(`${header}\n${rows.flat().join('')}`.replaceAll(';', delimiter));
     const schema = schemaOf({ n: { type } });
-    const all = { ...settings, delimiter, headerLine: 1, unitRows: 0 };
+    const all = { escape: false, ...settings, delimiter, headerLine: 1, unitRows: 0 };
     return { plan: planCsv(bytes, { format: 'csv', settings: all, schema }), bytes };
   });
 

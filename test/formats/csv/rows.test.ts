@@ -63,7 +63,7 @@ describe('a bad quote costs one line', () => {
     ['followed by text', '1,"x"y,z\n2,b,c\n3,d,e\n'],
     ['escaped by a backslash', '1,"x\\"y",z\n2,b,c\n3,d,e\n'],
   ])('%s', (_, rows) => {
-    expect(read(`id,a,b\n${rows}`)).toMatchObject({
+    expect(read(`id,a,b\n${rows}`, { escape: false })).toMatchObject({
       lines: [3, 4],
       rejected: [[2, 'csv_bad_quote']],
     });

@@ -66,8 +66,13 @@ function layoutWith(
   known: KnownNames,
   count: number
 ): Layout | undefined {
-  const { quote = '"', trim = false, multiline, ignorePrefixes, totals, headerLine } = settings;
-  const dialect = { delimiter, quote, trim, multiline, ignorePrefixes, totals };
+  const { trim = false, multiline, ignorePrefixes, totals, headerLine } = settings;
+  // With tabs and backslashes, MySQL and PostgreSQL quote nothing.
+  const { quote = settings.escape && delimiter === '\t' ? false : '"' } = settings;
+  const dialect: Dialect = {
+    ...{ delimiter, quote, trim, multiline, ignorePrefixes, totals },
+    ...(settings.escape && settings.escape !== delimiter && { escape: settings.escape }),
+  };
   const [first, ...rest] = sampleRows(head, dialect, count);
   if (first === undefined) return undefined;
   const sample = [first, ...rest] as const;

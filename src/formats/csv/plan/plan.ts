@@ -5,10 +5,14 @@ import { decodeText, utf8MarkLength } from '../../text.ts';
 import type { ColumnType } from '../cells/convert.ts';
 import type { Evidence } from '../cells/evidence.ts';
 import type { CsvField } from '../cells/field.ts';
+import type { Stated } from '../control-lines.ts';
 import type { Dialect } from '../dialect.ts';
+import { NULL_CELL } from '../escapes.ts';
 import { skipLines } from '../lines.ts';
-import type { CsvSettings, Notation } from '../settings.ts';
+import type { ControlLine, CsvSettings, Notation } from '../settings.ts';
+import { refuseUnnamedEscapes } from './backslashes.ts';
 import { type CsvColumn, columnsOf, expectedColumns, MAX_COLUMNS } from './columns.ts';
+import { findControlHeader, statedInHeader, summedColumn } from './control.ts';
 import { LazyEvidence, resolvedEvidence, Witnesses } from './evidence.ts';
 import { headlessDoubt } from './headless.ts';
 import { findLayout, type Layout } from './layout.ts';
@@ -55,6 +59,9 @@ export interface CsvPlan {
   readonly unitsStart?: number | undefined;
   readonly shape?: Shape | undefined;
   readonly trailer?: CsvSettings['trailer'];
+  readonly controlHeader?: (ControlLine & { readonly stated: Stated }) | undefined;
+  /** The column whose sum a control line states. */
+  readonly summed?: number | undefined;
   /** What a later table does to the file. Unset: none is looked for. */
   readonly otherTables?: 'refuse' | 'reject' | 'skip' | undefined;
   /** Set for rows that were taken out of a file, and so lack its trailer. */
@@ -77,7 +84,11 @@ export function planCsv(bytes: Uint8Array, options: CsvOptions): CsvPlan {
 /** A plan for use at once: it gathers evidence only when a cell needs it. */
 export function lazyPlan(bytes: Uint8Array, options: CsvOptions): CsvPlan {
   const expected = expectedColumns(options.schema, options.columnTypes);
-  const { head, settings, pin } = openHead(headText(bytes), options.settings ?? {});
+  const { head: opened, settings, pin } = openHead(headText(bytes), options.settings ?? {});
+  const { controlHeader } = settings;
+  const { control, rest: head = opened } = controlHeader
+    ? findControlHeader(opened, controlHeader)
+    : {};
   const markup = markupRefusal(head);
   if (markup) throw new LakegateError('csv_invalid_header', markup, { line: head.line });
   const found = checked(findLayout(head, options.format, settings, expected.names), head, settings);
@@ -96,8 +107,17 @@ export function lazyPlan(bytes: Uint8Array, options: CsvOptions): CsvPlan {
   const data = units.length > 0 ? headAfter(head, units.at(-1) as SampleRow) : top;
   const offsetOf = ({ start }: Head): number =>
     utf8MarkLength(bytes) + Buffer.byteLength(head.text.slice(0, start));
-  const witnesses = new Witnesses(head, layout, width, columns);
-  const { decimal, dateOrder, twoDigitYearsFrom, timeZone, nullValues } = settings;
+  refuseUnnamedEscapes(data, layout, columns, settings);
+  const summed = summedColumn(settings, columns, header?.line ?? head.line);
+  // Its amounts are read as numbers, whatever they land as.
+  const asRead = columns.map((column, index) =>
+    index === summed ? { ...column, types: [...column.types, 'number' as const] } : column
+  );
+  const witnesses = new Witnesses(head, layout, width, asRead);
+  const { decimal, dateOrder, twoDigitYearsFrom, timeZone } = settings;
+  const nullValues = dialect.escape
+    ? [...(settings.nullValues ?? []), NULL_CELL]
+    : settings.nullValues;
   return {
     format: 1,
     dialect,
@@ -114,6 +134,14 @@ export function lazyPlan(bytes: Uint8Array, options: CsvOptions): CsvPlan {
     unitsStart: units.length > 0 ? offsetOf(top) : undefined,
     shape,
     trailer: settings.trailer,
+    ...(controlHeader &&
+      control && {
+        controlHeader: {
+          ...controlHeader,
+          stated: statedInHeader(controlHeader, control, dialect),
+        },
+      }),
+    summed,
     otherTables: isExcerpt ? undefined : otherTablesOf(layout, settings, expected.names),
     isExcerpt,
   };

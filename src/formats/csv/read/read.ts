@@ -53,7 +53,10 @@ export function readCsvRows(
     position.offset
   );
   const body = bytes.subarray(0, sections.footerStart);
-  const kernel = template.descriptor && new KernelReader(plan, template, template.descriptor, body);
+  // The kernel knows no backslashes, and does not show the cells that a sum needs.
+  const descriptor =
+    plan.dialect.escape || plan.summed !== undefined ? undefined : template.descriptor;
+  const kernel = descriptor && new KernelReader(plan, template, descriptor, body);
   const rejected: RejectedRow[] = [];
   while (output.length < enoughBytes && rejected.length <= MAX_REJECTED_LINES) {
     if (kernel && sections.isPlainAt(position.offset)) {
@@ -68,7 +71,7 @@ export function readCsvRows(
     const role = sections.roleOf(row, position);
     if (role === 'wait') break;
     let record = role === 'row' ? recordOf(plan, template, row, line) : undefined;
-    if (record && record !== TOTALS) sections.addRows(1);
+    if (record && record !== TOTALS) sections.addRow(row);
     if (role === 'footer') record = row.cells.length === plan.width ? FOOTER : RAGGED_FOOTER;
     if (typeof record === 'string') {
       output.add(Buffer.from(record), Uint32Array.of(line), row.next / bytes.length);

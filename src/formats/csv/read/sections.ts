@@ -1,5 +1,14 @@
 import type { Buffer } from 'node:buffer';
 import { LakegateError } from '../../../base/errors/error.ts';
+import {
+  checkTotals,
+  isControlLine,
+  missingTrailer,
+  rowAfterTrailer,
+  type Spelling,
+  statedBy,
+  withAmount,
+} from '../control-lines.ts';
 import { isBlank } from '../dialect.ts';
 import { areSame } from '../plan/columns.ts';
 import type { CsvPlan } from '../plan/plan.ts';
@@ -9,12 +18,13 @@ import { type Row, type RowPosition, rowAt } from '../rows.ts';
 import { footerStart, isFooterRow, tailStart } from './footer.ts';
 import { headsOtherTable, isOutOfShape, mayBeHeader } from './other-table.ts';
 import type { RepeatedHeader } from './repeated-header.ts';
-import { checkCount, isControlLine, missingTrailer, rowAfterTrailer } from './trailer.ts';
 
 /** What the rows so far mean for the next. A batch stores it, and an earlier release stored none. */
 export interface Section {
   /** Accepted and rejected, since the start or the last trailer. */
   rows: number;
+  /** Of the column that a control line adds up, over the same rows. */
+  sum?: string | undefined;
   /** How many empty rows came last. */
   gap: number;
   /** Whether empty rows have parted the table's own rows, so that one says less. */
@@ -44,7 +54,8 @@ export class Sections {
   ) {
     const find = isLast ? footerStart : tailStart;
     // A count tells better than any guess whether the last rows are data.
-    const isKnown = plan.trailer === false || plan.trailer?.count !== undefined;
+    const isKnown =
+      plan.trailer === false || (plan.trailer?.count ?? plan.trailer?.sum) !== undefined;
     this.footerStart = isKnown ? bytes.length : find(plan, bytes, from);
   }
 
@@ -56,6 +67,13 @@ export class Sections {
   addRows(count: number): void {
     this.state.rows += count;
     if (count > 0) this.state.gap = 0;
+  }
+
+  addRow({ cells }: Row): void {
+    const { plan, state } = this;
+    this.addRows(1);
+    if (plan.summed !== undefined)
+      state.sum = withAmount(state.sum, cells[plan.summed] ?? '', this.spelling);
   }
 
   roleOf(row: Row, position: RowPosition): Role {
@@ -77,6 +95,18 @@ export class Sections {
   end({ line }: RowPosition): void {
     const { trailer, isExcerpt } = this.plan;
     if (trailer && !isExcerpt && this.state.after !== 'trailer') throw missingTrailer(line - 1);
+    if (!trailer) this.checkControlHeader();
+  }
+
+  private checkControlHeader(): void {
+    const { controlHeader: control, isExcerpt } = this.plan;
+    if (control && !isExcerpt)
+      checkTotals('controlHeader', control, control.stated, this.state, this.spelling);
+  }
+
+  private get spelling(): Spelling {
+    const { notation, evidence, summed = -1 } = this.plan;
+    return { decimal: notation.decimal, evidence: evidence[summed] ?? {} };
   }
 
   private get isSetOff(): boolean {
@@ -96,8 +126,12 @@ export class Sections {
     if (state.after === 'trailer' && !plan.isExcerpt) throw rowAfterTrailer(line);
     if (plan.trailer && isControlLine(plan.trailer, cells)) {
       const text = this.bytes.toString('utf8', offset, row.next);
-      if (!plan.isExcerpt) checkCount(plan.trailer, { cells, text, line }, state.rows);
-      Object.assign(state, { rows: 0, after: 'trailer' });
+      if (!plan.isExcerpt) {
+        const stated = statedBy('trailer', plan.trailer, { cells, text, line });
+        checkTotals('trailer', plan.trailer, stated, state, this.spelling);
+        this.checkControlHeader();
+      }
+      Object.assign(state, { rows: 0, sum: undefined, after: 'trailer' });
       return 'skip';
     }
     if (state.after === 'other table') return 'skip';
