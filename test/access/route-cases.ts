@@ -11,6 +11,7 @@ export const PUBLIC = [
 /** These take a signature or a secret of their own in place of a key, and answer 401 without it. */
 export const SIGNED = [
   'POST /webhooks/{source}',
+  'GET /webhooks/{source}',
   'POST /uploads/events',
   'OPTIONS /uploads/events',
 ];

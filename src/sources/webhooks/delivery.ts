@@ -5,7 +5,7 @@ import { streamOf } from '../../lake/stream.ts';
 import { streamTypeOf } from '../../lake/stream-type.ts';
 import { hasSensitiveFields } from '../../pipeline/redaction/index.ts';
 import type { Pipeline } from '../../pipeline/submission.ts';
-import { payloadOfForm } from './form.ts';
+import type { Content } from './content.ts';
 import { headerAt, type Scheme } from './scheme.ts';
 
 /** As it is stored, with its escapes. */
@@ -30,17 +30,15 @@ export function deliveryOf(
   origin: Pick<Delivery, 'source' | 'received'>,
   scheme: Scheme,
   headers: Headers,
-  body: Uint8Array
+  content: Content
 ): Delivery {
-  const contentType = headers.get('content-type') ?? undefined;
-  const payload = payloadOfForm(body, contentType);
+  const isRandom = 'made' in scheme.id && scheme.id.made === 'none';
   return {
     ...origin,
-    body: payload ?? body,
-    contentType: payload ? 'application/json' : contentType,
+    ...content,
     contentEncoding: headers.get('content-encoding') ?? undefined,
     headers: keptHeaders(scheme, headers),
-    id: usableId(headerAt(headers, scheme.id)),
+    id: isRandom ? crypto.randomUUID() : usableId(headerAt(headers, scheme.id)),
     type: usableType(scheme, headerAt(headers, scheme.type)),
   };
 }

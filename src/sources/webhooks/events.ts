@@ -48,10 +48,10 @@ export async function routed(
 
 function itemsOf({ id, type, ignore }: Scheme, { events }: Submission): KeptEvents {
   const typeFrom = 'pointer' in type ? type.pointer : undefined;
-  // The settings' schema allows no header here.
-  const pointers = 'pointers' in id ? id.pointers : (id as { pointer: string }).pointer;
+  // The settings' schema allows no header and no random id here.
+  const rule = 'pointers' in id ? id.pointers : 'pointer' in id ? id.pointer : 'digest';
   return {
-    rules: { id: pointers, typeFrom, ignore },
+    rules: { id: rule, typeFrom, ignore },
     hasId: false,
     isExcerpt: events?.isExcerpt ?? false,
     isRouted: typeFrom !== undefined,

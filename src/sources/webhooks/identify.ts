@@ -28,15 +28,25 @@ export async function identify(
   if (scheme.split && 'pointer' in scheme.type) return;
   let decoded: Decoding | undefined;
   const textAt = async (place: Place): Promise<string | undefined> => {
+    // A random id is given on arrival. A replay, which may be repeated, needs one that stays.
+    if ('made' in place) return fingerprintOf(pipeline, source, delivery.body);
+    if ('having' in place) return (await textAt({ pointer: place.having })) && place.value;
     if (!('pointer' in place)) return 'value' in place ? place.value : undefined;
     decoded ??= await decodeWhole(pipeline, delivery, scope);
     return scalarAt(decoded, place.pointer);
   };
+  const find = async (name: 'id' | 'type'): Promise<string | undefined> => {
+    for (const place of [scheme[name], ...(scheme.otherwise?.[name] ?? [])]) {
+      const text = await textAt(place);
+      if (text) return text;
+    }
+    return undefined;
+  };
 
-  delivery.type ??= usableType(scheme, await textAt(scheme.type));
+  delivery.type ??= usableType(scheme, await find('type'));
   if (delivery.type === undefined) throw lacking('type', scheme.type);
   if (delivery.id !== undefined || scheme.split) return;
-  delivery.id = usableId(await textAt(scheme.id));
+  delivery.id = usableId(await find('id'));
   if (delivery.id === undefined) throw lacking('id', scheme.id);
 }
 

@@ -6,6 +6,7 @@ import type { Pipeline } from '../../pipeline/submission.ts';
 import { type Delivery, loggedId } from './delivery.ts';
 import { landOrQuarantine } from './land.ts';
 import type { Outcome } from './outcome.ts';
+import { schemeOf } from './scheme.ts';
 import type { Spool } from './spool/spool.ts';
 
 /** Shopify waits 5 s in all, which must cover the upload and the write to the spool too. */
@@ -48,9 +49,10 @@ async function orSpooled(
 ): Promise<Outcome> {
   const { source, received } = delivery;
   const spentMs = pipeline.now().getTime() - received.getTime();
+  const timeoutMs = schemeOf(pipeline.config, source)?.timeoutMs ?? TIMEOUT_MS;
   let cause: object;
   try {
-    return await within(Math.max(TIMEOUT_MS - spentMs, SHORTEST_TIMEOUT_MS), attempt, tooSlow);
+    return await within(Math.max(timeoutMs - spentMs, SHORTEST_TIMEOUT_MS), attempt, tooSlow);
   } catch (thrown) {
     cause = loggable(thrown);
   }

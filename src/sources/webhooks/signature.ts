@@ -1,10 +1,13 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac, createPublicKey, createVerify, timingSafeEqual } from 'node:crypto';
 import { LakegateError } from '../../base/errors/error.ts';
 import type { Pipeline } from '../../pipeline/submission.ts';
 import { headerAt, type Scheme } from './scheme.ts';
+import { signedByTwilio } from './twilio.ts';
 
 const DIGEST_BYTES = { sha1: 20, sha256: 32, sha384: 48, sha512: 64 };
 const SPELLING = { hex: /^([\da-f]{2})+$/i, base64: /^[\w+/-]+={0,2}$/ };
+
+type Part = string | Uint8Array;
 
 /** Throws unless this is the body that was signed. */
 export type Verify = (body: Uint8Array) => void;
@@ -13,16 +16,17 @@ export type Verify = (body: Uint8Array) => void;
 export function verifierOf(
   { secret, now }: Pick<Pipeline, 'secret' | 'now'>,
   scheme: Scheme,
-  headers: Headers
+  { headers, url }: Pick<Request, 'headers' | 'url'>
 ): Verify {
   const keys = keysOf(secret, scheme);
-  const { algorithm = 'sha256', encoding = 'hex', prefix = '' } = scheme.signature;
+  const { kind, algorithm = 'sha256', encoding = 'hex', prefix = '' } = scheme.signature;
   const claims = valuesIn(headerAt(headers, scheme.signature), prefix)
     .filter((text) => SPELLING[encoding].test(text))
     .map((text) => Buffer.from(text, encoding))
-    .filter(({ length }) => length === DIGEST_BYTES[algorithm]);
+    .filter(({ length }) => kind === 'ecdsa' || length === DIGEST_BYTES[algorithm]);
   if (claims.length === 0) {
-    throw missing(scheme.signature, `${prefix}<HMAC-${algorithm.toUpperCase()} in ${encoding}>`);
+    const name = kind === 'ecdsa' ? 'ECDSA' : `HMAC-${algorithm.toUpperCase()}`;
+    throw missing(scheme.signature, `${prefix}<${name} in ${encoding}>`);
   }
   const values = {
     id: headerAt(headers, scheme.signedId),
@@ -35,20 +39,50 @@ export function verifierOf(
       text.replace(/\{(\w+)\}/g, (_, name: keyof typeof values) => values[name] ?? '')
     );
 
+  const textsOf = (body: Uint8Array): Part[][] => {
+    if (kind !== 'twilio') return [[before, body, after]];
+    const called = Object.assign(new URL(scheme.url ?? url), { search: new URL(url).search });
+    return signedByTwilio(called, body, headers.get('content-type') ?? '');
+  };
+  const isSigned = (parts: Part[], key: Uint8Array): boolean => {
+    // Each check reads the whole body, so a header cannot ask for more than one.
+    if (kind === 'ecdsa') return isSignedByEcdsa(parts, key, claims[0] as Uint8Array);
+    const hmac = createHmac(algorithm, key);
+    for (const part of parts) hmac.update(part);
+    const expected = hmac.digest();
+    return claims.some((claim) => timingSafeEqual(claim, expected));
+  };
+
   return (body) => {
-    for (const key of keys) {
-      const expected = createHmac(algorithm, key)
-        .update(before)
-        .update(body)
-        .update(after)
-        .digest();
-      if (claims.some((claim) => timingSafeEqual(claim, expected))) return;
-    }
+    if (textsOf(body).some((parts) => keys.some((key) => isSigned(parts, key)))) return;
+    const hint = kind === 'twilio' ? ' Behind a proxy, set `url` to the one that Twilio calls.' : '';
     throw new LakegateError(
       'invalid_signature',
-      'The signature does not match. Check that the sender and the gateway have the same secret.'
+      `The signature does not match. Check that the sender and the gateway have the same secret.${hint}`
     );
   };
+}
+
+function isSignedByEcdsa(parts: Part[], pem: Uint8Array, signature: Uint8Array): boolean {
+  const verifier = createVerify('sha256');
+  for (const part of parts) verifier.update(part);
+  try {
+    return verifier.verify(Buffer.from(pem).toString(), signature);
+  } catch {
+    return false;
+  }
+}
+
+/** As PEM. SendGrid shows it without the first and last line. */
+function publicKeyOf(name: string, value: string): Uint8Array {
+  const key = Buffer.from(value.replace(/-----[A-Z ]+-----/g, ''), 'base64');
+  try {
+    const parsed = createPublicKey({ key, format: 'der', type: 'spki' });
+    return Buffer.from(parsed.export({ format: 'pem', type: 'spki' }) as string);
+  } catch {
+    const message = `The secret ${name} must be the verification key, as its sender shows it.`;
+    throw new LakegateError('not_configured', message);
+  }
 }
 
 /** During a rotation either secret may be unset. With neither, the source is not configured. */
@@ -57,7 +91,8 @@ function keysOf(secret: Pipeline['secret'], { secrets, signature }: Scheme): Uin
   let fault: unknown;
   for (const name of secrets) {
     try {
-      keys.push(keyOf(name, secret(name), signature.secretEncoding));
+      const read = signature.kind === 'ecdsa' ? publicKeyOf : keyOf;
+      keys.push(read(name, secret(name), signature.secretEncoding));
     } catch (error) {
       fault ??= error;
     }

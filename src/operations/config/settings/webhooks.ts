@@ -38,8 +38,27 @@ const keptHeaders = z
     `Keep at most ${MAX_KEPT_HEADERS} headers`
   );
 
+const parameter = z.string().min(1);
+
+const challenge = z.union(
+  [
+    z.strictObject({
+      pointer: jsonPointer,
+      /** Without it, a webhook that happens to have such a member would be answered and lost. */
+      when: z.record(jsonPointer, z.string()).refine((all) => Object.keys(all).length > 0),
+    }),
+    z.strictObject({
+      query: parameter,
+      token: z.strictObject({ query: parameter, secret: secretName }).optional(),
+    }),
+  ],
+  'Write { query: challenge }, or { pointer: /challenge, when: { /type: url_verification } }'
+);
+
 const fields = z.strictObject({
-  preset: z.enum(['github', 'stripe', 'shopify', 'standard']).optional(),
+  preset: z
+    .enum(['github', 'stripe', 'shopify', 'standard', 'slack', 'twilio', 'sendgrid'])
+    .optional(),
   secrets: z.array(secretName).min(1).max(2),
   signature: signature.optional(),
   timestamp: z.strictObject({ header, prefix: z.string().optional() }).optional(),
@@ -48,8 +67,8 @@ const fields = z.strictObject({
   toleranceSeconds: z.int().min(1).optional(),
   id: z
     .union(
-      [fromHeader, fromBody, z.strictObject({ pointers: z.array(jsonPointer).min(2).max(8) })],
-      'Write { header: NAME } or { pointer: /id }'
+      [fromHeader, fromBody, z.strictObject({ pointers: z.array(jsonPointer).min(2).max(8) }), z.enum(['digest', 'none'])],
+      'Write { header: NAME }, { pointer: /id }, digest or none'
     )
     .optional(),
   type: z
@@ -58,6 +77,13 @@ const fields = z.strictObject({
       'Write { header: NAME }, { pointer: /type } or { value: NAME }'
     )
     .optional(),
+  /** The fields of a form that hold JSON. */
+  jsonFields: z.array(z.string().min(1)).max(16).optional(),
+  /** Where the body holds a credential, which is stored nowhere. */
+  tokens: z.array(jsonPointer).max(16).optional(),
+  challenge: challenge.optional(),
+  /** The URL that Twilio calls and signs, where a proxy changes it on the way. */
+  url: z.url({ protocol: /^https?$/ }).optional(),
   /** False is for a source that has been on the events route, whose retries may still come. */
   events: z.boolean().optional(),
   /** Each item of an array is an event, in which the id's and the type's pointers are followed. */
@@ -78,7 +104,8 @@ export function ignoredMembers({ preset, ignore = [] }: WebhookSettings): string
 }
 
 export const webhookSettings = fields.superRefine((settings, context) => {
-  const { preset, signature, timestamp, id, split, events } = settings;
+  const { preset, signature, timestamp, events, split = preset === 'sendgrid' } = settings;
+  const id = typeof settings.id === 'object' ? settings.id : undefined;
   const refuse = (name: keyof WebhookSettings, message: string): void =>
     context.addIssue({ code: 'custom', path: [name], message });
   const kept = Object.values(settings.headers ?? {}).flat();
@@ -88,8 +115,14 @@ export const webhookSettings = fields.superRefine((settings, context) => {
     /authorization|cookie|signature|hmac|token|secret/i.test(name);
   if (kept.some(isSecret)) refuse('headers', 'A signature or a credential is never stored');
   if (split && events === false) refuse('events', 'A split webhook lands as events. Remove this');
-  if (split && (id === undefined || 'header' in id)) {
-    refuse('id', "With `split`, point to each item's id, as in { pointer: /id }");
+  if (preset === 'sendgrid' && !split) refuse('split', 'SendGrid sends arrays. Remove this');
+  if (settings.url && preset !== 'twilio') refuse('url', 'Only the preset twilio signs its URL');
+  if (settings.id === 'digest' && settings.ignore) {
+    refuse('ignore', 'With id: digest, a webhook that differs in anything is a new one');
+  }
+  const hasItemIds = id ? !('header' in id) : settings.id ? settings.id === 'digest' : preset === 'sendgrid';
+  if (split && !hasItemIds) {
+    refuse('id', "With `split`, point to each item's id, as in { pointer: /id }, or write digest");
   }
   if (!split && id && 'pointers' in id) refuse('id', 'Several pointers need `split`');
   if (preset) {
