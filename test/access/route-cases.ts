@@ -98,7 +98,15 @@ const UNSET = { type: 'bearer', secret: 'NOT_SET' };
 
 export const CONFIG = {
   pulls: { vault: { stream: 'vault/secrets', url: 'https://vault.invalid/', auth: UNSET } },
-  sources: { vault: { webhook: { preset: 'github', secrets: ['VAULT_SECRET'] } } },
+  sources: {
+    vault: {
+      webhook: {
+        preset: 'github',
+        secrets: ['VAULT_SECRET'],
+        challenge: { query: 'challenge', token: { query: 'token', secret: 'VAULT_SECRET' } },
+      },
+    },
+  },
 };
 
 export const ENV = {

@@ -61,6 +61,21 @@ describe.skipIf(!hasChromium)('pulls, deliveries and large data in the console',
     ).toContain('2');
   });
 
+  test('a pull is paused and resumed', async () => {
+    const paused = async () => (await gateway.json('GET', '/pulls')).body.items[0].paused;
+    await tab.visit('pulls');
+    await tab.follow('orders');
+    await tab.click('Pause');
+    await tab.sees(/^paused$/);
+    expect(await paused()).toMatchObject({ by: 'admin' });
+    await tab.visit('pulls');
+    await tab.sees(/^paused$/);
+    await tab.follow('orders');
+    await tab.click('Resume');
+    await tab.sees('Run now');
+    expect(await paused()).toBeUndefined();
+  });
+
   test('a long stream is read a page at a time, and an id is found in one request', async () => {
     const ids = Array.from({ length: 120 }, (_, index) => `e:${1000 + index}`);
     await Promise.all(

@@ -54,7 +54,9 @@ test('edited headers get a refusal of their own, and never pass another body', (
       }
       const scheme = schemeOf(pipeline.config, source);
       const verdictOn = (body: string) =>
-        codeOf(() => verifierOf(pipeline, scheme, { headers: new Headers(edited), url: '' })(Buffer.from(body)));
+        codeOf(() =>
+          verifierOf(pipeline, scheme, { headers: new Headers(edited), url: '' })(Buffer.from(body))
+        );
       seen.add(verdictOn(BODY));
       expect(verdictOn(`${BODY} `)).toMatch(/^(missing|stale|invalid)_signature$/);
     }

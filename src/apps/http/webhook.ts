@@ -4,7 +4,11 @@ import { UNCLAIMED_BYTES } from '../../formats/decode.ts';
 import { Caller } from '../../operations/access/caller.ts';
 import { schemaFinderOf } from '../../operations/access/schemas.ts';
 import type { Pipeline } from '../../pipeline/submission.ts';
-import { challengeIn, challengeOfQuery, MAX_CHALLENGE_BYTES } from '../../sources/webhooks/challenge.ts';
+import {
+  challengeIn,
+  challengeOfQuery,
+  MAX_CHALLENGE_BYTES,
+} from '../../sources/webhooks/challenge.ts';
 import { contentOf, withFormMemory } from '../../sources/webhooks/content.ts';
 import { type Delivery, deliveryOf, loggedId } from '../../sources/webhooks/delivery.ts';
 import type { Outcome } from '../../sources/webhooks/outcome.ts';
@@ -85,7 +89,8 @@ async function isCertificateCheck(request: Request): Promise<boolean> {
   const { headers } = request;
   const declared = Number(headers.get('content-length') ?? Number.NaN);
   const isSmallForm =
-    declared <= MAX_CHALLENGE_BYTES && /x-www-form-urlencoded/i.test(headers.get('content-type') ?? '');
+    declared <= MAX_CHALLENGE_BYTES &&
+    /x-www-form-urlencoded/i.test(headers.get('content-type') ?? '');
   if (!isSmallForm) return false;
   const body = await readWhole(request.clone() as Request, declared);
   return new URLSearchParams(new TextDecoder().decode(body)).get('ssl_check') === '1';

@@ -209,6 +209,7 @@ export const errorCodes = {
 
   // Pulls
   pull_running: ['conflict', 'Another run of the pull has not ended'],
+  pull_paused: ['conflict', 'The pull is paused'],
   pull_changed: ['conflict', "The pull's settings changed while it ran"],
   pull_source_failed: ['unavailable', 'The source did not answer, broke off or reported a fault'],
   pull_throttled: ['throttled', 'The source keeps asking for a pause'],

@@ -10,7 +10,7 @@ import type { Advance, Runtime } from '../../pipeline/runtime.ts';
 import { fetchSome } from './api/fetch.ts';
 import { hasFailedToReplace, replaceFailed } from './landed/failed.ts';
 import type { ActiveRun, PullState } from './record.ts';
-import { digestOfSettings, nextRunOf, openIfDue } from './start.ts';
+import { digestOfSettings, isHeldBack, nextRunOf, openIfDue } from './start.ts';
 import { changeState, readState } from './state.ts';
 import { awaitBatches, close } from './steps/close.ts';
 import { landSome } from './steps/land.ts';
@@ -30,6 +30,7 @@ export const advance: Advance = async (runtime, name, background) => {
   const stored = state.run;
   if (stored === undefined) return betweenRuns(runtime, name);
   if (stored.phase === 'close') return close(runtime, stored).then(() => ({ done: false }));
+  if (isHeldBack(state, stored)) return { done: false, waitMs: UNSCHEDULED_MS };
   const waitMs = Date.parse(stored.waitsUntil ?? '') - +runtime.now();
   if (waitMs > 0) return { done: false, waitMs };
 

@@ -1,12 +1,13 @@
 // What a pull stores between its steps. The names of members are those in the lake.
 
 import type { Metadata } from '../../lake/lake.ts';
-import type { Run } from './run.ts';
+import type { PullSummary, Run } from './run.ts';
 
 /** One record for each pull, with room for one run: so runs cannot overlap. */
 export interface PullState {
   readonly run?: ActiveRun | undefined;
   readonly lastRun?: Run | undefined;
+  readonly paused?: PullSummary['paused'];
   readonly cursor?: SealedValue | undefined;
   /** Names the parameters that the cursor holds for. */
   readonly covered?: string | undefined;

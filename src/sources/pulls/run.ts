@@ -48,6 +48,9 @@ export const pullSchema = z.object({
   stream: z.string(),
   schedule: z.string().optional(),
   after: z.string().optional(),
+  paused: z
+    .object({ since: z.string(), by: z.string().describe('The name of the key') })
+    .optional(),
   nextRun: z.string().optional(),
   lastRun: runSchema.optional().describe('The one under way, or else the last'),
 });

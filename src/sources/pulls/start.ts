@@ -22,10 +22,16 @@ export interface Named {
 /** A run that is neither a trial, a backfill nor a repeat. */
 const isRegular = ({ dryRun, from, retry }: RunRequest): boolean => !dryRun && !from && !retry;
 
+/** A dry run goes ahead, so that a mended setting can be tried before the pull is resumed. */
+export const isHeldBack = ({ paused }: PullState, run: ActiveRun): boolean =>
+  paused !== undefined && run.phase === 'fetch' && !run.dryRun;
+
 export function digestOfSettings(pull: Pull): string {
   const { stream, url, query, records, paging, incremental, parameters } = pull;
   const deciding = [stream, url, query, records, paging, incremental, parameters];
-  return sha256(JSON.stringify(deciding)).slice(0, 16);
+  // Only where it is set, so that a run goes on after an upgrade.
+  const posted = pull.body ? [pull.body] : [];
+  return sha256(JSON.stringify([...deciding, ...posted])).slice(0, 16);
 }
 
 export function nextRunOf({ schedule, timeZone }: Pull, after: Date): Date | undefined {
@@ -45,8 +51,12 @@ export async function startOnRequest(
   // Should this call break off below, the job would sleep on beside a stored run.
   await runtime.startJob('pull', named.name, new Date(+runtime.now() + MINUTE_MS));
   const state = await changeState(runtime.lake, named.name, (now) =>
-    now.run ? undefined : withRun(now, fresh)
+    now.run || isHeldBack(now, fresh) ? undefined : withRun(now, fresh)
   );
+  if (isHeldBack(state, fresh) && state.run?.id !== fresh.id) {
+    const message = `The pull is paused. Run "lakegate pull resume ${named.name}" first.`;
+    throw new LakegateError('pull_paused', message);
+  }
   const run = state.run as ActiveRun;
   if (run.id !== fresh.id && !(isRegular(run) && isRegular(request))) {
     throw new LakegateError('pull_running', `Wait for the run ${run.id} to end.`);
@@ -63,7 +73,7 @@ export async function openIfDue(runtime: Runtime, named: Named, time: Date): Pro
     const scheduled = schedule && (state.scheduled ?? new Date(+time - MINUTE_MS).toISOString());
     const next = scheduled ? nextRunOf(named.pull, new Date(scheduled)) : undefined;
     const isTime = schedule ? next !== undefined && next <= time : after !== undefined;
-    if (state.run || !isTime || (after && !state.waiting)) {
+    if (state.run || state.paused || !isTime || (after && !state.waiting)) {
       return scheduled === state.scheduled ? undefined : { ...state, scheduled };
     }
     return { ...withRun(state, fresh), scheduled: schedule && time.toISOString() };

@@ -12,7 +12,8 @@ export const MAX_CHALLENGE_BYTES = 4096;
 
 /** The text to repeat, if this signed body is a challenge. */
 export function challengeIn({ challenge }: Scheme, body: Uint8Array): string | undefined {
-  if (!challenge || !('pointer' in challenge) || body.length > MAX_CHALLENGE_BYTES) return undefined;
+  if (!challenge || !('pointer' in challenge) || body.length > MAX_CHALLENGE_BYTES)
+    return undefined;
   const json = unlessRefused(() => canonicalizeRecord(body));
   const textAt = (pointer: string): string | undefined => {
     const value = json && valueAt(json, pointer);
@@ -34,7 +35,10 @@ export function challengeOfQuery(
   }
   const { token } = challenge;
   const digestOf = (text: string): Uint8Array => Buffer.from(sha256(text));
-  if (token && !timingSafeEqual(digestOf(query.get(token.query) ?? ''), digestOf(secret(token.secret)))) {
+  if (
+    token &&
+    !timingSafeEqual(digestOf(query.get(token.query) ?? ''), digestOf(secret(token.secret)))
+  ) {
     const message = `The parameter ${token.query} does not hold the source's verification token.`;
     throw new LakegateError('invalid_signature', message);
   }

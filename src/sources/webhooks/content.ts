@@ -23,7 +23,10 @@ export async function contentOf(scheme: Scheme, sent: Content): Promise<Content>
 }
 
 /** Small bodies claim nothing, so that a full isolate can spool them. */
-export async function withFormMemory<Result>(body: Uint8Array, work: () => Result): Promise<Result> {
+export async function withFormMemory<Result>(
+  body: Uint8Array,
+  work: () => Result
+): Promise<Result> {
   return body.length > UNCLAIMED_BYTES ? withClaim(formWorkingBytes(body), work) : work();
 }
 

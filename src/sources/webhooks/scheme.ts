@@ -114,7 +114,12 @@ const PRESETS: Record<Setting<'preset'>, Sender> = {
     timeoutMs: 1500,
   },
   twilio: {
-    signature: { kind: 'twilio', header: 'X-Twilio-Signature', algorithm: 'sha1', encoding: 'base64' },
+    signature: {
+      kind: 'twilio',
+      header: 'X-Twilio-Signature',
+      algorithm: 'sha1',
+      encoding: 'base64',
+    },
     id: { header: 'I-Twilio-Idempotency-Token' },
     type: { pointer: '/EventType' },
     otherwise: {

@@ -55,7 +55,8 @@ export function verifierOf(
 
   return (body) => {
     if (textsOf(body).some((parts) => keys.some((key) => isSigned(parts, key)))) return;
-    const hint = kind === 'twilio' ? ' Behind a proxy, set `url` to the one that Twilio calls.' : '';
+    const hint =
+      kind === 'twilio' ? ' Behind a proxy, set `url` to the one that Twilio calls.' : '';
     throw new LakegateError(
       'invalid_signature',
       `The signature does not match. Check that the sender and the gateway have the same secret.${hint}`

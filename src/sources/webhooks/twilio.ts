@@ -11,10 +11,11 @@ export function signedByTwilio(url: URL, body: Uint8Array, contentType = ''): Ui
   const fields = Buffer.from(digest === null ? sortedFields(body) : '', 'latin1');
   // Some of its products sign the port, and some do not.
   const port = url.port || (url.protocol === 'https:' ? 443 : 80);
-  return ['', `:${port}`].map((each) => [
-    Buffer.from(`${url.protocol}//${url.hostname}${each}${url.pathname}${url.search}`),
-    fields,
-  ]);
+  // `URL` escapes an apostrophe, which Twilio may have signed as it is.
+  const queries = new Set([url.search, url.search.replaceAll('%27', "'")]);
+  return ['', `:${port}`]
+    .map((each) => `${url.protocol}//${url.hostname}${each}${url.pathname}`)
+    .flatMap((start) => [...queries].map((query) => [Buffer.from(start + query), fields]));
 }
 
 function sortedFields(body: Uint8Array): string {

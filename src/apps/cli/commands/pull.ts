@@ -26,6 +26,12 @@ export function register(program: Command): void {
     .option('--retry <id>', 'run a dead letter again')
     .option('--no-wait', 'do not wait until it has ended')
     .action(start);
+  command('pause <name>', 'ask the source for nothing until the pull is resumed').action(
+    (name, options) => setPaused(name, 'pause', options)
+  );
+  command('resume <name>', 'go on with a paused pull').action((name, options) =>
+    setPaused(name, 'resume', options)
+  );
   command('list', 'list the pulls, each with its last and next run').action(list);
   command('history <name>', "list a pull's runs, newest first")
     .option('--dead-letters', 'only failed runs that have not been run again')
@@ -54,12 +60,27 @@ async function start(name: string, options: Options): Promise<void> {
 
 async function list(options: Options): Promise<void> {
   const { items } = await new Gateway(options).json<{ items: PullSummary[] }>('GET', '/pulls');
-  for (const pull of items) {
-    const { name, stream, after, nextRun, lastRun } = pull;
-    const last = lastRun ? `${lastRun.state} (${lastRun.started})` : 'never run';
-    const next = [nextRun && `next ${nextRun}`, after && `after ${after}`].filter(Boolean);
-    show(options, pull, [name, stream, last, ...next].join('  '));
-  }
+  for (const pull of items) printPull(pull, options);
+}
+
+async function setPaused(
+  name: string,
+  action: 'pause' | 'resume',
+  options: Options
+): Promise<void> {
+  const path = `${pathOf(name)}/${action}`;
+  printPull(await new Gateway(options).json<PullSummary>('POST', path), options);
+}
+
+function printPull(pull: PullSummary, options: Options): void {
+  const { name, stream, after, paused, nextRun, lastRun } = pull;
+  const last = lastRun ? `${lastRun.state} (${lastRun.started})` : 'never run';
+  const next = [
+    paused && `paused by ${paused.by} (${paused.since})`,
+    nextRun && `next ${nextRun}`,
+    after && `after ${after}`,
+  ].filter(Boolean);
+  show(options, pull, [name, stream, last, ...next].join('  '));
 }
 
 async function history(name: string, options: Options): Promise<void> {

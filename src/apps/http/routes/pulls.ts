@@ -51,6 +51,9 @@ export const pullRoutes: readonly Route[] = [
     },
   }),
 
+  pauseRoute('pause', 'Pause a pull: it asks its source for nothing until it is resumed'),
+  pauseRoute('resume', 'Resume a paused pull, and the run that it had under way'),
+
   runsRoute('runs', "List a pull's runs with their counts and errors, newest first"),
   runsRoute('dead-letters', 'List the failed runs that have not been run again, newest first'),
 
@@ -69,6 +72,23 @@ export const pullRoutes: readonly Route[] = [
     },
   }),
 ];
+
+function pauseRoute(action: 'pause' | 'resume', summary: string): Route {
+  return route({
+    method: 'post',
+    path: `/pulls/{name}/${action}`,
+    summary,
+    access: 'admin',
+    answers: { 200: { description: 'The pull', schema: pullSchema } },
+    handle: async (call) => {
+      const named = pullOf(call, 'admin');
+      const { pausePull, resumePull } = await import('../../../sources/pulls/pause.ts');
+      if (action === 'pause') await pausePull(call.services, named.name, call.caller.name);
+      else await resumePull(call.services, named.name);
+      return Response.json(await summaryOf(call, named));
+    },
+  });
+}
 
 function runsRoute(log: RunLog, summary: string): Route {
   return route({
@@ -98,8 +118,8 @@ function pullOf(call: Call, right: 'read' | 'admin'): Named {
 async function summaryOf({ services }: Call, { name, pull }: Named): Promise<PullSummary> {
   const { nextRunOf } = await import('../../../sources/pulls/start.ts');
   const { readState } = await import('../../../sources/pulls/state.ts');
-  const { run, lastRun } = await readState(services.lake, name);
-  const nextRun = nextRunOf(pull, services.now())?.toISOString();
+  const { run, lastRun, paused } = await readState(services.lake, name);
+  const nextRun = paused ? undefined : nextRunOf(pull, services.now())?.toISOString();
   const { stream, schedule, after } = pull;
-  return { name, stream, schedule, after, nextRun, lastRun: run ? shown(run) : lastRun };
+  return { name, stream, schedule, after, paused, nextRun, lastRun: run ? shown(run) : lastRun };
 }

@@ -14,7 +14,8 @@ export const webhookRoutes: readonly Route[] = [
     answers: {
       201: { description: 'Stored', schema: landedSchema },
       200: {
-        description: "Stored before, split into events, or kept in quarantine. A challenge, Slack and Twilio get the text that they expect",
+        description:
+          'Stored before, split into events, or kept in quarantine. A challenge, Slack and Twilio get the text that they expect',
         schema: storedSchema,
       },
       202: { description: 'Kept in the spool until the lake is back', schema: spooledSchema },

@@ -37,6 +37,7 @@ export const auth = z.discriminatedUnion('type', [
       .refine((url) => URL.canParse(url) && isSecure(new URL(url)), 'Expected an https:// URL'),
     clientId: word,
     ...credential,
+    refreshToken: secretName.optional().describe('The secret that holds the first refresh token'),
     scope: word.optional(),
     audience: word.optional(),
     sendAs: z.enum(['basic', 'form']).optional(),
@@ -80,14 +81,21 @@ function counted<Type extends string>(type: Type, start: number) {
 }
 
 const incremental = z.strictObject({
-  param: word.describe('The query parameter that takes the cursor'),
-  until: word.optional().describe('The query parameter that takes the end of a range'),
+  param: word.describe('The query parameter, or pointer into the body, that takes the cursor'),
+  until: word.optional().describe('The same for the end of a range'),
   field: pointer.optional().describe('Its greatest value is the cursor. Without it, time is'),
   start: text.optional(),
   format: z.enum(['date-time', 'date', 'seconds', 'milliseconds']).optional(),
 });
 
 export const httpSettings = z.strictObject({
+  method: z.enum(['GET', 'POST']).optional().describe('POST if there is a body, and else GET'),
+  body: z
+    .record(word, z.unknown())
+    .refine(hasNoCredential, USE_AUTH)
+    .optional()
+    .describe('Sent as JSON'),
+  graphql: z.boolean().optional().describe('Whether `errors` in an answer are a failure'),
   query: z.record(word, text).refine(hasNoCredential, USE_AUTH).optional(),
   headers: z.record(headerName, text).refine(hasNoCredential, USE_AUTH).optional(),
   records: pointer.optional(),
@@ -96,7 +104,9 @@ export const httpSettings = z.strictObject({
   parameters: z
     .record(z.string().regex(/^\w+$/), pointer)
     .optional()
-    .describe('Fills {name} in the URL from each record of the pull that this one comes after'),
+    .describe(
+      'Fills {name} in the URL and the body from each record of the pull that this one comes after'
+    ),
   skipUnchanged: z
     .boolean()
     .optional()
@@ -106,6 +116,7 @@ export const httpSettings = z.strictObject({
   maxPages: z.int().min(1).max(1_000_000).optional(),
 });
 
+export type HttpSettings = z.infer<typeof httpSettings>;
 export type Auth = z.infer<typeof auth>;
 export type Paging = Exclude<z.infer<typeof paging>, { type: 'none' }>;
 export type Incremental = z.infer<typeof incremental>;

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { isStream, type Stream } from '../../../lake/stream.ts';
 import { batchSettings } from './batches.ts';
 import { auth, httpSettings } from './pull-api.ts';
+import { faultsOfBody } from './pull-body.ts';
 import { isFtp, isSecure } from './secure-url.ts';
 
 const { schedule, timeZone } = batchSettings.shape.due.unwrap().shape;
@@ -91,6 +92,7 @@ function* faultsOf(settings: Pull): Generator<[key: string, message: string]> {
     if (implicitTls && !/^ftps:/i.test(url)) yield ['implicitTls', 'This needs an ftps:// URL'];
     return;
   }
+  yield* faultsOfBody(settings);
   if (settings.parameters && !settings.after) yield ['parameters', 'Name their pull in after'];
   for (const [, used = ''] of [url, ...Object.values(query)].join(' ').matchAll(PLACEHOLDER)) {
     if (settings.parameters && !Object.hasOwn(parameters, used)) {

@@ -67,7 +67,12 @@ const fields = z.strictObject({
   toleranceSeconds: z.int().min(1).optional(),
   id: z
     .union(
-      [fromHeader, fromBody, z.strictObject({ pointers: z.array(jsonPointer).min(2).max(8) }), z.enum(['digest', 'none'])],
+      [
+        fromHeader,
+        fromBody,
+        z.strictObject({ pointers: z.array(jsonPointer).min(2).max(8) }),
+        z.enum(['digest', 'none']),
+      ],
       'Write { header: NAME }, { pointer: /id }, digest or none'
     )
     .optional(),
@@ -120,7 +125,11 @@ export const webhookSettings = fields.superRefine((settings, context) => {
   if (settings.id === 'digest' && settings.ignore) {
     refuse('ignore', 'With id: digest, a webhook that differs in anything is a new one');
   }
-  const hasItemIds = id ? !('header' in id) : settings.id ? settings.id === 'digest' : preset === 'sendgrid';
+  const hasItemIds = id
+    ? !('header' in id)
+    : settings.id
+      ? settings.id === 'digest'
+      : preset === 'sendgrid';
   if (split && !hasItemIds) {
     refuse('id', "With `split`, point to each item's id, as in { pointer: /id }, or write digest");
   }

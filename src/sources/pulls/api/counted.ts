@@ -63,7 +63,8 @@ export function isRechecked(step: Step, next: string): boolean {
   if ('start' in paging) return true;
   const query = paging.type === 'link' ? URL.parse(next)?.searchParams : [[paging.param, next]];
   return [...(query ?? [])].some(
-    ([name = '', value = '']) => POSITION.test(name) && COUNT.test(value)
+    ([name = '', value = '']) =>
+      POSITION.test(name.replace(/^.*\//, '')) && COUNT.test(value.replaceAll('"', ''))
   );
 }
 

@@ -1,4 +1,5 @@
 import { hasCode, LakegateError } from '../../../base/errors/error.ts';
+import { isGraphql, isInBody } from '../../../operations/config/settings/pull-body.ts';
 import type { Pull } from '../../../operations/config/settings/pulls.ts';
 import { coverageOf } from '../followers/covered.ts';
 import type { Values } from '../followers/values.ts';
@@ -6,12 +7,15 @@ import { scopeOf } from '../landed/digests.ts';
 import type { Fetching, SealedValue } from '../record.ts';
 import { openValue, sealValue } from '../sealed.ts';
 import { isSnapshot } from '../start.ts';
+import { badResponse } from '../steps/retry.ts';
 import { note, progressed, type Step } from '../steps/step.ts';
+import { bodyFor } from './body.ts';
 import { download, isPage } from './download.ts';
 import type { Answer } from './exchange.ts';
+import { failureIn } from './graphql.ts';
 import { type Cursor, Range } from './incremental.ts';
 import { MASKED_NOTE } from './mask.ts';
-import { decodedOf, keepOriginal, readPage } from './page.ts';
+import { decodedOf, keepOriginal, type Page, readPage } from './page.ts';
 import { type PagePosition, Pager } from './pager.ts';
 import { addressOf, nextAfter, pagingOf } from './paging.ts';
 import { firstUrl, parameterSets } from './parameters.ts';
@@ -29,6 +33,7 @@ export const isDownload = (pull: Pull): boolean =>
   pull.records === undefined &&
   !pagingOf(pull) &&
   !pull.parameters &&
+  !isGraphql(pull) &&
   pull.incremental?.field === undefined;
 
 interface Reading {
@@ -64,7 +69,7 @@ export async function fetchSome(step: Step): Promise<void> {
 }
 
 async function readSome(reading: Reading, work: Fetching, sets: readonly Values[]): Promise<void> {
-  const { step, source, range, slices } = reading;
+  const { step, slices } = reading;
   const { runtime, pull, run } = step;
   const isCovered = await coverageOf(step);
   const deadline = +runtime.now() + STEP.ms;
@@ -77,9 +82,8 @@ async function readSome(reading: Reading, work: Fetching, sets: readonly Values[
     if (!pager.holdsPage && !hasRoom(requests)) return;
     if (!pager.isRereading) checkPageCount(step);
     const values = sets[work.sets] ?? [];
-    const first = setQuery(firstUrl(pull, values), range?.queryOf(isCovered(values)) ?? {});
     work.wentBack ||= !isCovered(values);
-    const answer = await source.get(addressOf(first, pagingOf(pull), pager.at)).catch((error) => {
+    const answer = await ask(reading, values, isCovered(values)).catch((error) => {
       // Some sources refuse an offset that is no multiple of their page size.
       if (!hasCode(error, 'pull_refused') || !pager.align()) throw error;
     });
@@ -97,6 +101,20 @@ async function readSome(reading: Reading, work: Fetching, sets: readonly Values[
     }
   }
   run.phase = run.dryRun ? 'close' : 'land';
+}
+
+function ask(
+  { step: { pull }, source, range, pager }: Reading,
+  values: Values,
+  isCovered: boolean
+): Promise<Answer> {
+  const stretch = range?.queryOf(isCovered) ?? {};
+  const query = Object.entries(stretch).filter(([param]) => !isInBody(pull, param));
+  const first = setQuery(firstUrl(pull, values), Object.fromEntries(query));
+  const paging = pagingOf(pull);
+  const isPagedInBody = paging && 'param' in paging && isInBody(pull, paging.param);
+  const address = isPagedInBody ? first.href : addressOf(first, paging, pager.at);
+  return source.get(address, bodyFor(pull, values, stretch, pager.at));
 }
 
 /** A second try may see the list at rest, and so each record in one version, as a snapshot should. */
@@ -124,13 +142,15 @@ async function takeAnswer(reading: Reading, answer: Answer, values: Values): Pro
 
 /** All that is tried again after it fails comes first, so that a page counts whole or not at all. */
 async function takePage(
-  { step, source: { mask }, range, slices, pager }: Reading,
+  { step, source, range, slices, pager }: Reading,
   answer: Answer,
   values: Values
 ): Promise<void> {
   const { run } = step;
   const { at, isRereading } = pager;
+  const { mask } = source;
   const page = await readPage(step, answer);
+  if (isGraphql(step.pull)) await refuseErrors(step, source, page);
   const isEchoed = mask.echoesIn(decodedOf(page)).length > 0;
   const sent = isEchoed ? page.records.map((record) => mask.hideInData(record)) : page.records;
   if (sent.some((record, index) => record !== page.records[index])) note(run, MASKED_NOTE);
@@ -149,6 +169,18 @@ async function takePage(
   else if (records.length > 0) {
     slices.push({ lines: ndjsonOf(records), scope: scopeOf(values), count: records.length });
   }
+}
+
+/** The page is kept, since only it has the errors' messages. */
+async function refuseErrors(step: Step, source: Source, page: Page): Promise<void> {
+  const failure = failureIn(page.json);
+  if (failure === undefined) return;
+  const { pull, run } = step;
+  const message = source.mask.hide(failure.message);
+  if (failure.isThrottled) throw await source.throttled(page.answer, message);
+  if (run.dryRun) throw badResponse(message);
+  await keepOriginal(step, page, source.mask);
+  throw badResponse(`${message} It is kept under landing/${pull.stream}/pages/${run.id}/.`);
 }
 
 function checkPageCount({ pull: { maxPages = MAX_PAGES }, run }: Step): void {

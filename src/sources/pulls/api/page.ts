@@ -7,11 +7,13 @@ import { type Decoding, decode } from '../../../formats/decode.ts';
 import { declaredCharset } from '../../../formats/media-types.ts';
 import { Payload } from '../../../formats/payload.ts';
 import { sha256 } from '../../../lake/digest.ts';
+import { isGraphql } from '../../../operations/config/settings/pull-body.ts';
 import { redactorOf } from '../../../pipeline/redaction/index.ts';
 import { badResponse } from '../steps/retry.ts';
 import type { Step } from '../steps/step.ts';
 import { type Answer, answerTooLarge, bodyOf } from './exchange.ts';
 import { type Content, withFlawedItems, withFlawedLines } from './flawed.ts';
+import { failureIn } from './graphql.ts';
 import { likelyList, misconfigured } from './likely.ts';
 import type { Mask } from './mask.ts';
 import { itemsOf, ndjsonOf } from './records.ts';
@@ -107,6 +109,8 @@ async function contentOf(step: Step, body: Uint8Array, contentType: string): Pro
 }
 
 function recordsOf({ pull, run }: Step, json: Uint8Array): Uint8Array[] {
+  // The errors say more than that the records are missing.
+  if (isGraphql(pull) && failureIn(json)) return [];
   const value = valueAt(json, pull.records ?? '');
   if (value === undefined || kindAt(value) === 'null') {
     const likely = value ? undefined : likelyList(json, pull.records ?? '', pull.emptyIfMissing);

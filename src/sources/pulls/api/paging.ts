@@ -1,8 +1,10 @@
 import LinkHeader from 'http-link-header';
 import { LakegateError } from '../../../base/errors/error.ts';
+import { minified } from '../../../canonical/minify.ts';
 import { kindAt, textOf, valueAt } from '../../../canonical/walk.ts';
 import { sha256 } from '../../../lake/digest.ts';
 import type { Paging } from '../../../operations/config/settings/pull-api.ts';
+import { isInBody } from '../../../operations/config/settings/pull-body.ts';
 import type { Pull } from '../../../operations/config/settings/pulls.ts';
 import { isSnapshot } from '../start.ts';
 import { badResponse } from '../steps/retry.ts';
@@ -46,7 +48,7 @@ export function nextAfter(
   if (pull.paging?.type === 'none') return undefined;
   const more = moreOf(pull, at, page);
   if (more === 'false') return undefined;
-  const named = pull.paging && nextOf(pull.paging, at, page);
+  const named = pull.paging && nextOf(pull, pull.paging, at, page);
   if (named === undefined) {
     if (at === undefined) refuseEarlyEnd(pull, page);
     if (more === 'true') throw badResponse('The page says that there is more, but not where.');
@@ -135,7 +137,12 @@ function unpaged(pull: Pull, sign: string): LakegateError {
   );
 }
 
-function nextOf(paging: Paging, at: string | undefined, page: Page): string | undefined {
+function nextOf(
+  pull: Pull,
+  paging: Paging,
+  at: string | undefined,
+  page: Page
+): string | undefined {
   const { json, records, answer } = page;
   if (paging.type === 'link') {
     const link = paging.next === undefined ? linkOf(answer.headers) : scalarAt(json, paging.next);
@@ -143,7 +150,8 @@ function nextOf(paging: Paging, at: string | undefined, page: Page): string | un
     if (URL.canParse(link, answer.url.href)) return new URL(link, answer.url).href;
     throw badResponse('The link to the next page is not a URL.');
   }
-  if (paging.type === 'cursor' && paging.next !== undefined) return scalarAt(json, paging.next);
+  const cursorAt = isInBody(pull, paging.param) ? cursorJsonAt : scalarAt;
+  if (paging.type === 'cursor' && paging.next !== undefined) return cursorAt(json, paging.next);
   // A short page is no proof of the end: an API may cap the size that was asked for.
   const last = records.at(-1);
   if (last === undefined) return undefined;
@@ -151,9 +159,16 @@ function nextOf(paging: Paging, at: string | undefined, page: Page): string | un
     const stride = paging.type === 'page' ? 1 : records.length;
     return String(Number(at ?? paging.start) + stride);
   }
-  const cursor = scalarAt(last, paging.last as string);
+  const cursor = cursorAt(last, paging.last as string);
   if (cursor === undefined) throw badResponse(`The last record has nothing at "${paging.last}".`);
   return cursor;
+}
+
+/** A body takes the cursor back as it came: text, a number, or a list such as `search_after`. */
+function cursorJsonAt(json: Uint8Array, pointer: string): string | undefined {
+  const value = valueAt(json, pointer);
+  const text = value && new TextDecoder().decode(minified(value));
+  return text && !['null', 'false', '""', '[]', '{}'].includes(text) ? text : undefined;
 }
 
 function linkOf(headers: Headers): string | undefined {

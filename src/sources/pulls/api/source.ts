@@ -3,7 +3,7 @@ import { isLoopback } from '../../../lake/transport.ts';
 import { isSecure } from '../../../operations/config/settings/secure-url.ts';
 import { sourceFailed } from '../steps/retry.ts';
 import type { Step } from '../steps/step.ts';
-import { credentialsOf, forgetToken } from './credentials.ts';
+import { type Credentials, credentialsOf } from './credentials.ts';
 import { type Answer, errorOf, exchange } from './exchange.ts';
 import { Mask } from './mask.ts';
 import { Pacer } from './pacer.ts';
@@ -27,8 +27,8 @@ export class Source {
     this.#home = new URL(step.pull.url);
   }
 
-  /** A 2xx answer, or a 404 that stands for an empty one. `address` may hold the marks of `mask`. */
-  async get(address: string): Promise<Answer> {
+  /** A 2xx answer, or a 404 that stands for an empty one. The arguments may hold the marks of `mask`. */
+  async get(address: string, json?: string): Promise<Answer> {
     const { runtime, pull, run } = this.step;
     const sentBefore = run.counts.requests;
     const credentials = await credentialsOf(runtime, pull.auth, this.mask, async (url, init) =>
@@ -36,24 +36,40 @@ export class Source {
     );
     const own = Object.entries({ ...pull.headers, ...credentials.headers });
     let url = new URL(this.mask.restore(address));
+    let body = json && this.mask.restore(json);
+    let method = body ? 'POST' : (pull.method ?? 'GET');
     let hasLeft = false;
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
       // Once away, the other origin chooses the path, so a way back gets no credentials either.
       hasLeft ||= url.origin !== this.#home.origin;
       const headers = new Headers({ 'user-agent': 'lakegate' });
+      if (body) headers.set('content-type', 'application/json');
+      if (hasLeft && body)
+        throw refused(`${this.#home.host} would have the body sent to another origin.`);
       if (hasLeft) this.#prepareForeign(url);
       else {
         for (const [name, value] of own) headers.set(name, String(value));
         setQuery(url, credentials.query ?? {});
       }
       const maxWaitMs = MAX_WAIT_MS[run.counts.requests === sentBefore ? 'first' : 'further'];
-      const answer = await this.#send(url, { headers }, maxWaitMs);
+      const answer = await this.#send(url, { method, headers, body }, maxWaitMs);
       const location = REDIRECTS.includes(answer.status) && answer.headers.get('location');
-      if (!location || !URL.canParse(location, url.href)) return this.#final(answer);
+      if (!location || !URL.canParse(location, url.href)) return this.#final(answer, credentials);
       answer.close();
       url = new URL(location, url);
+      // A browser drops the body after a 301 or 302 too, but it holds the query and the cursor.
+      if (answer.status === 303) [method, body] = ['GET', undefined];
     }
     throw refused(`${this.#home.host} redirects more than ${MAX_REDIRECTS} times.`);
+  }
+
+  /** For an answer that says so only in its body. Holds the provider's pulls, and gives the error. */
+  async throttled({ headers }: Answer, message: string): Promise<LakegateError> {
+    const { runtime, run } = this.step;
+    const now = +runtime.now();
+    const seconds = pauseSecondsOf({ status: 429, headers }, now) ?? 2 ** run.pauses;
+    await this.pacer.pauseUntil(now + Math.min(Math.ceil(seconds * 1000), MAX_PAUSE_MS));
+    return new LakegateError('pull_throttled', message);
   }
 
   #prepareForeign(url: URL): void {
@@ -73,12 +89,12 @@ export class Source {
     return this.pacer.paced(maxWaitMs, send);
   }
 
-  async #final(answer: Answer): Promise<Answer> {
-    const { auth, emptyIfMissing } = this.step.pull;
+  async #final(answer: Answer, { forget }: Credentials): Promise<Answer> {
+    const { emptyIfMissing } = this.step.pull;
     if (answer.status === 404 && emptyIfMissing) return answer;
-    if (answer.status !== 401 || auth?.type !== 'oauth') return this.#accepted(answer);
+    if (answer.status !== 401 || !forget) return this.#accepted(answer);
     answer.close();
-    forgetToken(auth);
+    await forget();
     throw sourceFailed(`${answer.url.host} answered 401 to the access token.`);
   }
 

@@ -8,7 +8,7 @@ import { linkTo } from '../../route.ts';
 import { Card, Heading } from '../../ui/layout.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
-import { None, Time } from '../../ui/values.tsx';
+import { Badge, None, Time } from '../../ui/values.tsx';
 import { RunState } from './state.tsx';
 
 const COLUMNS: Column<PullSummary>[] = [
@@ -34,7 +34,11 @@ const COLUMNS: Column<PullSummary>[] = [
         <None />
       ),
   },
-  { title: 'Next run', cell: ({ nextRun }) => <Time at={nextRun} /> },
+  {
+    title: 'Next run',
+    cell: ({ nextRun, paused }) =>
+      paused ? <Badge tone="warn">paused</Badge> : <Time at={nextRun} />,
+  },
 ];
 
 const EMPTY = (

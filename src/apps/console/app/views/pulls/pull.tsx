@@ -1,16 +1,16 @@
-import { Play } from 'lucide-preact';
+import { Pause, Play } from 'lucide-preact';
 import type { VNode } from 'preact';
-import type { Run } from '../../../../../sources/pulls/run.ts';
-import { at, send } from '../../api/client.ts';
-import { useAction } from '../../api/load.ts';
-import { usePages } from '../../api/pages.ts';
+import type { PullSummary, Run } from '../../../../../sources/pulls/run.ts';
+import { at, get, send } from '../../api/client.ts';
+import { useAction, useLoad } from '../../api/load.ts';
+import { type Page, usePages } from '../../api/pages.ts';
 import { linkTo, refine, type ViewProps } from '../../route.ts';
 import { useCaller } from '../../session.ts';
 import { Button } from '../../ui/controls.tsx';
 import { Card, Heading, Tabs } from '../../ui/layout.tsx';
 import { Empty, Failure } from '../../ui/states.tsx';
 import { type Column, PagedTable } from '../../ui/table.tsx';
-import { count, Time } from '../../ui/values.tsx';
+import { Badge, count, Time } from '../../ui/values.tsx';
 import { RunState } from './state.tsx';
 
 const SHELVES = { runs: 'Runs', 'dead-letters': 'Dead letters' };
@@ -75,6 +75,18 @@ export function PullView({ params: { name = '', shelf = 'runs' } }: ViewProps): 
     refine({ shelf: undefined });
     runs.reload();
   });
+  const pulls = useLoad(
+    'pulls',
+    (signal) => get<Page<PullSummary>>('/pulls', signal),
+    () => 15_000
+  );
+  const pull = pulls.value?.items.find((each) => each.name === name);
+  const paused = pull?.paused;
+  const toggle = useAction(async (action: 'pause' | 'resume') => {
+    await send('POST', at`/pulls/${name}/${action}`);
+    pulls.reload();
+    runs.reload();
+  });
   const retry: Column<Run> = {
     title: 'Actions',
     kind: 'control',
@@ -89,9 +101,19 @@ export function PullView({ params: { name = '', shelf = 'runs' } }: ViewProps): 
       <Button isBusy={start.isBusy} onClick={() => start.run({ dryRun: true })}>
         Dry run
       </Button>
-      <Button kind="primary" isBusy={start.isBusy} onClick={() => start.run({})}>
+      {pull && !paused && (
+        <Button isBusy={toggle.isBusy} onClick={() => toggle.run('pause')}>
+          <Pause size={14} />
+          Pause
+        </Button>
+      )}
+      <Button
+        kind="primary"
+        isBusy={start.isBusy || toggle.isBusy}
+        onClick={() => (paused ? toggle.run('resume') : start.run({}))}
+      >
         <Play size={14} />
-        Run now
+        {paused ? 'Resume' : 'Run now'}
       </Button>
     </>
   );
@@ -105,8 +127,13 @@ export function PullView({ params: { name = '', shelf = 'runs' } }: ViewProps): 
           current={shelf}
           onPick={(value) => refine({ shelf: value })}
         />
+        {paused && (
+          <span>
+            <Badge tone="warn">paused</Badge> by {paused.by}, <Time at={paused.since} />
+          </span>
+        )}
       </div>
-      <Failure error={start.error} />
+      <Failure error={toggle.error ?? start.error} />
       <Card>
         <PagedTable
           pages={runs}
