@@ -1,6 +1,7 @@
 import { buildSchema, graphql } from 'graphql';
 import { expect, test } from 'vitest';
 import { configSchema } from '../../src/operations/config/schema.ts';
+import { isGraphql } from '../../src/operations/config/settings/pull-body.ts';
 import { blobsUnder, pullsOn, SECRET, startApi, status } from '../support/pulls.ts';
 
 const schema = buildSchema(`
@@ -80,6 +81,16 @@ test.each([{ emptyIfMissing: true }, { records: undefined, paging: undefined }])
     expect((await pulls.run('orders')).error.message).toContain('GraphQL answer has an error');
   }
 );
+
+test.each([
+  [{ query: '# Orders\nquery All($f: Filter = {})\n{ orders { id } }' }, true],
+  [{ operationName: 'All', extensions: { persistedQuery: { version: 1 } } }, true],
+  [{ query: 'query planning' }, false],
+  [{ query: '{"a":1}' }, false],
+  [{ query: { match_all: {} } }, false],
+])('whether the body %j is GraphQL: %s', (body, expected) => {
+  expect(isGraphql({ body })).toBe(expected);
+});
 
 test('a GraphQL source that throttles is waited for', async () => {
   const { url, seen } = await startApi(() =>

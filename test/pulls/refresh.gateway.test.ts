@@ -110,15 +110,14 @@ test.each([false, true])(
 test('a runner that dies holds the others up only until its lease has ended', async () => {
   const { server, pulls } = await setUp();
   const [a, b] = [await pulls.start('a'), await pulls.start('b')];
-  let second;
   server.isForgiving = true;
   server.onGrant = async (grant) => {
     server.onGrant = (next) => next;
-    second = await pulls.complete(b);
+    for (; server.count < 2; pulls.runtime.clock.ahead += 6000) await pulls.step(b);
     return grant;
   };
   await pulls.step(a);
-  expect(second.state).toBe('done');
+  expect((await pulls.complete(b)).state).toBe('done');
   // The first answer came late, and must not replace the newer token.
   pulls.runtime.clock.ahead += 3600_000;
   expect((await pulls.run('b')).state).toBe('done');

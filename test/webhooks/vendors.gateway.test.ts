@@ -3,6 +3,7 @@ import { EventWebhook, EventWebhookHeader } from '@sendgrid/eventwebhook';
 import { isValidSlackRequest } from '@slack/bolt';
 import twilio from 'twilio';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { metadataOf } from '../../src/pipeline/quarantine/entry.ts';
 import { eventsIn } from '../../src/stream/events/segment.ts';
 import { type Gateway, startGateway } from '../support/gateway.ts';
 import { freshLake, pathsIn, textIn } from '../support/lake.ts';
@@ -306,6 +307,21 @@ test('with no id, equal webhooks are one by digest, and two by none', async () =
   await signed('mended', 'type=ring', strict);
   await expect.poll(() => replay('mended/*')).toMatchObject([{ status: 'created' }]);
   expect((await signed('mended', 'type=ring')).outcome).toBe('already_exists');
+});
+
+test('a form that an earlier release quarantined is replayed', async () => {
+  const [path, form] = ['quarantine/list/old/1.0', 'type=old&a=b+c'];
+  const entry = {
+    id: '1',
+    key: 'webhook:list',
+    received: new Date().toISOString(),
+    contentType: FORM,
+  };
+  const metadata = metadataOf({ ...entry, code: 'unknown_format' }, { message: '', causes: [] });
+  await lake.create(path, Buffer.from(form), { contentType: FORM, metadata });
+  await replay('list/old');
+  expect(await landed('list/old')).toEqual([{ type: 'old', a: 'b c' }]);
+  expect(await textIn(lake, path)).toBe(form);
 });
 
 test('a challenge in a query needs its token, and is plain text', async () => {

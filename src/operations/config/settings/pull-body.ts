@@ -6,10 +6,12 @@ export const BODY_PLACEHOLDER = /\{(\w+)(?::number)?\}/g;
 export const SINCE = '{since}';
 
 /** Search endpoints have a `query` too, which holds words or an object. */
-const DOCUMENT = /^(\s|#.*\n)*((query|mutation|fragment)\b[^{]*)?\{\s*[\w.#]/;
+const DOCUMENT = /^(\s|#[^\n]*\n)*((query|mutation|fragment)\b.*\{|\{\s*[\w.#])/s;
 
 export const isGraphql = ({ graphql, body }: HttpSettings): boolean =>
-  graphql ?? (typeof body?.query === 'string' && DOCUMENT.test(body.query));
+  graphql ??
+  (body?.operationName !== undefined ||
+    (typeof body?.query === 'string' && DOCUMENT.test(body.query)));
 
 /** Whether a `param` is a JSON Pointer into the body. Any other names a query parameter. */
 export const isInBody = ({ body }: HttpSettings, param: string): boolean =>
