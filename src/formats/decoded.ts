@@ -1,10 +1,10 @@
 import type { ErrorCode } from '../base/errors/codes.ts';
 
 export type FormatName =
-  'json' | 'json5' | 'yaml' | 'ndjson' | 'csv' | 'tsv' | 'avro' | 'confluent';
+  'json' | 'json5' | 'yaml' | 'ndjson' | 'csv' | 'tsv' | 'xlsx' | 'avro' | 'confluent';
 
-export const isTabular = (format: FormatName | undefined): format is 'csv' | 'tsv' =>
-  format === 'csv' || format === 'tsv';
+export const isTabular = (format: FormatName | undefined): format is 'csv' | 'tsv' | 'xlsx' =>
+  format === 'csv' || format === 'tsv' || format === 'xlsx';
 
 export type Extension = 'json' | 'yaml' | 'ndjson';
 

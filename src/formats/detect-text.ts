@@ -23,7 +23,6 @@ const YAML_KEY = /^("[^"]*"|'[^']*'|[^,;\t]+?) ?:(\s|$)|^[\]}?:]|^--- /;
 const foreignFormats: readonly (readonly [RegExp, string])[] = [
   [/^PAR1/, 'Parquet'],
   [/^```/, 'a Markdown code block'],
-  [/^%PDF-/, 'PDF'],
   [/^<[?!a-z]/i, 'XML or HTML'],
   [/^[\w.%[\]-]+=[^\s&]*(&[^\s&]*)+\s*$|^payload=%7B/, 'a form'],
 ];

@@ -9,6 +9,7 @@ import type { FormatName } from './decoded.ts';
 import { lazy } from './lazy.ts';
 import { formatOfFileName } from './media-types.ts';
 import { contentStart, encodingOf } from './text.ts';
+import { refuseUnreadable } from './unreadable.ts';
 
 /** Content with its compression taken off: all of a payload, or the start of a file. */
 export interface Content {
@@ -30,9 +31,13 @@ const textDetector = lazy(() => import('./detect-text.ts'));
 /** Chooses the format and the character set, and has text converted to UTF-8. */
 export async function detectFormat(
   content: Content,
-  { format: declared, charset, name }: Labels
+  { format: given, charset, name }: Labels
 ): Promise<{ format: FormatName; encoding: string }> {
-  const named = declared || name === undefined ? undefined : formatOfFileName(name);
+  refuseUnreadable(content.bytes);
+  // Any other zip archive has been taken off. What is only called a workbook goes by its bytes.
+  if (hasMark(content.bytes, 'PK\x03\x04')) return { format: 'xlsx', encoding: 'utf-8' };
+  const declared = unlessWorkbook(given);
+  const named = declared || name === undefined ? undefined : unlessWorkbook(formatOfFileName(name));
   const labelled = isAvro(content.bytes) ? 'avro' : (declared ?? named);
   const known = labelled ?? (isConfluent(content.bytes) ? 'confluent' : undefined);
   const isBinary = known === 'avro' || known === 'confluent';
@@ -47,6 +52,9 @@ export async function detectFormat(
   const format = detectJson(bytes) ?? known ?? (await textDetector()).detectText(bytes);
   return { format, encoding };
 }
+
+const unlessWorkbook = (format?: FormatName): FormatName | undefined =>
+  format === 'xlsx' ? undefined : format;
 
 export function opensJson(text: Uint8Array): boolean {
   const byte = text[contentStart(text)];

@@ -54,6 +54,13 @@ export const formats: Readonly<Record<FormatName, Names>> = {
     extensions: ['csv'],
   },
   tsv: { types: ['text/tab-separated-values', 'text/tsv'], extensions: ['tsv', 'tab'] },
+  xlsx: {
+    types: [
+      'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
+      'application/vnd.ms-excel.sheet.macroenabled.12',
+    ],
+    extensions: ['xlsx', 'xlsm'],
+  },
   avro: {
     types: ['application/avro', 'application/x-avro', 'application/vnd.apache.avro', 'avro/binary'],
     extensions: ['avro'],

@@ -12,6 +12,7 @@ type Reader = (payload: Payload, context: DecodeContext) => Promise<Decoded>;
 const json5 = lazy(() => import('./json5/index.ts'));
 const yaml = lazy(() => import('./yaml/index.ts'));
 const csv = lazy(() => import('./csv/index.ts'));
+const xlsx = lazy(() => import('./xlsx/index.ts'));
 const avro = lazy(() => import('./avro/container.ts'));
 const confluent = lazy(() => import('./confluent.ts'));
 
@@ -21,6 +22,10 @@ export const readers: Record<Exclude<FormatName, 'json' | 'ndjson'>, Reader> = {
   yaml: readYaml,
   csv: (payload, context) => readCsv(payload, context, 'csv'),
   tsv: (payload, context) => readCsv(payload, context, 'tsv'),
+  xlsx: async (payload, context) => {
+    await (await xlsx()).convertToText(payload, context.settings.xlsx?.sheet);
+    return readCsv(payload, context, 'xlsx');
+  },
   avro: async (payload, context) =>
     (await avro()).decodeAvroContainer(payload.bytes, contextFor(payload, context)),
   confluent: async (payload, context) =>
@@ -41,7 +46,7 @@ async function readYaml(payload: Payload, context: DecodeContext): Promise<Decod
 async function readCsv(
   payload: Payload,
   context: DecodeContext,
-  format: 'csv' | 'tsv'
+  format: CsvOptions['format']
 ): Promise<Decoded> {
   const { decodeCsv, csvOutputLimit, csvWorkingBytes } = await csv();
   await payload.reserve(payload.bytes.length + csvWorkingBytes(payload.bytes.length));
@@ -54,7 +59,7 @@ async function readCsv(
 }
 
 export function csvOptionsOf(
-  format: 'csv' | 'tsv',
+  format: CsvOptions['format'],
   { settings, schema, mapColumns }: Pick<DecodeContext, 'settings' | 'schema' | 'mapColumns'>
 ): CsvOptions {
   return { format, settings: settings.csv, ...(mapColumns?.(schema) ?? { schema }) };

@@ -13,6 +13,9 @@ export const formatSettings = z.strictObject({
     .refine(encodingNamed, 'Not a known character set, such as utf-8 or windows-1252')
     .optional(),
   csv: csvSettings.optional(),
+  xlsx: z
+    .strictObject({ sheet: z.string().min(1).optional().describe('The name of the sheet to read') })
+    .optional(),
 });
 
 export type FormatSettings = z.infer<typeof formatSettings>;

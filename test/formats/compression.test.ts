@@ -165,7 +165,7 @@ describe('zip', () => {
     ['no file', zip({})],
     ['encrypted', zip({ a: '1' }, { flags: 1 })],
     ['method 14', zip({ a: '1' }, { method: 14 })],
-    ['Save it as CSV', zip({ '[Content_Types].xml': '<a/>', 'xl/workbook.xml': '<a/>' })],
+    ['Save it as CSV', zip({ '[Content_Types].xml': '<a/>', 'word/document.xml': '<a/>' })],
     ['before or after', join(zip({ a: '1' }), zip({ a: '2' }))],
     ['checksum', zip({ a: '12' }, { size: 1 })],
   ])('says "%s"', async (words, body) => {

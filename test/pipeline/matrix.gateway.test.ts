@@ -15,6 +15,7 @@ import { parse as parseYaml } from 'yaml';
 import { canonicalize } from '../../src/canonical/index.ts';
 import { hasProgram, zip, zstd } from '../formats/archives.ts';
 import { fileOf } from '../formats/binary/containers.ts';
+import { workbookOf, XLSX } from '../formats/xlsx/workbooks.ts';
 import { ended } from '../support/batches.ts';
 import type { Gateway } from '../support/gateway.ts';
 import { textIn } from '../support/lake.ts';
@@ -87,6 +88,10 @@ const FORMATS: Record<string, { type: string; body: string | Buffer; isDocument?
   ndjson: { type: 'application/x-ndjson', body: SENT.map((row) => JSON.stringify(row)).join('\n') },
   csv: { type: 'text/csv', body: table(',') },
   tsv: { type: 'text/tab-separated-values', body: table('\t') },
+  xlsx: {
+    type: XLSX,
+    body: await workbookOf([Object.keys(SENT[0]), ...SENT.map(Object.values)]),
+  },
   avro: {
     type: 'application/avro',
     body: fileOf(

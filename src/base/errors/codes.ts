@@ -68,6 +68,9 @@ export const csvCodes = {
   csv_invalid_cell: ['rejected', 'The cell is not of the type that the contract gives its column'],
   csv_ambiguous_cell: ['rejected', 'The cell could be read as more than one number, date or time'],
   csv_row_too_long: ['too_large', 'A line of the CSV file is too long'],
+  xlsx_error_cell: ['rejected', 'A cell of the row holds an error in place of a value'],
+  xlsx_unknown_sheet: ['rejected', 'It is not clear which sheet of the workbook to read'],
+  invalid_workbook: ['malformed', 'The workbook is damaged'],
   csv_too_large: ['too_large', 'The records of the CSV file are too large for one request'],
 } as const satisfies CodeTable;
 
@@ -196,6 +199,7 @@ export const errorCodes = {
   upload_closed: ['conflict', 'The upload is complete, too old to go on with, or of a revoked key'],
   upload_expired: ['rejected', 'The upload was never completed'],
   upload_revoked: ['rejected', 'The key that got the upload URL has been revoked, or has expired'],
+  archive_incomplete: ['rejected', 'A file of the zip archive has failed'],
   file_replaced: ['rejected', 'The file was replaced or removed before it had been copied'],
 
   // Sinks

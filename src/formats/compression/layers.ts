@@ -18,12 +18,13 @@ const CODING = /^(gzip|x-gzip|zstd|zip|deflate|br)$/;
 
 /**
  * Calls `peel` for each layer, and gives the layers, outermost first. `head` gives the start of the
- * content as the last `peel` has left it. The first bytes outrank `Content-Encoding`.
+ * content as the last `peel` has left it. The first bytes outrank `Content-Encoding`. `peel` gives
+ * `stays` for a zip archive that is the content itself, as a workbook is.
  */
 export async function peelLayers(
   contentEncoding: string | undefined,
   head: () => Uint8Array,
-  peel: (compression: Compression) => Promise<void>
+  peel: (compression: Compression) => Promise<'stays' | undefined>
 ): Promise<Compression[]> {
   const claims = codingsOf(contentEncoding);
   const layers: Compression[] = [];
@@ -35,13 +36,13 @@ export async function peelLayers(
     if (compression === undefined) continue;
     if (layers.length === MAX_LAYERS) throw tooManyLayers();
     try {
-      await peel(compression);
+      if (await peel(compression)) break;
     } catch (error) {
       // Brotli and bare Deflate have no signature, and may by chance start with another's.
       const other = hasCode(error, 'invalid_compression') && compressionOf(head());
       if (!other || other === compression) throw error;
       compression = other;
-      await peel(compression);
+      if (await peel(compression)) break;
     }
     layers.push(compression);
   }
@@ -54,7 +55,7 @@ export function compressionOf(head: Uint8Array, claim?: string): Compression | u
   const container = containerOf(head);
   if (container === undefined || READ.includes(container)) return container as Container;
   throw unsupported(
-    `The content is in ${container} format, which is not read. Use gzip, zstd, or zip with one file.`
+    `The content is in ${container} format, which is not read. Use gzip, zstd, or zip.`
   );
 }
 

@@ -2,7 +2,7 @@ import { hasCode } from '../../base/errors/error.ts';
 import type { Payload } from '../payload.ts';
 import { inflate } from './index.ts';
 import { type Compression, peelLayers } from './layers.ts';
-import { extract, soleEntry } from './zip.ts';
+import { extract, isWorkbook, listEntries, soleEntry } from './zip.ts';
 
 export interface Unpacked {
   /** The layers that were taken off, outermost first. */
@@ -16,12 +16,17 @@ const USUAL_RATIO = 24;
 /** Takes every layer of compression off a payload that is held whole. */
 export async function unpack(payload: Payload, contentEncoding?: string): Promise<Unpacked> {
   let entryName: string | undefined;
-  const peel = async (layer: Compression): Promise<void> => {
+  const peel = async (layer: Compression): Promise<'stays' | undefined> => {
     const { bytes } = payload;
-    if (layer !== 'zip') return inflateWithinBudget(payload, (cap) => inflate(layer, bytes, cap));
-    const entry = await soleEntry(bytes);
-    entryName = entry.name;
-    return inflateWithinBudget(payload, (cap) => extract(bytes, entry, cap));
+    if (layer !== 'zip') await inflateWithinBudget(payload, (cap) => inflate(layer, bytes, cap));
+    else {
+      const entries = await listEntries(bytes);
+      if (isWorkbook(entries)) return 'stays';
+      const entry = soleEntry(entries);
+      entryName = entry.name;
+      await inflateWithinBudget(payload, (cap) => extract(bytes, entry, cap));
+    }
+    return undefined;
   };
   const compression = await peelLayers(contentEncoding, () => payload.bytes, peel);
   return { compression, entryName };

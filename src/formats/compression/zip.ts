@@ -32,32 +32,74 @@ const OFFICE_PART = /^(\[Content_Types\]\.xml|_rels\/\.rels|mimetype|xl\/.*\.xml
 
 const zipJs = lazy(() => import('@zip.js/zip.js/lib/zip-core-reader.js'));
 
-/** The archive's one data file. `base` is the offset of `archive`, if that is only its end. */
-export async function soleEntry(archive: Uint8Array, base = 0): Promise<ZipEntry> {
-  let sole: Entry | undefined;
+/** More than a directory of 1 MiB can list. */
+const MAX_ENTRIES = 25_000;
+
+/** All that an archive holds. `base` is the offset of `archive`, if that is only its end. */
+export async function listEntries(archive: Uint8Array, base = 0): Promise<ZipEntry[]> {
+  const entries: ZipEntry[] = [];
   for await (const entry of entriesOf(archive, base)) {
-    if (OFFICE_PART.test(entry.filename)) {
-      throw unsupported('This is a workbook or another office document. Save it as CSV.');
-    }
-    if (CLUTTER.test(entry.filename)) continue;
-    if (sole) throw unsupported('The zip archive holds several files. Send each by itself.');
-    sole = entry;
+    const { filename: name, compressionMethod: method } = entry;
+    if (!isClutter(name)) refuseUnreadableEntry(entry.encrypted, method);
+    const sizes = { size: entry.uncompressedSize, storedSize: entry.compressedSize };
+    const codec = codecOfMethod[method];
+    entries.push({ name, codec, crc: entry.crc32 ?? 0, ...sizes, offset: entry.offset });
+    if (entries.length > MAX_ENTRIES) throw unsupported('The zip archive holds too many files.');
   }
-  if (!sole) throw unsupported('The zip archive holds no file.');
-  if (sole.encrypted) throw unsupported('The zip archive is encrypted. Send it with no password.');
-  const { compressionMethod: method } = sole;
+  return entries;
+}
+
+export const isClutter = (name: string): boolean => CLUTTER.test(name);
+
+export const isWorkbook = (entries: readonly ZipEntry[]): boolean =>
+  entries.some(({ name }) => /^\/?xl[/\\]workbook\.xml$/i.test(name));
+
+/** The entries of an archive that is no workbook, without its clutter. */
+export function dataEntries(entries: readonly ZipEntry[]): ZipEntry[] {
+  if (entries.some(({ name }) => OFFICE_PART.test(name))) throw otherOfficeDocument();
+  const files = entries.filter(({ name }) => !isClutter(name));
+  if (files.length === 0) throw unsupported('The zip archive holds no file.');
+  return files;
+}
+
+export function soleEntry(entries: readonly ZipEntry[]): ZipEntry {
+  const [sole, other] = dataEntries(entries);
+  if (other) throw new SeveralFiles();
+  return sole as ZipEntry;
+}
+
+/** A batch takes this as the sign to make a batch for each file. */
+export class SeveralFiles extends LakegateError {
+  constructor() {
+    const message =
+      'The zip archive holds several files. Upload it as a file, or send each by itself.';
+    super('unsupported_compression', message);
+  }
+}
+
+/** Throws if the first entry already shows that the archive cannot be read. */
+export function refuseByFirstEntry(head: Uint8Array): void {
+  if (head.length < LOCAL_HEADER_BYTES || !hasMark(head, 'PK\x03\x04')) return;
+  const local = bufferOf(head);
+  const name = local.toString(
+    'utf8',
+    LOCAL_HEADER_BYTES,
+    LOCAL_HEADER_BYTES + local.readUInt16LE(26)
+  );
+  if (head.length < LOCAL_HEADER_BYTES + local.readUInt16LE(26) || isClutter(name)) return;
+  refuseUnreadableEntry((local.readUInt16LE(6) & 1) === 1, local.readUInt16LE(8));
+  if (name === 'mimetype') throw otherOfficeDocument();
+}
+
+function refuseUnreadableEntry(isEncrypted: boolean, method: number): void {
+  if (isEncrypted) throw unsupported('The zip archive is encrypted. Send it with no password.');
   if (method !== STORED && !(method in codecOfMethod)) {
     throw unsupported(`The zip archive uses compression method ${method}. Use Deflate.`);
   }
-  return {
-    name: sole.filename,
-    codec: codecOfMethod[method],
-    crc: sole.crc32 ?? 0,
-    size: sole.uncompressedSize,
-    storedSize: sole.compressedSize,
-    offset: sole.offset,
-  };
 }
+
+const otherOfficeDocument = (): LakegateError =>
+  unsupported('This is an office document such as .ods, .xlsb or .docx. Save it as CSV or .xlsx.');
 
 /** Where an entry's data begins, given the bytes from its local header on. */
 export function dataOffsetOf(entry: ZipEntry, bytes: Uint8Array): number {

@@ -6,7 +6,12 @@ import {
   Inflater,
   type InflaterState,
 } from '../compression/resumable/inflater.ts';
-import { dataOffsetOf, LOCAL_HEADER_BYTES, soleEntry } from '../compression/zip.ts';
+import {
+  dataOffsetOf,
+  LOCAL_HEADER_BYTES,
+  listEntries,
+  type ZipEntry,
+} from '../compression/zip.ts';
 import { type NativePosition, NativeSource, startOfNative } from './native.ts';
 import { type Ranges, type Source, upTo } from './source.ts';
 
@@ -25,9 +30,12 @@ export interface ZipPosition {
 
 const DIRECTORY_BYTES = 2 ** 20;
 
-export async function startOfZip(file: Ranges): Promise<ZipPosition> {
+export async function directoryOf(file: Ranges): Promise<ZipEntry[]> {
   const base = Math.max(0, (file.size ?? (await sizeOf(file))) - DIRECTORY_BYTES);
-  const entry = await soleEntry(await file.read(base, DIRECTORY_BYTES), base);
+  return listEntries(await file.read(base, DIRECTORY_BYTES), base);
+}
+
+export async function startOfEntry(file: Ranges, entry: ZipEntry): Promise<ZipPosition> {
   const { name, codec, crc, size, storedSize } = entry;
   const offset = dataOffsetOf(entry, await file.read(entry.offset, LOCAL_HEADER_BYTES));
   return {
@@ -48,7 +56,7 @@ async function sizeOf(file: Ranges): Promise<number> {
   }
 }
 
-/** Reads an archive's one file, and checks it against the directory. */
+/** Reads a file of an archive, and checks it against the directory. */
 export class ZipSource implements Source<ZipPosition> {
   #position: ZipPosition;
   readonly #inflater: Inflater | undefined;
@@ -79,6 +87,8 @@ export class ZipSource implements Source<ZipPosition> {
       throw damaged('zip', 'the checksum does not match');
     }
     const { output, consumed, hasEnded } = await this.#inflate();
+    // Limits go by the stated size.
+    if (size + output.length > entry.size) throw damaged('zip', 'the checksum does not match');
     this.#position = {
       ...this.#position,
       offset: offset + consumed,

@@ -12,6 +12,8 @@ export interface Dialect {
   readonly ignorePrefixes?: readonly string[] | undefined;
   /** Unset: a row of totals is rejected. */
   readonly totals?: 'skip' | 'keep' | undefined;
+  /** Set for the text of a worksheet: see cells/sheet.ts. */
+  readonly isSheet?: true | undefined;
 }
 
 export interface Split {

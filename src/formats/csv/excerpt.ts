@@ -32,7 +32,7 @@ export function excerptOf(
   ranges.reduce((at, [start, end]) => at + file.copy(rows, at, start, end), 0);
   const hasFooter = (ranges.at(-1)?.[1] ?? 0) > footerStart(plan, file, plan.dataStart);
   const pin = pinFor(rows, plan, options, hasFooter);
-  const type = options.format === 'tsv' ? 'text/tab-separated-values' : 'text/csv';
+  const type = options.format === 'csv' ? 'text/csv' : 'text/tab-separated-values';
   const body = pin ? Buffer.concat([Buffer.from(pin), rows]) : rows;
   return { body, contentType: `${type}; charset=utf-8` };
 }
@@ -77,6 +77,7 @@ function pinFor(
     return pinLine({ ...pin, shape: plan.shape });
   }
   const line = pinLine(pin);
+  if (pin.isSheet) return line;
   try {
     const alone = planCsv(excerpt, options);
     return !alone.units && pinLine(pinOf(alone, needsEvidence)) === line ? '' : line;
@@ -95,6 +96,7 @@ function pinOf(plan: CsvPlan, withEvidence: boolean): Pin {
     format: 1,
     delimiter: dialect.delimiter,
     trim: dialect.trim,
+    isSheet: dialect.isSheet,
     headerLine,
     width,
     evidence,

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { LakegateError } from '../../base/errors/error.ts';
+import { shownRow } from '../csv/cells/sheet.ts';
 import { rowsOn } from '../csv/excerpt.ts';
 import { type CsvPlan, wholeCharacters } from '../csv/plan/plan.ts';
 import type { Output } from '../csv/read/output.ts';
@@ -35,7 +36,10 @@ export function readCsv(
     progress,
     output
   );
-  const textOf = (start: number, end: number): string => bytes.toString('utf8', start, end);
+  const textOf = (start: number, end: number): string => {
+    const text = bytes.toString('utf8', start, end);
+    return plan.dialect.isSheet ? shownRow(text) : text;
+  };
   return {
     records: output.records,
     lines: output.lines(),

@@ -1,4 +1,4 @@
-import { sourceAt, startOf } from '../content/open.ts';
+import { sourceAt, startOf, startWithin } from '../content/open.ts';
 import { headOf, type Ranges } from '../content/source.ts';
 import { CSV_HEAD_BYTES, planCsv } from '../csv/plan/plan.ts';
 import { type FormatName, isTabular } from '../decoded.ts';
@@ -37,6 +37,11 @@ export async function firstCheckpoint(file: Ranges, context: FileContext): Promi
     charset: declaredCharset(contentType) ?? settings.charset,
     name: entryName ?? name,
   });
+  if (format === 'xlsx') {
+    const { openSheet } = await import('../xlsx/workbook.ts');
+    position = await startWithin(file, position, (zip) => openSheet(zip, settings.xlsx?.sheet));
+    head.bytes = await headOf(sourceAt(file, position), HEAD_BYTES);
+  }
   return { place: position, given: 0, held: '', ...(await firstRow(format, head.bytes, context)) };
 }
 
@@ -45,7 +50,7 @@ async function firstRow(
   head: Buffer,
   context: FileContext
 ): Promise<Pick<Checkpoint, 'cursor' | 'start'>> {
-  if (context.prefersLines && format !== 'ndjson' && hasObjectLines(head)) {
+  if (context.prefersLines && format !== 'ndjson' && format !== 'xlsx' && hasObjectLines(head)) {
     return { start: utf8MarkLength(head), cursor: { kind: 'ndjson', line: 1 } };
   }
   if (format === 'avro') {

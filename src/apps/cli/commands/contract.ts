@@ -33,6 +33,7 @@ export function register(program: Command): void {
       'a CSV setting for the files; may be repeated',
       (pair, pairs: string[] = []) => [...pairs, pair]
     )
+    .option('--sheet <name>', 'the sheet of a workbook')
     .option('--config <file>', "the configuration, for the stream's CSV settings and mapping")
     .option('--closed', 'forbid properties that no payload has')
     .option('--json', 'print one JSON object, with the schema and the counts')

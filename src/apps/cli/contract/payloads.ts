@@ -109,9 +109,9 @@ function* within(maxBytes: number, items: readonly Listed[]): Generator<Listed> 
 
 export async function* localPayloads(
   paths: readonly string[],
-  { url, csv }: Pick<FmtOptions, 'url' | 'csv'>
+  { url, csv, sheet }: Pick<FmtOptions, 'url' | 'csv' | 'sheet'>
 ): AsyncGenerator<Payload> {
-  const contextOf = await contextsFor({ url, csv });
+  const contextOf = await contextsFor({ url, csv, sheet });
   for (const path of paths) yield payloadOf(path, readFileSync(path), contextOf(path));
 }
 

@@ -14,6 +14,7 @@ import { isFile, readSchemaFile } from '../project/schema-files.ts';
 
 export interface SettingOptions {
   readonly csv?: readonly string[];
+  readonly sheet?: string;
   readonly schema?: string;
   readonly stream?: string;
 }

@@ -26,7 +26,7 @@ const LIMITS: DecodeLimits = { maxBytes: 500 * 2 ** 20, isOutsideWorker: true };
 
 /** Checks the options once, and gives the context in which to decode each file. */
 export async function contextsFor(options: FmtOptions): Promise<(file: string) => DecodeContext> {
-  const { charset, csv, schema, stream } = options;
+  const { charset, csv, sheet, schema, stream } = options;
   if (charset !== undefined && !encodingNamed(charset)) {
     throw new Error('--charset takes a name such as utf-8, utf-16le, windows-1252 or shift_jis.');
   }
@@ -39,7 +39,11 @@ export async function contextsFor(options: FmtOptions): Promise<(file: string) =
   let finder: Promise<FindSchema> | undefined;
   const shared: DecodeContext = {
     ...configured,
-    settings: { ...configured.settings, ...(charset && { charset }) },
+    settings: {
+      ...configured.settings,
+      ...(charset && { charset }),
+      ...(sheet && { xlsx: { sheet } }),
+    },
     findSchema: async (id) => {
       finder ??= import('./registry.ts').then(({ schemaFinder }) => schemaFinder(options));
       return (await finder)(id);
@@ -76,6 +80,7 @@ export function withReadingOptions(command: Command): Command {
     .option('--type <format>', `${formatNames.join(', ')}, or a content type`)
     .option('--charset <name>', 'the character set of files with no byte order mark')
     .option('--csv <setting=value>', 'a CSV setting; may be repeated', collect)
+    .option('--sheet <name>', 'the sheet of a workbook')
     .option('--schema <file>', 'a JSON Schema that types CSV columns')
     .option('--stream <source/type>', "take this stream's settings from the configuration");
 }

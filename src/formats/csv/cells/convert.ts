@@ -25,12 +25,14 @@ export interface ColumnType {
   readonly empty: 'text' | 'null' | 'omit';
   /** Set where the numbers may turn out to be codes, which must not lose their first signs. */
   readonly rejectsCodes?: true | undefined;
+  /** Set where nothing names a type, so that a worksheet's cells keep their own. */
+  readonly isUntyped?: true | undefined;
 }
 
 /** The `format` by which a contract asks for `rejectsCodes`. */
 export const PLAIN_NUMBER_FORMAT = 'x-plain-number';
 
-export const TEXT_COLUMN: ColumnType = { types: ['string'], empty: 'text' };
+export const TEXT_COLUMN: ColumnType = { types: ['string'], empty: 'text', isUntyped: true };
 
 /** Gives a cell's value as JSON text, or undefined to leave the member out. */
 export type ConvertCell = (cell: string, evidence?: Evidence) => string | Problem | undefined;

@@ -1,6 +1,7 @@
 import type { Problem } from '../problem.ts';
 import type { Notation } from '../settings.ts';
 import { type ColumnType, type ConvertCell, cellConverter } from './convert.ts';
+import { sheetCellConverter } from './sheet.ts';
 
 /** How a mapping makes one member of a record. */
 export interface FieldRules extends ColumnType {
@@ -22,12 +23,18 @@ const NO_KEY: Problem = { code: 'missing_key', reason: 'is empty, but is part of
 const isNoValue = (json: unknown): boolean =>
   json === undefined || json === 'null' || json === '""';
 
-export function fieldConverter(rules: FieldRules, notation: Notation): ConvertCell {
+export function fieldConverter(
+  rules: FieldRules,
+  notation: Notation,
+  isSheet?: boolean
+): ConvertCell {
   const { trim, fallback, isKey } = rules;
-  const convert = cellConverter(rules, notation);
+  const convert = isSheet
+    ? sheetCellConverter(rules, notation, trim)
+    : cellConverter(rules, notation);
   if (!trim && !isKey && fallback === undefined) return convert;
   return (cell, evidence) => {
-    const value = convert(trim ? cell.trim() : cell, evidence);
+    const value = convert(trim && !isSheet ? cell.trim() : cell, evidence);
     return isNoValue(value) ? (fallback ?? (isKey ? NO_KEY : value)) : value;
   };
 }

@@ -20,7 +20,7 @@ export interface Expected {
 /** As many as a spreadsheet has. */
 export const MAX_COLUMNS = 16_384;
 
-const UNNAMED: ColumnType = { types: ['string'], empty: 'omit' };
+const UNNAMED: ColumnType = { types: ['string'], empty: 'omit', isUntyped: true };
 const NOTHING: Expected = { types: new Map(), names: new KnownNames([]) };
 
 const bySchema = new WeakMap<object, Expected>();

@@ -9,6 +9,7 @@ import {
   sole,
 } from '../cells/evidence.ts';
 import { numberEvidence } from '../cells/number.ts';
+import { isTyped } from '../cells/sheet.ts';
 import type { CsvColumn } from './columns.ts';
 import type { Layout } from './layout.ts';
 import { type Head, headAfter, type SampleRow, sampleRows } from './sample.ts';
@@ -56,7 +57,9 @@ export class Witnesses {
       const row = this.rows[index] ?? this.readMore();
       if (row === undefined) break;
       if (row.problem || row.cells.length !== this.width) continue;
-      const proof = prove((row.cells[column] as string).trim());
+      const cell = row.cells[column] as string;
+      // A worksheet's own numbers say nothing of how those in its text are spelled.
+      const proof = this.layout.dialect.isSheet && isTyped(cell) ? undefined : prove(cell.trim());
       if (proof !== undefined) proofs.push(proof);
     }
     return proofs;

@@ -12,6 +12,7 @@ const pinSchema = z.object({
   format: z.literal(1),
   delimiter: z.string().regex(/^[^\0\r\n"'\dA-Za-z\x80-\uffff]$/),
   trim: z.boolean(),
+  isSheet: z.literal(true).optional(),
   headerLine: z.int().min(0),
   width: z.int().min(1).max(MAX_COLUMNS),
   evidence: z.array(

@@ -25,7 +25,7 @@ import { emptyTableDoubt } from './summary.ts';
 import { unitRowsOf } from './units.ts';
 
 export interface CsvOptions {
-  readonly format: 'csv' | 'tsv';
+  readonly format: 'csv' | 'tsv' | 'xlsx';
   readonly settings?: CsvSettings | undefined;
   /** The schema of one record. Its properties name and type the columns. */
   readonly schema?: JsonSchema | undefined;
@@ -84,18 +84,23 @@ export function planCsv(bytes: Uint8Array, options: CsvOptions): CsvPlan {
 /** A plan for use at once: it gathers evidence only when a cell needs it. */
 export function lazyPlan(bytes: Uint8Array, options: CsvOptions): CsvPlan {
   const expected = expectedColumns(options.schema, options.columnTypes);
-  const { head: opened, settings, pin } = openHead(headText(bytes), options.settings ?? {});
+  const text = headText(bytes);
+  const isSheet = options.format === 'xlsx' || readPin(text)?.isSheet;
+  const given = isSheet ? sheetSettings(options.settings) : (options.settings ?? {});
+  const { head: opened, settings, pin } = openHead(text, given);
   const { controlHeader } = settings;
   const { control, rest: head = opened } = controlHeader
     ? findControlHeader(opened, controlHeader)
     : {};
   const markup = markupRefusal(head);
   if (markup) throw new LakegateError('csv_invalid_header', markup, { line: head.line });
-  const found = checked(findLayout(head, options.format, settings, expected.names), head, settings);
+  const format = options.format === 'csv' ? 'csv' : 'tsv';
+  const found = checked(findLayout(head, format, settings, expected.names), head, settings);
   const isExcerpt = readPin(head.text) !== undefined;
   const units = isExcerpt ? [] : unitRowsOf(found, settings.unitRows);
-  const layout = { ...found, rows: found.rows.slice(units.length) };
-  const { dialect, header } = layout;
+  const dialect: Dialect = isSheet ? { ...found.dialect, isSheet } : found.dialect;
+  const layout = { ...found, dialect, rows: found.rows.slice(units.length) };
+  const { header } = layout;
   const names = settings.columns ?? header?.cells ?? [];
   const width = header ? Math.max(pin?.width ?? layout.width, extentOf(header)) : names.length;
   const shape = pin?.shape ?? shapeOf(header?.cells ?? [], layout.rows, width);
@@ -144,6 +149,17 @@ export function lazyPlan(bytes: Uint8Array, options: CsvOptions): CsvPlan {
     summed,
     otherTables: isExcerpt ? undefined : otherTablesOf(layout, settings, expected.names),
     isExcerpt,
+  };
+}
+
+/** A stream may get CSV as well, whose delimiter and quotes say nothing of a worksheet's text. */
+function sheetSettings(settings: CsvSettings = {}): CsvSettings {
+  return {
+    ...settings,
+    delimiter: '\t',
+    quote: false,
+    escape: false,
+    trim: settings.trim ?? false,
   };
 }
 

@@ -52,6 +52,7 @@ export function recordOf(
 }
 
 function ragged({ width, columns, headerLine, dialect }: CsvPlan, count: number): Problem {
+  if (dialect.isSheet) return { code: 'csv_ragged_row', reason: 'has a value beside the table' };
   const named = headerLine > 0 ? `the header on line ${headerLine}` : 'csv.columns';
   const expected =
     width > columns.length && count !== width ? 'the other rows have' : `${named} has`;

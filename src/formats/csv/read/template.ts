@@ -23,7 +23,7 @@ export function templateOf(plan: CsvPlan): Template {
   const known = templates.get(plan.fields ?? columns);
   if (known && isSameLayout(known.layout, plan)) return known.template;
   const fields = (plan.fields ?? columns.map((column, index): CsvField => ({ ...column, index })))
-    .map((field) => fieldOf(field, notation))
+    .map((field) => fieldOf(field, notation, dialect.isSheet))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
   // Copied, because a slice of a text keeps all of that text alive.
   const cells = structuredClone([...plan.header]);
@@ -37,13 +37,14 @@ export function templateOf(plan: CsvPlan): Template {
 }
 
 /** Settings may give a name or a default that has no canonical form. The kernel refuses those. */
-function fieldOf(given: CsvField, notation: Notation): Field {
+function fieldOf(given: CsvField, notation: Notation, isSheet?: boolean): Field {
   const canonical = (json: string): string => new TextDecoder().decode(canonicalizeRecord(json));
   const field = { ...given, fallback: given.fallback && canonical(given.fallback) };
   return {
     ...field,
     key: `,${canonical(JSON.stringify(field.name))}:`,
-    convert: field.index === undefined ? () => field.fallback : fieldConverter(field, notation),
+    convert:
+      field.index === undefined ? () => field.fallback : fieldConverter(field, notation, isSheet),
   };
 }
 

@@ -30,11 +30,9 @@ export const hasLapsed = ({ began }: Reading | Resolving, now: Date): boolean =>
   now.getTime() - Date.parse(began) > BLOCK_LIFE_MS;
 
 export function readingSettings(runtime: Runtime, stream: Stream): StreamSettings {
-  const { format, charset, csv, contract, mapping, key, maxRejected, maxContentBytes } = settingsOf(
-    runtime.config,
-    stream
-  );
-  return { format, charset, csv, contract, mapping, key, maxRejected, maxContentBytes };
+  const { format, charset, csv, xlsx, contract, mapping, key, maxRejected, maxContentBytes } =
+    settingsOf(runtime.config, stream);
+  return { format, charset, csv, xlsx, contract, mapping, key, maxRejected, maxContentBytes };
 }
 
 export function sensitiveFieldsOf({ config }: Runtime, stream: Stream): string {

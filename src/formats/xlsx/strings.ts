@@ -1,0 +1,62 @@
+import { MIB } from '../../base/units.ts';
+import type { Chunks } from '../content/source.ts';
+import { textCell } from '../csv/cells/sheet.ts';
+import { broken, MAX_HELD_LENGTH, parsePart, tooLarge, unescaped } from './xml.ts';
+
+/** In UTF-8, with four bytes more for each string. */
+export const MAX_STRINGS_BYTES = 40 * MIB;
+
+/**
+ * The texts that cells name by number. Any cell may name any, so all are held: outside the heap, in
+ * one buffer that has the texts at its start and their offsets at its end.
+ */
+export class SharedStrings {
+  readonly #bytes: Buffer;
+  readonly #words: Uint32Array;
+  #count = 0;
+  #length = 0;
+
+  /** In bytes. */
+  constructor(capacity: number) {
+    this.#words = new Uint32Array(Math.ceil(capacity / 4));
+    this.#bytes = Buffer.from(this.#words.buffer);
+  }
+
+  async read(part: Chunks): Promise<void> {
+    let [value, isText, isPhonetic] = ['', false, false];
+    await parsePart(part, {
+      open(name): void {
+        isText = name === 't' && !isPhonetic;
+        if (name === 'rPh') isPhonetic = true;
+      },
+      text(text): void {
+        if (isText) value += text;
+        if (value.length > MAX_HELD_LENGTH) throw tooLarge('a text of more than 4 MiB');
+      },
+      close: (name) => {
+        isText = false;
+        if (name === 'rPh') isPhonetic = false;
+        if (name !== 'si') return;
+        this.#add(textCell(unescaped(value)));
+        value = '';
+      },
+    });
+  }
+
+  at(index: number): string {
+    if (!(Number.isInteger(index) && index >= 0 && index < this.#count)) {
+      throw broken('a cell names a text that is missing');
+    }
+    const word = this.#words.length - 1 - index;
+    return this.#bytes.toString('utf8', this.#words[word + 1] ?? 0, this.#words[word]);
+  }
+
+  #add(text: string): void {
+    const word = this.#words.length - ++this.#count;
+    if (this.#length + Buffer.byteLength(text) > 4 * word) {
+      throw tooLarge(`more than ${MAX_STRINGS_BYTES} bytes of distinct text`);
+    }
+    this.#length += this.#bytes.write(text, this.#length);
+    this.#words[word] = this.#length;
+  }
+}
