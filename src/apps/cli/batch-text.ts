@@ -1,12 +1,16 @@
-import type { Batch } from '../../sources/batches/batch.ts';
+import { type ArchivedFile, type Batch, isHeld, NO_ROWS } from '../../sources/batches/batch.ts';
 
-export function lineOf(batch: Batch): string {
+type Standing = Pick<Batch, 'state' | 'withdraws' | 'withdrawn' | 'supersededBy' | 'duplicateOf'>;
+
+export function lineOf(batch: Standing & Pick<Batch, 'id' | 'rows' | 'name' | 'files'>): string {
   const { id, rows, name } = batch;
-  const counts = `${rows.accepted} accepted, ${rows.rejected} rejected`;
+  const counts = batch.files
+    ? `${batch.files.length} files`
+    : `${rows.accepted} accepted, ${rows.rejected} rejected`;
   return `${id}  ${standingOf(batch).padEnd(10)}  ${counts}  ${name}`;
 }
 
-function standingOf({ state, withdraws, withdrawn, supersededBy, duplicateOf }: Batch): string {
+function standingOf({ state, withdraws, withdrawn, supersededBy, duplicateOf }: Standing): string {
   if (withdraws && state === 'done') return 'withdrawal';
   if (withdrawn) return 'withdrawn';
   return supersededBy ? 'superseded' : duplicateOf ? 'duplicate' : state;
@@ -29,12 +33,26 @@ export function notesOn(batch: Batch): string[] {
     'restored by': batch.restoredBy,
     'replay of': batch.restores ? undefined : batch.replayOf,
     'replayed by': batch.replayedBy,
+    archive: batch.archive,
     'held up': batch.retrying?.message,
     error: batch.error && `${batch.error.message} (${batch.error.code})`,
   };
   const lines = Object.entries(notes).flatMap(([name, note]) => (note ? `${name}: ${note}` : []));
-  return [...lines, ...adviceOnRevival(batch), ...adviceOnHold(batch)];
+  return [...lines, ...linesOnFiles(batch), ...adviceOnRevival(batch), ...adviceOnHold(batch)];
 }
+
+/** What has become of each file of a zip archive. */
+export function linesOnFiles({ files = [], skipped = [] }: Batch): string[] {
+  const lines = files.flatMap(({ batch: id = 'no batch', rows = NO_ROWS, ...file }) => [
+    lineOf({ id, rows, ...file }),
+    ...(file.error ? [`  ${file.error.message} (${file.error.code})`] : []),
+    ...(isHeld(file) ? [`  To see why, and to decide: lakegate batch show ${id}`] : []),
+  ]);
+  return skipped.length > 0 ? [...lines, `Skipped: ${skipped.join(', ')}`] : lines;
+}
+
+/** The batch itself or, for a zip archive, also those of its files. */
+export const outcomesOf = (batch: Batch): ArchivedFile[] => [batch, ...(batch.files ?? [])];
 
 export function adviceOnRevival({ revives, supersedes }: Batch): string[] {
   if (!revives || !supersedes) return [];

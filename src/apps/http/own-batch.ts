@@ -30,5 +30,11 @@ export async function checkCorrects(
     throw new LakegateError('not_found', `corrects: This key has no such batch in ${stream}.`);
   }
   if (!batch.file) throw new LakegateError('invalid_request', 'corrects: That batch has no file.');
+  if (batch.files) {
+    throw new LakegateError(
+      'invalid_request',
+      'corrects: That batch is a zip archive. Name the batch of one of its files.'
+    );
+  }
   return batch;
 }

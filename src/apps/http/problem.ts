@@ -29,6 +29,7 @@ export const problemSchema = z
     line: z.int().optional(),
     column: z.int().optional(),
     quarantine: z.string().optional().describe('Where the refused payload is kept'),
+    batch: z.string().optional().describe('The batch that keeps a refused file'),
   })
   .meta({ id: 'Problem' });
 

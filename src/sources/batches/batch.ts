@@ -29,13 +29,25 @@ const hold = z.object({
   resembles: z.string().optional().describe('The batch that it may be meant to replace'),
 });
 
+const state = z.enum(['received', 'processing', 'held', 'done', 'failed']);
+
+const archivedFile = z.object({
+  name: z.string(),
+  batch: z.string().optional().describe('Unset until the file is copied out, and if it is damaged'),
+  state,
+  rows: rows.optional(),
+  error: failure.optional(),
+  duplicateOf: z.string().optional(),
+  supersededBy: z.string().optional(),
+});
+
 /** A batch as the API shows it. */
 export const batchSchema = z.object({
   id: z.string(),
   stream: z.string(),
   name: z.string().describe("The file's name, as its sender gave it"),
   sender: z.string().describe('The name of the key or the pull that it came with'),
-  state: z.enum(['received', 'processing', 'held', 'done', 'failed']),
+  state,
   awaitsFile: z.boolean().optional().describe('True while an upload is not complete'),
   created: z.string(),
   received: z.string().optional().describe('When the whole file was in the lake'),
@@ -76,11 +88,18 @@ export const batchSchema = z.object({
     .optional()
     .describe('The batch whose rejected rows, or file, this one reads'),
   replayedBy: z.string().optional(),
+  files: z.array(archivedFile).optional().describe('Set for a zip archive of several files'),
+  skipped: z
+    .array(z.string())
+    .optional()
+    .describe('Its empty files, and those of macOS or Windows'),
+  archive: z.string().optional().describe('The batch of the zip archive that the file came in'),
   retrying: failure.optional().describe('Why a batch that has not ended is held up'),
   error: failure.optional(),
 });
 
 export type Rows = z.infer<typeof rows>;
+export type ArchivedFile = z.infer<typeof archivedFile>;
 export type Hold = z.infer<typeof hold>;
 export type Decision = z.infer<typeof decision>;
 export type Failure = z.infer<typeof failure>;

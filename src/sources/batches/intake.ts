@@ -23,6 +23,8 @@ export interface Delivery {
   readonly adds?: 'always' | 'unlessDuplicate' | undefined;
   /** Set for all that a URL has, fetched again: a row that it repeats is no new version of its key. */
   readonly isRefetched?: boolean | undefined;
+  /** The batch of the zip archive that the file came in. */
+  readonly archive?: string | undefined;
 }
 
 export interface StoredFile {
@@ -109,8 +111,8 @@ function fileIn({ path, size, contentType, digest }: StoredFile): StoredFile {
 
 /** Leaves out whatever else the argument holds. */
 export function deliveryIn(delivery: Delivery): Delivery {
-  const { id, stream, name, sender, keyId, corrects, adds, isRefetched } = delivery;
-  return { id, stream, name, sender, keyId, corrects, adds, isRefetched };
+  const { id, stream, name, sender, keyId, corrects, adds, isRefetched, archive } = delivery;
+  return { id, stream, name, sender, keyId, corrects, adds, isRefetched, archive };
 }
 
 function awaited(delivery: Delivery, now: Date): Batch {

@@ -12,6 +12,7 @@ import { open } from './steps/open.ts';
 import { publish } from './steps/publish.ts';
 import { read } from './steps/read.ts';
 import { resolve } from './steps/resolve.ts';
+import { split } from './steps/split.ts';
 import type { Change, Step } from './steps/work.ts';
 import { failed } from './steps/work.ts';
 
@@ -52,6 +53,7 @@ function takeStep(step: Step): Promise<Change | undefined> {
   const { work } = step.batch;
   if (work === undefined) return open(step);
   if (work.phase === 'read') return read(step, work);
+  if (work.phase === 'split') return split(step, work);
   return work.phase === 'settle' ? resolve(step, work) : publish(step, work);
 }
 

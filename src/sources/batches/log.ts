@@ -15,7 +15,7 @@ const LAST_MILLISECOND = 9_999_999_999_999;
 
 /** Format 2 added holds, which a reader of format 1 would publish, and withdrawals. */
 const USUAL_FORMAT = 2;
-/** Only while a batch has a checkpoint that a reader of format 2 would take for the file's end. */
+/** Only while a batch has a checkpoint, or an archive to split, that a reader of format 2 would misread. */
 const FORMAT = 3;
 
 const pathOf = (id: string): string => `${BATCHES}log/${id}.json`;
@@ -46,7 +46,8 @@ export async function changeBatch(
     const changed = change(stored);
     if (changed === undefined) return undefined;
     const { work } = changed;
-    const format = work?.phase === 'read' && work.repeated !== undefined ? FORMAT : USUAL_FORMAT;
+    const repeats = work?.phase === 'read' && work.repeated !== undefined;
+    const format = repeats || work?.phase === 'split' ? FORMAT : USUAL_FORMAT;
     return { ...changed, format, updated: now().toISOString() };
   };
   return changeJson(lake, pathOf(id), changeStored, FORMAT);

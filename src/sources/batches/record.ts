@@ -1,6 +1,8 @@
 // What the log stores of a batch. The names of members are those in the lake.
 
+import type { Position } from '../../formats/content/open.ts';
 import type { Checkpoint } from '../../formats/records/reader.ts';
+import type { Metadata } from '../../lake/lake.ts';
 import type { StreamSettings } from '../../operations/config/schema.ts';
 import type { Batch } from './batch.ts';
 import type { Sample } from './corrections/sample.ts';
@@ -37,7 +39,26 @@ export type LoggedBatch = Batch &
   Bookkeeping & { readonly format: 1 | 2 | 3; readonly updated: string };
 
 /** What the next step of an open batch has to do. With none, it opens the file. */
-export type Work = Reading | Resolving | Publishing;
+export type Work = Reading | Resolving | Publishing | Splitting;
+
+export interface Splitting {
+  readonly phase: 'split';
+  readonly etag: string;
+  /** How many of the archive's files have been copied out. */
+  readonly taken: number;
+  /** Set when the next one takes more than a step. */
+  readonly extraction?: Extraction | undefined;
+}
+
+export interface Extraction {
+  readonly began: string;
+  /** The seal's metadata, so that all blocks have the same. Empty for no seal. */
+  readonly seal: Metadata;
+  /** Sealed as a checkpoint is. `held` is what no block has yet, in base64. */
+  readonly place: { readonly position: Position; readonly held: string } | string;
+  readonly blocks: readonly string[];
+  readonly size: number;
+}
 
 export interface Reading {
   readonly phase: 'read';

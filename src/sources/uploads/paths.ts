@@ -21,6 +21,12 @@ export function checkName(name: string): string {
   return name.normalize('NFC');
 }
 
+/** For a name that its sender cannot be asked to change. Its end tells its format, so that stays. */
+export function fittingName(name: string): string {
+  const end = name.normalize('NFC').replaceAll('\\', '/').slice(-MAX_NAME_LENGTH);
+  return end.replace(/[\p{Cc}\p{Cs}\uFFFD]/gu, '_').trim() || '_';
+}
+
 /** ADLS takes no name that ends in a dot. */
 const leafOf = ({ id, name }: Named): string => `${id}.${nameOf(name).replace(/\.$/, '~2E')}`;
 

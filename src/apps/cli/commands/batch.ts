@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { Batch } from '../../../sources/batches/batch.ts';
 import type { Missed } from '../../../sources/batches/missed.ts';
-import { lineOf, notesOn } from '../batch-text.ts';
+import { lineOf, notesOn, outcomesOf } from '../batch-text.ts';
 import { EXIT_FOUND, EXIT_HELD } from '../exit.ts';
 import { Gateway, type GatewayOptions, withGatewayOptions } from '../gateway.ts';
 import { wholeNumber } from '../numbers.ts';
@@ -92,7 +92,7 @@ async function showBatch(id: string, options: Options): Promise<Batch> {
   const batch = await batchOf(new Gateway(options), id, options.wait);
   show(options, batch, lineOf(batch), ...notesOn(batch).map(indented));
   if (batch.state === 'failed') process.exitCode = EXIT_FOUND;
-  if (batch.state === 'held') process.exitCode = EXIT_HELD;
+  else if (outcomesOf(batch).some(({ state }) => state === 'held')) process.exitCode = EXIT_HELD;
   return batch;
 }
 

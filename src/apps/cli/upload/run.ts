@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { parseStream } from '../../../lake/stream.ts';
 import { type Batch, hasEnded, isHeld } from '../../../sources/batches/batch.ts';
-import { adviceOnHold, adviceOnRevival } from '../batch-text.ts';
+import { adviceOnHold, adviceOnRevival, linesOnFiles, outcomesOf } from '../batch-text.ts';
 import { EXIT_ERROR, EXIT_FOUND, EXIT_HELD } from '../exit.ts';
 import { Gateway, type GatewayOptions } from '../gateway.ts';
 import { StateFile } from '../state-file.ts';
@@ -39,17 +39,21 @@ export async function runUpload(path: string, options: UploadOptions): Promise<n
   saved.remove();
   show(options, batch, ...summaryOf(batch));
   if (batch.state === 'failed') return EXIT_ERROR;
-  if (isHeld(batch)) return EXIT_HELD;
-  return batch.rows.rejected > 0 ? EXIT_FOUND : 0;
+  if (outcomesOf(batch).some(isHeld)) return EXIT_HELD;
+  return outcomesOf(batch).some(({ rows }) => rows?.rejected) ? EXIT_FOUND : 0;
 }
 
 function summaryOf(batch: Batch): string[] {
   const { id, state, rows, error, duplicateOf, supersededBy, supersedes = [] } = batch;
   if (isHeld(batch)) return [`Batch ${id} is held.`, ...adviceOnHold(batch)];
   if (!hasEnded(batch)) return [`Uploaded as batch ${id}.`];
+  const counts = batch.files
+    ? `a zip archive of ${batch.files.length} files`
+    : `${rows.read} rows read, ${rows.accepted} accepted, ${rows.rejected} rejected`;
   const line = error?.line ? `, line ${error.line}` : '';
   return [
-    `Batch ${id} ${state}: ${rows.read} rows read, ${rows.accepted} accepted, ${rows.rejected} rejected.`,
+    `Batch ${id} ${state}: ${counts}.`,
+    ...linesOnFiles(batch),
     ...(error ? [`${error.message} (${error.code}${line})`] : []),
     ...(duplicateOf ? [`The same file was published by batch ${duplicateOf}.`] : []),
     ...(supersededBy ? [`Its rows do not count: batch ${supersededBy} supersedes it.`] : []),

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Page } from '../../../lake/lake.ts';
 import { parseStream } from '../../../lake/stream.ts';
+import { withOutcomes } from '../../../sources/batches/archive.ts';
 import { batchSchema, shown } from '../../../sources/batches/batch.ts';
 import { listBatches } from '../../../sources/batches/log.ts';
 import { listMissed, missedSchema } from '../../../sources/batches/missed.ts';
@@ -39,7 +40,8 @@ export const batchRoutes: readonly Route[] = [
     handle: async (call) => {
       const batch = await batchOf(call);
       call.caller.require(hasSent(call.caller, batch) ? 'any' : 'read', batch.stream);
-      return Response.json(shown(batch));
+      const files = batch.files && (await withOutcomes(call.services.lake, batch.files));
+      return Response.json(shown({ ...batch, files }));
     },
   }),
 

@@ -36,13 +36,15 @@ export const uploadRoutes: readonly Route[] = [
         import('../../../sources/uploads/land.ts'),
         import('../file-body.ts'),
       ]);
-      const { chunks, ...content } = fileIn(c.req.raw);
+      const { chunks, refuseIfUnreadable, ...content } = fileIn(c.req.raw);
       const origin = { ...(await originOf(call, query.corrects)), name: param(call, 'name') };
       const landing = landFile(services, { ...origin, ...content }, chunks);
       // A stored file gets its batch even when the sender hangs up.
       background(landing.catch(() => undefined));
       const { id, file } = await landing;
       Object.assign(log, { batch: id, bytes: file?.size });
+      // Only now, so that the file is kept and its failure is on record, as any other's is.
+      refuseIfUnreadable(origin.name, id);
       return accepted(id);
     },
   }),

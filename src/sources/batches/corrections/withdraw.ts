@@ -21,6 +21,7 @@ export async function withdraw(
   refuseIfAny('nothing_to_withdraw', batch, [
     [isHeld(batch), 'is held, and has published nothing. Discard it instead'],
     [!isAtRest(batch), 'has not ended yet'],
+    [batch.files, 'is a zip archive. Withdraw the batches of its files'],
     [batch.state === 'failed' || batch.withdraws, 'has published nothing'],
     [supersededBy, `is superseded by ${supersededBy}`],
     [duplicateOf, `has no rows of its own: it repeats batch ${duplicateOf}`],

@@ -47,6 +47,7 @@ function refuseUnlessReplayable(batch: LoggedBatch): void {
     [!batch.file, 'has no file'],
     [batch.withdrawn, 'has been withdrawn'],
     [batch.supersededBy, `is superseded by ${batch.supersededBy}`],
+    [batch.state === 'done' && batch.files, 'is a zip archive. Replay the batches of its files'],
     [batch.state === 'done' && batch.rows.rejected === 0, 'has no rejected row'],
   ]);
 }
@@ -70,9 +71,9 @@ export function startChild(
   restoring?: Pick<LoggedBatch, 'restores' | 'decision' | 'corrects'>
 ): Promise<LoggedBatch> {
   // The time received is the file's, so that a replay never supersedes a later file.
-  const { stream, name, file, received, adds, keyId } = parent;
+  const { stream, name, file, received, adds, keyId, archive } = parent;
   const hasRows = parent.state === 'done' && !parent.duplicateOf && !restoring;
   const onlyRejected = hasRows ? parent.rejectedFiles : undefined;
-  const facts = { id, stream, name, sender, keyId, file, received, adds, onlyRejected };
+  const facts = { id, stream, name, sender, keyId, file, received, adds, archive, onlyRejected };
   return startBatch(runtime, { ...facts, ...restoring, replayOf: parent.id });
 }

@@ -58,7 +58,7 @@ async function reportHold(runtime: Runtime, batch: LoggedBatch): Promise<void> {
 
 /** How many to remove. Staged blocks would stay for a week, and committed parts for ever. */
 function unusedParts({ work, state }: LoggedBatch): number {
-  if (work === undefined) return 0;
+  if (work === undefined || work.phase === 'split') return 0;
   if (state === 'done' && work.phase === 'publish' && publishes(work.outcome)) return 0;
   // The step that failed may have staged some too.
   return (work.parts?.length ?? 0) + (work.phase === 'read' ? PARTS_A_STEP * stepScale(work) : 0);

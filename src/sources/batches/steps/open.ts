@@ -1,3 +1,4 @@
+import { SeveralFiles } from '../../../formats/compression/zip.ts';
 import { repeatedBytes } from '../../../formats/content/open.ts';
 import { firstCheckpoint } from '../../../formats/records/open.ts';
 import { fileContext } from '../../../pipeline/records.ts';
@@ -6,6 +7,7 @@ import { NO_ROWS } from '../batch.ts';
 import { LandedFile } from '../landed-file.ts';
 import { publisherOf } from '../ledger.ts';
 import { addToIndex } from '../log.ts';
+import { beginSplit } from './split.ts';
 import {
   type Change,
   readingSettings,
@@ -61,7 +63,10 @@ async function begin(step: Step, file: LandedFile, digest: string): Promise<Chan
     name,
     contentType: batch.file.contentType,
     contentEncoding: file.blob.metadata.content_encoding,
+  }).catch((error) => {
+    if (!(error instanceof SeveralFiles)) throw error;
   });
+  if (!first) return { ...begun, ...(await beginSplit(step, file)) };
   return {
     ...begun,
     contract: contract?.version,
@@ -71,7 +76,7 @@ async function begin(step: Step, file: LandedFile, digest: string): Promise<Chan
       began,
       settings,
       sensitive: sensitiveFieldsOf(runtime, stream),
-      checkpoint: sealCheckpoint(first, rules.redactor),
+      checkpoint: sealCheckpoint(first, rules.redactor?.seal),
       repeated: repeatedBytes(first.place),
       parts: [],
     },

@@ -18,6 +18,7 @@ import {
   type Change,
   failed,
   hasLapsed,
+  maxContentBytesOf,
   openCheckpoint,
   readingSettings,
   type Step,
@@ -40,11 +41,11 @@ export async function read(step: Step, work: Reading): Promise<Change> {
 
   const rules = await fileRules(runtime, batch.stream, settings, contract);
   const file = await LandedFile.open(runtime, batch.file.path, work.etag);
-  const maxBytes = settings.maxContentBytes ?? usualMaxBytes(file.size);
+  const maxBytes = maxContentBytesOf(settings, file.size);
   // A file has no more right to a schema than a key for its stream alone.
   const caller = new Caller(batch.sender, ['write'], [batch.stream]);
   const findSchema = schemaFinderOf({ services: runtime, caller });
-  const from = openCheckpoint(work.checkpoint, rules.redactor);
+  const from = openCheckpoint(work.checkpoint, rules.redactor?.seal);
   const reader = new RecordReader(file, from, { maxBytes, findSchema });
   const parts = new PartWriter(runtime.lake, batch, work.parts);
   const rejects = new RejectedWriter(runtime.lake, batch);
@@ -92,7 +93,7 @@ export async function read(step: Step, work: Reading): Promise<Change> {
   if (hasEnded()) return { ...counted, work: { phase: 'settle', began, parts: parts.parts } };
   const { checkpoint } = reader;
   const next = {
-    checkpoint: sealCheckpoint(checkpoint, rules.redactor),
+    checkpoint: sealCheckpoint(checkpoint, rules.redactor?.seal),
     repeated: repeatedBytes(checkpoint.place),
     parts: parts.parts,
   };
@@ -114,9 +115,4 @@ async function contractOf(
     if (hasCode(error, 'unknown_contract_version')) return 'gone';
     throw error;
   }
-}
-
-/** Real files pack up to about 100 to 1. A file made to exhaust its reader packs 1,000 to 1. */
-function usualMaxBytes(fileSize: number): number {
-  return Math.min(Math.max(250 * fileSize, 256 * MIB), 16 * 1024 * MIB);
 }

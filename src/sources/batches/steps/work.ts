@@ -1,17 +1,16 @@
 import type { LakegateError } from '../../../base/errors/error.ts';
 import type { Background } from '../../../base/invocation.ts';
 import { MIB } from '../../../base/units.ts';
-import type { Checkpoint } from '../../../formats/records/reader.ts';
 import { sha256 } from '../../../lake/digest.ts';
 import { BLOCK_LIFE_MS } from '../../../lake/lake.ts';
 import { matchesStream, type Stream } from '../../../lake/stream.ts';
 import type { StreamSettings } from '../../../operations/config/schema.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
-import type { Redactor } from '../../../pipeline/redaction/index.ts';
+import type { Seal } from '../../../pipeline/redaction/index.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { Batch } from '../batch.ts';
 import { failureOf } from '../batch.ts';
-import type { LoggedBatch, Reading, Resolving } from '../record.ts';
+import type { LoggedBatch, Reading } from '../record.ts';
 
 export interface Step {
   readonly runtime: Runtime;
@@ -26,13 +25,18 @@ export type Change = Partial<LoggedBatch>;
 export const stepScale = ({ repeated = 0 }: Reading): number =>
   Math.min(1 + Math.floor(repeated / (64 * MIB)), 8);
 
-export const hasLapsed = ({ began }: Reading | Resolving, now: Date): boolean =>
+export const hasLapsed = ({ began }: { readonly began: string }, now: Date): boolean =>
   now.getTime() - Date.parse(began) > BLOCK_LIFE_MS;
 
 export function readingSettings(runtime: Runtime, stream: Stream): StreamSettings {
   const { format, charset, csv, xlsx, contract, mapping, key, maxRejected, maxContentBytes } =
     settingsOf(runtime.config, stream);
   return { format, charset, csv, xlsx, contract, mapping, key, maxRejected, maxContentBytes };
+}
+
+/** Real files pack up to about 100 to 1. A file made to exhaust its reader packs 1,000 to 1. */
+export function maxContentBytesOf({ maxContentBytes }: StreamSettings, fileSize: number): number {
+  return maxContentBytes ?? Math.min(Math.max(250 * fileSize, 256 * MIB), 16 * 1024 * MIB);
 }
 
 export function sensitiveFieldsOf({ config }: Runtime, stream: Stream): string {
@@ -51,14 +55,18 @@ export function failed(runtime: Runtime, error: LakegateError): Change {
 }
 
 /** A checkpoint holds some of the file as it was sent, so a stream with sensitive fields seals it. */
-export function sealCheckpoint(checkpoint: Checkpoint, redactor?: Redactor): Checkpoint | string {
-  if (redactor === undefined) return checkpoint;
-  const sealed = redactor.seal.close(Buffer.from(JSON.stringify(checkpoint)));
-  return Buffer.from(sealed).toString('base64');
+export function sealCheckpoint<Checkpoint extends object>(
+  checkpoint: Checkpoint,
+  seal?: Seal
+): Checkpoint | string {
+  if (seal === undefined) return checkpoint;
+  return Buffer.from(seal.close(Buffer.from(JSON.stringify(checkpoint)))).toString('base64');
 }
 
-export function openCheckpoint(checkpoint: Checkpoint | string, redactor?: Redactor): Checkpoint {
+export function openCheckpoint<Checkpoint extends object>(
+  checkpoint: Checkpoint | string,
+  seal?: Seal
+): Checkpoint {
   if (typeof checkpoint !== 'string') return checkpoint;
-  const json = redactor?.seal.open(Buffer.from(checkpoint, 'base64'));
-  return JSON.parse(new TextDecoder().decode(json));
+  return JSON.parse(new TextDecoder().decode(seal?.open(Buffer.from(checkpoint, 'base64'))));
 }

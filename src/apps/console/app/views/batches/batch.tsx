@@ -1,6 +1,6 @@
 import { RotateCcw } from 'lucide-preact';
 import type { VNode } from 'preact';
-import type { Batch } from '../../../../../sources/batches/batch.ts';
+import type { ArchivedFile, Batch } from '../../../../../sources/batches/batch.ts';
 import { at, get, send } from '../../api/client.ts';
 import { useAction, useLoad } from '../../api/load.ts';
 import { go, linkTo, type ViewProps } from '../../route.ts';
@@ -34,6 +34,19 @@ const linkToBatch = (id?: string): VNode | undefined =>
     </a>
   ) : undefined;
 
+const FILES: Column<ArchivedFile>[] = [
+  { title: 'File', cell: ({ name }) => revealed(name) },
+  { title: 'Batch', cell: ({ batch }) => linkToBatch(batch) },
+  { title: 'State', cell: ({ state }) => state },
+  {
+    title: 'Outcome',
+    kind: 'fill',
+    cell: ({ error, rows }) =>
+      error?.message ??
+      (rows && `${count(rows.accepted)} accepted, ${count(rows.rejected)} rejected`),
+  },
+];
+
 export function BatchView({ params: { id = '' } }: ViewProps): VNode {
   const batch = useLoad(
     id,
@@ -55,7 +68,7 @@ function Details({ batch, reload }: { batch: Batch; reload(): void }): VNode {
   const hasMore = state === 'failed' || (state === 'done' && rows.rejected > 0);
   const isAdmin = useCaller().may('admin', stream);
   const mayReplay = isAdmin && hasMore && !batch.replayedBy && !batch.supersededBy;
-  const hasOwnRows = state === 'done' && file && !batch.duplicateOf;
+  const hasOwnRows = state === 'done' && file && !batch.duplicateOf && !batch.files;
   const mayWithdraw = isAdmin && hasOwnRows && !batch.supersededBy;
   const mayRestore = isAdmin && hasOwnRows && batch.supersededBy && !batch.restoredBy;
   const trouble = batch.error ?? batch.retrying;
@@ -116,6 +129,8 @@ function Details({ batch, reload }: { batch: Batch; reload(): void }): VNode {
             File: file && (
               <a href={linkTo('payload', { path: file.path })}>{size(file.size)}, as sent</a>
             ),
+            Archive: linkToBatch(batch.archive),
+            Skipped: batch.skipped?.length ? revealed(batch.skipped.join(', ')) : undefined,
             Contract: batch.contract,
             'Rows that break it': batch.observed || undefined,
             Created: exactTime(batch.created),
@@ -135,6 +150,11 @@ function Details({ batch, reload }: { batch: Batch; reload(): void }): VNode {
           }}
         />
       </Card>
+      {batch.files && (
+        <Card title="Files">
+          <Table rows={batch.files} columns={FILES} empty={null} />
+        </Card>
+      )}
       {rows.rejected > 0 && <RejectedRows batch={batch} />}
       {batch.outputs.length > 0 && (
         <Card title="Outputs">
