@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
+import { zip } from '../formats/archives.ts';
+import { workbookOf } from '../formats/xlsx/workbooks.ts';
 import { CLI, lakegate } from '../support/cli.ts';
 import { type Gateway, startGateway } from '../support/gateway.ts';
 import { createKey } from '../support/keys.ts';
@@ -63,6 +65,16 @@ async function killAtThirdBlock(path: string, stream: string) {
   proxy.fault = () => undefined;
   proxy.requests.length = 0;
 }
+
+it('prints what became of each file of a zip archive', async () => {
+  const book = await workbookOf([['id'], [1], [2]]);
+  const content = zip({ 'a.xlsx': book, 'b.pdf': '%PDF-1.7', '.DS_Store': 'x' });
+  const { code, stdout } = await upload(file('two.zip', content), 'shop/archive');
+  expect(stdout).toMatch(
+    /done +2 accepted, 0 rejected {2}a\.xlsx\n.* failed .* b\.pdf\n.*PDF.*\nSkipped: \.DS_Store/
+  );
+  expect(code).toBe(2);
+});
 
 it('prints the counts, and exits by what became of the rows', async () => {
   const rows = '{"n":1}\n'.repeat(999);

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { unsealed } from '../../src/pipeline/redaction/index.ts';
+import { zip } from '../formats/archives.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
 import { createKey } from '../support/keys.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';
@@ -59,6 +60,18 @@ async function expectNothingIn(stream: string) {
   expect(await pathsIn(gateway.lake, `landing/${stream}/`)).toEqual([]);
   expect(await batchesOf(gateway, stream)).toEqual([]);
 }
+
+it.each([
+  ['a.xls', 'unknown_format', Buffer.from('d0cf11e0a1b11ae100', 'hex')],
+  ['a.csv', 'unknown_format', Buffer.from('%PDF-1.7\n')],
+  ['a.7z', 'unsupported_compression', Buffer.from('377abcaf271c', 'hex')],
+  ['a.zip', 'unsupported_compression', zip({ 'a.csv': 'a' }, { flags: 1 })],
+])('refuses %s at once with %s, and keeps it with its failed batch', async (name, code, bytes) => {
+  const { batch, ...answer } = await put(`shop/unreadable/${name}`, chunked(bytes));
+  expect(answer).toMatchObject({ status: 415, code });
+  expect(await settled(gateway, batch)).toMatchObject({ state: 'failed', error: { code } });
+  expect(sha256(await keptBytes(gateway, batch))).toBe(sha256(bytes));
+});
 
 it.each([
   [20, 'a length'],

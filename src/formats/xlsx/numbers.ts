@@ -21,6 +21,8 @@ const MAX_FORMAT_LENGTH = 1024;
 /** `00000` or `000\-00\-0000`, as for postal codes and account numbers. */
 const PADDED = /^0(?:\\?[- ]|"[- ]")?0(?:0|\\?[- ]0|"[- ]"0)*$/;
 const DECIMAL = /^\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*$/;
+/** With up to 15 digits, such a fraction is as short as it can be. */
+const SHORT = /^-?(?:0|[1-9]\d*)\.\d*[1-9]$/;
 const INTEGER = /^(?:0|-?[1-9]\d*)$/;
 
 /** ECMA-376, 18.8.30, with the formats of Chinese, Japanese, Korean and Thai. */
@@ -66,6 +68,8 @@ export async function readStyles(part: Chunks): Promise<Style[]> {
 export function numberCell(text: string, style: Style, is1904: boolean, isResult: boolean): string {
   // A program may have written more digits than a double holds.
   if (style === undefined && INTEGER.test(text)) return text + TYPED;
+  if (style === undefined && !isResult && SHORT.test(text) && text.length <= 16)
+    return text + TYPED;
   const number = Number(text);
   if (!DECIMAL.test(text) || !Number.isFinite(number)) return `#NUM!${TYPED}`;
   if (typeof style === 'string') return momentOf(number, style, is1904) ?? NO_DATE + TYPED;
@@ -90,7 +94,16 @@ function momentOf(serial: number, style: Style & string, is1904: boolean): strin
   const epoch = is1904 ? UNIX_EPOCH[1904] : UNIX_EPOCH[1900] - Number(day < 60);
   const time = ms - epoch * DAY_MS;
   if (time >= YEAR_10000_MS) return undefined;
-  return style === 'date' && ms % DAY_MS === 0 ? isoOf(time).slice(0, 10) : isoOf(time);
+  return style === 'date' && ms % DAY_MS === 0 ? dayOf(time) : isoOf(time);
+}
+
+/** A sheet has few days and many rows, and spelling a day is slow. */
+const days = new Map<number, string>();
+
+function dayOf(ms: number): string {
+  if (days.size > 4096) days.clear();
+  if (!days.has(ms)) days.set(ms, isoOf(ms).slice(0, 10));
+  return days.get(ms) as string;
 }
 
 const isoOf = (ms: number): string => new Date(ms).toISOString().slice(0, ms % 1000 ? -1 : -5);

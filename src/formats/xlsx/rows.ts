@@ -5,7 +5,16 @@ import { NO_RESULT, TYPED, textCell } from '../csv/cells/sheet.ts';
 import { MAX_COLUMNS } from '../csv/plan/columns.ts';
 import { MAX_ROW_LENGTH } from '../csv/rows.ts';
 import { numberCell, type Style } from './numbers.ts';
-import { type Attributes, broken, MAX_HELD_LENGTH, parserOf, tooLarge, unescaped } from './xml.ts';
+import {
+  type Attributes,
+  broken,
+  MAX_HELD_LENGTH,
+  PLAIN_TEXT,
+  parserOf,
+  tooLarge,
+  unescaped,
+  upToEndOf,
+} from './xml.ts';
 
 /** What the cells of a workbook refer to. */
 export interface Lookups {
@@ -31,24 +40,36 @@ const MAX_ROWS = 2 ** 22;
 /** A few bytes of XML can name a long shared string, so little is parsed at a time. */
 const SLICE_LENGTH = 4096;
 
+// Nearly all rows are spelled in one way, which these read several times faster than the parser.
+const ROW_START = /<row r="(\d+)"(?: [\w:]+="[^"<&]*")*>/y;
+const CELL = new RegExp(
+  '<c r="([A-Z]+)\\d+"(?: s="(\\d+)")?(?: t="(\\w+)")?(?:/>|>(<f>[^<]*</f>)?' +
+    `(?:<v>(${PLAIN_TEXT})</v>|<is><t(?: xml:space="preserve")?>(${PLAIN_TEXT})</t></is>)</c>)`,
+  'y'
+);
+
 /** Turns a sheet's XML into rows. `onRow` gets each that has a value, with its cells between tabs. */
 export class RowParser {
   readonly #parser: SaxesParser;
   readonly #open: string[] = [];
   #row: number;
-  /** The XML from `#start` on. These three count as the parser's position does. */
+  /** The XML from `#start` on. These places count from the parser's start. */
   #xml: string;
   #start: number;
   #written: number;
   /** The last place that lies in no row. */
   #between = 0;
+  /** How much has been read past the parser. */
+  #bypassed = 0;
 
   /** Of the row that is being read, or else 0. */
   #number = 0;
   #line = '';
   #column = 0;
   #extent = 0;
-  #cell: Attributes = {};
+  #reference: string | undefined;
+  #style: string | undefined;
+  #type: string | undefined;
   #value = '';
   #hasValue = false;
   #isFormula = false;
@@ -90,12 +111,46 @@ export class RowParser {
     this.#start = this.#between;
   }
 
-  /** Parses a little of what was added. */
-  step(): void {
+  /** Reads a row, or less, of what was added. Gives the length of that. */
+  step(): number {
     const from = this.#written - this.#start;
-    const slice = this.#xml.slice(from, from + SLICE_LENGTH);
+    const isBetweenRows = this.#written === this.#between && this.#open.length === 2;
+    const length = isBetweenRows ? this.#readUsualRow(from) : 0;
+    if (length > 0) {
+      this.#bypassed += length;
+      this.#between = this.#written += length;
+      return length;
+    }
+    const slice = upToEndOf('</row>', this.#xml.slice(from, from + SLICE_LENGTH));
     this.#written += slice.length;
     this.#parser.write(slice);
+    return slice.length;
+  }
+
+  /** Gives its length, or 0 to leave the row to the parser. */
+  #readUsualRow(from: number): number {
+    const xml = this.#xml;
+    ROW_START.lastIndex = from;
+    const start = ROW_START.exec(xml);
+    if (start === null) return 0;
+    this.#openRow(start[1]);
+    for (let at = ROW_START.lastIndex; ; at = CELL.lastIndex) {
+      CELL.lastIndex = at;
+      const cell = CELL.exec(xml);
+      if (cell === null) {
+        const isWhole = xml.startsWith('</row>', at);
+        if (isWhole) this.#closeRow();
+        this.#number = 0;
+        return isWhole ? at + '</row>'.length - from : 0;
+      }
+      this.#reference = cell[1];
+      this.#style = cell[2];
+      this.#type = cell[3];
+      this.#isFormula = cell[4] !== undefined;
+      this.#value = cell[5] ?? cell[6] ?? '';
+      this.#hasValue = true;
+      this.#closeCell();
+    }
   }
 
   end(): void {
@@ -107,10 +162,12 @@ export class RowParser {
       if (name === 'row' && this.#open.length === 2) this.#openRow(attributes.r);
       else {
         this.#open.push(qualifiedName);
-        this.#between = this.#parser.position;
+        this.#between = this.#parser.position + this.#bypassed;
       }
     } else if (name === 'c') {
-      this.#cell = attributes;
+      this.#reference = attributes.r;
+      this.#style = attributes.s;
+      this.#type = attributes.t;
       this.#value = '';
       this.#hasValue = this.#isFormula = false;
     } else if (name === 'v' || (name === 't' && !this.#isPhonetic)) {
@@ -131,20 +188,23 @@ export class RowParser {
   #closed(name: string): void {
     this.#isText = false;
     if (this.#number === 0) this.#open.pop();
-    else if (name === 'row') {
-      if (this.#extent > 0) this.onRow(this.#number, this.#line, this.#extent);
-      this.#row = this.#number;
-      this.#number = 0;
-    } else {
+    else if (name === 'row') this.#closeRow();
+    else {
       if (name === 'c') this.#closeCell();
       else if (name === 'rPh') this.#isPhonetic = false;
       return;
     }
-    this.#between = this.#parser.position;
+    this.#between = this.#parser.position + this.#bypassed;
+  }
+
+  #closeRow(): void {
+    if (this.#extent > 0) this.onRow(this.#number, this.#line, this.#extent);
+    this.#row = this.#number;
+    this.#number = 0;
   }
 
   #closeCell(): void {
-    const { r } = this.#cell;
+    const r = this.#reference;
     const column = r === undefined ? this.#column + 1 : columnOf(r);
     if (column <= this.#column || column > MAX_COLUMNS) throw broken('its cells are out of order');
     this.#column = column;
@@ -159,7 +219,8 @@ export class RowParser {
   }
 
   #cellText(): string {
-    const { t: type = 'n', s: styleId = 0 } = this.#cell;
+    const type = this.#type ?? 'n';
+    const styleId = this.#style ?? 0;
     const { strings, styles, is1904 } = this.lookups;
     const value = this.#value;
     if (value === '') {

@@ -26,7 +26,7 @@ export interface SheetPosition extends SharedParts {
 }
 
 /** A batch's step ends after so many chunks, which must not take long even if they hold no row. */
-const SLICES_A_CHUNK = 8;
+const XML_A_CHUNK = 32 * 1024;
 
 const known = new WeakMap<Ranges, Lookups>();
 
@@ -98,8 +98,11 @@ export class SheetSource implements Source<SheetPosition> {
       parser.add(xml);
     }
     this.#text = '';
-    for (let count = 0; count < SLICES_A_CHUNK && this.#text.length < CHUNK_BYTES; count++) {
-      if (!parser.needsXml) parser.step();
+    for (
+      let read = 0;
+      read < XML_A_CHUNK && this.#text.length < CHUNK_BYTES && !parser.needsXml;
+    ) {
+      read += parser.step();
     }
     return Buffer.from(this.#text);
   }

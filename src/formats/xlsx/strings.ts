@@ -1,10 +1,12 @@
 import { MIB } from '../../base/units.ts';
 import type { Chunks } from '../content/source.ts';
 import { textCell } from '../csv/cells/sheet.ts';
-import { broken, MAX_HELD_LENGTH, parsePart, tooLarge, unescaped } from './xml.ts';
+import { broken, MAX_HELD_LENGTH, PLAIN_TEXT, parsePart, tooLarge, unescaped } from './xml.ts';
 
 /** In UTF-8, with four bytes more for each string. */
 export const MAX_STRINGS_BYTES = 40 * MIB;
+
+const USUAL = new RegExp(`<si><t(?: xml:space="preserve")?>(${PLAIN_TEXT})</t></si>`, 'y');
 
 /**
  * The texts that cells name by number. Any cell may name any, so all are held: outside the heap, in
@@ -25,6 +27,7 @@ export class SharedStrings {
   async read(part: Chunks): Promise<void> {
     let [value, isText, isPhonetic] = ['', false, false];
     await parsePart(part, {
+      bypass: { after: '</si>', read: (xml, from) => this.#readUsual(xml, from) },
       open(name): void {
         isText = name === 't' && !isPhonetic;
         if (name === 'rPh') isPhonetic = true;
@@ -51,9 +54,19 @@ export class SharedStrings {
     return this.#bytes.toString('utf8', this.#words[word + 1] ?? 0, this.#words[word]);
   }
 
+  #readUsual(xml: string, from: number): number {
+    for (let at = from; ; at = USUAL.lastIndex) {
+      USUAL.lastIndex = at;
+      const text = USUAL.exec(xml)?.[1];
+      if (text === undefined) return at;
+      this.#add(textCell(unescaped(text)));
+    }
+  }
+
   #add(text: string): void {
     const word = this.#words.length - ++this.#count;
-    if (this.#length + Buffer.byteLength(text) > 4 * word) {
+    const room = 4 * word - this.#length;
+    if (3 * text.length > room && Buffer.byteLength(text) > room) {
       throw tooLarge(`more than ${MAX_STRINGS_BYTES} bytes of distinct text`);
     }
     this.#length += this.#bytes.write(text, this.#length);

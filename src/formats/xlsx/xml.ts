@@ -14,6 +14,8 @@ export interface Handlers {
   open(name: string, attributes: Attributes, qualifiedName: string): void;
   close?(name: string): void;
   text?(text: string): void;
+  /** Reads the usual children of the root past the parser, and gives where it has stopped. */
+  bypass?: { readonly after: string; read(xml: string, from: number): number };
 }
 
 /** The most XML that is held at once: a row, a shared string or one tag. */
@@ -28,6 +30,14 @@ export function broken(fault: string): LakegateError {
 export function tooLarge(what: string): LakegateError {
   const message = `The workbook has ${what}. Split it, or save the sheet as CSV.`;
   return new LakegateError('payload_too_large', message);
+}
+
+/** A pattern for text that XML takes as it stands. */
+export const PLAIN_TEXT = '[^<>&\\x00-\\x1f\\ufffe\\uffff]*';
+
+export function upToEndOf(tag: string, xml: string): string {
+  const found = xml.indexOf(tag);
+  return found < 0 ? xml : xml.slice(0, found + tag.length);
 }
 
 export const localName = (name: string): string => name.slice(name.indexOf(':') + 1);
@@ -65,21 +75,33 @@ export function decodeOn(held: Uint8Array, chunk?: Uint8Array): [text: string, h
 
 /** Reads a whole part. */
 export async function parsePart(part: Chunks, handlers: Handlers): Promise<void> {
-  let tagged = 0;
+  const { bypass } = handlers;
+  let [tagged, written, depth] = [0, 0, 0];
   const parser = parserOf({
     ...handlers,
     open(name, attributes, qualifiedName): void {
       tagged = parser.position;
+      depth++;
       handlers.open(name, attributes, qualifiedName);
+    },
+    close(name): void {
+      tagged = parser.position;
+      depth--;
+      handlers.close?.(name);
     },
   });
   try {
-    for (let held: Uint8Array = new Uint8Array(), length = 0, text = ''; ; ) {
+    for (let held: Uint8Array = new Uint8Array(), text = ''; ; ) {
       const chunk = await part.next();
       [text, held] = decodeOn(held, chunk);
-      parser.write(text);
-      length += text.length;
-      if (length - tagged > MAX_HELD_LENGTH) throw tooLarge('a text of more than 4 MiB');
+      for (let at = 0; at < text.length; ) {
+        if (bypass && depth === 1 && tagged === written) at = bypass.read(text, at);
+        const slice = bypass ? upToEndOf(bypass.after, text.slice(at)) : text;
+        parser.write(slice);
+        at += slice.length;
+        written += slice.length;
+      }
+      if (written - tagged > MAX_HELD_LENGTH) throw tooLarge('a text of more than 4 MiB');
       if (chunk === undefined) break;
     }
     parser.close();

@@ -73,6 +73,38 @@ describe('cells', () => {
       { seed: 1, numRuns: 100 }
     ));
 
+  test('are the same whether or not the XML parser has to read them', () => {
+    const text = fc.string({
+      unit: fc.constantFrom('a', '1', ' ', '"', 'é', '&amp;', '\r\n', '_x000A_'),
+    });
+    const cell = fc.oneof(
+      fc.constantFrom(
+        '/>',
+        ' t="b"><v>0</v></c>',
+        ' s="0" t="s"><v>1</v></c>',
+        ' t="s"><v>2</v></c>'
+      ),
+      fc.double({ noNaN: true, min: -1e9, max: 1e9 }).map((number) => `><v>${number}</v></c>`),
+      text.map((value) => ` t="str"><f>A1</f><v>${value}</v></c>`),
+      text.map((value) => ` t="inlineStr"><is><t>${value}</t></is></c>`)
+    );
+    const check = async (cells: string[], texts: string[]) => {
+      const rows = cells
+        .map(
+          (end, n) =>
+            `<row r="${n + 2}"><c r="A${n + 2}"><v>${n}</v></c><c r="B${n + 2}"${end}</row>`
+        )
+        .join('');
+      const strings = texts.map((value) => `<si><t>${value}</t></si>`).join('');
+      const unusual = handWritten(HEADER + rows.replaceAll('<c ', '<c  '), {
+        strings: strings.replaceAll('<t>', '<t >'),
+      });
+      expect(await landed(handWritten(HEADER + rows, { strings }))).toBe(await landed(unusual));
+    };
+    const lists = [fc.array(cell, { minLength: 1 }), fc.array(text, { minLength: 3 })] as const;
+    return fc.assert(fc.asyncProperty(...lists, check), { seed: 1, numRuns: 50 });
+  });
+
   test.each([
     ['<c><v>1.1000000000000001</v></c>', '1.1'],
     ['<c><f>0.1+0.2</f><v>0.30000000000000004</v></c>', '0.3'],
