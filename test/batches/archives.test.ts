@@ -42,14 +42,17 @@ test.each([
   ['as it is', (bytes: Buffer) => bytes],
   ['in gzip', gzipSync],
 ])('each file of an archive, %s, becomes one batch', async (_, pack) => {
-  const content = zip({
-    'in/': '',
-    'in/north.csv': 'id,v\n1,a\n',
-    '__MACOSX/in/._north.csv': 'x',
-    'empty.csv': '',
-    'south.ndjson.gz': gzipSync('{"id":2}\n'),
-    'west\n.xlsx': await workbookOf([['id'], [3]]),
-  });
+  const content = zip(
+    {
+      'in/': '',
+      'in/north.csv': 'id,v\n1,a\n',
+      '__MACOSX/in/._north.csv': 'x',
+      'empty.csv': '',
+      'south.ndjson.gz': gzipSync('{"id":2}\n'),
+      'west\n.xlsx': await workbookOf([['id'], [3]]),
+    },
+    { flags: 0x800 }
+  );
   const { runtime, id, state, files = [], skipped } = await archive(pack(content));
   expect([state, skipped]).toEqual(['done', ['__MACOSX/in/._north.csv', 'empty.csv']]);
   const batches = await Promise.all(files.map(({ batch }) => logOf(runtime.lake, batch as string)));

@@ -86,25 +86,27 @@ export class SheetSource implements Source<SheetPosition> {
   }
 
   async next(): Promise<Uint8Array | undefined> {
-    const parser = this.#parser;
-    if (parser.needsXml) {
+    this.#text = '';
+    this.#parseSome();
+    if (this.#text === '' && this.#parser.needsXml) {
       const chunk = await this.#sheet.next();
       const [xml, partial] = decodeOn(this.#partial, chunk);
       this.#partial = partial;
       if (chunk === undefined && xml === '') {
-        parser.end();
+        this.#parser.end();
         return undefined;
       }
-      parser.add(xml);
-    }
-    this.#text = '';
-    for (
-      let read = 0;
-      read < XML_A_CHUNK && this.#text.length < CHUNK_BYTES && !parser.needsXml;
-    ) {
-      read += parser.step();
+      this.#parser.add(xml);
+      this.#parseSome();
     }
     return Buffer.from(this.#text);
+  }
+
+  #parseSome(): void {
+    for (let read = 0; read < XML_A_CHUNK && this.#text.length < CHUNK_BYTES; ) {
+      if (this.#parser.needsXml) return;
+      read += this.#parser.step();
+    }
   }
 
   close(): void {
