@@ -1,0 +1,95 @@
+import { parquetMetadata, parquetSchema } from 'hyparquet';
+import type { ColumnChunk, CompressionCodec, SchemaTree } from 'hyparquet/src/types.js';
+import { LakegateError } from '../../base/errors/error.ts';
+import { withClaim } from '../../base/memory.ts';
+import { MIB } from '../../base/units.ts';
+import { bufferOf } from '../../canonical/bytes.ts';
+import { hasMark } from '../compression/signature.ts';
+import { payloadTooLarge } from '../payload.ts';
+import { compressors, type Fetch } from './pages.ts';
+
+const MAX_FOOTER_BYTES = 2 * MIB;
+/** The library's objects take so many times the footer's bytes. */
+const FOOTER_GROWTH = 24;
+const MAX_ROWS = 2 ** 32 - 2;
+
+export interface Chunk {
+  readonly codec: CompressionCodec;
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Footer {
+  readonly schema: SchemaTree;
+  readonly groups: readonly { readonly rows: number; readonly chunks: readonly Chunk[] }[];
+  readonly rows: number;
+}
+
+export const invalidParquet = (message: string, offset?: number): LakegateError =>
+  new LakegateError('invalid_parquet', message, offset ? { details: { offset } } : {});
+
+export const unsupportedParquet = (message: string): LakegateError =>
+  new LakegateError('unsupported_parquet', message);
+
+const ENCRYPTED = 'The Parquet file is encrypted. Send it without encryption.';
+
+export function checkFirstBytes(head: Uint8Array): void {
+  if (hasMark(head, 'PARE')) throw unsupportedParquet(ENCRYPTED);
+  if (!hasMark(head, 'PAR1')) throw invalidParquet('The content does not start as Parquet does.');
+}
+
+export async function readFooter(fetch: Fetch, size: number, isRoomy: boolean): Promise<Footer> {
+  const tail = bufferOf(await fetch(Math.max(0, size - 8), size));
+  const length = hasMark(tail, 'PAR1', 4) ? tail.readUInt32LE(0) + 8 : size;
+  if (length + 4 > size) {
+    throw invalidParquet('The Parquet file has no footer, so it may be cut short. Send it again.');
+  }
+  if (length > MAX_FOOTER_BYTES && !isRoomy) {
+    throw payloadTooLarge(`${MAX_FOOTER_BYTES} bytes in its Parquet footer`, MAX_FOOTER_BYTES);
+  }
+  return withClaim(FOOTER_GROWTH * length, async () => {
+    const bytes = new Uint8Array(await fetch(size - length, size));
+    try {
+      return footerOf(bytes, size - length);
+    } catch (error) {
+      if (error instanceof LakegateError) throw error;
+      throw invalidParquet('The footer of the Parquet file cannot be read.', size - length);
+    }
+  });
+}
+
+function footerOf(bytes: Uint8Array<ArrayBuffer>, offset: number): Footer {
+  const metadata = parquetMetadata(bytes.buffer, { geoparquet: false });
+  const groups = metadata.row_groups.map(({ num_rows, columns }) => {
+    const starts = columns.map(startOf);
+    // Old writers leave a dictionary's header out of the size, so a chunk may run up to the next.
+    const chunks = columns.map((column, index): Chunk => {
+      const { codec, total_compressed_size: size } = metaOf(column);
+      const start = starts[index] as number;
+      const stated = start + Number(size);
+      const next = starts[index + 1] ?? offset;
+      const end = next > stated && next - stated < 128 ? next : stated;
+      if (!(start >= 0 && start <= end && end <= offset)) throw new RangeError('Out of the file');
+      return { codec, start, end };
+    });
+    return { rows: Number(num_rows), chunks };
+  });
+  const rows = groups.reduce((sum, group) => sum + group.rows, 0);
+  if (groups.some((group) => !(group.rows >= 0))) throw new RangeError('No number of rows');
+  if (rows > MAX_ROWS) throw payloadTooLarge(`${MAX_ROWS} rows`, MAX_ROWS);
+  return { schema: parquetSchema(metadata), groups, rows };
+}
+
+function startOf(column: ColumnChunk): number {
+  const { dictionary_page_offset: dictionary, data_page_offset: data } = metaOf(column);
+  return Number(dictionary && (dictionary < data || !data) ? dictionary : data);
+}
+
+function metaOf(column: ColumnChunk): NonNullable<ColumnChunk['meta_data']> {
+  const { meta_data: meta, crypto_metadata, file_path } = column;
+  if (crypto_metadata || !meta) throw unsupportedParquet(ENCRYPTED);
+  if (file_path) throw unsupportedParquet('This Parquet file only lists others. Send those.');
+  if (['UNCOMPRESSED', 'SNAPPY'].includes(meta.codec) || meta.codec in compressors) return meta;
+  const message = `The Parquet codec ${meta.codec} is not read. Use Snappy, zstd, gzip, Brotli or LZ4.`;
+  throw new LakegateError('unsupported_codec', message);
+}
