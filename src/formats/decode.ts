@@ -3,7 +3,7 @@ import { workingBytes } from '../canonical/index.ts';
 import type { Compression } from './compression/layers.ts';
 import { containerOf } from './compression/signature.ts';
 import type { Decoded } from './decoded.ts';
-import { detectFormat, isAvro, opensJson } from './detect.ts';
+import { detectFormat, markedFormat, opensJson } from './detect.ts';
 import { decodeJson } from './json.ts';
 import { lazy } from './lazy.ts';
 import { declaredCharset, declaredFormat } from './media-types.ts';
@@ -60,7 +60,8 @@ async function decodePayload(payload: Payload, context: DecodeContext): Promise<
       : UNCOMPRESSED;
 
   const charset = declaredCharset(contentType) ?? settings.charset;
-  const labels = { format: declared, charset, name: entryName };
+  const isDefaultCharset = declaredCharset(contentType) === undefined;
+  const labels = { format: declared, charset, isDefaultCharset, name: entryName };
   const { format, encoding } = await detectFormat(payload, labels);
 
   let decoded: Decoded;
@@ -88,7 +89,8 @@ export function isPlainJson(
   }: Pick<DecodeContext, 'contentType' | 'contentEncoding' | 'settings'>
 ): boolean {
   // A proxy may have inflated the body and left the header.
-  if (containerOf(head) || isAvro(head) || (contentEncoding && !opensJson(head))) return false;
+  if (containerOf(head) || markedFormat(head) || (contentEncoding && !opensJson(head)))
+    return false;
   try {
     const format = declaredFormat(contentType, settings.format);
     const isJson = format ? format === 'json' || format === 'ndjson' : opensJson(head);

@@ -1,7 +1,17 @@
 import type { ErrorCode } from '../base/errors/codes.ts';
 
 export type FormatName =
-  'json' | 'json5' | 'yaml' | 'ndjson' | 'csv' | 'tsv' | 'xlsx' | 'avro' | 'confluent';
+  | 'json'
+  | 'json5'
+  | 'yaml'
+  | 'ndjson'
+  | 'csv'
+  | 'tsv'
+  | 'xlsx'
+  | 'avro'
+  | 'confluent'
+  | 'xml'
+  | 'parquet';
 
 export const isTabular = (format: FormatName | undefined): format is 'csv' | 'tsv' | 'xlsx' =>
   format === 'csv' || format === 'tsv' || format === 'xlsx';

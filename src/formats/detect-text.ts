@@ -21,9 +21,9 @@ const YAML_LONE_KEY = /^[^\s,;|:<"']+:(\s|$)/;
 const YAML_KEY = /^("[^"]*"|'[^']*'|[^,;\t]+?) ?:(\s|$)|^[\]}?:]|^--- /;
 
 const foreignFormats: readonly (readonly [RegExp, string])[] = [
-  [/^PAR1/, 'Parquet'],
+  [/^PAR[1E].{0,8}\0/s, 'encrypted Parquet'],
   [/^```/, 'a Markdown code block'],
-  [/^<[?!a-z]/i, 'XML or HTML'],
+  [/^<(!doctype html|html|head|body|table)\b/i, 'HTML'],
   [/^[\w.%[\]-]+=[^\s&]*(&[^\s&]*)+\s*$|^payload=%7B/, 'a form'],
 ];
 
@@ -36,6 +36,7 @@ export function detectText(bytes: Uint8Array): FormatName {
   if (foreign) throw unknownFormat(`The body looks like ${foreign}, which Lakegate does not read.`);
   refuseUnmarkedUtf16(head);
   if (CONTROL.test(head)) throw unknownFormat('The body is binary data in no known format.');
+  if (/^<[?!_\p{L}]/u.test(head)) return 'xml';
   if (/^\/[/*]/.test(head)) return 'json5';
   if (JSON_SCALAR.test(head) || JSON_MEMBER.test(head)) return 'json';
   const lines = head.split(/\r\n?|\n/);

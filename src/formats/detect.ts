@@ -10,6 +10,7 @@ import { lazy } from './lazy.ts';
 import { formatOfFileName } from './media-types.ts';
 import { contentStart, encodingOf } from './text.ts';
 import { refuseUnreadable } from './unreadable.ts';
+import { declaredXmlCharset } from './xml/encoding.ts';
 
 /** Content with its compression taken off: all of a payload, or the start of a file. */
 export interface Content {
@@ -23,6 +24,8 @@ export interface Content {
 export interface Labels {
   readonly format: FormatName | undefined;
   readonly charset: string | undefined;
+  /** Set when `charset` is only the stream's setting, which an XML declaration outranks. */
+  readonly isDefaultCharset?: boolean;
   readonly name: string | undefined;
 }
 
@@ -31,16 +34,18 @@ const textDetector = lazy(() => import('./detect-text.ts'));
 /** Chooses the format and the character set, and has text converted to UTF-8. */
 export async function detectFormat(
   content: Content,
-  { format: given, charset, name }: Labels
+  { format: given, charset: stated, isDefaultCharset, name }: Labels
 ): Promise<{ format: FormatName; encoding: string }> {
   refuseUnreadable(content.bytes);
   // Any other zip archive has been taken off. What is only called a workbook goes by its bytes.
   if (hasMark(content.bytes, 'PK\x03\x04')) return { format: 'xlsx', encoding: 'utf-8' };
   const declared = unlessWorkbook(given);
   const named = declared || name === undefined ? undefined : unlessWorkbook(formatOfFileName(name));
-  const labelled = isAvro(content.bytes) ? 'avro' : (declared ?? named);
+  const labelled = markedFormat(content.bytes) ?? declared ?? named;
   const known = labelled ?? (isConfluent(content.bytes) ? 'confluent' : undefined);
-  const isBinary = known === 'avro' || known === 'confluent';
+  const isBinary = known === 'avro' || known === 'confluent' || known === 'parquet';
+  const mayDeclare = (known ?? 'xml') === 'xml' && (isDefaultCharset || stated === undefined);
+  const charset = (mayDeclare && declaredXmlCharset(content.bytes)) || stated;
   const encoding = isBinary ? 'utf-8' : encodingOf(content.bytes, charset);
   if (encoding !== 'utf-8') await content.convertToUtf8(encoding);
   const { bytes, isPartial } = content;
@@ -61,8 +66,11 @@ export function opensJson(text: Uint8Array): boolean {
   return byte === 0x7b || byte === 0x5b;
 }
 
-/** No text starts so, which lets this mark outrank any label. */
-export const isAvro = (bytes: Uint8Array): boolean => hasMark(bytes, 'Obj\x01');
+/** No text starts so, which lets these marks outrank any label. */
+export function markedFormat(bytes: Uint8Array): 'avro' | 'parquet' | undefined {
+  if (hasMark(bytes, 'Obj\x01')) return 'avro';
+  return hasMark(bytes, 'PAR1\x15') ? 'parquet' : undefined;
+}
 
 /** A zero byte and a schema id below 2^24, or a one and a GUID. UTF-16 never starts so. */
 function isConfluent(bytes: Uint8Array): boolean {

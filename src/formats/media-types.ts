@@ -66,6 +66,11 @@ export const formats: Readonly<Record<FormatName, Names>> = {
     extensions: ['avro'],
   },
   confluent: { types: ['application/vnd.confluent.wire'], extensions: [] },
+  xml: { types: ['application/xml', 'text/xml'], extensions: ['xml'] },
+  parquet: {
+    types: ['application/vnd.apache.parquet', 'application/parquet', 'application/x-parquet'],
+    extensions: ['parquet', 'parq'],
+  },
 };
 
 export const formatNames = Object.keys(formats) as [FormatName, ...FormatName[]];
@@ -74,7 +79,7 @@ const formatOfType = new Map(
   formatNames.flatMap((format) => formats[format].types.map((type) => [type, format] as const))
 );
 
-const SUFFIX = /\+(json|json5|yaml|csv|ndjson|avro)$/;
+const SUFFIX = /\+(json|json5|yaml|csv|ndjson|avro|xml)$/;
 const CHARSET = /;\s*charset\s*=\s*["']?([^\s;,"']+)/;
 
 /** What clients send when they do not know or do not say. Windows calls a CSV file an Excel file. */

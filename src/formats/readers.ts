@@ -15,11 +15,15 @@ const csv = lazy(() => import('./csv/index.ts'));
 const xlsx = lazy(() => import('./xlsx/index.ts'));
 const avro = lazy(() => import('./avro/container.ts'));
 const confluent = lazy(() => import('./confluent.ts'));
+const xml = lazy(() => import('./xml/index.ts'));
+const parquet = lazy(() => import('./parquet/index.ts'));
 
 /** The formats that need more than the kernel. Each is loaded when it is first sent. */
 export const readers: Record<Exclude<FormatName, 'json' | 'ndjson'>, Reader> = {
   json5: async (payload) => (await json5()).decodeJson5(payload),
   yaml: readYaml,
+  xml: async (payload, context) => (await xml()).decodeXml(payload, context),
+  parquet: async (payload) => (await parquet()).decodeParquet(payload),
   csv: (payload, context) => readCsv(payload, context, 'csv'),
   tsv: (payload, context) => readCsv(payload, context, 'tsv'),
   xlsx: async (payload, context) => {

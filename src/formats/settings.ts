@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { csvSettings } from './csv/settings.ts';
 import { formatNames } from './media-types.ts';
 import { encodingNamed } from './text.ts';
+import { xmlSettings } from './xml/settings.ts';
 
 /** The part of a stream's configuration that says how to read its payloads. */
 export const formatSettings = z.strictObject({
@@ -16,6 +17,7 @@ export const formatSettings = z.strictObject({
   xlsx: z
     .strictObject({ sheet: z.string().min(1).optional().describe('The name of the sheet to read') })
     .optional(),
+  xml: xmlSettings.optional(),
 });
 
 export type FormatSettings = z.infer<typeof formatSettings>;

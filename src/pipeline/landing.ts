@@ -16,7 +16,7 @@ export const CONTENT_TYPES: Readonly<Record<Extension, string>> = {
 };
 
 /** Formats that hold more than their value: comments, titles, the spelling of dates. */
-const KEEPS_ORIGINAL: readonly FormatName[] = ['json5', 'csv', 'tsv', 'xlsx'];
+const KEEPS_ORIGINAL: readonly FormatName[] = ['json5', 'csv', 'tsv', 'xlsx', 'xml', 'parquet'];
 
 export interface Landing {
   readonly path: string;

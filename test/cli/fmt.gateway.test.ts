@@ -123,7 +123,7 @@ test.each([
   [['--schema', 'gone.json'], /no schema file gone.json/],
   [['--check', '--write'], /cannot be used with/],
   [['--write'], /needs files/],
-  [['--type', 'xml'], /--type takes json/],
+  [['--type', 'html'], /--type takes json/],
   [['--type'], /argument missing/],
   [['--check=no'], /unknown option/],
   [['--charset', 'ebcdic'], /--charset takes/],

@@ -21,7 +21,7 @@ describe('a declared format', () => {
     expect(await read(body, { contentType })).toMatchObject({ format, detected: false });
   });
 
-  test.each(['application/xml', 'multipart/form-data; boundary=x', 'image/png', 'constructor'])(
+  test.each(['text/html', 'multipart/form-data; boundary=x', 'image/png', 'constructor'])(
     '%s is refused with the list',
     async (contentType) => {
       const error = await refusal('{}', { contentType });
@@ -118,10 +118,10 @@ describe('detection', () => {
     'one\ntwo\nthree\n',
     '--- \njust text',
     '# only a comment',
-    '<?xml version="1.0"?>\n<a b="1,2"/>',
+    '<!DOCTYPE html>\n<a b="1,2"/>',
     'a=1&b=2',
     '```csv\na,b\n1,2\n```',
-    'PAR1\x15\x04',
+    'PARE\x15\x04\0',
     Buffer.from('89504e470d0a1a0a0000000d2c0a2c0a', 'hex'),
   ])('%j has no format', async (body) => {
     expect((await refusal(body)).code).toBe('unknown_format');

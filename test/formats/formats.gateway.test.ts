@@ -138,7 +138,7 @@ describe('in workerd', () => {
   });
 
   test('what cannot be read is refused by name', async () => {
-    expect(await outcome('<a/>', 'text/xml')).toBe('415 unsupported_media_type');
+    expect(await outcome('<a/>', 'text/html')).toBe('415 unsupported_media_type');
     expect(await outcome('hello', UNTYPED)).toBe('415 unknown_format');
     expect(await outcome(' \n')).toBe('400 empty_body');
     expect(await outcome(inWindows1252('a,b\n€,1\n'), 'text/csv')).toBe('400 invalid_text');

@@ -9,6 +9,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import avsc from 'avsc';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import pMap from 'p-map';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
@@ -39,6 +40,7 @@ const ROWS = '{"qty":3,"sku":"€-1"}\n{"qty":9007199254740993,"sku":"00420"}\n'
 const DOCUMENT = canonicalize(`[${ROWS.trim().replace('\n', ',')}]`);
 
 const SETTINGS = {
+  xml: { records: '/Orders/Order', lists: [] },
   mapping: {
     requests: true,
     others: 'drop',
@@ -68,6 +70,11 @@ const table = (delimiter: string) =>
     .map((row) => `${row.join(delimiter)}\n`)
     .join('');
 
+const elementsOf = (row: object) =>
+  Object.entries(row)
+    .map(([name, text]) => `<${name}>${text}</${name}>`)
+    .join('');
+
 const FORMATS: Record<string, { type: string; body: string | Buffer; isDocument?: boolean }> = {
   json: { type: 'application/json', body: JSON.stringify(SENT, null, 1), isDocument: true },
   json5: {
@@ -91,6 +98,21 @@ const FORMATS: Record<string, { type: string; body: string | Buffer; isDocument?
   xlsx: {
     type: XLSX,
     body: await workbookOf([Object.keys(SENT[0]), ...SENT.map(Object.values)]),
+  },
+  xml: {
+    type: 'application/xml',
+    body: `<Orders>${SENT.map((row) => `<Order>${elementsOf(row)}</Order>`).join('')}</Orders>`,
+  },
+  parquet: {
+    type: 'application/vnd.apache.parquet',
+    body: Buffer.from(
+      parquetWriteBuffer({
+        columnData: fields.map(({ name }) => ({
+          name,
+          data: SENT.map((row) => row[name as 'card']),
+        })),
+      })
+    ),
   },
   avro: {
     type: 'application/avro',

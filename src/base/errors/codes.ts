@@ -113,7 +113,18 @@ export const errorCodes = {
     'rejected',
     'A well-known Protobuf type holds a value that it does not allow',
   ],
-  unsupported_codec: ['unsupported', 'The Avro file is compressed with a codec that is not read'],
+  unsupported_codec: ['unsupported', 'The Avro or Parquet file has a codec that is not read'],
+
+  // XML and Parquet
+  invalid_xml: ['malformed', 'The text is not well-formed XML, or passes a limit on its structure'],
+  xml_entity_refused: ['malformed', 'An XML entity is external, unknown or expands too far'],
+  xml_records_not_found: ['unsupported', 'The setting xml.records is missing, or names no element'],
+  xml_ambiguous_name: ['rejected', 'An XML element repeats and is no list, or has two namespaces'],
+  invalid_parquet: ['malformed', 'The Parquet file is damaged or cut short'],
+  unsupported_parquet: [
+    'unsupported',
+    'The Parquet file is encrypted, or has a type that is not read',
+  ],
 
   // Contracts
   contract_violation: ['rejected', "The payload breaks its stream's contract"],

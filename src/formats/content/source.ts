@@ -9,8 +9,11 @@ export const CHUNK_BYTES = 128 * 1024;
 
 /** Bytes that can be read from any offset. */
 export interface Ranges {
-  /** Valid until the next call. Fewer bytes come only at the end. `length` is at most 1 MiB. */
-  read(offset: number, length: number): Promise<Uint8Array>;
+  /**
+   * Valid until the next call. Fewer bytes come only at the end. `length` is at most 1 MiB.
+   * `isScattered` says that it would not pay to fetch far ahead.
+   */
+  read(offset: number, length: number, isScattered?: boolean): Promise<Uint8Array>;
   /** Unset when only reading to the end would tell. */
   readonly size?: number | undefined;
   /** Set for what another layer of compression holds. */

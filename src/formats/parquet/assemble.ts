@@ -80,7 +80,9 @@ function* filled(column: Column): Steps {
 
 /** A map's key may be a number, and a JSON key may not. */
 function quoteFrom(out: RowWriter, start: number): void {
-  const key = Buffer.from(JSON.stringify(new TextDecoder().decode(out.bytes.subarray(start, out.at))));
+  const key = Buffer.from(
+    JSON.stringify(new TextDecoder().decode(out.bytes.subarray(start, out.at)))
+  );
   out.at = start;
   out.need(key.length);
   out.bytes.set(key, start);

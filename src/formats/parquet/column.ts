@@ -1,17 +1,15 @@
 import { crc32 } from 'node:zlib';
-import { decompressPage, readDataPage, readDataPageV2 } from 'hyparquet/src/datapage.js';
-import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
-import { readPlain } from 'hyparquet/src/plain.js';
-import type { ColumnDecoder, DataPage, PageHeader } from 'hyparquet/src/types.js';
-import { LakegateError } from '../../base/errors/error.ts';
+import type { Encoding, PageHeader } from 'hyparquet/src/types.js';
+import type { LakegateError } from '../../base/errors/error.ts';
+import { indexesOf, splitPage, valuesOf } from './data-page.ts';
 import { type Chunk, invalidParquet } from './footer.ts';
-import { compressors, type Fetch, Pages } from './pages.ts';
+import { type Fetch, Pages } from './pages.ts';
 import type { Leaf } from './schema.ts';
 import { type RowWriter, Values } from './values.ts';
 
 /** What the library holds for each value while it decodes a page. */
-const DECODED_BYTES = { number: 28, object: 120 };
-const NONE = new Uint8Array();
+const DECODED_BYTES = { number: 16, object: 120 };
+const NONE: Uint8Array = new Uint8Array();
 
 /** The offset of a page, and the index of an entry in it. */
 export type ColumnPlace = readonly [page: number, entry: number];
@@ -28,7 +26,6 @@ export interface Group {
 /** A leaf column of one row group, a page at a time. An entry is two levels and perhaps a value. */
 export class Column {
   readonly #pages: Pages;
-  readonly #decoder: ColumnDecoder;
   #dictionary: Values | undefined;
   #values: Values | undefined;
   /** Set where the page's values are those of the dictionary. */
@@ -45,10 +42,6 @@ export class Column {
     private readonly chunk: Chunk,
     private readonly group: Group
   ) {
-    const { schemaPath, element } = leaf;
-    const type = element.type as ColumnDecoder['type'];
-    const common = { compressors, parsers: DEFAULT_PARSERS, pathInSchema: [] };
-    this.#decoder = { ...common, schemaPath, element, type, codec: chunk.codec };
     this.#pages = new Pages(group.fetch, chunk.start, chunk.end, group.fetchBytes);
   }
 
@@ -101,7 +94,7 @@ export class Column {
 
   /** Reads on until an entry is ready, or the column has ended. */
   async fill(): Promise<void> {
-    while (!this.isReady && !this.#pages.hasEnded) await this.#readPage(false);
+    while (!this.isReady && this.#pages.offset < this.chunk.statedEnd) await this.#readPage(false);
   }
 
   fault(what: string): LakegateError {
@@ -123,25 +116,49 @@ export class Column {
     const { num_values: count, encoding } = data ?? header.dictionary_page_header ?? {};
     if (data && onlyDictionary) return;
     if (count !== undefined) {
-      if (!(count >= 0 && header.uncompressed_page_size >= 0)) throw this.fault('has a damaged page');
-      const isIndexed = !!data && /_DICTIONARY$/.test(`${encoding}`);
-      const isObject = !isIndexed && /BYTE_ARRAY|INT96/.test(this.#decoder.type);
-      const each = DECODED_BYTES[isObject ? 'object' : 'number'];
-      const needed = size + 2 * header.uncompressed_page_size + count * each;
-      await this.group.reserve(needed);
-      const { view } = await pages.readerOf(size);
-      const bytes = new Uint8Array(view.buffer, view.byteOffset + headerSize, size - headerSize);
-      if (header.crc !== undefined && crc32(bytes) !== header.crc >>> 0) {
-        throw this.fault('fails its checksum');
+      if (!(count >= 0 && header.uncompressed_page_size >= 0 && encoding)) {
+        throw this.fault('has a damaged page');
       }
-      if (encoding === 'DELTA_BYTE_ARRAY') {
-        await this.group.reserve(needed + 2 * this.#decoding(() => this.#sharedBytes(bytes, header)));
-      }
-      this.#decoding(() =>
-        data ? this.#take(bytes, header, count, isIndexed) : this.#takeDictionary(bytes, header, count)
-      );
+      // Old writers call a dictionary's own plain values PLAIN_DICTIONARY.
+      await this.#take(header, headerSize, count, data ? encoding : 'PLAIN');
     }
     pages.skip(size);
+  }
+
+  async #take(header: PageHeader, start: number, count: number, encoding: Encoding): Promise<void> {
+    const { leaf, chunk, group } = this;
+    const { element } = leaf;
+    const { compressed_page_size: size, uncompressed_page_size: inflated } = header;
+    const isIndexed = encoding.endsWith('_DICTIONARY');
+    const isObject = !isIndexed && `${element.type}`.endsWith('BYTE_ARRAY');
+    const needed = size + 2 * inflated + count * DECODED_BYTES[isObject ? 'object' : 'number'];
+    await group.reserve(needed);
+    const { view } = await this.#pages.readerOf(start + size);
+    const bytes = new Uint8Array(view.buffer, view.byteOffset + start, size);
+    if (header.crc !== undefined && crc32(bytes) !== header.crc >>> 0) {
+      throw this.fault('fails its checksum');
+    }
+    const page = this.#decoding(() => splitPage(bytes, header, chunk.codec, leaf));
+    if (encoding === 'DELTA_BYTE_ARRAY') {
+      // Such a page starts with the lengths of the prefixes that its values repeat.
+      const lengths = this.#decoding(() =>
+        valuesOf(page, 'DELTA_BINARY_PACKED', { ...element, type: 'INT32' })
+      ) as Int32Array;
+      await group.reserve(lengths.reduce((sum, length) => sum + 2 * Math.abs(length), needed));
+    }
+    const values = this.#decoding(() =>
+      isIndexed
+        ? indexesOf(page, this.#dictionary?.length ?? 0)
+        : new Values(valuesOf(page, encoding, element), element, group.out)
+    );
+    if (!(values instanceof Values)) this.#indexes = values;
+    else if (!header.dictionary_page_header) this.#values = values;
+    else {
+      this.#dictionary = values;
+      return;
+    }
+    [this.#definitions, this.#repetitions] = [page.definitions, page.repetitions];
+    [this.#count, this.#value] = [count, 0];
   }
 
   #decoding<Result>(work: () => Result): Result {
@@ -151,48 +168,4 @@ export class Column {
       throw this.fault('has a page that cannot be read');
     }
   }
-
-  #takeDictionary(bytes: Uint8Array, header: PageHeader, count: number): void {
-    const { codec, type, element } = this.#decoder;
-    const page = decompressPage(bytes, header.uncompressed_page_size, codec, compressors);
-    const view = new DataView(page.buffer, page.byteOffset, page.length);
-    const values = readPlain({ view, offset: 0 }, type, count, element.type_length);
-    this.#dictionary = new Values(values, element, this.group.out);
-  }
-
-  #take(bytes: Uint8Array, header: PageHeader, count: number, isIndexed: boolean): void {
-    const { definitionLevels = [], repetitionLevels, dataPage } = decoded(bytes, header, this.#decoder);
-    this.#definitions = new Uint8Array(definitionLevels);
-    this.#repetitions = new Uint8Array(repetitionLevels);
-    if (isIndexed) {
-      const known = this.#dictionary?.length ?? 0;
-      const indexes = dataPage as number[];
-      if (indexes.some((index) => !(index >= 0 && index < known))) throw new RangeError('No entry');
-      this.#indexes = new (known <= 256 ? Uint8Array : known <= 65_536 ? Uint16Array : Uint32Array)(
-        indexes
-      );
-    } else this.#values = new Values(dataPage, this.leaf.element, this.group.out);
-    [this.#count, this.#value] = [count, 0];
-  }
-
-  /** Such a page starts with the lengths of the prefixes that its values repeat. */
-  #sharedBytes(bytes: Uint8Array, header: PageHeader): number {
-    const key = header.data_page_header ? 'data_page_header' : 'data_page_header_v2';
-    const asLengths = { ...header, [key]: { ...header[key], encoding: 'DELTA_BINARY_PACKED' } };
-    const { dataPage } = decoded(bytes, asLengths, { ...this.#decoder, type: 'INT32' });
-    return (dataPage as Int32Array).reduce((sum, length) => sum + Math.abs(length), 0);
-  }
-}
-
-function decoded(bytes: Uint8Array, header: PageHeader, decoder: ColumnDecoder): DataPage {
-  const { data_page_header: first, data_page_header_v2: second } = header;
-  const size = header.uncompressed_page_size;
-  if (first) {
-    return readDataPage(decompressPage(bytes, size, decoder.codec, compressors), first, decoder);
-  }
-  // A page of nulls may have no bytes after its levels, which no codec reads.
-  const levels =
-    (second?.definition_levels_byte_length ?? 0) + (second?.repetition_levels_byte_length ?? 0);
-  const codec = bytes.length === levels ? 'UNCOMPRESSED' : decoder.codec;
-  return readDataPageV2(bytes, header, { ...decoder, codec });
 }

@@ -16,6 +16,8 @@ const MAX_ROWS = 2 ** 32 - 2;
 export interface Chunk {
   readonly codec: CompressionCodec;
   readonly start: number;
+  /** No page starts from here on. */
+  readonly statedEnd: number;
   readonly end: number;
 }
 
@@ -70,7 +72,7 @@ function footerOf(bytes: Uint8Array<ArrayBuffer>, offset: number): Footer {
       const next = starts[index + 1] ?? offset;
       const end = next > stated && next - stated < 128 ? next : stated;
       if (!(start >= 0 && start <= end && end <= offset)) throw new RangeError('Out of the file');
-      return { codec, start, end };
+      return { codec, start, statedEnd: stated, end };
     });
     return { rows: Number(num_rows), chunks };
   });

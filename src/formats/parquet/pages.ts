@@ -52,11 +52,7 @@ export class Pages {
       const reader = await this.readerOf(size);
       const isAll = this.offset + this.#fetched.length >= this.end;
       try {
-        const header = parquetHeader(reader);
-        // The library takes the end of the bytes for the end of a header.
-        if (isAll || reader.offset < this.#fetched.length) {
-          return { header, headerSize: reader.offset };
-        }
+        return { header: parquetHeader(reader), headerSize: reader.offset };
       } catch {
         if (isAll) return undefined;
       }

@@ -54,7 +54,9 @@ export function fieldsOf(root: SchemaTree): { record: Field; leaves: Leaf[] } {
     const is = (type: string): boolean =>
       element.converted_type === type || element.logical_type?.type === type;
     if (is('VARIANT')) {
-      throw unsupportedParquet(`The column ${name} is a variant, which is not read. Cast it to JSON.`);
+      throw unsupportedParquet(
+        `The column ${name} is a variant, which is not read. Cast it to JSON.`
+      );
     }
     const [only] = children;
     if (only && children.length === 1 && isRepeated(only.element) && path.length > 1) {
@@ -77,7 +79,18 @@ export function fieldsOf(root: SchemaTree): { record: Field; leaves: Leaf[] } {
     }
     if (!element.type) throw invalidParquet('The Parquet schema has a group with no columns.');
     const { definition } = common;
-    leaves.push({ name, element, schemaPath: path, definition, write: valueWriter(element) });
+    // The library loses the day of an INT96 whose nanoseconds are negative, so it gets plain bytes.
+    const physical: SchemaElement =
+      element.type === 'INT96'
+        ? { ...element, type: 'FIXED_LEN_BYTE_ARRAY', type_length: 12 }
+        : element;
+    leaves.push({
+      name,
+      element: physical,
+      schemaPath: path,
+      definition,
+      write: valueWriter(element),
+    });
     return { kind: 'leaf', ...common, end: leaves.length, children: [] };
   }
 

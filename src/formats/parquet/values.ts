@@ -62,11 +62,6 @@ function packed(
     const numbers = Array.isArray(decoded) ? Uint8Array.from(decoded) : decoded.slice();
     return { bytes: new Uint8Array(numbers.buffer), numbers };
   }
-  if (type === 'INT96') {
-    const numbers = new BigInt64Array(2 * decoded.length);
-    for (const [index, value] of decoded.entries()) numbers.set([value >> 64n, value], 2 * index);
-    return { bytes: new Uint8Array(), numbers };
-  }
   const numbers = new Uint32Array(decoded.length);
   let size = 0;
   for (let index = 0; index < decoded.length; index++) {
@@ -84,7 +79,7 @@ export type WriteValue = (out: RowWriter, values: Values, index: number) => void
 
 const DIGITS = { MILLIS: 3, MICROS: 6, NANOS: 9 } as const;
 const JULIAN_EPOCH = 2_440_588n;
-const DAY_NANOS = 86_400_000_000_000n;
+const DAY_MICROS = 86_400_000_000n;
 
 export function valueWriter(element: SchemaElement): WriteValue {
   const { type, logical_type: logical, converted_type: converted } = element;
@@ -98,7 +93,8 @@ export function valueWriter(element: SchemaElement): WriteValue {
     if (is('DECIMAL')) return (out, { numbers }, at) => out.ascii(`${numbers[at]}e${-scale}`);
     const moment = is('DATE') ? ({ kind: 'date' } as Logical) : timeOf(element);
     if (moment) return (out, { numbers }, at) => writeMoment(out, moment, numbers[at] as number);
-    const isUnsigned = logical?.type === 'INTEGER' ? !logical.isSigned : /^UINT/.test(`${converted}`);
+    const isUnsigned =
+      logical?.type === 'INTEGER' ? !logical.isSigned : /^UINT/.test(`${converted}`);
     if (!isUnsigned) return (out, { numbers }, at) => writeInteger(out, numbers[at] as number);
     const bits = type === 'INT32' ? 32 : 64;
     return (out, { numbers }, at) =>
@@ -111,7 +107,8 @@ export function valueWriter(element: SchemaElement): WriteValue {
   }
   const { type_length: length } = element;
   if (is('FLOAT16') && length === 2) {
-    return (out, values, at) => writeDouble(out, Number(parseFloat16(values.take(values.seek(at)))));
+    return (out, values, at) =>
+      writeDouble(out, Number(parseFloat16(values.take(values.seek(at)))));
   }
   if ((is('UUID') && length === 16) || (is('INTERVAL') && length === 12)) {
     const kind = { kind: length === 16 ? 'uuid' : 'duration' } as Logical;
@@ -145,9 +142,12 @@ const writeFloat: WriteValue = (out, values, at) => {
 };
 
 /** A Julian day and its nanoseconds, as Spark and Impala write an instant. */
-const writeInt96: WriteValue = (out, { numbers }, at) => {
-  const [day, nanos] = [numbers[2 * at] as bigint, numbers[2 * at + 1] as bigint];
-  writeMoment(out, { kind: 'timestamp', digits: 9 }, (day - JULIAN_EPOCH) * DAY_NANOS + nanos);
+const writeInt96: WriteValue = (out, values, at) => {
+  const nanos = values.view.getBigInt64(12 * at, true);
+  const day = BigInt(values.view.getInt32(12 * at + 8, true));
+  // Spark lets its microseconds wrap around in 64 bits.
+  const micros = BigInt.asIntN(64, (day - JULIAN_EPOCH) * DAY_MICROS + nanos / 1000n);
+  writeMoment(out, { kind: 'timestamp', digits: 9 }, micros * 1000n + (nanos % 1000n));
 };
 
 /** Checked alone, so that a value cannot add members to its record. */

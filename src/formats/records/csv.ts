@@ -52,7 +52,7 @@ export function readCsv(
   };
 }
 
-function refuseOtherText(bytes: Uint8Array, firstLine: number): void {
+export function refuseOtherText(bytes: Uint8Array, firstLine: number): void {
   try {
     if (!isUtf8(bytes)) decodeText(bytes, 'utf-8');
   } catch (error) {

@@ -35,6 +35,7 @@ export async function firstCheckpoint(file: Ranges, context: FileContext): Promi
   const { format } = await detectFormat(head, {
     format: declaredFileFormat(contentType, settings.format),
     charset: declaredCharset(contentType) ?? settings.charset,
+    isDefaultCharset: declaredCharset(contentType) === undefined,
     name: entryName ?? name,
   });
   if (format === 'xlsx') {
@@ -50,6 +51,10 @@ async function firstRow(
   head: Buffer,
   context: FileContext
 ): Promise<Pick<Checkpoint, 'cursor' | 'start'>> {
+  if (format === 'parquet') {
+    (await import('../parquet/footer.ts')).checkFirstBytes(head);
+    return { start: 0, cursor: { kind: 'parquet', line: 1 } };
+  }
   if (context.prefersLines && format !== 'ndjson' && format !== 'xlsx' && hasObjectLines(head)) {
     return { start: utf8MarkLength(head), cursor: { kind: 'ndjson', line: 1 } };
   }
@@ -65,6 +70,7 @@ async function firstRow(
     return { start: 0, cursor: { kind: 'document', format, line: 1 } };
   }
   refuseUnmarkedUtf16(head.toString('utf8', 0, 16));
+  if (format === 'xml') return (await import('./xml.ts')).startOfXml(head, context);
   if (isTabular(format)) {
     const plan = planCsv(head, csvOptionsOf(format, context));
     return { start: plan.dataStart, cursor: { kind: 'csv', plan, line: plan.dataLine } };

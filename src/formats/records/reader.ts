@@ -9,9 +9,12 @@ import { type CsvCursor, readCsv } from './csv.ts';
 import { type DocumentCursor, readDocument } from './document.ts';
 import { type JsonCursor, readJson } from './json.ts';
 import { type NdjsonCursor, readNdjson } from './ndjson.ts';
-import type { Window } from './window.ts';
+import type { ParquetCursor, ParquetRows } from './parquet.ts';
+import { type Window, XML_WORKING_FACTOR } from './window.ts';
+import type { XmlCursor } from './xml.ts';
 
-export type Cursor = CsvCursor | NdjsonCursor | JsonCursor | AvroCursor | DocumentCursor;
+export type Cursor =
+  CsvCursor | NdjsonCursor | JsonCursor | AvroCursor | DocumentCursor | XmlCursor | ParquetCursor;
 
 /** Where the reading of a file stands, as plain JSON. It holds some of the file's content. */
 export interface Checkpoint {
@@ -30,7 +33,7 @@ export class RecordReader {
   cursor: Cursor;
   given: number;
   hasEnded = false;
-  readonly source: Source<Position>;
+  source: Source<Position>;
   readonly #start: number;
   readonly #claim = new Claim();
   readonly #output = new Output();
@@ -38,11 +41,12 @@ export class RecordReader {
   #buffer = Buffer.alloc(0);
   #held: Buffer;
   #isLast = false;
+  #parquet: ParquetRows | undefined;
   /** How many bytes to hold before reading. It doubles while no row ends, which keeps time linear. */
   #wanted = CHUNK_BYTES / 2;
 
   constructor(
-    file: Ranges,
+    private readonly file: Ranges,
     checkpoint: Checkpoint,
     private readonly options: { readonly maxBytes: number; readonly findSchema: FindSchema }
   ) {
@@ -61,9 +65,10 @@ export class RecordReader {
 
   /** Does a bounded amount of work. Undefined when that made no window. One is valid until the next. */
   async next(): Promise<Window<Cursor> | undefined> {
+    if (this.cursor.kind === 'parquet') return this.#readParquet(this.cursor);
     if (!this.#isLast && this.#held.length < this.#wanted) await this.#take();
     if (!this.#isLast && this.#held.length < this.#wanted) return undefined;
-    const read = await this.#read();
+    const read = await this.#read(this.cursor);
     this.cursor = read.cursor;
     this.#wanted = CHUNK_BYTES / 2 + (read.consumed > 0 ? 0 : Math.ceil(this.#held.length * 1.25));
     this.#held = this.#held.subarray(read.consumed);
@@ -76,6 +81,7 @@ export class RecordReader {
 
   close(): void {
     this.source.close?.();
+    this.#parquet?.close();
   }
 
   async #take(): Promise<void> {
@@ -88,16 +94,37 @@ export class RecordReader {
     this.#buffer.set(this.#held);
     this.#buffer.set(rows, this.#held.length);
     this.#held = this.#buffer.subarray(0, size);
-    this.given += chunk.length;
+    this.#count(chunk.length);
+  }
+
+  #count(bytes: number): void {
+    this.given += bytes;
     const { maxBytes } = this.options;
     if (this.given <= maxBytes) return;
     const message = `The file's content is larger than ${maxBytes} bytes. Split it, or raise maxContentBytes.`;
     throw new LakegateError('payload_too_large', message);
   }
 
-  async #read(): Promise<Window<Cursor>> {
-    const { cursor } = this;
-    await this.#claim.growTo(4 * this.#held.length);
+  /** Parquet is read by column and not in order, so its JSON counts as its content. */
+  async #readParquet(cursor: ParquetCursor): Promise<Window<Cursor>> {
+    const { file } = this;
+    const place = this.source.position;
+    if (!this.#parquet) {
+      const { ParquetRows, parquetFileAt } = await import('./parquet.ts');
+      this.#parquet = await ParquetRows.open(await parquetFileAt(file, place), cursor);
+    }
+    const window = await this.#parquet.next();
+    const { progress } = this.#parquet;
+    [this.cursor, this.hasEnded] = [window.cursor, progress === 1];
+    if (place.kind === 'plain' && file.size !== undefined) {
+      this.source = sourceAt(file, { kind: 'plain', offset: Math.floor(progress * file.size) });
+    }
+    this.#count(window.consumed);
+    return window;
+  }
+
+  async #read(cursor: Exclude<Cursor, ParquetCursor>): Promise<Window<Cursor>> {
+    await this.#claim.growTo((cursor.kind === 'xml' ? XML_WORKING_FACTOR : 4) * this.#held.length);
     switch (cursor.kind) {
       case 'csv':
         return readCsv(cursor, this.#held, this.#isLast, this.#output);
@@ -107,6 +134,8 @@ export class RecordReader {
         return readJson(cursor, this.#held, this.#isLast);
       case 'document':
         return readDocument(cursor, this.#held, this.#isLast, this.options.findSchema);
+      case 'xml':
+        return (await import('./xml.ts')).readXml(cursor, this.#held, this.#isLast);
       case 'avro':
         return (await import('./avro.ts')).readAvro(cursor, this.#held, this.#isLast);
     }

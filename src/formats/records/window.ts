@@ -4,6 +4,9 @@ import type { Chunk } from '../chunk.ts';
 
 export const MAX_RECORD_BYTES = 4 * 2 ** 20;
 
+/** A window of XML is held as text, as the parser's pieces and as JSON. */
+export const XML_WORKING_FACTOR = 10;
+
 /** On one line, only a number such as 1e20 grows. */
 export const KERNEL_LIMITS: CanonicalOptions = { maxOutputBytes: 16 * 2 ** 20, maxExpansion: 5 };
 

@@ -1,6 +1,6 @@
 import { LakegateError } from '../../base/errors/error.ts';
-import type { RejectedRecord } from '../decoded.ts';
 import { wholeCharacters } from '../csv/plan/plan.ts';
+import type { RejectedRecord } from '../decoded.ts';
 import { contentStart } from '../text.ts';
 import { planXml, type XmlContext } from '../xml/plan.ts';
 import type { XmlPlan } from '../xml/record.ts';

@@ -15,7 +15,8 @@ export function planXml(head: Uint8Array, { settings, schema, mapColumns }: XmlC
   const paths = pathsIn(head);
   const [root] = paths.keys();
   // With a mapping, the contract describes what the mapping makes, and not what was sent.
-  const shapes = shapesOf(mapColumns ? undefined : schema);
+  const isMapped = mapColumns && 'mapping' in settings && settings.mapping;
+  const shapes = shapesOf(isMapped ? undefined : schema);
   const rootName = xml?.records.split('/')[1]?.replace(/.*:/, '');
   if (xml && (root === undefined || root === `/${rootName}`)) return { ...xml, shapes };
   const repeated = [...paths].filter(([, count]) => count > 1).map(([path]) => path);

@@ -16,6 +16,7 @@ function narrowness(pattern: string): number {
 /** A narrower entry must not switch off, unnoticed, a wider one's contract. */
 function overlaid(wider: StreamSettings, narrower: StreamSettings): StreamSettings {
   const settings = { ...wider, ...narrower };
+  if (wider.xml && narrower.xml) settings.xml = { ...wider.xml, ...narrower.xml };
   if (wider.csv && narrower.csv) settings.csv = { ...wider.csv, ...narrower.csv };
   if (wider.events && narrower.events) settings.events = { ...wider.events, ...narrower.events };
   if (wider.contract && narrower.contract) {

@@ -38,8 +38,8 @@ export function redactorOf(host: Host, stream: Stream): Redactor | undefined {
   const applying = entries.filter(({ pattern }) => matchesStream(pattern, stream));
   const [first, ...others] = applying.map(({ settings }) => settings);
   if (first === undefined) return undefined;
-  const { fields, requests } = settingsOf(host.config, stream).mapping ?? {};
-  const mapped = { fields, requests };
+  const { mapping: { fields, requests } = {}, xml } = settingsOf(host.config, stream);
+  const mapped = { fields, requests, isXml: xml !== undefined };
   const key = JSON.stringify([applying.map(({ pattern }) => pattern), mapped]);
   if (!redactors.has(key)) redactors.set(key, new Redactor(host, [first, ...others], mapped));
   return redactors.get(key);

@@ -24,6 +24,9 @@ export const foldedName = (name: string): string =>
 /** Outside tables, `_id` and `_source` are other members than `id` and `source`. */
 const foldedMember = (name: string): string => (name[0] === '_' ? '_' : '') + foldedName(name);
 
+/** XML's `@email` and `crm:email` are `email`. */
+const localName = (name: string): string => name.replace(/^@?([^:]*:)?/, '');
+
 const UNDERSCORE = 0x5f;
 const LAST_ASCII = 0x7f;
 /** The code of each ASCII character in a folded name, or 0 if it is left out. */
@@ -56,21 +59,28 @@ export class Matcher {
   /** Set when this place is a sensitive field. Dropping wins, and then the first rule. */
   readonly action: Action | undefined;
   readonly rules: readonly Rule[];
+  /** Any element of XML may be a list, so a pointer that names it reaches each of its items. */
+  readonly isXml: boolean;
   readonly #known: Map<string, Matcher>;
   readonly #names: readonly string[];
   readonly #below = new Map<string | undefined, Matcher | undefined>();
+  readonly #items = new Map<Matcher | undefined, Matcher>();
 
-  static of(rules: readonly Rule[], isTable: boolean): Matcher {
+  static of(rules: readonly Rule[], isTable: boolean, isXml = false): Matcher {
     const fold = isTable ? foldedName : foldedMember;
-    const folded = rules.map((rule) => ({ ...rule, tokens: rule.tokens.map(fold) }));
-    return new Matcher(folded.flatMap(withNoLevel), new Map());
+    const folded = rules.map((rule) => ({
+      ...rule,
+      tokens: rule.tokens.map((token) => fold(isXml ? localName(token) : token)),
+    }));
+    return new Matcher(folded.flatMap(withNoLevel), new Map(), isXml);
   }
 
-  private constructor(rules: readonly Rule[], known: Map<string, Matcher>) {
+  private constructor(rules: readonly Rule[], known: Map<string, Matcher>, isXml: boolean) {
     const actions = rules.filter(({ tokens }) => tokens.length === 0).map(({ action }) => action);
     const names = new Set(rules.flatMap(({ tokens }) => tokens.slice(0, 1)));
     this.action = actions.includes('drop') ? 'drop' : actions[0];
     this.rules = rules;
+    this.isXml = isXml;
     this.#known = known;
     // Longest first, so that `_id` is met before `id`, whose rules it gets too.
     this.#names = [...names]
@@ -80,17 +90,24 @@ export class Matcher {
 
   /** The place under the key that runs, with its quotes, from `start` to `end`. */
   member(json: Uint8Array, start: number, end: number): Matcher | undefined {
+    if (this.isXml) return this.#named(localName(textOf(json.subarray(start, end))));
     for (const name of this.#names) if (foldsTo(json, start, end, name)) return this.#step(name);
     return this.#step(undefined);
   }
 
   element(index: number): Matcher | undefined {
     const name = `${index}`;
-    return this.#step(this.#names.includes(name) ? name : undefined);
+    const below = this.#step(this.#names.includes(name) ? name : undefined);
+    if (!this.isXml) return below;
+    if (!this.#items.has(below)) {
+      this.#items.set(below, this.#matcherOf([...this.rules, ...(below?.rules ?? [])]));
+    }
+    return this.#items.get(below);
   }
 
   child(token: string): Matcher | undefined {
-    return this.#step(this.#names.find((name) => hasName(token, name)));
+    if (!this.isXml) return this.#named(token);
+    return /^\d+$/.test(token) ? this.element(Number(token)) : this.#named(localName(token));
   }
 
   /** The place at these tokens, or the sensitive field that it lies in. */
@@ -105,6 +122,10 @@ export class Matcher {
   covers(other: Matcher): boolean {
     const own = new Set(this.rules.map(({ tokens }) => JSON.stringify(tokens)));
     return !!this.action || other.rules.every(({ tokens }) => own.has(JSON.stringify(tokens)));
+  }
+
+  #named(token: string): Matcher | undefined {
+    return this.#step(this.#names.find((name) => hasName(token, name)));
   }
 
   /** `undefined` stands for every name that no rule spells out. */
@@ -128,7 +149,7 @@ export class Matcher {
     const rules = new Map(alive.map((rule) => [identityOf(rule), rule]));
     const signature = [...rules.keys()].sort().join();
     const ranked = [...rules.values()].sort((a, b) => a.rank - b.rank);
-    const matcher = this.#known.get(signature) ?? new Matcher(ranked, this.#known);
+    const matcher = this.#known.get(signature) ?? new Matcher(ranked, this.#known, this.isXml);
     this.#known.set(signature, matcher);
     return matcher;
   }

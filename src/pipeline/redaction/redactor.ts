@@ -36,7 +36,11 @@ export class Redactor {
   constructor(
     secrets: Secrets,
     settings: readonly [SensitiveSettings, ...SensitiveSettings[]],
-    { fields, requests }: { fields?: MappedFields; requests?: boolean | undefined } = {}
+    {
+      fields,
+      requests,
+      isXml,
+    }: { fields?: MappedFields; requests?: boolean | undefined; isXml?: boolean } = {}
   ) {
     const rules = settings
       .flatMap(({ secret, drop, hash }) => {
@@ -51,10 +55,10 @@ export class Redactor {
     this.seal = new Seal(secrets, settings[0].secret);
     this.hashes = rules.some(({ action }) => action !== 'drop');
     const named = withSources(rules, fields, false);
-    const inObject = Matcher.of(named, false);
+    const inObject = Matcher.of(named, false, isXml);
     // Only a request's mapping leaves the items of an array under their indexes.
     const inItems = requests ? sourcesInItems(rules, fields) : [];
-    const inArray = Matcher.of([...withElements(named), ...inItems], false);
+    const inArray = Matcher.of([...withElements(named), ...inItems], false, isXml);
     const inRow = Matcher.of(withSources(rules, fields, true), true);
     this.#byName = (isArray) => (isArray ? inArray : inObject);
     this.#byColumn = () => inRow;

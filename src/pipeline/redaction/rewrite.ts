@@ -30,7 +30,10 @@ export function rewrite(
     return eachChild(json, container, (start, keyEnd, valueStart, index) => {
       const below =
         kind === 'object' ? matcher.member(json, start, keyEnd) : matcher.element(index);
-      const action = below?.action;
+      // Each item of an XML list gets the hash that it would have alone.
+      const isList =
+        below?.isXml && below.action !== 'drop' && kindAt(json, valueStart) === 'array';
+      const action = isList ? undefined : below?.action;
       const end = below && !action ? walk(valueStart, below) : endOfValue(json, valueStart);
       if (action) onValue?.(json.subarray(valueStart, end));
       if (action === 'drop' && lastEnd === undefined) {

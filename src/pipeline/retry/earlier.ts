@@ -103,7 +103,9 @@ async function matchOf(attempt: Attempt): Promise<Match | undefined> {
   if (digest === metadata.digest && (await hasItsTags())) return 'stored';
   const isSent = hasFingerprint(pipeline, existing, 'sent_value', digest);
   if (isSent && (await hasItsTags())) return 'sent';
-  const mayHaveOriginal = ['json5', 'yaml', 'csv', 'tsv', 'xlsx'].includes(decoded.format);
+  const mayHaveOriginal = ['json5', 'yaml', 'csv', 'tsv', 'xlsx', 'xml', 'parquet'].includes(
+    decoded.format
+  );
   if (mayHaveOriginal && (await isInOriginals(attempt, { decoded, digest }))) return 'sent';
   return (await isStoredValue(attempt, clearValue)) && (await hasItsTags()) ? 'stored' : undefined;
 }

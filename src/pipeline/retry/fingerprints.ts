@@ -39,7 +39,7 @@ export function addFingerprints(
   if (seal) metadata.sent_key = seal.keyId;
   if (isMapped) metadata.mapped = '1';
   if (rejected > 0) metadata.rejected = String(rejected);
-  if (rejected > 0 || isMapped || isTabular(format)) {
+  if (rejected > 0 || isMapped || isTabular(format) || format === 'xml') {
     metadata.sent_bytes = fingerprint(seal, path, sha256(body));
   }
   if ((rejected > 0 || seal || isMapped) && isAllRead) {

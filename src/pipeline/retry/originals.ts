@@ -17,6 +17,7 @@ const EXTENSIONS: Readonly<Record<string, string>> = {
   yaml: 'yaml',
   ndjson: 'ndjson',
   avro: 'ndjson',
+  parquet: 'ndjson',
   csv: 'ndjson',
   tsv: 'ndjson',
 };
@@ -42,7 +43,8 @@ export async function isInOriginals(
     const [name = '', format = ''] = blob.path.slice(prefix.length).split('.');
     // An older one belongs to a payload that retention has deleted.
     if (blob.metadata.id !== id || blob.modified < modified) continue;
-    if (!path.endsWith(`.${EXTENSIONS[format]}`)) continue;
+    // XML lands as a document or as records, as its stream's setting says.
+    if (format !== 'xml' && !path.endsWith(`.${EXTENSIONS[format]}`)) continue;
     names ??= namesOfBody(attempt);
     if (names.some((each) => each.startsWith(name))) return true;
     first ??= blob;

@@ -13,6 +13,8 @@ import { FileHash, STRETCH_BYTES } from './file-hash.ts';
 
 /** Few enough requests for a step that hashes a whole stretch. */
 const RANGE_FRAMES = (8 * 2 ** 20) / FRAME_BYTES;
+/** Enough for the longest read, wherever it starts. */
+const SCATTERED_FRAMES = 2 ** 20 / FRAME_BYTES + 1;
 
 const pool = new BufferPool();
 
@@ -40,10 +42,12 @@ export class LandedFile {
   }
 
   /** Valid until the next call. Fewer bytes come only at the end of the file. `length` is at most 1 MiB. */
-  async read(offset: number, length: number): Promise<Uint8Array> {
+  async read(offset: number, length: number, isScattered = false): Promise<Uint8Array> {
     const end = Math.min(offset + length, this.size);
     if (offset >= end) return new Uint8Array();
-    if (offset < this.#start || end > this.#start + this.#length) await this.#load(offset);
+    if (offset < this.#start || end > this.#start + this.#length) {
+      await this.#load(offset, isScattered ? SCATTERED_FRAMES : RANGE_FRAMES);
+    }
     return this.#range.subarray(offset - this.#start, end - this.#start);
   }
 
@@ -65,11 +69,11 @@ export class LandedFile {
     pool.give(this.#range);
   }
 
-  async #load(offset: number): Promise<void> {
+  async #load(offset: number, frames: number): Promise<void> {
     const { blob, seal } = this;
     const frame = Math.floor(offset / FRAME_BYTES);
     const stride = seal ? SEALED_FRAME_BYTES : FRAME_BYTES;
-    const length = Math.min(RANGE_FRAMES * stride, blob.size - frame * stride);
+    const length = Math.min(frames * stride, blob.size - frame * stride);
     const range = this.#range.subarray(0, length);
     await this.lake.readInto(blob, frame * stride, range).catch((error) => {
       throw error instanceof BlobChanged ? changed(blob.path) : error;

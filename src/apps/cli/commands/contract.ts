@@ -34,6 +34,11 @@ export function register(program: Command): void {
       (pair, pairs: string[] = []) => [...pairs, pair]
     )
     .option('--sheet <name>', 'the sheet of a workbook')
+    .option(
+      '--xml <setting=value>',
+      'an XML setting for the files, such as records=/Orders/Order',
+      (pair, pairs: string[] = []) => [...pairs, pair]
+    )
     .option('--config <file>', "the configuration, for the stream's CSV settings and mapping")
     .option('--closed', 'forbid properties that no payload has')
     .option('--json', 'print one JSON object, with the schema and the counts')

@@ -109,9 +109,9 @@ function* within(maxBytes: number, items: readonly Listed[]): Generator<Listed> 
 
 export async function* localPayloads(
   paths: readonly string[],
-  { url, csv, sheet }: Pick<FmtOptions, 'url' | 'csv' | 'sheet'>
+  { url, csv, sheet, xml }: Pick<FmtOptions, 'url' | 'csv' | 'sheet' | 'xml'>
 ): AsyncGenerator<Payload> {
-  const contextOf = await contextsFor({ url, csv, sheet });
+  const contextOf = await contextsFor({ url, csv, sheet, xml });
   for (const path of paths) yield payloadOf(path, readFileSync(path), contextOf(path));
 }
 

@@ -78,6 +78,7 @@ export interface Options extends GatewayOptions, Selection {
   readonly closed?: boolean;
   readonly strict?: boolean;
   readonly csv?: readonly string[];
+  readonly xml?: readonly string[];
   readonly json?: boolean;
 }
 

@@ -7,6 +7,7 @@ import { csvSettings } from '../../../formats/csv/settings.ts';
 import type { DecodeContext } from '../../../formats/decode.ts';
 import type { JsonSchema } from '../../../formats/schema-text.ts';
 import type { FormatSettings } from '../../../formats/settings.ts';
+import { type XmlSettings, xmlSettings } from '../../../formats/xml/settings.ts';
 import { parseStream } from '../../../lake/stream.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import { loadProject } from '../project/load.ts';
@@ -15,6 +16,7 @@ import { isFile, readSchemaFile } from '../project/schema-files.ts';
 export interface SettingOptions {
   readonly csv?: readonly string[];
   readonly sheet?: string;
+  readonly xml?: readonly string[];
   readonly schema?: string;
   readonly stream?: string;
 }
@@ -37,7 +39,23 @@ export async function configure(
   }
   const file = options.schema ?? contractFile;
   const schema = file === undefined ? undefined : await readSchema(file);
-  return { settings: { ...configured, csv: csv.data }, schema };
+  return {
+    settings: { ...configured, csv: csv.data, xml: xmlOf(configured, options.xml) },
+    schema,
+  };
+}
+
+function xmlOf({ xml }: FormatSettings, pairs?: readonly string[]): XmlSettings | undefined {
+  if (!pairs) return xml;
+  const given = pairs.map((pair) => /^(\w*)=?(.*)$/s.exec(pair)?.slice(1) ?? []);
+  const settings = given.map(([name, text = '']) => [
+    name,
+    name === 'records' ? text : parse(text),
+  ]);
+  const parsed = xmlSettings.safeParse({ ...xml, ...Object.fromEntries(settings) });
+  if (parsed.success) return parsed.data;
+  const names = Object.keys(xmlSettings.shape).join(', ');
+  throw new Error(`--xml takes the settings ${names}.\n${z.prettifyError(parsed.error)}`);
 }
 
 function setupOf(name: string | undefined): StreamSetup {

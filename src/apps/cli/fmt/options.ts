@@ -33,7 +33,7 @@ export async function contextsFor(options: FmtOptions): Promise<(file: string) =
   const contentType = options.type === undefined ? undefined : contentTypeOf(options.type);
   // Checking these takes zod and a YAML parser, which most runs can do without.
   const configured =
-    csv || schema !== undefined || stream !== undefined
+    csv || options.xml || schema !== undefined || stream !== undefined
       ? await (await import('./configure.ts')).configure(options)
       : { settings: {} };
   let finder: Promise<FindSchema> | undefined;
@@ -81,6 +81,7 @@ export function withReadingOptions(command: Command): Command {
     .option('--charset <name>', 'the character set of files with no byte order mark')
     .option('--csv <setting=value>', 'a CSV setting; may be repeated', collect)
     .option('--sheet <name>', 'the sheet of a workbook')
-    .option('--schema <file>', 'a JSON Schema that types CSV columns')
+    .option('--xml <setting=value>', 'an XML setting, such as records=/Orders/Order', collect)
+    .option('--schema <file>', 'a JSON Schema that types CSV columns and XML')
     .option('--stream <source/type>', "take this stream's settings from the configuration");
 }

@@ -22,6 +22,7 @@ const hints: readonly (readonly [RegExp, string])[] = [
   [/as application\/json\b/, '--type json'],
   [/use application\/x-ndjson/, '--type ndjson'],
   [/\bcsv\.\w/, '--csv'],
+  [/\bxml\.\w/, '--xml'],
 ];
 
 export function problemOf(error: unknown): Problem {

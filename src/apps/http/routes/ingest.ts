@@ -20,6 +20,8 @@ const PAYLOAD_TYPES = [
   'text/csv',
   'text/tab-separated-values',
   'application/vnd.confluent.wire',
+  'application/xml',
+  'application/vnd.apache.parquet',
   'application/octet-stream',
 ];
 

@@ -1,14 +1,12 @@
-import { gunzipSync } from 'node:zlib';
 import { parquetMetadataAsync } from 'hyparquet';
-import { parquetHeader, readPage } from 'hyparquet/src/column.js';
+import { readPage } from 'hyparquet/src/column.js';
 import { convert, DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { getSchemaPath } from 'hyparquet/src/schema.js';
-import type { ColumnDecoder, FileMetaData, PageHeader, RowGroup } from 'hyparquet/src/types.js';
+import type { ColumnDecoder, FileMetaData, RowGroup } from 'hyparquet/src/types.js';
 import { LakegateError } from '../../../base/errors/error.ts';
 import { withClaim } from '../../../base/memory.ts';
 import { MIB } from '../../../base/units.ts';
-import { inflate } from '../../../formats/compression/index.ts';
-import { inflateNatively } from '../../../formats/compression/native.ts';
+import { compressors, type Fetch, Pages } from '../../../formats/parquet/pages.ts';
 import { BlobChanged } from '../../../lake/errors.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import { PIECE_BYTES, PIECE_RECORDS } from '../../records/read.ts';
@@ -17,7 +15,6 @@ import type { Row, RowOrigin } from '../row.ts';
 /** A request fetches at least this much of a column, and all of a file that is no larger. */
 const FETCH_BYTES = MIB;
 const FOOTER_BYTES = 2 ** 16;
-const HEADER_BYTES = 2 ** 10;
 /** Of a page before and after it is inflated, together. A step's allowance covers a usual one. */
 const USUAL_PAGE_BYTES = 4 * MIB;
 const MAX_PAGE_BYTES = 80 * MIB;
@@ -32,15 +29,6 @@ export interface ParquetFile {
   readonly path: string;
   readonly size: number;
 }
-
-type Fetch = (start: number, end: number) => Promise<Uint8Array>;
-
-export const compressors = {
-  // The library checks the length, so this needs none of the copies that `inflate` makes for that.
-  GZIP: (page: Uint8Array, size: number) =>
-    inflateNatively('gzip', gunzipSync, page, { maxBytes: size, expectedBytes: size }),
-  ZSTD: (page: Uint8Array, size: number) => inflate('zstd', page, size),
-};
 
 /** The library's decoder would drop a U+FEFF from the start of an id. */
 const decoder = new TextDecoder('utf-8', { fatal: false, ignoreBOM: true });
@@ -175,18 +163,12 @@ interface Source {
   readonly allowsNulls: boolean;
 }
 
-/**
- * A top-level column of one row group, a page at a time. The library's own reader holds a whole
- * column chunk, which another engine's OPTIMIZE can make larger than the memory.
- */
+/** A top-level column of one row group, a page at a time. */
 class ColumnReader {
   readonly #source: Source;
   readonly #name: string;
   readonly #decoder: ColumnDecoder;
-  readonly #end: number;
-  #offset: number;
-  /** Fetched bytes from `#offset` on. */
-  #fetched: Uint8Array = new Uint8Array();
+  readonly #pages: Pages;
   #dictionary: ArrayLike<unknown> | undefined;
   #values: ArrayLike<unknown> = [];
   /** Past the values at hand while there are rows to skip. */
@@ -210,8 +192,9 @@ class ColumnReader {
       compressors,
       parsers: name === '_record' ? AS_BYTES : AS_TEXT,
     };
-    this.#offset = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
-    this.#end = this.#offset + Number(chunk.total_compressed_size);
+    const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
+    const end = start + Number(chunk.total_compressed_size);
+    this.#pages = new Pages(source.fetch, start, end, FETCH_BYTES);
   }
 
   get ready(): number {
@@ -232,7 +215,7 @@ class ColumnReader {
   /** Reads on until a value is ready. */
   async fill(): Promise<void> {
     while (this.ready <= 0) {
-      if (this.#offset >= this.#end) throw this.#fault('has too few values');
+      if (this.#pages.hasEnded) throw this.#fault('has too few values');
       this.#index -= this.#values.length;
       this.#values = [];
       await this.#readPage();
@@ -240,13 +223,15 @@ class ColumnReader {
   }
 
   async #readPage(): Promise<void> {
-    const { header, headerSize } = await this.#readHeader();
+    const page = await this.#pages.header();
+    if (!page) throw this.#fault('has a page that cannot be read');
+    const { header, headerSize } = page;
     const size = headerSize + header.compressed_page_size;
     const count = (header.data_page_header ?? header.data_page_header_v2)?.num_values;
     const held =
       size + (this.#decoder.codec === 'UNCOMPRESSED' ? 0 : header.uncompressed_page_size);
     const decode = async (): Promise<void> => {
-      const reader = { ...(await this.#readerOf(size)), offset: headerSize };
+      const reader = { ...(await this.#pages.readerOf(size)), offset: headerSize };
       const dictionary = this.#dictionary as unknown[] | undefined;
       try {
         const { data = [] } = readPage(reader, header, this.#decoder, dictionary, undefined, 0);
@@ -259,33 +244,7 @@ class ColumnReader {
     if (count !== undefined && count <= this.#index) this.#index -= count;
     else if (held > MAX_PAGE_BYTES) throw this.#fault('has a page that is too large for a Worker');
     else await (held > USUAL_PAGE_BYTES ? withClaim(held, decode) : decode());
-    this.#offset += size;
-    // An empty view would keep a large page alive.
-    this.#fetched = size < this.#fetched.length ? this.#fetched.subarray(size) : new Uint8Array();
-  }
-
-  /** Its size is not stored, and delta-rs can put two whole records in it as statistics. */
-  async #readHeader(): Promise<{ header: PageHeader; headerSize: number }> {
-    for (let size = HEADER_BYTES; ; size = 2 * this.#fetched.length) {
-      const reader = await this.#readerOf(size);
-      try {
-        return { header: parquetHeader(reader), headerSize: reader.offset };
-      } catch {
-        const isAll = this.#offset + this.#fetched.length >= this.#end;
-        if (isAll || size > MAX_PAGE_BYTES / 4) throw this.#fault('has a page that cannot be read');
-      }
-    }
-  }
-
-  async #readerOf(size: number): Promise<{ view: DataView; offset: number }> {
-    const offset = this.#offset;
-    const end = Math.min(this.#end, offset + size);
-    if (offset + this.#fetched.length < end) {
-      const ahead = Math.min(this.#end, offset + FETCH_BYTES);
-      this.#fetched = await this.#source.fetch(offset, Math.max(end, ahead));
-    }
-    const { buffer, byteOffset, length } = this.#fetched;
-    return { view: new DataView(buffer, byteOffset, length), offset: 0 };
+    this.#pages.skip(size);
   }
 
   #fault(what: string): LakegateError {

@@ -77,7 +77,7 @@ function masked(name: string, dates: readonly NameDate[], until: 'end' | 'sureEn
 
 function withoutVersion(name: string): string {
   return name
-    .replace(/\.(csv|tsv|txt|json|ndjson|jsonl|avro)$/, '')
+    .replace(/\.(csv|tsv|txt|json|ndjson|jsonl|avro|xml|parquet)$/, '')
     .replace(/\(\d+\)/g, ' ')
     .replace(CORRECTED, ' ')
     .replace(ANOTHER_VERSION, ' ')

@@ -29,9 +29,9 @@ export const hasLapsed = ({ began }: { readonly began: string }, now: Date): boo
   now.getTime() - Date.parse(began) > BLOCK_LIFE_MS;
 
 export function readingSettings(runtime: Runtime, stream: Stream): StreamSettings {
-  const { format, charset, csv, xlsx, contract, mapping, key, maxRejected, maxContentBytes } =
+  const { format, charset, csv, xlsx, xml, contract, mapping, key, maxRejected, maxContentBytes } =
     settingsOf(runtime.config, stream);
-  return { format, charset, csv, xlsx, contract, mapping, key, maxRejected, maxContentBytes };
+  return { format, charset, csv, xlsx, xml, contract, mapping, key, maxRejected, maxContentBytes };
 }
 
 /** Real files pack up to about 100 to 1. A file made to exhaust its reader packs 1,000 to 1. */
@@ -46,7 +46,8 @@ export function sensitiveFieldsOf({ config }: Runtime, stream: Stream): string {
   const fields = applying.map(([pattern, { sensitive }]) => [pattern, sensitive]);
   // What a mapping takes them from is sensitive too.
   const mapped = fields.length > 0 && settingsOf(config, stream).mapping?.fields;
-  return sha256(JSON.stringify([fields, mapped]));
+  const asXml = fields.length > 0 && settingsOf(config, stream).xml ? ['xml'] : [];
+  return sha256(JSON.stringify([fields, mapped, ...asXml]));
 }
 
 export function failed(runtime: Runtime, error: LakegateError): Change {
