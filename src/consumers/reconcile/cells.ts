@@ -10,9 +10,9 @@ import {
 } from 'hyparquet';
 import { withClaim } from '../../base/memory.ts';
 import { MIB } from '../../base/units.ts';
+import { compressors } from '../../formats/parquet/pages.ts';
 import { BlobChanged } from '../../lake/errors.ts';
 import type { Lake } from '../../lake/lake.ts';
-import { compressors } from '../../formats/parquet/pages.ts';
 import type { ParquetFile } from '../tables/parquet/read.ts';
 
 /** The library holds a column of a row group whole, and another engine's can be of any size. */
