@@ -100,7 +100,7 @@ test('goes on within a column of many pages', async () => {
 });
 
 test('a NaN rejects only its row, which the excerpt keeps', async () => {
-  const { file } = await written("SELECT unnest([1, 'NaN', 3]::DOUBLE[]) AS v");
+  const { file } = await written("SELECT unnest(['1', 'NaN', '3']::DOUBLE[]) AS v");
   const { value, lines, rejected, excerpt } = (await read(file)) as DecodedRecords;
   expect([textOf(value), [...lines]]).toEqual(['{"v":1}\n{"v":3}\n', [1, 3]]);
   const message = 'JSON cannot hold the NaN in the column v of row 2.';

@@ -10,7 +10,8 @@ export async function readResuming(bytes: Uint8Array, context: FileContext = { s
   const seen = { text: '', windows: 0, largestCheckpoint: 0 };
   for (;;) {
     const reader = new RecordReader(file, JSON.parse(saved), options);
-    const window = await reader.next();
+    let window = await reader.next();
+    while (!window?.consumed && !reader.hasEnded) window = await reader.next();
     if (window) seen.text += Buffer.from(window.records).toString();
     saved = JSON.stringify(reader.checkpoint);
     seen.windows++;

@@ -112,5 +112,5 @@ function readRuns(
     reader.offset += isPacked ? (header >>> 1) * width : (width + 7) >> 3;
     if (seen > into.length + 1024) throw new RangeError('A run passes the end of its page');
   }
-  readRleBitPackedHybrid({ ...reader, offset: 0 }, width, into, bytes.length);
+  readRleBitPackedHybrid({ ...reader, offset: 0 }, width, into as Uint32Array, bytes.length);
 }
