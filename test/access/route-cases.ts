@@ -78,6 +78,8 @@ export const valuesFor = (seeded: Seeded): Record<string, unknown> => ({
   '/keys id': seeded.key,
   '/pulls name': 'vault',
   '/pulls id': 'none',
+  '/events segment': 'raw/vault/secrets/events/0-0-0.ndjson.gz',
+  '/events id': 'kept',
   '/v1 call': 'batch',
   '/v1 writeKey': 'any',
   '/ingest id': 'new',

@@ -107,6 +107,18 @@ test.each([false, true])(
   }
 );
 
+test('the lease is renewed while the server is slow', async () => {
+  const { server, pulls } = await setUp();
+  const record = async () => Object.values(await blobsUnder(pulls.lake, 'system/oauth/')).join();
+  const leaseEnd = async () => JSON.parse(await record()).lease.until;
+  server.onGrant = async (grant) => {
+    await expect.poll(leaseEnd, { timeout: 20_000 }).toBeGreaterThan(await leaseEnd());
+    return grant;
+  };
+  expect((await pulls.run('a')).counts.retries).toBe(0);
+  expect(JSON.parse(await record()).lease).toBeUndefined();
+});
+
 test('a runner that dies holds the others up only until its lease has ended', async () => {
   const { server, pulls } = await setUp();
   const [a, b] = [await pulls.start('a'), await pulls.start('b')];
