@@ -3,6 +3,7 @@ import { subjectOf } from '../contracts/names.ts';
 import { resumeFrom } from '../lake/pages.ts';
 import { isStream } from '../lake/stream.ts';
 import { settingsOf } from '../operations/config/stream-settings.ts';
+import { expiryOf } from '../pipeline/quarantine/expiry.ts';
 import type { Advance, Runtime } from '../pipeline/runtime.ts';
 import { JOURNAL } from '../stream/commits.ts';
 import { resumeErasures } from './retention/erasure/record.ts';
@@ -14,6 +15,7 @@ import { OLD_STATES } from './tables/upgrade/state.ts';
  * files in `curated/` may have no follower that would move them.
  */
 const ROOTS = ['raw/', JOURNAL, OLD_STATES];
+const QUARANTINE = 'quarantine/';
 const TABLES = 'tables/';
 const FOLDERS_A_STEP = 500;
 
@@ -25,6 +27,9 @@ const FOLDERS_A_STEP = 500;
 export const advance: Advance = async (runtime, id) => {
   if (id === '') {
     for (const root of ROOTS) await runtime.startJob('check', JSON.stringify([root, root]));
+    if (Object.values(runtime.config.streams).some(({ retention }) => retention?.quarantine)) {
+      await startPage(runtime, [QUARANTINE, QUARANTINE]);
+    }
     await runtime.startJob('spills', '');
     await resumeErasures(runtime);
   } else if (isStream(id)) {
@@ -62,6 +67,10 @@ async function checkPage(runtime: Runtime, [root, prefix, from, subject]: PageId
     const stream = folder.slice(root.length, -1);
     if (!isStream(stream)) return;
     if (root === OLD_STATES) return resumeJob('curated', stream);
+    if (root === QUARANTINE) {
+      const expiry = expiryOf(config, stream);
+      return expiry && resumeJob('quarantine', expiry.job);
+    }
     if (!subject) return journal.call(stream, 'check').catch(() => startJob('check', stream));
     const { contract, query } = settingsOf(config, stream);
     const isConcerned = query?.enabled !== false && subjectOf(stream, contract) === subject;

@@ -4,7 +4,7 @@ import type { Jobs, Progress } from '../operations/jobs/job.ts';
 import type { Pipeline } from './submission.ts';
 
 /** The pipeline, and what work outside a request needs besides. */
-export interface Runtime extends Pipeline, Jobs {
+export interface Runtime extends Omit<Pipeline, keyof Jobs>, Jobs {
   readonly registry: Registry;
 }
 

@@ -5,6 +5,7 @@ import type { FindSchema } from '../formats/schema-text.ts';
 import type { Lake } from '../lake/lake.ts';
 import type { Stream } from '../lake/stream.ts';
 import type { Config } from '../operations/config/schema.ts';
+import type { Jobs } from '../operations/jobs/job.ts';
 import type { Shards } from '../stream/events/shards.ts';
 import type { Journal } from '../stream/journal.ts';
 import type { KeptEvents } from './events/rules.ts';
@@ -17,6 +18,7 @@ export interface Pipeline {
   readonly journal: Journal;
   readonly events: Shards;
   readonly findSchema: FindSchema;
+  startJob?: Jobs['startJob'];
   /** Throws `not_configured` when the secret is not set. */
   secret(name: string): string;
   /** The Worker's bindings, among which a retry's former secret is looked for. */

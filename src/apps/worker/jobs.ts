@@ -32,6 +32,7 @@ const JOBS: Record<JobKind, () => Promise<{ advance: Step }>> = {
   check: () => import('../../consumers/check.ts'),
   summary: () => import('../../stream/summaries.ts'),
   erasure: () => import('../../consumers/retention/erasure/steps.ts'),
+  quarantine: () => import('../../consumers/retention/quarantine.ts'),
   spills: () => import('../../consumers/diff/rows/spill.ts'),
   curated: () => import('../../consumers/tables/upgrade/aside.ts'),
   sink: follower('sink', () => import('../../consumers/sinks/follow/step.ts')),

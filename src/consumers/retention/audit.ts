@@ -17,7 +17,11 @@ const prefixOf = (stream: Stream, segment: number): string =>
   `${auditFolder(stream, 'retention')}${segmentName(segment)}-`;
 
 /** Named by its journal segment, to be found from there, and by its blobs, to be written once. */
-export async function recordDeletion(lake: Lake, stream: Stream, record: Deletion): Promise<void> {
+export async function recordDeletion(
+  lake: Lake,
+  stream: Stream,
+  record: Deletion & { segment: number }
+): Promise<void> {
   const name = sha256(JSON.stringify(record.blobs)).slice(0, 16);
   await createJson(lake, `${prefixOf(stream, record.segment)}${name}.json`, record);
 }

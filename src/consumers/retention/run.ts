@@ -9,6 +9,7 @@ import type { Runtime } from '../../pipeline/runtime.ts';
 import { newestVersion } from '../../stream/commits.ts';
 import { type Follow, RETENTION_PAUSE_MS } from '../followers.ts';
 import { readGates } from './gates.ts';
+import { expireEntries } from './quarantine.ts';
 import type { RunPage } from './shapes.ts';
 import { folderOf, RetentionStep, type Task } from './step.ts';
 
@@ -26,6 +27,9 @@ interface State {
 
 /** The rule, then `held` with a listing's cursor or `new` with a segment. */
 const CURSOR = /^(originals|raw):(?:held:(.*)|new:(\d{1,12}))$/s;
+
+/** Is followed by a listing's cursor. This rule goes first. */
+const QUARANTINE = 'quarantine:';
 
 async function openState(
   lake: Lake,
@@ -80,9 +84,17 @@ export async function requestedStep(
 ): Promise<RunPage> {
   const { retention = {} } = settingsOf(runtime.config, stream);
   const names = RULES.filter((name) => retention[name]);
-  if (names.length === 0 || (retention.enabled === false && !dryRun)) {
-    const why = names.length === 0 ? 'has no retention rule' : 'allows dry runs only';
+  const hasRule = Object.keys(retention).some((name) => name !== 'enabled');
+  if (!hasRule || (retention.enabled === false && !dryRun)) {
+    const why = hasRule ? 'allows dry runs only' : 'has no retention rule';
     throw new LakegateError('retention_off', `The configuration of ${stream} ${why}.`);
+  }
+  if (retention.quarantine && (cursor ?? QUARANTINE).startsWith(QUARANTINE)) {
+    const task = { stream, rule: retention.quarantine, by, dryRun };
+    const from = cursor?.slice(QUARANTINE.length);
+    const { page } = await expireEntries(runtime, task, from);
+    const next = page.cursor ? QUARANTINE + page.cursor : names[0] && `${names[0]}:held:`;
+    return { ...page, cursor: next };
   }
   const [, named, held, segment] = CURSOR.exec(cursor ?? `${names[0]}:held:`) ?? [];
   const name = names.find((each) => each === named);

@@ -8,12 +8,13 @@ const auditedBlobSchema = z.object({
   digest: z.string().optional(),
   received: z.string().optional(),
   rows: z.int().optional(),
+  neverLanded: z.string().optional().describe('The code of a quarantine entry with no replay'),
 });
 
 export const eventPlaceSchema = z.object({ path: z.string(), ordinal: z.int() });
 
 export const runPageSchema = z.object({
-  rule: z.enum(RULES),
+  rule: z.enum([...RULES, 'quarantine']),
   deleted: z.array(auditedBlobSchema).describe('In a dry run, what would be deleted'),
   kept: z.array(z.object({ subject: z.string(), reason: z.string() })),
   waitsFor: z.string().optional().describe('What holds up the rest of the journal'),
@@ -24,12 +25,14 @@ export const deletionSchema = z.object({
   format: z.literal(1),
   time: z.string(),
   by: z.string().describe('The name of the key, or `schedule`'),
-  rule: z.enum(RULES),
+  rule: z.enum([...RULES, 'quarantine']),
   settings: z.object({
     afterDays: z.number().optional(),
+    replayedAfterDays: z.number().optional(),
     acknowledgedBy: z.array(z.string()).optional(),
+    status: z.object({ url: z.string() }).optional(),
   }),
-  segment: z.int(),
+  segment: z.int().optional(),
   blobs: z.array(auditedBlobSchema),
 });
 

@@ -11,6 +11,7 @@ import { placeOf } from '../../stream/events/paths.ts';
 import { lastSummarized } from '../../stream/events/summaries.ts';
 import { deletedIn, recordDeletion, segmentName } from './audit.ts';
 import { AT_ONCE, audited, removeBlobs } from './blobs.ts';
+import { ConsumerStatus } from './consumer-status.ts';
 import { type Gates, readerBehind } from './gates.ts';
 import type { AuditedBlob, RunPage } from './shapes.ts';
 import { type RuleContext, type Verdict, verdictOn } from './verdict.ts';
@@ -48,6 +49,7 @@ export class RetentionStep {
   #work = 0;
   /** By shard, the last segment that a summary holds. */
   readonly #summarized = new Map<string, number>();
+  readonly #status: ConsumerStatus | undefined;
 
   constructor(
     readonly runtime: Runtime,
@@ -55,6 +57,7 @@ export class RetentionStep {
     readonly gates: Gates
   ) {
     this.page = { rule: task.name, deleted: [], kept: [] };
+    this.#status = task.rule.status && new ConsumerStatus(runtime, task.rule.status);
   }
 
   get isFull(): boolean {
@@ -156,6 +159,7 @@ export class RetentionStep {
     let earlier: Promise<AuditedBlob[]> | undefined;
     const context: RuleContext = {
       ...{ lake, stream, name, rule, segment, gates: this.gates, isOld: this.#isOld },
+      status: this.#status,
       wasDeleted: async (path) => {
         earlier ??= deletedIn(lake, stream, segment);
         return (await earlier).some((blob) => blob.path === path);
@@ -168,7 +172,10 @@ export class RetentionStep {
       typeof each === 'string' ? [] : each.slice(0, most).map(audited)
     );
     if (blobs.length > 0 && !dryRun) {
-      const facts = { time: now().toISOString(), by, rule: name, settings: rule, segment };
+      // A query may hold a token.
+      const status = rule.status && { url: rule.status.url.replace(/\?.*/, '') };
+      const settings = { ...rule, status };
+      const facts = { time: now().toISOString(), by, rule: name, settings, segment };
       await recordDeletion(lake, stream, { format: 1, ...facts, blobs });
       await removeBlobs(lake, blobs);
     }

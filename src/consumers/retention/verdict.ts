@@ -9,6 +9,7 @@ import type { JournalEvent, PayloadLanded } from '../../stream/event.ts';
 import { isSegment } from '../../stream/events/paths.ts';
 import { awaitedConsumers } from './acknowledge.ts';
 import { blobsUnder, originalsOf } from './blobs.ts';
+import type { ConsumerStatus } from './consumer-status.ts';
 import type { Gates } from './gates.ts';
 import { pagesDueWith } from './pages.ts';
 
@@ -20,6 +21,7 @@ export interface RuleContext {
   readonly rule: Rule;
   readonly gates: Gates;
   readonly segment: number;
+  readonly status: ConsumerStatus | undefined;
   isOld(time: Date): boolean;
   /** Whether retention itself deleted this blob of the segment. */
   wasDeleted(path: string): Promise<boolean>;
@@ -170,5 +172,6 @@ async function restorationOf(
 async function objection(context: RuleContext, batch: LoggedBatch): Promise<string | undefined> {
   if (batch.outputs.some((path) => context.gates.unreadable.has(path))) return UNREADABLE;
   const awaited = await awaitedConsumers(context.lake, batch, context.rule.acknowledgedBy);
-  return awaited.length > 0 ? `It is not yet acknowledged by ${awaited.join(', ')}.` : undefined;
+  if (awaited.length > 0) return `It is not yet acknowledged by ${awaited.join(', ')}.`;
+  return context.status?.objection(batch);
 }

@@ -17,6 +17,7 @@ export type JobKind =
   | 'table'
   | 'history'
   | 'retention'
+  | 'quarantine'
   | 'metrics';
 
 /** Long work, done in bounded steps. Its state is in the lake, so a step can always be repeated. */

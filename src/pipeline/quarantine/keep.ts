@@ -11,6 +11,7 @@ import type { Rejection } from '../steps.ts';
 import { hashUnreadId } from '../stored-id.ts';
 import type { Pipeline, Submission } from '../submission.ts';
 import { metadataOf, type Reason } from './entry.ts';
+import { wakeExpiry } from './expiry.ts';
 import { REJECTED_PART } from './rejected-part.ts';
 
 /** Keeps a refused payload, and gives the error again with the place where it is kept. */
@@ -99,5 +100,6 @@ async function keep(
       ...(events && { events: JSON.stringify(events) }),
     },
   });
+  await wakeExpiry(pipeline, stream, { isReplayed: false });
   return path;
 }

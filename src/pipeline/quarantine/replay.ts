@@ -17,6 +17,7 @@ import { withReplayMark } from '../replay-marks.ts';
 import { unsealedId } from '../stored-id.ts';
 import type { Pipeline, Scope, Submission } from '../submission.ts';
 import type { Entry } from './entry.ts';
+import { wakeExpiry } from './expiry.ts';
 
 /** A request may have four loaded Workers in flight, and each payload can need one. */
 const CONCURRENCY = 4;
@@ -111,6 +112,7 @@ async function readmit(
       { contentType: blob.contentType, metadata },
       blob.etag
     );
+    await wakeExpiry(pipeline, kept.stream, { isReplayed: true });
   }
   return { entry: entry.path, status, path, rejectedCount, quarantine };
 }

@@ -45,8 +45,8 @@ async function run(stream: string, options: Options): Promise<void> {
       console.log(JSON.stringify(page));
       continue;
     }
-    for (const { path, size } of page.deleted) {
-      console.log(`${verb} ${printable(path)}`);
+    for (const { path, size, neverLanded } of page.deleted) {
+      console.log(`${verb} ${printable(path)}${lossOf(neverLanded)}`);
       total.blobs++;
       total.bytes += size;
     }
@@ -57,6 +57,8 @@ async function run(stream: string, options: Options): Promise<void> {
   } while (cursor !== undefined);
   if (!json) console.log(`In all, ${verb} ${total.blobs} blob(s) of ${total.bytes} bytes.`);
 }
+
+const lossOf = (code: string | undefined): string => (code ? ` (never landed: ${code})` : '');
 
 async function acknowledge(batch: string, consumer: string, options: Options): Promise<void> {
   const [id, name] = [batch, consumer].map(encodeURIComponent);
@@ -76,7 +78,7 @@ async function audit(stream: string, options: Options): Promise<void> {
 }
 
 function linesOf(record: Deletion | Erasure): string[] {
-  const blobs = record.blobs.map(({ path }) => `  ${path}`);
+  const blobs = record.blobs.map(({ path, neverLanded }) => `  ${path}${lossOf(neverLanded)}`);
   if ('rule' in record) return [`${record.time} rule ${record.rule}, by ${record.by}`, ...blobs];
   if (record.dryRun) return [];
   return [

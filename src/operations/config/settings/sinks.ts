@@ -9,6 +9,7 @@ const KINDS = [
   'delivery.missed',
   'pull.failed',
   'table.stopped',
+  'quarantine.expired',
   'events.capacity',
   'credential.expiring',
 ] as const;
@@ -33,7 +34,7 @@ const common = {
   timeoutSeconds: z.int().min(1).max(30).optional().describe('How long one request may take'),
 };
 
-const webhookUrl = z.union(
+export const webhookUrl = z.union(
   [
     z
       .string()
