@@ -9,6 +9,7 @@ import {
   valueAt,
 } from '../canonical/walk.ts';
 import type { BatchSettings } from '../operations/config/settings/batches.ts';
+import { changeIn, rowFinder } from './debezium.ts';
 
 /** Undefined when a field of the key is missing, null, empty, an object or an array. */
 export type KeyOf = (record: Uint8Array) => string | undefined;
@@ -23,23 +24,30 @@ export const keyFields = ({ key = [] }: Pick<BatchSettings, 'key'>): string[] =>
 /**
  * What gives the key of a canonical record or document; undefined for a stream that names none.
  * A key of one field is its text, so 7 and "7" are one key. A key of several is a JSON array of
- * their texts.
+ * their texts. A field that Debezium's envelope lacks is looked for in the row that it holds.
  *
  * @example
  * keyReader(settingsOf(config, stream))?.(record); // '["A-1","2026-03-04"]'
  */
 export function keyReader(settings: Pick<BatchSettings, 'key'>): KeyOf | undefined {
-  const finders = keyFields(settings).map(finderOf);
+  const finders = keyFields(settings).map((field) => ({
+    find: finderOf(field),
+    findInRow: rowFinder(pointerOfField(field)),
+  }));
   if (finders.length === 0) return undefined;
   return (record) => {
-    const texts = finders.map((find) => {
-      const value = find(record);
-      return value && !['null', 'object', 'array'].includes(kindAt(value)) ? textOf(value) : '';
+    const texts = finders.map(({ find, findInRow }) => {
+      const text = keyTextOf(find(record));
+      const change = text === '' ? changeIn(record) : undefined;
+      return change ? keyTextOf(findInRow(change)) : text;
     });
     if (texts.includes('')) return undefined;
     return texts.length === 1 ? texts[0] : JSON.stringify(texts);
   };
 }
+
+const keyTextOf = (value: Uint8Array | undefined): string =>
+  value && !['null', 'object', 'array'].includes(kindAt(value)) ? textOf(value) : '';
 
 /** A plain name is spelled once, and not for each of millions of records. */
 function finderOf(field: string): (record: Uint8Array) => Uint8Array | undefined {

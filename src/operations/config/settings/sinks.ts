@@ -88,6 +88,9 @@ const delivery = z.strictObject({
 
 export const sinkSettings = z.strictObject({ sinks: z.record(sinkName, sink).optional() });
 
+const value = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+const values = z.union([value, z.array(value).min(1)]);
+
 export const deliverySettings = z.strictObject({
   deliver: z.array(z.union([sinkName, delivery])).optional(),
   newestBy: z
@@ -95,6 +98,16 @@ export const deliverySettings = z.strictObject({
     .min(1)
     .optional()
     .describe('The field, a number or a time, that tells which record of a key is newer'),
+  deletedWhen: z
+    .record(
+      z.string().min(1),
+      z.union(
+        [values, z.strictObject({ not: values })],
+        'Give a value, a list of values, or { not: VALUE }'
+      )
+    )
+    .optional()
+    .describe('The fields and values that together mark a record as the delete of its key'),
 });
 
 export type SinkSettings = z.infer<typeof sink>;
