@@ -7,6 +7,8 @@ import { AT_ONCE, blobsUnder } from './blobs.ts';
 import type { AuditedBlob, Deletion } from './shapes.ts';
 
 const RECORDS_A_PAGE = 20;
+/** That of an erasure by person. */
+const NEWEST_FORMAT = 2;
 
 export const auditFolder = (stream: Stream, kind: 'retention' | 'erasure'): string =>
   `system/audit/${stream}/${kind}/`;
@@ -46,6 +48,10 @@ export async function auditPage<Record>(
 }
 
 export async function readAll<Value>(lake: Lake, blobs: readonly BlobInfo[]): Promise<Value[]> {
-  const stored = await pMap(blobs, ({ path }) => readJson<Value>(lake, path), AT_ONCE);
+  const stored = await pMap(
+    blobs,
+    ({ path }) => readJson<Value>(lake, path, NEWEST_FORMAT),
+    AT_ONCE
+  );
   return stored.flatMap((each) => (each ? [each.value] : []));
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { jsonPointer } from '../../operations/config/settings/redaction.ts';
 import { RULES } from '../../operations/config/settings/retention.ts';
 
 const auditedBlobSchema = z.object({
@@ -36,10 +37,37 @@ export const deletionSchema = z.object({
   blobs: z.array(auditedBlobSchema),
 });
 
+/** So many values can be looked for in one erasure. */
+export const MAX_VALUES = 10_000;
+
+const value = z.union([
+  z.string().trim().min(1).max(1024),
+  // A larger one has lost digits by now, and would name somebody else.
+  z.int({ error: 'Send a large or fractional number as a string' }),
+]);
+
+const subject = z
+  .record(jsonPointer, z.union([value, z.array(value).min(1)]))
+  .refine((fields) => Object.keys(fields).length > 0, 'Name a field, as in {"/email":"…"}');
+
+export const whereSchema = z
+  .union([subject, z.array(subject).min(1)])
+  .describe('A record matches an object if each field has its value, or one of them')
+  .refine(
+    (where) => [where].flat().flatMap((each) => Object.values(each).flat()).length <= MAX_VALUES,
+    `An erasure takes at most ${MAX_VALUES} values`
+  );
+
+const tally = z.object({ count: z.int(), paths: z.array(z.string()).describe('The first 100') });
+
 export const erasureSchema = z.object({
   erasure: z.string(),
   stream: z.string(),
-  id: z.string(),
+  id: z.string().optional().describe('Unset for an erasure by `where`'),
+  fields: z.array(z.string()).optional().describe('Those that `where` names'),
+  subjects: z.int().optional().describe('How many people `where` names'),
+  suppress: z.boolean().optional().describe('Whether their later records are dropped'),
+  redacts: z.boolean().optional().describe('Set if it applies the sensitive fields instead'),
   by: z.string().describe('The name of the key that asked'),
   dryRun: z.boolean(),
   requested: z.string(),
@@ -51,6 +79,13 @@ export const erasureSchema = z.object({
     'rejected',
     'events',
     'segments',
+    'keys',
+    'spool',
+    'quarantine',
+    'landing',
+    'samples',
+    'replays',
+    'raw',
     'zone',
     'sinks',
     'history',
@@ -63,6 +98,13 @@ export const erasureSchema = z.object({
   blobs: z.array(auditedBlobSchema),
   events: z.array(eventPlaceSchema).optional().describe('Where events of the id were, in segments'),
   rejected: z.array(z.string()).optional().describe('Quarantine entries that held such an event'),
+  look: z.int().optional().describe('From 1. The last look finds nothing'),
+  scanned: z.int().optional().describe('Blobs and pages that have been read, in all looks'),
+  keys: z.int().optional().describe('Keys of which every version goes'),
+  records: z.int().optional().describe('Those in `raw/` that were removed or changed'),
+  rewritten: tally.optional().describe('Blobs that were written again in place'),
+  removed: tally.optional().describe('Blobs that could not be rewritten, and went whole'),
+  warnings: z.array(z.string()).optional(),
   spooled: z.int().describe('Webhooks that waited in the spool'),
   zoneRows: z.int(),
   sinkRecords: z.int(),
@@ -74,3 +116,5 @@ export type EventPlace = z.infer<typeof eventPlaceSchema>;
 export type RunPage = z.infer<typeof runPageSchema>;
 export type Deletion = z.infer<typeof deletionSchema>;
 export type Erasure = z.infer<typeof erasureSchema>;
+export type Tally = z.infer<typeof tally>;
+export type Where = z.infer<typeof whereSchema>;

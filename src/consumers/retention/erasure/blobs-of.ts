@@ -19,7 +19,7 @@ import { rawPathsOf } from './scope.ts';
 
 export async function findPayload(
   runtime: Runtime,
-  { stream, id: given }: ErasureRecord
+  { stream, id: given = '' }: ErasureRecord
 ): Promise<{ ids: string[]; blobs: BlobInfo[] }> {
   const storedIds = await storedIdsOf(runtime, stream, given);
   const found = await entriesReplayedTo(runtime.lake, stream, storedIds);

@@ -23,7 +23,7 @@ const NEW_BATCHES_A_PAGE = 20;
 /** Replays share the file and duplicates hold a copy of it, so they are erased with the batch. */
 export async function findBatches(runtime: Runtime, record: ErasureRecord): Promise<Change> {
   const { lake } = runtime;
-  const { id, stream, place } = record;
+  const { id = '', stream, place } = record;
   const named = await readBatch(lake, id);
   if (named?.stream !== stream) return { phase: 'find' };
   const { path, digest } = named.file ?? {};
@@ -58,15 +58,15 @@ async function bringToEnd(
 
 export async function findBlobs(runtime: Runtime, record: ErasureRecord): Promise<Change> {
   const { lake, now } = runtime;
-  const { stream } = record;
+  const { stream, id: given = '' } = record;
   // First, or a webhook that drains meanwhile would be in neither place when it is looked for.
   let spooled = 0;
-  for (const id of await storedIdsOf(runtime, stream, record.id)) {
+  for (const id of await storedIdsOf(runtime, stream, given)) {
     spooled += await clearSpool(runtime, { ...record, id });
   }
   const began = now().toISOString();
   const found: BlobInfo[] = [];
-  for (const id of new Set([record.id, ...record.batches])) {
+  for (const id of new Set([given, ...record.batches])) {
     for (const page of await pagesOf(lake, stream, id)) found.push(page);
   }
   const { ids, blobs: ofPayload } = await findPayload(runtime, record);

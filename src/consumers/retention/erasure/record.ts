@@ -10,7 +10,9 @@ import { countdown, readBatch } from '../../../sources/batches/log.ts';
 import { layoutPath } from '../../../stream/events/layout.ts';
 import { auditFolder } from '../audit.ts';
 import { blobsUnder } from '../blobs.ts';
-import type { Erasure } from '../shapes.ts';
+import type { Erasure, Tally, Where } from '../shapes.ts';
+import { subjectsOf } from './subjects.ts';
+import { changeWork } from './work.ts';
 
 /** A mark for each erasure that has work left. */
 const OPEN = 'system/erasures/';
@@ -32,16 +34,51 @@ export interface PhaseCursor {
   readonly sinks?: readonly string[];
   /** When the deliveries to the next can have no more effect, in milliseconds. */
   readonly quiet?: number;
+  /** Which of its places a phase has come to, counted from 0. */
+  readonly stage?: number;
+  /** How many rows of the present file have been read. */
+  readonly rows?: number;
 }
 
 /** The audit record is the job's state too, so nothing is deleted that it does not name. */
 export interface ErasureRecord extends Erasure {
-  readonly format: 1;
+  /** 2 for one that edits records, which a reader of format 1 would take for one by id. */
+  readonly format: 1 | 2;
   readonly stream: Stream;
   readonly place: PhaseCursor;
+  /** The present look has found something, so another must follow. */
+  readonly hasFound?: boolean | undefined;
+  /** It was in `raw/`, so followers may have read it. */
+  readonly hasEdited?: boolean | undefined;
 }
 
-type Named = Pick<ErasureRecord, 'stream' | 'erasure'>;
+export const FORMAT = 2;
+const PATHS_NAMED = 100;
+
+/** Whether it goes through the records with an `Edit`, and not by an id. */
+export const editsRecords = ({ id }: Erasure): boolean => id === undefined;
+
+function withPaths(tally: Tally | undefined, paths: readonly string[]): Tally {
+  const { count = 0, paths: named = [] } = tally ?? {};
+  const more = [...new Set(paths)].filter((path) => !named.includes(path));
+  return { count: count + more.length, paths: [...named, ...more].slice(0, PATHS_NAMED) };
+}
+
+/** What a step adds to the record: the blobs that it has read, rewritten, and removed whole. */
+export function noted(
+  record: ErasureRecord,
+  step: { scanned?: number; rewritten?: readonly string[]; removed?: readonly string[] }
+): Partial<ErasureRecord> {
+  const { scanned = 0, rewritten = [], removed = [] } = step;
+  return {
+    scanned: (record.scanned ?? 0) + scanned,
+    rewritten: withPaths(record.rewritten, rewritten),
+    removed: withPaths(record.removed, removed),
+    hasFound: record.hasFound || rewritten.length + removed.length > 0,
+  };
+}
+
+export type Named = Pick<ErasureRecord, 'stream' | 'erasure'>;
 
 export const recordPath = ({ stream, erasure }: Named): string =>
   `${auditFolder(stream, 'erasure')}${erasure}.json`;
@@ -54,31 +91,49 @@ export async function readErasure(
   lake: Lake,
   named: Named
 ): Promise<{ value: ErasureRecord; etag: string } | undefined> {
-  return NAME.test(named.erasure) ? readJson(lake, recordPath(named)) : undefined;
+  return NAME.test(named.erasure) ? readJson(lake, recordPath(named), FORMAT) : undefined;
+}
+
+/** With one of `id`, `where` and `redacts`. */
+export interface ErasureRequest
+  extends Pick<ErasureRecord, 'stream' | 'id' | 'by' | 'dryRun' | 'suppress' | 'redacts'> {
+  readonly where?: Where | undefined;
 }
 
 export async function startErasure(
   runtime: Runtime,
-  request: Pick<ErasureRecord, 'stream' | 'id' | 'by' | 'dryRun'>
+  { where, ...request }: ErasureRequest
 ): Promise<ErasureRecord> {
   const { lake } = runtime;
-  const hasEvents = (await lake.head(layoutPath(request.stream))) !== undefined;
-  const batch = await readBatch(lake, (hasEvents ? checkEventId : checkId)(request.id));
-  if (batch?.stream === request.stream && !isAtRest(batch)) {
-    throw new LakegateError('batch_not_ready', `Erase batch ${batch.id} when it has ended.`);
-  }
+  const { stream, id } = request;
+  if (id !== undefined) await refuseId(lake, stream, id);
+  const subjects = where && subjectsOf(where);
   const requested = runtime.now().toISOString();
   const record: ErasureRecord = {
-    format: 1,
+    format: id === undefined ? FORMAT : 1,
     erasure: `${countdown(requested)}-${crypto.randomUUID().slice(0, 8)}`,
     ...{ ...request, requested, phase: 'batches', place: {} },
     ...{ ids: [], batches: [], blobs: [], spooled: 0, zoneRows: 0, sinkRecords: 0 },
+    ...(id === undefined && { look: 1, records: 0, upTo: requested }),
+    ...(subjects && {
+      fields: [...new Set(subjects.flatMap(Object.keys))],
+      subjects: subjects.length,
+    }),
   };
   // First, so that the daily check finds the erasure wherever this call breaks off.
   await createJson(lake, markPath(record), { format: 1 });
+  if (subjects) await changeWork(runtime, record, () => ({ subjects, keys: [] }));
   await createJson(lake, recordPath(record), record);
   await runtime.startJob('erasure', jobOf(record));
   return record;
+}
+
+async function refuseId(lake: Lake, stream: Stream, id: string): Promise<void> {
+  const hasEvents = (await lake.head(layoutPath(stream))) !== undefined;
+  const batch = await readBatch(lake, (hasEvents ? checkEventId : checkId)(id));
+  if (batch?.stream === stream && !isAtRest(batch)) {
+    throw new LakegateError('batch_not_ready', `Erase batch ${batch.id} when it has ended.`);
+  }
 }
 
 export async function resumeErasures(runtime: Runtime): Promise<void> {
@@ -94,3 +149,5 @@ export type Change = Partial<ErasureRecord> | undefined;
 
 /** One bounded step, which can be repeated. In a dry run, it only counts. */
 export type Phase = (runtime: Runtime, record: ErasureRecord) => Promise<Change>;
+
+export type Phases = Partial<Record<ErasureRecord['phase'], Phase>>;

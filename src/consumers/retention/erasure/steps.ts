@@ -5,15 +5,17 @@ import type { Advance } from '../../../pipeline/runtime.ts';
 import { eraseInSinks, forgetInDiffs } from './copies.ts';
 import { findEvents, rewriteSegments } from './events.ts';
 import { findBatches, findBlobs } from './find.ts';
-import type { Change, Phase } from './record.ts';
-import { type ErasureRecord, markPath, readErasure, recordPath } from './record.ts';
+import { BY_EDIT } from './looks.ts';
+import type { Change, Phase, Phases } from './record.ts';
+import { editsRecords, markPath, readErasure, recordPath } from './record.ts';
 import { eraseRejected } from './rejected.ts';
 import { removeFound } from './remove.ts';
 import { eraseInTable } from './table.ts';
+import { removeWork } from './work.ts';
 
 const WAIT_MS = 1000;
 
-const PHASES: Record<Exclude<ErasureRecord['phase'], 'done'>, Phase> = {
+const BY_ID: Phases = {
   batches: findBatches,
   find: findBlobs,
   blobs: removeFound,
@@ -33,6 +35,7 @@ export const advance: Advance = async (runtime, id) => {
   const { lake } = runtime;
   const stored = await readErasure(lake, { stream, erasure });
   if (stored === undefined || stored.value.phase === 'done') {
+    await removeWork(lake, { stream, erasure });
     await lake.remove(markPath({ stream, erasure }));
     return { done: true };
   }
@@ -40,7 +43,8 @@ export const advance: Advance = async (runtime, id) => {
   const save = (change: Change): Promise<boolean> =>
     replaceJson(lake, recordPath(record), { ...record, ...change }, stored.etag);
 
-  const change = await PHASES[stored.value.phase](runtime, record).catch(async (thrown) => {
+  const phase = (editsRecords(record) ? BY_EDIT : BY_ID)[record.phase] as Phase;
+  const change = await phase(runtime, record).catch(async (thrown) => {
     const { code, reason } = loggable(thrown);
     // The lake itself may be what failed, and the first error is the one to report.
     await save({ error: reason ?? code }).catch(() => undefined);

@@ -1,0 +1,67 @@
+// Finds the values that a pointer names, the way a person means it.
+
+import { eachChild, endOfValue, holds, kindAt, spelled, textOf } from '../../../canonical/walk.ts';
+import { foldedName } from '../../../pipeline/redaction/matcher.ts';
+
+/** The texts of the strings, numbers and booleans that a record has in one field. */
+export type FieldReader = (json: Uint8Array) => string[];
+
+/** `_id` is another member than `id`. */
+const folded = (name: string): string => (name[0] === '_' ? '_' : '') + foldedName(name);
+
+/**
+ * A list on the way stands for each of its items. `*` is any member, and `**` any depth. Where an
+ * object lacks a name, another spelling of it counts, such as `E-Mail` for `email`.
+ */
+export function fieldReader(tokens: readonly string[]): FieldReader {
+  const steps = tokens.map((token) => ({ token, key: spelled(token), name: folded(token) }));
+
+  function walk(json: Uint8Array, start: number, depth: number, found: string[]): void {
+    const step = steps[depth];
+    const kind = kindAt(json, start);
+    if (step?.token === '**') walk(json, start, depth + 1, found);
+    if (kind !== 'object' && kind !== 'array') {
+      if (!step && kind !== 'null')
+        found.push(textOf(json.subarray(start, endOfValue(json, start))));
+      return;
+    }
+    const each = (next: (index: number) => number | undefined): void => {
+      eachChild(json, start, (_start, _keyEnd, at, index) => {
+        const below = next(index);
+        if (below !== undefined) walk(json, at, below, found);
+        return endOfValue(json, at);
+      });
+    };
+    if (step?.token === '**') each(() => depth);
+    else if (step?.token === '*') each(() => depth + 1);
+    else if (kind === 'array' && step && /^\d+$/.test(step.token)) {
+      each((index) => (String(index) === step.token ? depth + 1 : undefined));
+    } else if (kind === 'array') each(() => depth);
+    else if (step) {
+      const exact = memberAt(json, start, (from, to) => holds(json, from, to, step.key));
+      const isAlike = (from: number, to: number): boolean =>
+        folded(textOf(json.subarray(from, to))) === step.name;
+      const at = exact ?? memberAt(json, start, isAlike);
+      if (at !== undefined) walk(json, at, depth + 1, found);
+    }
+  }
+
+  return (json) => {
+    const found: string[] = [];
+    walk(json, 0, 0, found);
+    return found;
+  };
+}
+
+function memberAt(
+  json: Uint8Array,
+  object: number,
+  isIt: (keyStart: number, keyEnd: number) => boolean
+): number | undefined {
+  let found: number | undefined;
+  eachChild(json, object, (keyStart, keyEnd, at) => {
+    if (isIt(keyStart, keyEnd)) found = at;
+    return found === undefined ? endOfValue(json, at) : json.length;
+  });
+  return found;
+}

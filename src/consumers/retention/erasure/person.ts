@@ -1,0 +1,138 @@
+// The edit that removes the subjects' records, and every version of their keys.
+
+import { tokensOf } from '../../../canonical/pointer.ts';
+import { eachChild, endOfValue, kindAt } from '../../../canonical/walk.ts';
+import type { StreamSettings } from '../../../operations/config/schema.ts';
+import { type KeyOf, keyFields, keyReader, pointerOfField } from '../../../pipeline/key.ts';
+import { fieldsOf } from '../../../pipeline/mapping/fields.ts';
+import { type FieldReader, fieldReader } from './fields.ts';
+import { comparable, Values } from './subjects.ts';
+import type { Work } from './work.ts';
+
+/** As it is stored (mapped and redacted), as it was sent, or as a row of a table that was sent. */
+export type RecordForm = 'stored' | 'sent' | 'sent-row';
+
+/** The subjects that name the same fields, each as the JSON of its comparable values. */
+interface Group {
+  readonly pointers: readonly string[];
+  readonly values: Set<string>;
+}
+
+const combinations = (lists: readonly (readonly string[])[]): string[][] =>
+  lists.reduce<string[][]>(
+    (heads, list) => heads.flatMap((head) => list.map((last) => [...head, last])),
+    [[]]
+  );
+
+export class PersonEdit {
+  /** The keys of matching records that it has met, and that the work does not list yet. */
+  readonly newKeys = new Set<string>();
+  readonly #keys: ReadonlySet<string>;
+  readonly #values: Values;
+  readonly #groups: readonly Group[];
+  readonly #settings: StreamSettings;
+  readonly #keyOf: KeyOf | undefined;
+  readonly #readers = new Map<string, FieldReader>();
+  readonly #hasHashedKeys: boolean;
+
+  /** `secrets` are all that may have hashed a field. */
+  constructor({ subjects, keys }: Work, settings: StreamSettings, secrets: readonly string[]) {
+    const groups = new Map<string, Group>();
+    for (const subject of subjects) {
+      const pointers = Object.keys(subject);
+      const group = groups.get(JSON.stringify(pointers)) ?? { pointers, values: new Set() };
+      const lists = Object.values(subject).map((values) => values.map(comparable));
+      for (const values of combinations(lists)) group.values.add(JSON.stringify(values));
+      groups.set(JSON.stringify(pointers), group);
+    }
+    this.#groups = [...groups.values()];
+    this.#keys = new Set(keys);
+    this.#hasHashedKeys = keys.some((key) => /[\da-f]{64}/.test(key));
+    this.#values = new Values(subjects, secrets);
+    this.#settings = settings;
+    this.#keyOf = keyReader(settings);
+  }
+
+  record(json: Uint8Array, form: RecordForm): Uint8Array | 'remove' | undefined {
+    const items = recordsInList(json);
+    if (items === undefined) return this.#isTheirs(json, form, false) ? 'remove' : undefined;
+    const kept = items.filter((item) => !this.#isTheirs(item, form, true));
+    if (kept.length === items.length) return undefined;
+    if (kept.length === 0) return 'remove';
+    const parts = kept.flatMap((item, index) => [Buffer.from(index === 0 ? '[' : ','), item]);
+    return Buffer.concat([...parts, Buffer.from(']')]);
+  }
+
+  mayBeIn(bytes: Uint8Array): boolean {
+    return this.#values.areIn(bytes);
+  }
+
+  #isTheirs(json: Uint8Array, form: RecordForm, isItem: boolean): boolean {
+    const isMatch = this.#groups.some(({ pointers, values }) => {
+      const lists = pointers.map((pointer) =>
+        this.#reader(pointer, form, isItem)(json).flatMap((text) => this.#values.find(text) ?? [])
+      );
+      if (lists.some((list) => list.length === 0)) return false;
+      return combinations(lists).some((each) => values.has(JSON.stringify(each)));
+    });
+    if (this.#keyOf === undefined || (!isMatch && this.#keys.size === 0)) return isMatch;
+    if (form !== 'stored') return isMatch || this.#hasKeyAsSent(json, form);
+    const key = this.#keyOf(json);
+    if (key === undefined) return isMatch;
+    if (this.#keys.has(key)) return true;
+    if (isMatch) this.newKeys.add(key);
+    return isMatch;
+  }
+
+  #hasKeyAsSent(json: Uint8Array, form: RecordForm): boolean {
+    const lists = keyFields(this.#settings).map((field) =>
+      this.#reader(
+        pointerOfField(field),
+        form,
+        false
+      )(json).flatMap((text) => [
+        text,
+        text.trim(),
+        ...(this.#hasHashedKeys ? this.#values.hashesOf(text) : []),
+      ])
+    );
+    return combinations(lists).some((texts) =>
+      this.#keys.has(texts.length === 1 ? (texts[0] as string) : JSON.stringify(texts))
+    );
+  }
+
+  #reader(pointer: string, form: RecordForm, isItem: boolean): FieldReader {
+    const name = `${form}${isItem}${pointer}`;
+    const known = this.#readers.get(name);
+    if (known) return known;
+    const given = tokensOf(pointer);
+    const tokens = isItem && given[0] === '*' && given.length > 1 ? given.slice(1) : given;
+    const own = fieldReader(tokens);
+    const { from } = fieldsOf(this.#settings).find((field) => field.name === tokens[0]) ?? {};
+    let reader = own;
+    if (from !== undefined) {
+      const start = form !== 'sent-row' && from.startsWith('/') ? tokensOf(from) : [from];
+      const source = fieldReader([...start, ...tokens.slice(1)]);
+      // A request may have landed unmapped, and what was sent may use the name for something else.
+      const [first, second] = form === 'stored' ? [own, source] : [source, own];
+      reader = (json) => {
+        const texts = first(json);
+        return texts.length > 0 ? texts : second(json);
+      };
+    }
+    this.#readers.set(name, reader);
+    return reader;
+  }
+}
+
+/** The items of an array that has an object among them. Any other value is one record. */
+function recordsInList(json: Uint8Array): Uint8Array[] | undefined {
+  if (kindAt(json) !== 'array') return undefined;
+  const items: Uint8Array[] = [];
+  eachChild(json, 0, (_start, _keyEnd, at) => {
+    const end = endOfValue(json, at);
+    items.push(json.subarray(at, end));
+    return end;
+  });
+  return items.some((item) => kindAt(item) === 'object') ? items : undefined;
+}
