@@ -1,28 +1,24 @@
 // The edit that removes the subjects' records, and every version of their keys.
 
-import { tokensOf } from '../../../canonical/pointer.ts';
-import { eachChild, endOfValue, kindAt } from '../../../canonical/walk.ts';
 import type { StreamSettings } from '../../../operations/config/schema.ts';
 import { type KeyOf, keyFields, keyReader, pointerOfField } from '../../../pipeline/key.ts';
-import { fieldsOf } from '../../../pipeline/mapping/fields.ts';
-import { type FieldReader, fieldReader } from './fields.ts';
-import { comparable, Values } from './subjects.ts';
+import {
+  type FieldReader,
+  mappedReader,
+  type RecordForm,
+  recordsInList,
+} from '../../../pipeline/subjects/fields.ts';
+import { combinations, comparable } from '../../../pipeline/subjects/values.ts';
+import { Values } from './subjects.ts';
 import type { Work } from './work.ts';
 
-/** As it is stored (mapped and redacted), as it was sent, or as a row of a table that was sent. */
-export type RecordForm = 'stored' | 'sent' | 'sent-row';
+export type { RecordForm };
 
 /** The subjects that name the same fields, each as the JSON of its comparable values. */
 interface Group {
   readonly pointers: readonly string[];
   readonly values: Set<string>;
 }
-
-const combinations = (lists: readonly (readonly string[])[]): string[][] =>
-  lists.reduce<string[][]>(
-    (heads, list) => heads.flatMap((head) => list.map((last) => [...head, last])),
-    [[]]
-  );
 
 export class PersonEdit {
   /** The keys of matching records that it has met, and that the work does not list yet. */
@@ -105,34 +101,8 @@ export class PersonEdit {
     const name = `${form}${isItem}${pointer}`;
     const known = this.#readers.get(name);
     if (known) return known;
-    const given = tokensOf(pointer);
-    const tokens = isItem && given[0] === '*' && given.length > 1 ? given.slice(1) : given;
-    const own = fieldReader(tokens);
-    const { from } = fieldsOf(this.#settings).find((field) => field.name === tokens[0]) ?? {};
-    let reader = own;
-    if (from !== undefined) {
-      const start = form !== 'sent-row' && from.startsWith('/') ? tokensOf(from) : [from];
-      const source = fieldReader([...start, ...tokens.slice(1)]);
-      // A request may have landed unmapped, and what was sent may use the name for something else.
-      const [first, second] = form === 'stored' ? [own, source] : [source, own];
-      reader = (json) => {
-        const texts = first(json);
-        return texts.length > 0 ? texts : second(json);
-      };
-    }
+    const reader = mappedReader(this.#settings, pointer, form, isItem);
     this.#readers.set(name, reader);
     return reader;
   }
-}
-
-/** The items of an array that has an object among them. Any other value is one record. */
-function recordsInList(json: Uint8Array): Uint8Array[] | undefined {
-  if (kindAt(json) !== 'array') return undefined;
-  const items: Uint8Array[] = [];
-  eachChild(json, 0, (_start, _keyEnd, at) => {
-    const end = endOfValue(json, at);
-    items.push(json.subarray(at, end));
-    return end;
-  });
-  return items.some((item) => kindAt(item) === 'object') ? items : undefined;
 }

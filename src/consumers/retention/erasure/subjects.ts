@@ -1,10 +1,10 @@
 // The people that an erasure is about, and how their values are told from others'.
 
 import { hashWith } from '../../../pipeline/redaction/rewrite.ts';
+import { comparable, type Subject, unescaped } from '../../../pipeline/subjects/values.ts';
 import type { Where } from '../shapes.ts';
 
-/** By JSON Pointer. A record is the subject's if each of these fields has one of its values. */
-export type Subject = Readonly<Record<string, readonly string[]>>;
+export type { Subject };
 
 const HASH = /^[\da-f]{64}$/;
 /** 96 bits tell hashes apart, and thousands of subjects have many of them. */
@@ -20,12 +20,6 @@ export function subjectsOf(where: Where): Subject[] {
     if (only === undefined || fields.length > 1) return [Object.fromEntries(fields)];
     return only[1].map((value) => ({ [only[0]]: [value] }));
   });
-}
-
-/** Spaces around a value never count, and nor does the letter case of an address. */
-export function comparable(text: string): string {
-  const trimmed = text.trim();
-  return trimmed.includes('@') ? trimmed.normalize().toLowerCase() : trimmed;
 }
 
 /** A hash hides the letter case, so the usual ones are tried. */
@@ -87,14 +81,6 @@ export class Values {
       return [...this.clear].some((value) => standsIn(value.includes('@') ? lower : plain, value));
     });
   }
-}
-
-/** As JSON and forms spell characters. */
-function unescaped(text: string): string {
-  return text.replace(/\\u([\da-f]{4})|%([2-7][\da-f])|\\([nrt/])/gi, (_, wide, byte, letter) => {
-    if (letter) return letter === '/' ? '/' : ' ';
-    return String.fromCharCode(Number.parseInt(wide ?? byte, 16));
-  });
 }
 
 function standsIn(text: string, value: string): boolean {

@@ -1,7 +1,13 @@
 // Finds the values that a pointer names, the way a person means it.
 
-import { eachChild, endOfValue, holds, kindAt, spelled, textOf } from '../../../canonical/walk.ts';
-import { foldedName } from '../../../pipeline/redaction/matcher.ts';
+import { tokensOf } from '../../canonical/pointer.ts';
+import { eachChild, endOfValue, holds, kindAt, spelled, textOf } from '../../canonical/walk.ts';
+import type { ReadingSettings } from '../../operations/config/settings/batches.ts';
+import { fieldsOf } from '../mapping/fields.ts';
+import { foldedName } from '../redaction/matcher.ts';
+
+/** As it is stored (mapped and redacted), as it was sent, or as a row of a table that was sent. */
+export type RecordForm = 'stored' | 'sent' | 'sent-row';
 
 /** The texts of the strings, numbers and booleans that a record has in one field. */
 export type FieldReader = (json: Uint8Array) => string[];
@@ -64,4 +70,41 @@ function memberAt(
     return found === undefined ? endOfValue(json, at) : json.length;
   });
   return found;
+}
+
+/** Also finds a field under the name that the mapping takes it from. */
+export function mappedReader(
+  settings: ReadingSettings,
+  pointer: string,
+  form: RecordForm,
+  isItem: boolean
+): FieldReader {
+  const given = tokensOf(pointer);
+  const tokens = isItem && given[0] === '*' && given.length > 1 ? given.slice(1) : given;
+  const own = fieldReader(tokens);
+  const { from } = fieldsOf(settings).find((field) => field.name === tokens[0]) ?? {};
+  let reader = own;
+  if (from !== undefined) {
+    const start = form !== 'sent-row' && from.startsWith('/') ? tokensOf(from) : [from];
+    const source = fieldReader([...start, ...tokens.slice(1)]);
+    // A request may have landed unmapped, and what was sent may use the name for something else.
+    const [first, second] = form === 'stored' ? [own, source] : [source, own];
+    reader = (json) => {
+      const texts = first(json);
+      return texts.length > 0 ? texts : second(json);
+    };
+  }
+  return reader;
+}
+
+/** The items of an array that has an object among them. Any other value is one record. */
+export function recordsInList(json: Uint8Array): Uint8Array[] | undefined {
+  if (kindAt(json) !== 'array') return undefined;
+  const items: Uint8Array[] = [];
+  eachChild(json, 0, (_start, _keyEnd, at) => {
+    const end = endOfValue(json, at);
+    items.push(json.subarray(at, end));
+    return end;
+  });
+  return items.some((item) => kindAt(item) === 'object') ? items : undefined;
 }

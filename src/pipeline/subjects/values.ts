@@ -1,0 +1,24 @@
+// How erasure and suppression tell a person's values from others'.
+
+/** By JSON Pointer. A record is the subject's if each of these fields has one of its values. */
+export type Subject = Readonly<Record<string, readonly string[]>>;
+
+/** Spaces around a value never count, and nor does the letter case of an address. */
+export function comparable(text: string): string {
+  const trimmed = text.trim();
+  return trimmed.includes('@') ? trimmed.normalize().toLowerCase() : trimmed;
+}
+
+export const combinations = (lists: readonly (readonly string[])[]): string[][] =>
+  lists.reduce<string[][]>(
+    (heads, list) => heads.flatMap((head) => list.map((last) => [...head, last])),
+    [[]]
+  );
+
+/** As JSON and forms spell characters. */
+export function unescaped(text: string): string {
+  return text.replace(/\\u([\da-f]{4})|%([2-7][\da-f])|\\([nrt/])/gi, (_, wide, byte, letter) => {
+    if (letter) return letter === '/' ? '/' : ' ';
+    return String.fromCharCode(Number.parseInt(wide ?? byte, 16));
+  });
+}
