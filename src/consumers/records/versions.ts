@@ -51,7 +51,7 @@ export function versionReader(
   settings: VersionSettings
 ): (record: Versioned) => KeyedVersion | string {
   const keyOf = keyReader(settings);
-  const valueOf = settings.newestBy ? rankReader(settings.newestBy) : undefined;
+  const rankIn = settings.newestBy ? rankReader(settings.newestBy) : undefined;
   const isMarked = deleteReader(settings);
   return ({ id, json, received, path, ordinal }) => {
     const change = keyOf && changeIn(json);
@@ -65,11 +65,11 @@ export function versionReader(
     if (key.length > MAX_KEY_LENGTH) return `The key is longer than ${MAX_KEY_LENGTH} characters.`;
     const isDeleted = keyOf !== undefined && (change?.op === 'd' || isMarked(json, change));
     const position = change ? positionOf(change) : [];
-    const value = valueOf?.(json, change);
-    if (valueOf && value === undefined && !isDeleted) {
+    const value = rankIn?.(json, change);
+    if (rankIn && value === undefined && !isDeleted) {
       return 'The field that newestBy names holds no number or ISO 8601 time.';
     }
-    const numbers = valueOf ? value && [value, ...position] : position;
+    const numbers = rankIn ? value && [value, ...position] : position;
     const rank = numbers ? numbers.join(' ') || undefined : undefined;
     return { key, rank, isDeleted, received, path, ordinal };
   };
