@@ -33,9 +33,13 @@ export function changeIn(record: Uint8Array): Change | undefined {
   return (hasNoRow ? asObject(sourceIn(envelope)) : row) && { op, envelope, row };
 }
 
-/** What Kafka is sent after a delete, so that it can compact its log. */
-export function isTombstone(record: Uint8Array): boolean {
-  return kindAt(record) === 'null' || (record.length < 64 && isWrappedNull(textOf(record)));
+export const TRUNCATE =
+  'The record is a truncate, which names no key. Earlier records stay current';
+
+/** A message, or the tombstone that follows a delete so that Kafka can compact its log. */
+export function changesNoRow(record: Uint8Array): boolean {
+  if (kindAt(record) === 'null' || changeIn(record)?.op === 'm') return true;
+  return record.length < 64 && isWrappedNull(textOf(record));
 }
 
 const isWrappedNull = (json: string): boolean =>

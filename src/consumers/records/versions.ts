@@ -9,9 +9,10 @@ import type { StreamSettings } from '../../operations/config/schema.ts';
 import {
   type Change,
   changeIn,
-  isTombstone,
+  changesNoRow,
   positionOf,
   rowFinder,
+  TRUNCATE,
 } from '../../pipeline/debezium.ts';
 import { keyReader, pointerOfField } from '../../pipeline/key.ts';
 import { isSegment } from '../../stream/events/paths.ts';
@@ -41,8 +42,6 @@ type Versioned = Pick<LandedRecord, 'id' | 'path' | 'ordinal' | 'received' | 'js
 /** The one reason for having no version that is no fault, so such a record is passed over. */
 export const NO_CHANGE = 'The record is a tombstone or a message, which changes no row.';
 
-const TRUNCATE = 'The record is a truncate, which names no key. Earlier records stay current.';
-
 /**
  * Gives a record's version, or the reason why it has none. Where the stream names no `key`, an event
  * or a JSON payload goes by its id, other records go by their place, and none is a delete.
@@ -55,12 +54,11 @@ export function versionReader(
   const isMarked = deleteReader(settings);
   return ({ id, json, received, path, ordinal }) => {
     const change = keyOf && changeIn(json);
-    if (change?.op === 't') return TRUNCATE;
+    if (change?.op === 't') return `${TRUNCATE}.`;
     const hasOwnId = path.endsWith('.json') || isSegment(path);
     const key = keyOf ? keyOf(json) : hasOwnId ? id : `${path}#${ordinal}`;
     if (key === undefined) {
-      const isHarmless = change?.op === 'm' || isTombstone(json);
-      return isHarmless ? NO_CHANGE : 'The record has no value for its key.';
+      return changesNoRow(json) ? NO_CHANGE : 'The record has no value for its key.';
     }
     if (key.length > MAX_KEY_LENGTH) return `The key is longer than ${MAX_KEY_LENGTH} characters.`;
     const isDeleted = keyOf !== undefined && (change?.op === 'd' || isMarked(json, change));

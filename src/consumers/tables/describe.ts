@@ -7,7 +7,7 @@ import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
-import { type DataType, type Field, OWN_COLUMNS, type Schema } from './columns/schema.ts';
+import { type DataType, type Field, ownColumnsOf, type Schema } from './columns/schema.ts';
 import { tableNameOf } from './ddl/names.ts';
 import { type AddFile, rowCountOf, tableFolder } from './delta/actions.ts';
 import { readSnapshot } from './delta/snapshot.ts';
@@ -84,8 +84,8 @@ async function plannedSchema(
   }
 }
 
-export function columnsOf({ fields }: Schema): Column[] {
-  const own = OWN_COLUMNS.map(({ name, type }) => ({ name, ...columnTypeOf(type) }));
+export function columnsOf({ fields, keyed }: Schema): Column[] {
+  const own = ownColumnsOf({ keyed }).map(({ name, type }) => ({ name, ...columnTypeOf(type) }));
   return [...own, ...fields.map(columnOf)];
 }
 

@@ -98,10 +98,26 @@ export function mayHold(file: AddFile, path: string, from = -Infinity, to = Infi
 /** The same for an event with one of these ids. */
 export function mayHoldEvent(file: AddFile, stream: Stream, ids: readonly string[]): boolean {
   const { firstId, lastId } = summaryOf(file);
-  // Other engines cut bounds their own ways, and only ASCII sorts here as its bytes do.
-  const isOutside = (id: string): boolean =>
-    weightOfFile(file) !== undefined && /^\p{ASCII}*$/u.test(id) && (id < firstId || id > lastId);
-  return mayHold(file, segmentsFolder(stream)) && !ids.every(isOutside);
+  return mayHold(file, segmentsFolder(stream)) && mayBeWithin(file, firstId, lastId, ids);
+}
+
+/** The same for a row with one of these keys, by the settings in the table's `Schema.keyed`. */
+export function mayHoldKey(file: AddFile, keys: readonly string[]): boolean {
+  const { firstKey, lastKey } = summaryOf(file);
+  return mayBeWithin(file, firstKey, lastKey, keys);
+}
+
+/** Other engines cut bounds their own ways, and only ASCII sorts here as its bytes do. */
+function mayBeWithin(
+  file: AddFile,
+  first: string,
+  last: string,
+  texts: readonly string[]
+): boolean {
+  const isOurs = weightOfFile(file) !== undefined;
+  return texts.some(
+    (text) => !isOurs || (text >= first && text <= last) || /\P{ASCII}/u.test(text)
+  );
 }
 
 /** When its latest row was received, or 0 if its statistics do not tell. */
@@ -114,6 +130,8 @@ interface Summary {
   readonly lastPath: string;
   readonly firstId: string;
   readonly lastId: string;
+  readonly firstKey: string;
+  readonly lastKey: string;
   readonly earliest: number;
   readonly latest: number;
 }
@@ -130,6 +148,8 @@ function summaryOf(file: AddFile): Summary {
     lastPath: String(maxValues?._path ?? ''),
     firstId: String(minValues?._id ?? ''),
     lastId: String(maxValues?._id ?? '\uffff'),
+    firstKey: String(minValues?._key ?? ''),
+    lastKey: String(maxValues?._key ?? '\uffff'),
     earliest: Date.parse(String(minValues?._received)),
     latest: Date.parse(String(maxValues?._received)),
   };

@@ -59,7 +59,7 @@ export interface StagedEvent {
   readonly replacement: Replacement;
 }
 
-export type RewriteCause = 'widening' | 'columns' | 'eventTime' | 'rebuild';
+export type RewriteCause = 'widening' | 'columns' | 'key' | 'eventTime' | 'rebuild';
 
 /** Of all the table's files. */
 export interface Rewrite {

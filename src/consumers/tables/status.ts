@@ -23,6 +23,7 @@ const USUAL_COMPRESSION = 4;
 const REASONS: Record<RewriteCause, string> = {
   widening: 'A column needs a wider type. The events that need it wait, and others go on.',
   columns: 'The contract or query.nested has changed the columns.',
+  key: 'key, newestBy or deletedWhen has changed.',
   eventTime: 'query.eventTime has changed.',
   rebuild: 'A rebuild was requested.',
 };
@@ -34,7 +35,7 @@ export const tableStatusSchema = z.object({
   error: z.object({ code: z.string(), reason: z.string().optional() }).optional(),
   rewrite: z
     .object({
-      cause: z.enum(['widening', 'columns', 'eventTime', 'rebuild']),
+      cause: z.enum(['widening', 'columns', 'key', 'eventTime', 'rebuild']),
       bytes: z.int().describe('Of the files that are left to rewrite'),
       seconds: z.int().describe('An estimate'),
       dollars: z.number().describe('An estimate at list prices'),

@@ -16,6 +16,7 @@ import type { RejectedRecord } from '../../formats/decoded.ts';
 import type { MapColumns } from '../../formats/payload.ts';
 import { canonicalLines } from '../../formats/records/ndjson.ts';
 import type { ReadingSettings } from '../../operations/config/settings/batches.ts';
+import { changeIn, changesNoRow, TRUNCATE } from '../debezium.ts';
 import { type KeyOf, keyFields, keyReader } from '../key.ts';
 import type { Redactor } from '../redaction/index.ts';
 import { mappedColumns } from './columns.ts';
@@ -90,9 +91,11 @@ export class Mapper {
     let start = 0;
     chunk.lines.forEach((line, index) => {
       const end = chunk.records.indexOf(LINE_FEED, start) + 1;
-      if (readKey(chunk.records.subarray(start, end)) === undefined) {
+      const record = chunk.records.subarray(start, end);
+      if (readKey(record) === undefined && !changesNoRow(record)) {
         indexes.push(index);
-        refuseGrowth(0, rejected.push({ line, code: 'missing_key', message }));
+        const reason = changeIn(record)?.op === 't' ? TRUNCATE : message;
+        refuseGrowth(0, rejected.push({ line, code: 'missing_key', message: reason }));
       }
       start = end;
     });

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import pMap from 'p-map';
-import { tableNamed, tableNameOf } from '../../../consumers/tables/ddl/names.ts';
+import { isKeyed } from '../../../consumers/tables/ddl/current.ts';
+import { currentNameOf, tableNamed, tableNameOf } from '../../../consumers/tables/ddl/names.ts';
 import {
   copyNameOf,
   type DdlOptions,
@@ -8,18 +9,20 @@ import {
   type Dialect,
   ddlOf,
   incrementalSql,
+  materializedSql,
 } from '../../../consumers/tables/ddl/statements.ts';
 import type { TableDescription } from '../../../consumers/tables/describe.ts';
 import type { TableEntry } from '../../../consumers/tables/shapes.ts';
 import { matchesStream, parseStream, STREAM_PATTERN } from '../../../lake/stream.ts';
 import { Gateway, type GatewayOptions, withGatewayOptions } from '../gateway.ts';
-import { listTables, unreadable } from '../query/tables.ts';
+import { listTables, unkeyed, unreadable } from '../query/tables.ts';
 import { callWithRetries } from '../waiting.ts';
 
 interface Options extends GatewayOptions, DdlOptions {
   readonly dialect: Dialect;
   readonly name?: string;
   readonly incremental?: boolean;
+  readonly materialize?: boolean;
 }
 
 export function register(program: Command): void {
@@ -32,6 +35,12 @@ export function register(program: Command): void {
     .option('--name <name>', 'another name for the table of one stream', oneLine)
     .option('--snapshot', "for DuckDB without its Delta extension: a view of today's files")
     .option('--incremental', 'print the SQL that keeps a copy up to date, removals included')
+    .addOption(
+      new Option(
+        '--materialize',
+        "print the MERGE that keeps a table of each key's newest version"
+      ).conflicts('incremental')
+    )
     .option('--json', 'print each table and its SQL as a line of JSON')
     .action(printDdl);
 }
@@ -57,25 +66,38 @@ async function printDdl(patterns: string[], options: Options): Promise<void> {
   const streams = chooseStreams(tables, patterns, options.name);
   const outputs = (await pMap(streams, describe, { concurrency: 6 })).map((found) => {
     const table = { ...found, name: options.name ?? found.name };
-    if (options.incremental) refuseTakenCopy(tables, table);
+    const view = currentNameOf(table.name);
+    if (options.materialize && !isKeyed(table)) throw unkeyed(table);
+    if (options.incremental) refuseTaken(tables, table, 'copy', copyNameOf(table.name));
+    else if (options.materialize) refuseTaken(tables, table, 'copy', copyNameOf(view));
+    else if (isKeyed(table)) refuseTaken(tables, table, 'view', view);
     if (snapshot && !table.files) throw unreadable(table);
     if (table.state === 'stopped') console.error(unreadable(table).message);
     else if (table.version === undefined) {
       console.error(`${table.stream} has no table yet. Run the SQL once it has its first row.`);
     }
-    const sql = (options.incremental ? incrementalSql : ddlOf)(table, dialect, options);
+    const sqlOf = options.incremental
+      ? incrementalSql
+      : options.materialize
+        ? materializedSql
+        : ddlOf;
+    const sql = sqlOf(table, dialect, options);
     return options.json ? JSON.stringify({ ...table, sql }) : sql;
   });
   console.log(outputs.join(options.json ? '\n' : '\n\n'));
 }
 
-/** The recipe would add rows to that stream's table, and delete its own. */
-function refuseTakenCopy(tables: TableEntry[], { stream, name }: TableEntry): void {
-  const copy = copyNameOf(name);
-  const taken = tables.find((table) => table.name.toLowerCase() === copy.toLowerCase());
+/** The SQL would replace that stream's table, or change its rows. */
+function refuseTaken(
+  tables: TableEntry[],
+  { stream }: TableEntry,
+  what: string,
+  name: string
+): void {
+  const taken = tables.find((table) => table.name.toLowerCase() === name.toLowerCase());
   if (taken === undefined) return;
   throw new Error(
-    `The copy of ${stream} would be ${copy}, the table of ${taken.stream}. Give ${stream} another --name.`
+    `The ${what} of ${stream} would be ${name}, the table of ${taken.stream}. Give ${stream} another --name.`
   );
 }
 

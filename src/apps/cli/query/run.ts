@@ -2,14 +2,18 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { DuckDBConnection, DuckDBResult } from '@duckdb/node-api';
-import { tableNamed } from '../../../consumers/tables/ddl/names.ts';
+import pMap from 'p-map';
+import { isKeyed, selectCurrent } from '../../../consumers/tables/ddl/current.ts';
+import { currentNameOf, tableNamed } from '../../../consumers/tables/ddl/names.ts';
 import { STANDARD, selectFromFiles } from '../../../consumers/tables/ddl/sql.ts';
+import type { TableDescription } from '../../../consumers/tables/describe.ts';
 import type { TableEntry } from '../../../consumers/tables/shapes.ts';
 import { Gateway, type GatewayOptions } from '../gateway.ts';
 import { printable } from '../terminal.ts';
+import { callWithRetries } from '../waiting.ts';
 import { printResult } from './output.ts';
 import { statementsIn } from './statements.ts';
-import { copyTable, type LocalTable, listTables } from './tables.ts';
+import { copyTable, type LocalTable, listTables, unkeyed } from './tables.ts';
 
 const MISSING_TABLE = /^Catalog Error: Table with name "?(\w+)"? does not exist/;
 /** How the names of DuckDB's own views begin. */
@@ -124,8 +128,13 @@ class Catalog {
   async add(name: string): Promise<boolean> {
     if (this.#added.has(name)) return false;
     this.#added.add(name);
-    const { table, paths } = await this.#copyOf(await this.#streamNamed(name));
-    const select = selectFromFiles(table.columns, paths);
+    const { stream, isCurrent } = await this.#named(name);
+    const { table, paths } = await this.#copyOf(stream);
+    if (isCurrent && !isKeyed(table)) throw unkeyed(table);
+    const rows = selectFromFiles(table.columns, paths);
+    const select = isCurrent
+      ? `WITH all_rows AS NOT MATERIALIZED (${rows})\n${selectCurrent(table, 'all_rows', STANDARD)}`
+      : rows;
     await this.connection.run(`CREATE VIEW IF NOT EXISTS ${STANDARD.name(name)} AS ${select}`);
     return true;
   }
@@ -140,7 +149,12 @@ class Catalog {
 
   /** A query of all the tables. DuckDB knows only those that were added. */
   async listing(): Promise<string> {
-    const tables = await this.#tables();
+    const listed = await this.#tables();
+    const views = await this.#viewsOf(listed);
+    const tables = listed.flatMap((table) => [
+      table,
+      ...views.filter(({ stream }) => stream === table.stream),
+    ]);
     const column = (name: keyof TableEntry): string =>
       `unnest([${tables.map((table) => STANDARD.text(table[name])).join()}]) AS ${name}`;
     return `SELECT ${column('name')}, ${column('stream')}`;
@@ -151,11 +165,33 @@ class Catalog {
     return this.#listed;
   }
 
-  async #streamNamed(name: string): Promise<string> {
+  /** The views of those that have a key. */
+  async #viewsOf(tables: readonly TableEntry[]): Promise<TableEntry[]> {
+    const viewOf = async ({ stream, name }: TableEntry): Promise<TableEntry[]> => {
+      const path = `/tables/${stream}?files=false`;
+      const table = await callWithRetries<TableDescription>(this.gateway, 'GET', path);
+      return isKeyed(table) ? [{ stream, name: currentNameOf(name) }] : [];
+    };
+    return (await pMap(tables, viewOf, { concurrency: 6 })).flat();
+  }
+
+  async #named(name: string): Promise<{ stream: string; isCurrent: boolean }> {
+    const isViewOf = (table: TableEntry): boolean =>
+      currentNameOf(table.name).toLowerCase() === name.toLowerCase();
     const alias = tableNamed(this.aliases, name, 'Give each another name.');
-    if (alias) return alias.stream;
-    const table = tableNamed(await this.#tables(), name, `Choose one with --table ${name}=STREAM.`);
-    if (table) return table.stream;
+    if (alias) return { stream: alias.stream, isCurrent: false };
+    const aliased = this.aliases.find(isViewOf);
+    if (aliased) return { stream: aliased.stream, isCurrent: true };
+    const tables = await this.#tables();
+    const views = await this.#viewsOf(tables.filter(isViewOf));
+    const remedy =
+      views.length > 0
+        ? 'Name the one you mean with --table NAME=STREAM. Its view is then NAME_current.'
+        : `Choose one with --table ${name}=STREAM.`;
+    const table = tableNamed([...tables, ...views], name, remedy);
+    if (table) return { stream: table.stream, isCurrent: views.includes(table) };
+    const keyless = tables.find(isViewOf);
+    if (keyless) return { stream: keyless.stream, isCurrent: true };
     throw new Error(
       `This key may read no table ${name}. SHOW TABLES lists them. A new stream's table takes a few seconds.`
     );

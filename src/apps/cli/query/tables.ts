@@ -75,3 +75,8 @@ async function download(
     progress.stop();
   }
 }
+
+export function unkeyed({ stream, rewrite, reason }: TableDescription): Error {
+  const why = rewrite ? `It is being rewritten: ${reason}` : 'Give the stream a "key".';
+  return new Error(`The table of ${stream} has no key, and so no current state. ${why}`);
+}

@@ -7,7 +7,9 @@ import {
 import type { JsonSchema } from '../../../formats/schema-text.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
+import { keyFields, pointerOfField } from '../../../pipeline/key.ts';
 import type { Pipeline } from '../../../pipeline/submission.ts';
+import type { VersionSettings } from '../../records/versions.ts';
 import type { DataType, Schema } from './schema.ts';
 
 /** What a contract says of one place in the records. Those below are read on demand: it may recurse. */
@@ -24,6 +26,7 @@ export interface Declared {
 export interface Hints {
   readonly declared?: Declared | undefined;
   readonly isFlat?: boolean | undefined;
+  readonly keyed?: VersionSettings | undefined;
   /** The schema that a rewrite replaces. Its names stay, or `name` and `Name` could trade columns. */
   readonly former?: Schema | undefined;
 }
@@ -51,6 +54,20 @@ export async function hintsOf(
   return {
     declared: contract && declaredBy(contract.schema),
     isFlat: settings.query?.nested === 'flatten',
+    keyed: keyedBy(settings),
+  };
+}
+
+/** In one spelling, so that only a change of meaning rewrites a table. */
+export function keyedBy(settings: VersionSettings): VersionSettings | undefined {
+  const { newestBy, deletedWhen = {} } = settings;
+  const key = keyFields(settings).map(pointerOfField);
+  if (key.length === 0) return undefined;
+  const marks = Object.entries(deletedWhen).sort(([a], [b]) => (a < b ? -1 : 1));
+  return {
+    key,
+    ...(newestBy && { newestBy: pointerOfField(newestBy) }),
+    ...(marks.length > 0 && { deletedWhen: Object.fromEntries(marks) }),
   };
 }
 

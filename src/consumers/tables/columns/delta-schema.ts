@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { LakegateError } from '../../../base/errors/error.ts';
-import { type DataType, DECIMAL, type Field, OWN_COLUMNS, type Schema } from './schema.ts';
+import { type DataType, DECIMAL, type Field, ownColumnsOf, type Schema } from './schema.ts';
 
 type DeltaType =
   | string
@@ -24,15 +24,19 @@ const TEXT = 'lakegate.text';
 /** On the first column: `nested` or `flat`. */
 const LAYOUT = 'lakegate.layout';
 
+/** On the first column of a keyed table: the settings that tell versions, as JSON. */
+const KEYED = 'lakegate.keyed';
+
 const DECIMAL_TYPE = `decimal(${DECIMAL.precision},${DECIMAL.scale})`;
 const PLAIN_TYPES = ['string', 'boolean', 'long', 'double', 'timestamp', 'date'] as const;
 
-export function toDelta({ fields, isFlat }: Schema): string {
-  const own = OWN_COLUMNS.map(({ name, type }, index) => ({
+export function toDelta({ fields, isFlat, keyed }: Schema): string {
+  const first = { [LAYOUT]: isFlat ? 'flat' : 'nested', [KEYED]: keyed && JSON.stringify(keyed) };
+  const own = ownColumnsOf({ keyed }).map(({ name, type }, index) => ({
     name,
     type: deltaTypeOf(type),
     nullable: true,
-    metadata: index === 0 ? { [LAYOUT]: isFlat ? 'flat' : 'nested' } : {},
+    metadata: index === 0 ? first : {},
   }));
   return JSON.stringify({ type: 'struct', fields: [...own, ...fields.map(deltaFieldOf)] });
 }
@@ -67,14 +71,21 @@ function deltaTypeOf(type: DataType): DeltaType {
 /** Throws `table_changed` for a schema that Lakegate did not write, or that has been altered. */
 export function fromDelta(schemaString: string): Schema {
   const { fields } = JSON.parse(schemaString) as { fields: DeltaField[] };
-  for (const [index, { name, type }] of OWN_COLUMNS.entries()) {
+  const noted = fields[0]?.metadata?.[KEYED];
+  const keyed: Schema['keyed'] = typeof noted === 'string' ? JSON.parse(noted) : undefined;
+  const own = ownColumnsOf({ keyed });
+  for (const [index, { name, type }] of own.entries()) {
     const { name: found, type: foundType, nullable } = fields[index] ?? {};
     if (!isDeepStrictEqual([found, foundType, nullable], [name, deltaTypeOf(type), true])) {
       throw changed(name);
     }
   }
   const isFlat = fields[0]?.metadata[LAYOUT] === 'flat';
-  return { fields: fields.slice(OWN_COLUMNS.length).map(fieldOf), ...(isFlat && { isFlat }) };
+  return {
+    fields: fields.slice(own.length).map(fieldOf),
+    ...(isFlat && { isFlat }),
+    ...(keyed && { keyed }),
+  };
 }
 
 function fieldOf({ name, type, nullable, metadata }: DeltaField): Field {

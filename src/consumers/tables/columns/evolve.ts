@@ -6,7 +6,7 @@ import {
   DECIMAL,
   type Field,
   MAX_COLUMNS,
-  OWN_COLUMNS,
+  ownColumnsOf,
   type Schema,
 } from './schema.ts';
 
@@ -32,9 +32,10 @@ export interface Evolved {
 export function evolve(
   schema: Schema,
   records: readonly { json: Uint8Array }[],
-  { declared, former, isFlat = false }: Hints
+  { declared, former, isFlat = false, keyed }: Hints
 ): Evolved {
   const isReshaped = (schema.isFlat ?? false) !== isFlat;
+  const isRekeyed = !isDeepStrictEqual(schema.keyed, keyed);
   const root = new Profile(0);
   root.kind = 'object';
   if (!isReshaped) addFields(root, schema.fields);
@@ -49,13 +50,22 @@ export function evolve(
   } while (makeRoom(root, isFlat));
   if (former && (former.isFlat ?? false) === isFlat) recallNames(root, former.fields);
 
-  const builder = new Builder(admit(root, existing, isFlat), isFlat);
+  const own = ownColumnsOf({ keyed }).map(({ name }) => name);
+  // A field such as `_deleted` gives up its name when the stream gets a key.
+  for (const member of isFlat ? everyMember(root, true) : root.members.values()) {
+    if (own.includes(folded(member.name ?? ''))) member.name = undefined;
+  }
+
+  const builder = new Builder(admit(root, existing, isFlat), isFlat, own);
   const fields = builder.fieldsOf(root, isReshaped ? [] : schema.fields);
-  if (!isReshaped && isDeepStrictEqual(fields, schema.fields)) {
+  if (!isReshaped && !isRekeyed && isDeepStrictEqual(fields, schema.fields)) {
     return { schema, needsRewrite: false };
   }
   const needsRewrite = isReshaped ? schema.fields.length > 0 : !extend(fields, schema.fields);
-  return { schema: { fields, ...(isFlat && { isFlat }) }, needsRewrite };
+  return {
+    schema: { fields, ...(isFlat && { isFlat }), ...(keyed && { keyed }) },
+    needsRewrite: needsRewrite || isRekeyed,
+  };
 }
 
 function addFields(parent: Profile, fields: readonly Field[]): void {
@@ -201,7 +211,8 @@ function admit(root: Profile, existing: ReadonlySet<Profile>, isFlat: boolean): 
 class Builder {
   constructor(
     readonly admitted: ReadonlySet<Profile>,
-    readonly isFlat: boolean
+    readonly isFlat: boolean,
+    readonly own: readonly string[]
   ) {}
 
   /** Columns keep their names and their order, and new ones follow. */
@@ -210,7 +221,7 @@ class Builder {
     const order = new Map(before.map(({ name }, index) => [name, index]));
     const placeOf = ({ profile }: (typeof leaves)[number]): number =>
       profile.name === undefined ? leaves.length + before.length : (order.get(profile.name) ?? 0);
-    const own = parent.depth === 0 ? OWN_COLUMNS.map(({ name }) => name) : [];
+    const own = parent.depth === 0 ? this.own : [];
     const named = leaves.flatMap(({ profile }) => profile.name ?? []);
     const taken = new Set([...own, ...named].map(folded));
     // A key that can keep its name comes before one that would be renamed to it.

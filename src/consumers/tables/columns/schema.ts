@@ -1,3 +1,5 @@
+import type { VersionSettings } from '../../records/versions.ts';
+
 export type ScalarType =
   | { readonly kind: 'string' | 'boolean' | 'long' | 'double' | 'timestamp' | 'date' }
   /**
@@ -31,6 +33,8 @@ export interface Schema {
   readonly fields: readonly Field[];
   /** It has no struct, list or map. */
   readonly isFlat?: boolean;
+  /** The settings that its `VERSION_COLUMNS` are derived by. Without a key it has none. */
+  readonly keyed?: VersionSettings;
 }
 
 /** The widest that DuckDB, Spark and Synapse share. Twenty whole digits hold any 64-bit integer. */
@@ -53,3 +57,16 @@ export const OWN_COLUMNS = [
   { name: '_unfit', type: { kind: 'json' } },
   { name: '_headers', type: { kind: 'json' } },
 ] as const satisfies readonly Omit<Field, 'keys'>[];
+
+/** Follow those in a keyed stream's table. A record that is no version of a key has no `_deleted`. */
+export const VERSION_COLUMNS = [
+  { name: '_key', type: { kind: 'string' } },
+  { name: '_rank', type: { kind: 'string' } },
+  { name: '_deleted', type: { kind: 'boolean' } },
+] as const satisfies readonly Omit<Field, 'keys'>[];
+
+export const ownColumnsOf = ({
+  keyed,
+}: {
+  keyed?: VersionSettings | undefined;
+}): readonly Omit<Field, 'keys'>[] => (keyed ? [...OWN_COLUMNS, ...VERSION_COLUMNS] : OWN_COLUMNS);

@@ -2,6 +2,8 @@ import type { TableEntry } from '../shapes.ts';
 
 export const tableNameOf = (stream: string): string => stream.replace(/\W/g, '_');
 
+export const currentNameOf = (name: string): string => `${name}_current`;
+
 /**
  * The one table that has this name in SQL, which does not tell letter case apart. Throws, with the
  * `remedy`, if there are several.

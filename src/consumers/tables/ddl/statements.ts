@@ -1,6 +1,8 @@
 // The SQL that makes a table known to an engine, and the SQL that follows its changes.
 
 import type { TableLayout } from '../shapes.ts';
+import { isKeyed, selectCurrent, whereCurrent } from './current.ts';
+import { currentNameOf } from './names.ts';
 import { comment, SPARK, STANDARD, selectFromFiles, synapseType, T_SQL } from './sql.ts';
 
 export const DIALECTS = ['duckdb', 'databricks', 'fabric', 'synapse', 'trino', 'spark'] as const;
@@ -92,9 +94,24 @@ CALL ${STANDARD.name(catalog)}.system.register_table(
   },
 };
 
+/** The view of each key's newest version. It comes after the table's own statement. */
+function currentView(target: Target, dialect: Dialect): string {
+  const { table } = target;
+  const isTSql = dialect === 'fabric' || dialect === 'synapse';
+  const quoting = isTSql ? T_SQL : quotingOf(dialect);
+  const view = qualified(quoting, target, currentNameOf(table.name));
+  const nested = dialect === 'fabric' ? 'hidden' : dialect === 'synapse' ? 'json' : 'struct';
+  const select = selectCurrent(table, qualified(quoting, target, table.name), quoting, nested);
+  if (!isTSql) return `CREATE OR REPLACE VIEW ${view} AS\n${select};`;
+  // A view must be alone in its batch.
+  return `${dialect === 'fabric' ? 'GO\n' : ''}CREATE OR ALTER VIEW ${view} AS\n${select};\nGO`;
+}
+
 /** A table that loses or rewrites rows gets `incrementalSql` too, as a comment. */
 export function ddlOf(table: TableLayout, dialect: Dialect, options: DdlOptions = {}): string {
-  const statement = STATEMENTS[dialect](targetOf(table, dialect, options));
+  const target = targetOf(table, dialect, options);
+  const view = isKeyed(table) ? `\n\n${currentView(target, dialect)}` : '';
+  const statement = STATEMENTS[dialect](target) + view;
   if (table.appendOnly) return statement;
   const advice = `Rows of ${table.stream} get replaced or rewritten, which stops a streaming read.
 To load it step by step, use this, which "lakegate ddl --incremental" prints ready to run:`;
@@ -112,18 +129,10 @@ export function incrementalSql(
   options: DdlOptions = {}
 ): string {
   const target = targetOf(table, dialect, options);
-  const quoting = dialect === 'duckdb' || dialect === 'trino' ? STANDARD : SPARK;
-  // A view of Synapse's SQL pool does not show in its Spark pool.
-  const source =
-    dialect === 'synapse'
-      ? `delta.${SPARK.name(target.location)}`
-      : qualified(quoting, target, table.name);
-  const copy = qualified(quoting, target, copyNameOf(table.name));
+  const effect = 'It adds the new rows and drops those that are gone.';
+  const { source, copy, create } = copying(target, dialect, table.name, COPIED, effect);
   const columns = COPIED.join(', ');
-  const where = dialect === 'fabric' || dialect === 'synapse' ? ' in a Spark notebook' : '';
-  return `${comment(`Run this${where} as often as you like. It adds the new rows and drops those that are gone.`)}
-CREATE TABLE IF NOT EXISTS ${copy}${quoting === SPARK ? ' USING DELTA' : ''} AS
-SELECT ${columns} FROM ${source} WHERE false;
+  return `${create}
 MERGE INTO ${copy} AS kept
 USING (
   SELECT ${columns} FROM ${source}
@@ -136,6 +145,75 @@ ON kept._sequence = changed._sequence
 WHEN MATCHED THEN DELETE
 WHEN NOT MATCHED THEN INSERT (${columns})
 VALUES (${COPIED.map((column) => `changed.${column}`).join(', ')});`;
+}
+
+/** Keeps a table of each key's newest version, and writes only the keys that have changed. */
+export function materializedSql(
+  table: TableLayout,
+  dialect: Dialect,
+  options: DdlOptions = {}
+): string {
+  const target = targetOf(table, dialect, options);
+  const names = ['_key', '_digest', ...COPIED];
+  const effect = "It brings each key's row up to date, and drops the keys that are gone.";
+  const { source, copy, create } = copying(
+    target,
+    dialect,
+    currentNameOf(table.name),
+    names,
+    effect
+  );
+  const columns = names.join(', ');
+  const live = `SELECT ${columns} FROM ${source}\n${whereCurrent(source)}`;
+  // A correction or an erasure can bring back an earlier row, so `_sequence` gives no place to resume.
+  return `${create}
+MERGE INTO ${copy} AS kept
+USING (
+  SELECT coalesce(live._key, copied._key) AS _key,
+    ${names
+      .slice(1)
+      .map((name) => `live.${name}`)
+      .join(', ')}
+  FROM (
+${live.replace(/^/gm, '    ')}
+  ) AS live
+  FULL JOIN ${copy} AS copied ON copied._key = live._key
+  WHERE live._sequence IS DISTINCT FROM copied._sequence OR live._digest <> copied._digest
+) AS changed
+ON kept._key = changed._key
+WHEN MATCHED AND changed._sequence IS NULL THEN DELETE
+WHEN MATCHED THEN UPDATE SET
+  ${names
+    .slice(1)
+    .map((name) => `${name} = changed.${name}`)
+    .join(',\n  ')}
+WHEN NOT MATCHED THEN INSERT (${columns})
+VALUES (${names.map((name) => `changed.${name}`).join(', ')});`;
+}
+
+const quotingOf = (dialect: Dialect): typeof STANDARD =>
+  dialect === 'duckdb' || dialect === 'trino' ? STANDARD : SPARK;
+
+/** What a MERGE reads and writes, and the statement that makes its copy of `name` first. */
+function copying(
+  target: Target,
+  dialect: Dialect,
+  name: string,
+  columns: readonly string[],
+  effect: string
+): { source: string; copy: string; create: string } {
+  const quoting = quotingOf(dialect);
+  // A view of Synapse's SQL pool does not show in its Spark pool.
+  const source =
+    dialect === 'synapse'
+      ? `delta.${SPARK.name(target.location)}`
+      : qualified(quoting, target, target.table.name);
+  const copy = qualified(quoting, target, copyNameOf(name));
+  const where = dialect === 'fabric' || dialect === 'synapse' ? ' in a Spark notebook' : '';
+  const create = `${comment(`Run this${where} as often as you like. ${effect}`)}
+CREATE TABLE IF NOT EXISTS ${copy}${quoting === SPARK ? ' USING DELTA' : ''} AS
+SELECT ${columns.join(', ')} FROM ${source} WHERE false;`;
+  return { source, copy, create };
 }
 
 function targetOf(table: TableLayout, dialect: Dialect, options: DdlOptions): Target {

@@ -2,10 +2,13 @@ import type { ColumnChunk, Statistics } from 'hyparquet/src/types.js';
 import { ByteWriter } from 'hyparquet-writer';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import { MIB } from '../../../base/units.ts';
+import { type KeyOf, keyReader } from '../../../pipeline/key.ts';
+import { sortable } from '../../records/ranks.ts';
+import { type VersionSettings, versionReader } from '../../records/versions.ts';
 import { dateOf } from '../columns/event-time.ts';
-import { OWN_COLUMNS, type Schema } from '../columns/schema.ts';
+import { OWN_COLUMNS, ownColumnsOf, type Schema, VERSION_COLUMNS } from '../columns/schema.ts';
 import type { Row } from '../row.ts';
-import { type Chunk, NumberChunk } from './chunk.ts';
+import { BooleanChunk, type Chunk, NumberChunk } from './chunk.ts';
 import { Layout, shredderOf } from './shred.ts';
 import { deltaStatistics } from './statistics.ts';
 import { TextChunk } from './text-chunk.ts';
@@ -47,6 +50,7 @@ export function writeParquet(
 ): WrittenParquet {
   const layout = new Layout();
   const own = new OwnColumns(layout);
+  const versions = schema.keyed && new VersionColumns(layout, schema.keyed);
   const shredder = shredderOf(layout, schema.fields);
   // Buffers grow by doubling, so a page just past a power of two would take twice its size.
   const share = 2 ** Math.floor(Math.log2(OPEN_PAGES_BYTES / layout.chunks.length));
@@ -58,6 +62,7 @@ export function writeParquet(
     if (isUnfit) layout.unfit.add('date');
     shredder.add(row.json);
     own.add(row, days, layout.unfit);
+    versions?.add(row);
     rowCount++;
     if (layout.unfit.size === 0) continue;
     for (const name of layout.unfit) unfit.set(name, (unfit.get(name) ?? 0) + 1);
@@ -66,7 +71,7 @@ export function writeParquet(
   own.finish();
   shredder.finish();
   return {
-    bytes: fileOf(layout, OWN_COLUMNS.length + schema.fields.length, rowCount),
+    bytes: fileOf(layout, ownColumnsOf(schema).length + schema.fields.length, rowCount),
     stats: deltaStatistics(layout.chunks, rowCount),
     unfit: Object.fromEntries(unfit),
   };
@@ -128,6 +133,42 @@ class OwnColumns {
 
   finish(): void {
     for (const run of Object.values(this.#runs)) run.end();
+  }
+}
+
+class VersionColumns {
+  readonly #key: TextChunk;
+  readonly #rank: TextChunk;
+  readonly #deleted: BooleanChunk;
+  readonly #versionOf: ReturnType<typeof versionReader>;
+  readonly #keyOf: KeyOf | undefined;
+
+  constructor(layout: Layout, settings: VersionSettings) {
+    const { workspace } = layout;
+    const [key, rank, deleted] = VERSION_COLUMNS;
+    const text = ({ name, type }: typeof key | typeof rank, boundBytes: number): TextChunk =>
+      layout.add(new TextChunk(layout.leaf(name, type), workspace, { boundBytes }));
+    this.#key = text(key, OWN_BOUND_BYTES);
+    this.#rank = text(rank, 0);
+    this.#deleted = layout.add(
+      new BooleanChunk(layout.leaf(deleted.name, deleted.type), workspace)
+    );
+    this.#versionOf = versionReader(settings);
+    this.#keyOf = keyReader(settings);
+  }
+
+  add(row: Row): void {
+    const version = this.#versionOf(row);
+    if (typeof version === 'string') {
+      // An erasure must find it by its key all the same.
+      addText(this.#key, this.#keyOf?.(row.json), 1);
+      this.#rank.addNulls(0, 0, 1);
+      this.#deleted.addNulls(0, 0, 1);
+    } else {
+      addText(this.#key, version.key, 1);
+      addText(this.#rank, version.rank && sortable(version.rank), 1);
+      this.#deleted.add(version.isDeleted, 0);
+    }
   }
 }
 

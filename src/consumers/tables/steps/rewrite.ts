@@ -1,5 +1,6 @@
 // Writes every file again with other columns, and swaps them in with the new schema in one commit.
 
+import { isDeepStrictEqual } from 'node:util';
 import { hasCode } from '../../../base/errors/error.ts';
 import { sha256 } from '../../../lake/digest.ts';
 import type { Hints } from '../columns/contract.ts';
@@ -73,7 +74,8 @@ export async function followSettings(step: Step): Promise<void> {
   const eventTime = step.wantedEventTime;
   const isRedated = step.eventTime !== eventTime;
   if (step.files.size > 0 && (needsRewrite || isRedated)) {
-    return plan(step, needsRewrite ? 'columns' : 'eventTime', schema);
+    const isRekeyed = !isDeepStrictEqual(schema.keyed, step.schema.keyed);
+    return plan(step, isRekeyed ? 'key' : needsRewrite ? 'columns' : 'eventTime', schema);
   }
   if (schema === step.schema && notes.settings && !isRedated) return;
   const change = { schema, notes: { settings: { eventTime } } };

@@ -110,7 +110,7 @@ export class Step {
     return this.#wanted;
   }
 
-  /** Whether the contract or `query.nested` asks for columns that the live files do not have. */
+  /** Whether the contract or a setting asks for columns that the live files do not have. */
   async isRetyped(): Promise<boolean> {
     const { schema } = this;
     const hints = await this.wantedHints();
@@ -122,7 +122,8 @@ export class Step {
 
   /** For new rows, which keep to the table's own types until a rewrite has changed them. */
   async hints(): Promise<Hints> {
-    return (await this.isRetyped()) ? { isFlat: this.schema.isFlat } : this.wantedHints();
+    const { isFlat, keyed } = this.schema;
+    return (await this.isRetyped()) ? { isFlat, keyed } : this.wantedHints();
   }
 
   write(rows: readonly Row[], schema: Schema, options: FileOptions): Promise<AddFile> {

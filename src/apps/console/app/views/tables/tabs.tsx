@@ -1,9 +1,12 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import { isKeyed } from '../../../../../consumers/tables/ddl/current.ts';
+import { currentNameOf } from '../../../../../consumers/tables/ddl/names.ts';
 import {
   type Dialect,
   ddlOf,
   incrementalSql,
+  materializedSql,
 } from '../../../../../consumers/tables/ddl/statements.ts';
 import type {
   ColumnType,
@@ -168,8 +171,10 @@ const ENGINES: Record<Dialect, string> = {
 
 export function Statements({ table, engine = '' }: Props & { engine: string | undefined }): VNode {
   const dialect = Object.hasOwn(ENGINES, engine) ? (engine as Dialect) : 'duckdb';
-  const name = /^\d/.test(table.name) ? `"${table.name}"` : table.name;
-  const command = `lakegate query --url ${location.origin} 'SELECT * FROM ${name} LIMIT 10'`;
+  const commandFor = (name: string): string => {
+    const quoted = /^\d/.test(name) ? `"${name}"` : name;
+    return `lakegate query --url ${location.origin} 'SELECT * FROM ${quoted} LIMIT 10'`;
+  };
   const picker = (
     <Tabs
       label="Engine"
@@ -180,11 +185,20 @@ export function Statements({ table, engine = '' }: Props & { engine: string | un
   );
   return (
     <>
-      <Snippet title="From a terminal" text={command} />
+      <Snippet title="From a terminal" text={commandFor(table.name)} />
+      {isKeyed(table) && (
+        <Snippet title="Each key's newest version" text={commandFor(currentNameOf(table.name))} />
+      )}
       <Snippet title="From an engine" text={ddlOf({ ...table, appendOnly: true }, dialect)}>
         {picker}
       </Snippet>
       <Snippet title="To keep a copy up to date" text={incrementalSql(table, dialect)} />
+      {isKeyed(table) && (
+        <Snippet
+          title="To keep the current state as a table"
+          text={materializedSql(table, dialect)}
+        />
+      )}
     </>
   );
 }
