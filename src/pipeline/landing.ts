@@ -6,7 +6,7 @@ import type { BlobInfo, Body, Lake } from '../lake/lake.ts';
 import { nameOf, originalsFolder } from '../lake/paths.ts';
 import type { Prepared } from './prepare.ts';
 import { addFingerprints } from './retry/fingerprints.ts';
-import type { Pipeline, Submission } from './submission.ts';
+import type { Payload, Pipeline, Submission } from './submission.ts';
 import type { Verdict } from './verdict.ts';
 
 export const CONTENT_TYPES: Readonly<Record<Extension, string>> = {
@@ -67,16 +67,12 @@ export function hasOriginal({ decoded, redactor, isMapped }: Prepared): boolean 
 /** Named by its content, so a retry meets its first write and other comments get their own. */
 export async function keepOriginal(
   lake: Lake,
-  {
-    stream,
-    id: sentId,
-    storedId: id = sentId,
-    body,
-    contentType = 'application/octet-stream',
-    contentEncoding,
-  }: Submission,
-  { decoded: { format }, redactor }: Prepared
+  submission: Submission,
+  { decoded: { format }, redactor, suppressed }: Prepared
 ): Promise<string> {
+  const { stream, storedId: id = submission.id } = submission;
+  const kept: Payload = suppressed?.rest?.body ?? submission;
+  const { body, contentType = 'application/octet-stream', contentEncoding } = kept;
   const seal = redactor?.seal;
   const fingerprint = (seal?.fingerprint(body) ?? sha256(body)).slice(0, 32);
   const path = `${originalsFolder(stream)}${nameOf(id)}.${fingerprint}.${format}${seal ? '.sealed' : ''}`;

@@ -13,6 +13,7 @@ import { isKeyGone } from './retry/fingerprints.ts';
 import { hasSameTags } from './retry/tags.ts';
 import { chooseStoredId } from './stored-id.ts';
 import type { Pipeline, Scope, Submission } from './submission.ts';
+import { countSuppressed } from './suppression/count.ts';
 import { judge, listed, type Verdict } from './verdict.ts';
 
 /**
@@ -27,7 +28,7 @@ export async function ingest(
   try {
     return await admit(pipeline, submission, scope);
   } catch (error) {
-    throw isRefusal(error) ? await quarantinePayload(pipeline, submission, error) : error;
+    throw isRefusal(error) ? await quarantinePayload(pipeline, submission, error, scope) : error;
   }
 }
 
@@ -38,7 +39,6 @@ export async function admit(
   scope: Scope,
   dryRun = false
 ): Promise<Receipt> {
-  const { lake } = pipeline;
   const { stream } = submission;
   let prepared: Prepared;
   try {
@@ -48,6 +48,22 @@ export async function admit(
     const attempt = { pipeline, submission, scope, dryRun };
     return (await earlierReceiptOfUnread(attempt, error)) ?? Promise.reject(error);
   }
+  const { suppressed } = prepared;
+  if (suppressed === undefined) return land(pipeline, submission, prepared, scope, dryRun);
+  const receipt = suppressed.rest && (await land(pipeline, submission, prepared, scope, dryRun));
+  if (!dryRun) countSuppressed(pipeline, stream, suppressed.count, scope.background);
+  return { status: 'suppressed', ...receipt, suppressed: suppressed.count };
+}
+
+async function land(
+  pipeline: Pipeline,
+  submission: Submission,
+  prepared: Prepared,
+  scope: Scope,
+  dryRun: boolean
+): Promise<Receipt> {
+  const { lake } = pipeline;
+  const { stream } = submission;
   const { decoded } = prepared;
   submission.storedId = await chooseStoredId(pipeline, submission, prepared, dryRun);
   const path = rawPath(stream, submission.storedId, decoded.extension);

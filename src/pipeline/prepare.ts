@@ -6,6 +6,7 @@ import type { Contract } from '../contracts/contract.ts';
 import { chunkOf } from '../formats/chunk.ts';
 import { type Decoding, decode } from '../formats/decode.ts';
 import { type DecodedDocument, isTabular } from '../formats/decoded.ts';
+import { lazy } from '../formats/lazy.ts';
 import { payloadTooLarge, WORKER_DECODE_LIMITS } from '../formats/payload.ts';
 import type { Stream } from '../lake/stream.ts';
 import { digestOfValue } from './content.ts';
@@ -16,14 +17,17 @@ import {
   type Redactor,
 } from './redaction/index.ts';
 import type { OnValue } from './redaction/rewrite.ts';
-import { type Rules, requestRules, transform } from './steps.ts';
+import { type Rules, requestRules, screeningOf, transform } from './steps.ts';
 import type { Payload, Pipeline, Scope } from './submission.ts';
+import type { Suppressed } from './suppression/payloads.ts';
 
 /** A request is mapped in one piece, and held several times over meanwhile. */
 const MAX_MAPPED_BYTES = 8 * MIB;
 
 /** A large document is redacted and validated without its indentation, and indented as it is sent. */
 const LANDING_LIMITS = { ...WORKER_DECODE_LIMITS, mayStayCompact: true };
+
+const suppression = lazy(() => import('./suppression/payloads.ts'));
 
 /** A request that is decoded, mapped and rid of its sensitive values, and not yet validated. */
 export interface Prepared {
@@ -34,11 +38,13 @@ export interface Prepared {
   /** False when the reader has rejected a record, so that no digest stands for all that was sent. */
   readonly isAllRead: boolean;
   /**
-   * The digest from before the mapping and the redaction, if there is either. Guesses can be tried
+   * The digest from before suppression, mapping and redaction, if there is any. Guesses can be tried
    * on it, so never store it.
    */
   readonly clearDigest?: string;
   readonly hasSensitiveId?: boolean;
+  /** With no `rest`, nothing may be stored, and `decoded` is as it was sent. */
+  readonly suppressed?: Suppressed | undefined;
 }
 
 /** Prepares a payload by its stream's rules or, with no stream, by the defaults. */
@@ -46,13 +52,14 @@ export async function prepare(
   pipeline: Pipeline,
   stream: Stream | undefined,
   payload: Payload & { readonly id?: string | undefined },
-  { background, findSchema = pipeline.findSchema }: Scope
+  { background, findSchema = pipeline.findSchema }: Scope,
+  { suppresses = true } = {}
 ): Promise<Prepared> {
   const rules: Rules = stream
     ? await requestRules(pipeline, stream, { pinned: payload.contractVersion, background })
     : { settings: {}, contracts: pipeline.contracts };
   const { settings, mapper, redactor, contract } = rules;
-  const sent = await decode(payload.body, {
+  const whole = await decode(payload.body, {
     contentType: payload.contentType,
     contentEncoding: payload.contentEncoding,
     settings,
@@ -62,10 +69,22 @@ export async function prepare(
     limits: LANDING_LIMITS,
     laterBytes: redactor && MAX_REDACTED_RECORDS_BYTES,
   }).catch((thrown) => Promise.reject(redactor ? discreetError(thrown) : thrown));
-  const facts = { contract, redactor, isMapped: mapper !== undefined, isAllRead: isAllRead(sent) };
-  if (!mapper && !redactor && sent.format !== 'confluent') return { decoded: sent, ...facts };
+  const screening = suppresses ? screeningOf(rules, isTabular(whole.format)) : undefined;
+  const suppressed = screening && (await (await suppression()).screenPayload(whole, screening));
+  const sent = suppressed?.rest?.decoded ?? whole;
+  const facts = {
+    ...{
+      contract,
+      redactor,
+      suppressed,
+      isMapped: mapper !== undefined,
+      isAllRead: isAllRead(whole),
+    },
+    clearDigest: mapper || redactor || suppressed ? digestOfValue(whole.value) : undefined,
+  };
+  const isPlain = !mapper && !redactor && sent.format !== 'confluent';
+  if (isPlain || (suppressed && !suppressed.rest)) return { decoded: sent, ...facts };
 
-  const clearDigest = mapper || redactor ? digestOfValue(sent.value) : undefined;
   const probe = redactor && new IdProbe(payload.id ?? '');
   if (probe && sent.kind === 'records') {
     // A table's reader leaves out the columns that the mapping drops, so nothing else sees them.
@@ -74,7 +93,7 @@ export async function prepare(
     if (unread.length > 0) probe.seeUnread(sent.excerpt(unread).body);
   }
   const decoded = await transformed(sent, rules, probe?.see);
-  return { decoded, ...facts, clearDigest, hasSensitiveId: probe?.isSensitiveFor(payload.body) };
+  return { decoded, ...facts, hasSensitiveId: probe?.isSensitiveFor(payload.body) };
 }
 
 export const isAllRead = (decoded: Decoding): boolean =>

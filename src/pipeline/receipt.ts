@@ -9,15 +9,21 @@ const violation = z.object({
 
 export const receiptSchema = z
   .object({
-    status: z.enum(['created', 'already_exists']),
-    path: z.string(),
-    digest: z.string().describe('`sha256:` and the SHA-256 of the value as canonical JSON'),
+    status: z
+      .enum(['created', 'already_exists', 'suppressed'])
+      .describe('`suppressed`: all of it was dropped, and it has no path or digest'),
+    path: z.string().optional(),
+    digest: z
+      .string()
+      .optional()
+      .describe('`sha256:` and the SHA-256 of the value as canonical JSON'),
     detected: z.string().optional().describe('The format, when the first bytes chose it'),
     compression: z.string().optional().describe('The compression that was undone'),
     original: z.string().optional().describe('Where the payload is kept as it was sent'),
     contract: z.string().optional().describe('The version that the payload was checked against'),
     violations: z.array(violation).optional().describe('What `observe` mode let through'),
     accepted: z.int().optional().describe('The number of records that landed'),
+    suppressed: z.int().optional().describe('Records of erased people, which were dropped'),
     rejected: z
       .array(
         z.object({

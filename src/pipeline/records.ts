@@ -8,7 +8,15 @@ import { RecordReader } from '../formats/records/reader.ts';
 import type { Window } from '../formats/records/window.ts';
 import type { FindSchema } from '../formats/schema-text.ts';
 import { discreetError } from './redaction/index.ts';
-import { type Rejection, type Rules, transform, type Validated, validate } from './steps.ts';
+import {
+  type Rejection,
+  type Rules,
+  screeningOf,
+  suppress,
+  transform,
+  type Validated,
+  validate,
+} from './steps.ts';
 import type { Payload } from './submission.ts';
 
 /** What the readers need of a stream's rules. */
@@ -18,7 +26,9 @@ export function fileContext({ settings, mapper, contract }: Rules): FileContext 
 
 /** Each rejected record comes with its text as sent, unless the stream has sensitive fields. */
 export async function processWindow(window: Window<unknown>, rules: Rules): Promise<Validated> {
-  const chunk = await validate(await transform(window, rules), rules.contract);
+  const others = await suppress(window, screeningOf(rules, window.isTable));
+  const validated = await validate(await transform(others.chunk, rules), rules.contract);
+  const chunk = { ...validated, suppressed: others.count };
   if (chunk.rejected.length === 0) return chunk;
   const decoded = new Set(window.lines);
   const lines = chunk.rejected.map(({ line }) => line).filter((line) => decoded.has(line));
@@ -28,7 +38,9 @@ export async function processWindow(window: Window<unknown>, rules: Rules): Prom
     const text = (row.text ?? texts.get(line))?.replace(/(\r\n?|\n)$/, '');
     const breaks = text?.match(/\r\n?|\n/g)?.length;
     const facts = { line, lastLine: breaks && line + breaks, column, code, message, violations };
-    return rules.redactor ? facts : { ...facts, text };
+    // A list as it was sent may have a suppressed item.
+    const isTheirs = others.isEdited && rules.suppressor?.mayBeIn(Buffer.from(text ?? ''));
+    return rules.redactor || isTheirs ? facts : { ...facts, text };
   });
   return { ...chunk, rejected };
 }

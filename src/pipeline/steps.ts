@@ -1,6 +1,6 @@
-// What happens to records once they are decoded, whichever way they came: the mapping, the sensitive
-// fields and the contract, in that order. A document is a chunk of one record, a request is one
-// chunk, and a file is many.
+// What happens to records once they are decoded, whichever way they came: suppression, the mapping,
+// the sensitive fields and the contract, in that order. A document is a chunk of one record, a
+// request is one chunk, and a file is many.
 
 import { LakegateError } from '../base/errors/error.ts';
 import type { Background } from '../base/invocation.ts';
@@ -21,10 +21,13 @@ import {
 } from './redaction/index.ts';
 import type { OnValue } from './redaction/rewrite.ts';
 import type { Pipeline } from './submission.ts';
+import type { Screened, Screening } from './suppression/chunks.ts';
+import type { Suppressor } from './suppression/suppressor.ts';
 
 /** What a stream does to its records. With none of these, they stay as they were decoded. */
 export interface Rules {
   readonly settings: ReadingSettings;
+  readonly suppressor?: Suppressor | undefined;
   readonly mapper?: Mapper | undefined;
   readonly redactor?: Redactor | undefined;
   readonly contract?: Contract | undefined;
@@ -48,9 +51,12 @@ export interface Validated extends Chunk {
   readonly rejected: readonly Rejection[];
   /** The records that break the contract. In `observe` mode they are accepted all the same. */
   readonly failures: readonly Failure[];
+  /** How many records were dropped because their person is suppressed. */
+  readonly suppressed?: number;
 }
 
 const mapping = lazy(() => import('./mapping/mapper.ts'));
+const screening = lazy(() => import('./suppression/chunks.ts'));
 
 /** The rules for a file, by the settings and the contract that its batch has fixed. */
 export async function fileRules(
@@ -62,7 +68,8 @@ export async function fileRules(
   const redactor = redactorOf(pipeline, stream);
   const hasMapper = settings.mapping !== undefined || settings.key !== undefined;
   const mapper = hasMapper ? new (await mapping()).Mapper(settings, redactor) : undefined;
-  return { settings, mapper, redactor, contract, contracts: pipeline.contracts };
+  const suppressor = await pipeline.suppressions?.of(pipeline, stream);
+  return { settings, suppressor, mapper, redactor, contract, contracts: pipeline.contracts };
 }
 
 /** The rules for a request or a webhook. They are a file's only where the mapping asks for that. */
@@ -74,9 +81,27 @@ export async function requestRules(
   const { config, contracts } = pipeline;
   const settings = settingsOf(config, stream);
   const redactor = redactorOf(pipeline, stream);
-  const contract = await contracts.of(stream, settings.contract, options);
+  const [contract, suppressor] = await Promise.all([
+    contracts.of(stream, settings.contract, options),
+    pipeline.suppressions?.of(pipeline, stream, options),
+  ]);
   if (settings.mapping?.requests) return fileRules(pipeline, stream, settings, contract);
-  return { settings, redactor, contract, contracts };
+  return { settings, suppressor, redactor, contract, contracts };
+}
+
+/** Undefined for a stream with no suppressions. A table's reader has mapped its rows already. */
+export function screeningOf(rules: Rules, isTable: boolean | undefined): Screening | undefined {
+  const { suppressor, settings } = rules;
+  const mapper = isTable || settings.mapping === undefined ? undefined : rules.mapper;
+  return suppressor && { suppressor, mapper, form: mapper ? 'sent' : 'stored' };
+}
+
+/** Drops the records of suppressed people. It comes first, so that none is kept as a rejected one. */
+export async function suppress<Given extends Chunk>(
+  chunk: Given,
+  by: Screening | undefined
+): Promise<Screened<Given>> {
+  return by ? (await screening()).screenChunk(chunk, by) : { chunk, count: 0 };
 }
 
 /** Maps a chunk and takes its sensitive values out. `onValue` is shown each of those. */

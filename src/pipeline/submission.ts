@@ -6,9 +6,11 @@ import type { Lake } from '../lake/lake.ts';
 import type { Stream } from '../lake/stream.ts';
 import type { Config } from '../operations/config/schema.ts';
 import type { Jobs } from '../operations/jobs/job.ts';
+import type { Meter } from '../operations/metrics/meter.ts';
 import type { Shards } from '../stream/events/shards.ts';
 import type { Journal } from '../stream/journal.ts';
 import type { KeptEvents } from './events/rules.ts';
+import type { Suppressor } from './suppression/suppressor.ts';
 
 /** What the pipeline works with. It lasts as long as the isolate. */
 export interface Pipeline {
@@ -18,6 +20,16 @@ export interface Pipeline {
   readonly journal: Journal;
   readonly events: Shards;
   readonly findSchema: FindSchema;
+  readonly meter?: Pick<Meter, 'count'>;
+  readonly suppressions?: {
+    /** Undefined for a stream that has none. */
+    of(
+      pipeline: Pipeline,
+      stream: Stream,
+      options?: { background?: Background | undefined; reach?: string }
+    ): Promise<Suppressor | undefined>;
+    announce(): Promise<void>;
+  };
   startJob?: Jobs['startJob'];
   /** Throws `not_configured` when the secret is not set. */
   secret(name: string): string;

@@ -18,7 +18,7 @@ interface Checked {
   readonly isEarly?: boolean;
 }
 
-/** What concerns all streams, in one Durable Object. No request to an open stream comes here. */
+/** What concerns all streams, in one Durable Object. No open stream is counted here. */
 export class Catalog {
   constructor(
     readonly kv: KeyValues,

@@ -2,7 +2,8 @@ import type { Batch } from '../../sources/batches/batch.ts';
 
 export function lineOf(batch: Batch): string {
   const { id, rows, name } = batch;
-  const counts = `${rows.accepted} accepted, ${rows.rejected} rejected`;
+  const suppressed = rows.suppressed ? `, ${rows.suppressed} suppressed` : '';
+  const counts = `${rows.accepted} accepted, ${rows.rejected} rejected${suppressed}`;
   return `${id}  ${standingOf(batch).padEnd(10)}  ${counts}  ${name}`;
 }
 

@@ -17,10 +17,11 @@ export interface RejectedRecord {
 export interface Receipt {
   /** The id that it was sent under. */
   readonly id: string;
-  readonly status: 'created' | 'already_exists';
-  readonly path: string;
+  /** `suppressed`: it was all about erased people, so it was dropped and has no path or digest. */
+  readonly status: 'created' | 'already_exists' | 'suppressed';
+  readonly path?: string | undefined;
   /** `sha256:` and the SHA-256 of the value as canonical JSON. */
-  readonly digest: string;
+  readonly digest?: string | undefined;
   /** The format, when the first bytes chose it. */
   readonly detected?: string | undefined;
   readonly compression?: string | undefined;
@@ -32,6 +33,8 @@ export interface Receipt {
   readonly violations?: readonly Violation[] | undefined;
   /** The number of records that landed. */
   readonly accepted?: number | undefined;
+  /** Records of erased people, which were dropped. */
+  readonly suppressed?: number | undefined;
   /** The first 1,000 records that did not land. */
   readonly rejected?: readonly RejectedRecord[] | undefined;
   readonly rejectedCount?: number | undefined;
@@ -45,6 +48,8 @@ export interface EventsReceipt {
   readonly id: string;
   readonly created: number;
   readonly duplicates: number;
+  /** Events of erased people, which were dropped. */
+  readonly suppressed?: number | undefined;
   readonly rejectedCount: number;
   /** The first 1,000 events that did not land. */
   readonly rejected: readonly RejectedRecord[];
@@ -57,7 +62,8 @@ export interface EventsReceipt {
 export function receiptOf(id: string, answer: unknown): Receipt | undefined {
   const { status, path } = Object(answer);
   const isStored = status === 'created' || status === 'already_exists';
-  return isStored && typeof path === 'string' ? { id, ...Object(answer) } : undefined;
+  const isSettled = status === 'suppressed' || (isStored && typeof path === 'string');
+  return isSettled ? { id, ...Object(answer) } : undefined;
 }
 
 export function eventsReceiptOf(id: string, answer: unknown): EventsReceipt | undefined {

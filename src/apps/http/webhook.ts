@@ -20,6 +20,7 @@ const MAX_UPLOAD_MS = 15_000;
 const HTTP_STATUS = {
   created: 201,
   already_exists: 200,
+  suppressed: 200,
   split: 200,
   quarantined: 200,
   spooled: 202,

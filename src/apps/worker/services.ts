@@ -17,9 +17,10 @@ import { type Flush, Meter } from '../../operations/metrics/meter.ts';
 import { type Telemetry, telemetryOf } from '../../operations/tracing/telemetry.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import type { Pipeline } from '../../pipeline/submission.ts';
+import { Suppressions } from '../../pipeline/suppression/suppressions.ts';
 import { type Env, secretOf } from './env.ts';
 import { jobsIn, sendToJob } from './jobs.ts';
-import { journalIn, shardsIn } from './stream-calls.ts';
+import { callCatalog, journalIn, shardsIn } from './stream-calls.ts';
 
 /** What `lakegate build` puts into the Worker. */
 export interface Deployment {
@@ -47,6 +48,9 @@ export function createServices(deployment: Deployment, env: Env): Services {
     ...storage,
     ...telemetryServices(env),
     journal: journalIn(env),
+    suppressions: new Suppressions(storage.lake, (isChanged) =>
+      callCatalog(env, (catalog) => catalog.suppressions(isChanged))
+    ),
     events: shardsIn(env, storage.lake, config),
     ...accessServices(storage.lake, config, env),
     ...contractServices(storage.lake, deployment, env),

@@ -1,6 +1,7 @@
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Config } from '../../operations/config/schema.ts';
+import type { Notice } from '../../pipeline/suppression/notice.ts';
 import type { ShardIdentity } from '../../stream/events/layout.ts';
 import { type CallShard, type ShardCalls, Shards } from '../../stream/events/shards.ts';
 import { type CallCoordinator, type CoordinatorCalls, Journal } from '../../stream/journal.ts';
@@ -17,6 +18,7 @@ export interface ShardObject {
 
 export interface CatalogObject {
   countNewStream(opener: string, limit: number): Promise<Answer<number | undefined>>;
+  suppressions(isChanged: boolean): Promise<Answer<Notice>>;
   checkIfDue(time: number): Promise<Answer<void>>;
 }
 

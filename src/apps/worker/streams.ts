@@ -4,6 +4,7 @@ import { followersOf } from '../../consumers/followers.ts';
 import { sha256 } from '../../lake/digest.ts';
 import type { Stream } from '../../lake/stream.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
+import { type Notice, NoticeBoard } from '../../pipeline/suppression/notice.ts';
 import { Catalog } from '../../stream/catalog.ts';
 import { Coordinator } from '../../stream/coordinator.ts';
 import type { CoordinatorCalls } from '../../stream/journal.ts';
@@ -63,6 +64,11 @@ export function coordinatorClass(runtimeOf: RuntimeOf): typeof DurableObject<Env
 export function catalogClass(runtimeOf: RuntimeOf): typeof DurableObject<Env> {
   return class StreamCatalog extends DurableObject<Env> implements CatalogObject {
     readonly #catalog = new Catalog(this.ctx.storage.kv);
+    readonly #board = new NoticeBoard(this.ctx.storage.kv);
+
+    suppressions(isChanged: boolean): Promise<Answer<Notice>> {
+      return answerOf(() => this.#board.ask(runtimeOf(this.env).lake, isChanged));
+    }
 
     countNewStream(opener: string, limit: number): Promise<Answer<number | undefined>> {
       return answerOf(() => this.#catalog.countNewStream(opener, limit));

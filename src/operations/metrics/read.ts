@@ -105,13 +105,15 @@ function stepFor(lengthMs: number, hasMinutes: boolean): Step {
 }
 
 function pointOf(time: number, tally: Tally, outcome: Outcome | undefined): Point {
-  const timed = outcome ? [tally[outcome]] : Object.values(tally);
+  const { suppressed, ...answered } = tally;
+  const timed = outcome ? [tally[outcome]] : Object.values(answered);
   return {
     time: new Date(time).toISOString(),
     created: countOf(tally.created),
     duplicate: countOf(tally.duplicate),
     quarantined: countOf(tally.quarantined),
     failed: countOf(tally.failed),
+    ...(suppressed && { suppressed: countOf(suppressed) }),
     p50Ms: percentile(timed, 0.5),
     p99Ms: percentile(timed, 0.99),
   };

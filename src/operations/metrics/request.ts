@@ -12,7 +12,8 @@ const OUTCOME_OF_STATUS: Readonly<Record<string, Outcome>> = {
 /** The stream that a request counts for. Only a sender who may write to a stream can name it. */
 export function countedStream(log: Log, caller: Caller | undefined): string | undefined {
   const stream = log.stream as string | undefined;
-  // Events have been counted one by one.
+  // Events and suppressed records have been counted one by one.
+  if (log.outcome === 'suppressed') return undefined;
   if (log.outcome === 'events' && log.code === undefined) return undefined;
   if (log.method === 'POST' && /^\/(ingest|events|v1)\//.test(String(log.route))) {
     return stream && (log.outcome || caller?.may('write', stream)) ? stream : undefined;

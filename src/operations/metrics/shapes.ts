@@ -21,6 +21,7 @@ const point = z.object({
   duplicate: z.int(),
   quarantined: z.int(),
   failed: z.int(),
+  suppressed: z.int().optional().describe('Records of erased people, which were dropped'),
   p50Ms: z.number(),
   p99Ms: z.number(),
 });

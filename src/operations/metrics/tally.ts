@@ -1,4 +1,5 @@
-export const OUTCOMES = ['created', 'duplicate', 'quarantined', 'failed'] as const;
+/** `suppressed` counts records, and has no latency. */
+export const OUTCOMES = ['created', 'duplicate', 'quarantined', 'failed', 'suppressed'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** Pairs of a bucket and its count, flat. Histograms add up exactly, which percentiles do not. */

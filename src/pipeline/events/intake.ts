@@ -6,7 +6,7 @@ import { streamTypeOf } from '../../lake/stream-type.ts';
 import { windowMsOf } from '../../operations/config/settings/events.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { discreetMessage, sealOfSource } from '../redaction/index.ts';
-import { type Rejection, requestRules } from '../steps.ts';
+import { type Rejection, requestRules, screeningOf, suppress } from '../steps.ts';
 import { noteEventSeal } from '../stored-id.ts';
 import type { Pipeline } from '../submission.ts';
 import { identityOf } from './identity.ts';
@@ -24,6 +24,8 @@ export class Intake {
   readonly shares = new Map<Stream, Share>();
   /** By the stream in whose quarantine they are to be kept. */
   readonly rejects = new Map<Stream, Rejects>();
+  /** How many events of suppressed people were dropped. */
+  readonly suppressed = new Map<Stream, number>();
   readonly typeFrom: string | undefined;
   byPosition: EventsReceipt['byPosition'];
   readonly #source: string;
@@ -57,21 +59,47 @@ export class Intake {
 
   async add(chunk: Chunk): Promise<void> {
     const { stream } = this.submission;
-    if (this.typeFrom === undefined) return (await this.#shareOf(stream)).add(chunk);
-    const unread = chunk.rejected.map((each) =>
+    if (this.typeFrom === undefined) return this.#addTo(await this.#shareOf(stream), chunk);
+    const none = { records: new Uint8Array(), lines: new Uint32Array() };
+    const { rejected } = await this.#withoutSuppressed({ ...none, rejected: chunk.rejected });
+    const unread = rejected.map((each) =>
       this.mayBeSensitive ? { ...each, message: discreetMessage(each) } : each
     );
     const unrouted = this.#rejectsOf(stream);
     unrouted.add(unread, chunk);
     for (const [type, own] of byType(chunk, this.typeFrom)) {
       const target = await this.#targetOf(type);
-      if (target instanceof Share) await target.add(own);
-      else
-        unrouted.add(
-          Array.from(own.lines, (line) => ({ line, ...target })),
-          own
-        );
+      if (target instanceof Share) {
+        await this.#addTo(target, own);
+        continue;
+      }
+      const others = await this.#withoutSuppressed(own);
+      unrouted.add(
+        Array.from(others.lines, (line) => ({ line, ...target })),
+        others
+      );
     }
+  }
+
+  async #addTo(share: Share, given: Chunk): Promise<void> {
+    const { chunk, count } = await suppress(given, screeningOf(share.rules, false));
+    this.#countSuppressed(share.stream, count);
+    await share.add(chunk);
+  }
+
+  /** For events that have no stream, and may have been meant for any of the source. */
+  async #withoutSuppressed(given: Chunk): Promise<Chunk> {
+    if (given.lines.length + given.rejected.length === 0) return given;
+    const { pipeline, submission, scope } = this;
+    const options = { background: scope.background, reach: `${this.#source}/*` };
+    const suppressor = await pipeline.suppressions?.of(pipeline, submission.stream, options);
+    const { chunk, count } = await suppress(given, suppressor && { suppressor, form: 'sent' });
+    this.#countSuppressed(submission.stream, count);
+    return chunk;
+  }
+
+  #countSuppressed(stream: Stream, count: number): void {
+    if (count > 0) this.suppressed.set(stream, (this.suppressed.get(stream) ?? 0) + count);
   }
 
   async #targetOf(type: string): Promise<Share | Refusal> {

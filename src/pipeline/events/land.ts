@@ -9,6 +9,7 @@ import { discreetError, hasSensitiveFields } from '../redaction/index.ts';
 import { isRefusal } from '../refusal.ts';
 import type { Rejection } from '../steps.ts';
 import type { Pipeline, Submission } from '../submission.ts';
+import { countSuppressed } from '../suppression/count.ts';
 import { everyRecordRejected, listed } from '../verdict.ts';
 import { Intake } from './intake.ts';
 import { Positions, windowsOf } from './read.ts';
@@ -36,7 +37,7 @@ export async function ingestEvents(
   } catch (error) {
     // As for a payload: the sender is told to add an id, and a copy could only double the events.
     if (!isRefusal(error) || hasCode(error, 'missing_id')) throw error;
-    throw await quarantinePayload(pipeline, keptFor(intake, submission.stream), error);
+    throw await quarantinePayload(pipeline, keptFor(intake, submission.stream), error, scope);
   }
 }
 
@@ -50,7 +51,7 @@ export function refuseEvents(
   const intake = new Intake(pipeline, submission, scope);
   const kept = keptFor(intake, submission.stream);
   const events = { ...kept.events, isMalformed: true };
-  return quarantinePayload(pipeline, { ...kept, events }, error);
+  return quarantinePayload(pipeline, { ...kept, events }, error, scope);
 }
 
 /** For events that are in quarantine already. It throws if none passes. A dry run stores none. */
@@ -99,13 +100,20 @@ async function land(
     { concurrency: STREAMS_AT_ONCE }
   );
 
+  for (const [stream, count] of intake.suppressed) {
+    receipt.suppressed = (receipt.suppressed ?? 0) + count;
+    if (!dryRun) countSuppressed(pipeline, stream, count, scope.background);
+    counts.set(stream, counts.get(stream) ?? {});
+  }
+
   const asSent = (reasons: readonly Rejection[]): Rejection[] =>
     reasons.map((each) => ({ ...each, line: positions.lineAt(each.line) }));
   const refused = [...intake.rejects].filter(([, { count }]) => count > 0);
   if (refused.length > 0) {
     const reasons = asSent(refused.flatMap(([, rejects]) => rejects.reasons));
     reasons.sort((one, other) => one.line - other.line);
-    if (isReplay && receipt.created + receipt.duplicates === 0) throw everyRecordRejected(reasons);
+    const { created, duplicates, suppressed = 0 } = receipt;
+    if (isReplay && created + duplicates + suppressed === 0) throw everyRecordRejected(reasons);
     Object.assign(receipt, listed(reasons));
   }
   for (const [stream, rejects] of dryRun ? [] : refused) {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Stream } from '../../lake/stream.ts';
-import { receiptSchema } from '../receipt.ts';
+import { type Receipt, receiptSchema } from '../receipt.ts';
 import type { Payload, Scope } from '../submission.ts';
 import type { EventRules } from './rules.ts';
 
@@ -38,6 +38,7 @@ export const eventsReceiptSchema = z
   .object({
     created: z.int().describe('New events, which are now in the lake'),
     duplicates: z.int().describe('Events that were there already'),
+    suppressed: receiptSchema.shape.suppressed,
     rejectedCount: z.int(),
     rejected: receiptSchema.shape.rejected.unwrap().describe('The first 1,000 rejected events'),
     quarantine: z.array(z.string()).optional().describe('Where the rejected events are kept'),
@@ -51,3 +52,9 @@ export const eventsReceiptSchema = z
   .meta({ id: 'EventsReceipt' });
 
 export type EventsReceipt = z.infer<typeof eventsReceiptSchema>;
+
+/** For events that are answered as one payload is. */
+export function statusOf({ created, duplicates, suppressed }: EventsReceipt): Receipt['status'] {
+  if (created > 0) return 'created';
+  return suppressed && duplicates === 0 ? 'suppressed' : 'already_exists';
+}

@@ -9,20 +9,41 @@ import { rejectedMessage } from '../events/excerpt.ts';
 import { mayHoldId, redactorOf, sealOfSource } from '../redaction/index.ts';
 import type { Rejection } from '../steps.ts';
 import { hashUnreadId } from '../stored-id.ts';
-import type { Pipeline, Submission } from '../submission.ts';
+import type { Pipeline, Scope, Submission } from '../submission.ts';
+import { countSuppressed } from '../suppression/count.ts';
 import { metadataOf, type Reason } from './entry.ts';
 import { wakeExpiry } from './expiry.ts';
 import { REJECTED_PART } from './rejected-part.ts';
 
-/** Keeps a refused payload, and gives the error again with the place where it is kept. */
+/**
+ * Keeps a refused payload without its suppressed records, and gives the error again with the place
+ * where it is kept, if anything is.
+ */
 export async function quarantinePayload(
   pipeline: Pipeline,
   submission: Submission,
-  { code, message, line, column, details }: LakegateError
+  { code, message, line, column, details }: LakegateError,
+  { background }: Scope
 ): Promise<LakegateError> {
+  const { stream, lacks, events } = submission;
+  const reach = lacks?.includes('type') || events?.isRouted ? `${stream.split('/')[0]}/*` : stream;
+  const suppressor = await pipeline.suppressions?.of(pipeline, stream, { background, reach });
+  const found =
+    suppressor &&
+    (await (
+      await import('../suppression/payloads.ts')
+    ).screenRefused(pipeline, submission, suppressor));
+  countSuppressed(pipeline, stream, found?.count, background);
+  const facts = { ...details, ...(found && { suppressed: found.count }) };
+  if (found && !found.rest)
+    return new LakegateError(code, message, { line, column, details: facts });
+  const kept = found?.rest
+    ? { ...submission, contentEncoding: undefined, ...found.rest.body }
+    : submission;
   const causes = (details?.violations ?? details?.rejected ?? []) as unknown[];
-  const quarantine = await keep(pipeline, submission, code, { message, line, column, causes });
-  return new LakegateError(code, message, { line, column, details: { ...details, quarantine } });
+  const quarantine = await keep(pipeline, kept, code, { message, line, column, causes });
+  submission.storedId = kept.storedId;
+  return new LakegateError(code, message, { line, column, details: { ...facts, quarantine } });
 }
 
 /** Keeps the records that a landed payload left behind, as a payload that can be replayed alone. */

@@ -9,7 +9,7 @@ import { segmentsFolder } from '../../stream/events/paths.ts';
 import { nonceOf } from '../events/excerpt.ts';
 import { admitEvents } from '../events/land.ts';
 import type { KeptEvents } from '../events/rules.ts';
-import type { EventsScope } from '../events/submission.ts';
+import { type EventsScope, statusOf } from '../events/submission.ts';
 import { admit } from '../pipeline.ts';
 import { Seal, unsealed } from '../redaction/index.ts';
 import { isRefusal } from '../refusal.ts';
@@ -25,8 +25,9 @@ const CONCURRENCY = 4;
 export const outcomeSchema = z
   .object({
     entry: z.string().describe('Its path in quarantine'),
-    status: z.enum(['created', 'already_exists', 'refused']),
+    status: z.enum(['created', 'already_exists', 'suppressed', 'refused']),
     path: z.string().optional().describe('Where it landed'),
+    suppressed: z.int().optional().describe('Records of erased people, which were dropped'),
     rejectedCount: z.int().optional().describe('Records that are still rejected'),
     quarantine: z.string().optional().describe('The new entry that holds those records'),
     code: z.string().optional(),
@@ -95,10 +96,13 @@ async function readmit(
   const isWebhook = entry.key === `webhook:${entry.stream.split('/')[0]}`;
   const submission = isWebhook ? await redeliver(kept, scope) : kept;
   const { events } = submission;
-  const { status, path, rejectedCount, quarantine } = await (events
+  const { status, path, suppressed, rejectedCount, quarantine } = await (events
     ? readmitEvents(pipeline, entry, { ...submission, events }, options)
     : admit(pipeline, submission, scope, dryRun));
-  if (!dryRun) {
+  if (!dryRun && suppressed) {
+    // Its other records have landed, or are in a new entry.
+    await pipeline.lake.removeVersion(blob);
+  } else if (!dryRun && path) {
     // An erasure finds an event in an excerpt by the rules that gave it its id, and in no webhook
     // that is kept under stand-ins. Each of those events is now in the lake or in an excerpt.
     const rules = kept.events && { events: JSON.stringify(events) };
@@ -114,7 +118,7 @@ async function readmit(
     );
     await wakeExpiry(pipeline, kept.stream, { isReplayed: true });
   }
-  return { entry: entry.path, status, path, rejectedCount, quarantine };
+  return { entry: entry.path, status, path, suppressed, rejectedCount, quarantine };
 }
 
 async function readmitEvents(
@@ -144,7 +148,8 @@ async function readmitEvents(
   const scope = { background: options.background, open, senderStreams };
   const receipt = await admitEvents(pipeline, submission, scope, options.dryRun);
   return {
-    status: receipt.created > 0 ? 'created' : 'already_exists',
+    status: statusOf(receipt),
+    suppressed: receipt.suppressed,
     path: segmentsFolder(sent.stream),
     rejectedCount: receipt.rejectedCount,
     quarantine: receipt.quarantine?.[0],

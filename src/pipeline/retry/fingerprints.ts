@@ -28,7 +28,7 @@ export function addFingerprints(
   metadata: Record<string, string>,
   path: string,
   body: Uint8Array,
-  { decoded, redactor, clearDigest, isMapped, isAllRead }: Prepared,
+  { decoded, redactor, clearDigest, isMapped, isAllRead, suppressed }: Prepared,
   rejected: number
 ): void {
   const seal = redactor?.seal;
@@ -39,10 +39,10 @@ export function addFingerprints(
   if (seal) metadata.sent_key = seal.keyId;
   if (isMapped) metadata.mapped = '1';
   if (rejected > 0) metadata.rejected = String(rejected);
-  if (rejected > 0 || isMapped || isTabular(format)) {
+  if (rejected > 0 || isMapped || suppressed || isTabular(format)) {
     metadata.sent_bytes = fingerprint(seal, path, sha256(body));
   }
-  if ((rejected > 0 || seal || isMapped) && isAllRead) {
+  if ((rejected > 0 || seal || isMapped || suppressed) && isAllRead) {
     metadata.sent_value = fingerprint(seal, path, clearDigest ?? digestOfValue(decoded.value));
   }
 }

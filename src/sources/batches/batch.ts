@@ -3,7 +3,12 @@ import type { ErrorCode } from '../../base/errors/codes.ts';
 import { LakegateError } from '../../base/errors/error.ts';
 import type { Stream } from '../../lake/stream.ts';
 
-const rows = z.object({ read: z.int(), accepted: z.int(), rejected: z.int() });
+const rows = z.object({
+  read: z.int(),
+  accepted: z.int(),
+  rejected: z.int(),
+  suppressed: z.int().optional().describe('Rows of erased people, which were dropped'),
+});
 
 const failure = z.object({
   code: z.string(),

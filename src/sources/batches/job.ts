@@ -24,7 +24,7 @@ const MAX_FAULTS = 5;
 export const advance: Advance = async (runtime, id, background) => {
   const batch = await readBatch(runtime.lake, id);
   if (batch === undefined || batch.awaitsFile) return { done: true };
-  if (isAtRest(batch)) return { done: await close(runtime, batch) };
+  if (isAtRest(batch)) return { done: await close(runtime, batch, background) };
 
   let change: Change | undefined;
   try {

@@ -3,12 +3,16 @@ import { claimIfSmall } from '../../formats/decode.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { admitEvents, ingestEvents } from '../../pipeline/events/land.ts';
 import type { KeptEvents } from '../../pipeline/events/rules.ts';
-import type { EventsScope, EventsSubmission } from '../../pipeline/events/submission.ts';
+import {
+  type EventsScope,
+  type EventsSubmission,
+  statusOf,
+} from '../../pipeline/events/submission.ts';
 import { admit } from '../../pipeline/pipeline.ts';
 import { quarantinePayload } from '../../pipeline/quarantine/keep.ts';
 import { isRefusal } from '../../pipeline/refusal.ts';
 import type { Rejection } from '../../pipeline/steps.ts';
-import type { Pipeline, Submission } from '../../pipeline/submission.ts';
+import type { Pipeline, Scope, Submission } from '../../pipeline/submission.ts';
 import type { Delivery } from './delivery.ts';
 import { routed } from './events.ts';
 import { identify, submissionOf } from './identify.ts';
@@ -47,7 +51,7 @@ export async function landOrQuarantine(
     });
   } catch (error) {
     if (isRefusal(error) || hasCode(error, 'empty_body', 'too_many_streams'))
-      return quarantine(pipeline, delivery, error);
+      return quarantine(pipeline, delivery, error, scope);
     throw error;
   }
 }
@@ -55,12 +59,14 @@ export async function landOrQuarantine(
 export async function quarantine(
   pipeline: Pipeline,
   delivery: Delivery,
-  cause: LakegateError
-): Promise<Quarantined> {
+  cause: LakegateError,
+  scope: Scope
+): Promise<Stored> {
   const submission = submissionOf(pipeline, delivery);
-  const kept = await quarantinePayload(pipeline, submission, cause);
+  const kept = await quarantinePayload(pipeline, submission, cause, scope);
   if (delivery.id !== undefined) delivery.storedId = submission.storedId;
-  return quarantined(kept);
+  const { quarantine, suppressed } = kept.details ?? {};
+  return quarantine ? quarantined(kept) : { status: 'suppressed', suppressed: Number(suppressed) };
 }
 
 const quarantined = ({ code, message, details }: LakegateError): Quarantined => ({
@@ -97,8 +103,8 @@ async function landEvent(
   scope: EventsScope
 ): Promise<Stored> {
   try {
-    const { created } = await admitEvents(pipeline, event, scope, false);
-    return { status: created > 0 ? 'created' : 'already_exists' };
+    const receipt = await admitEvents(pipeline, event, scope, false);
+    return { status: statusOf(receipt), suppressed: receipt.suppressed };
   } catch (error) {
     const [reason] = ((isRefusal(error) && error.details?.rejected) || []) as Rejection[];
     if (reason === undefined) throw error;

@@ -9,8 +9,8 @@ const quarantinedSchema = z.object({
   quarantine: z.string().describe('Where it is kept'),
 });
 
-const eventSchema = z
-  .object({ status: z.enum(['created', 'already_exists']) })
+const eventSchema = receiptSchema
+  .pick({ status: true, suppressed: true })
   .describe('It is an event');
 const splitSchema = z.object({ status: z.literal('split'), ...eventsReceiptSchema.shape });
 

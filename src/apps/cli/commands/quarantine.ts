@@ -77,7 +77,7 @@ async function replay(paths: string[], { url, json, ...selection }: Options): Pr
       ...aloud(selection.dryRun ? '' : ' The totals leave out what that attempt landed.'),
     })
   );
-  const counts = { created: 0, already_exists: 0, refused: 0 };
+  const counts = { created: 0, already_exists: 0, suppressed: 0, refused: 0 };
   for await (const outcome of outcomes) {
     const { entry, status, message, rejectedCount } = outcome;
     counts[status]++;
@@ -88,6 +88,6 @@ async function replay(paths: string[], { url, json, ...selection }: Options): Pr
   }
   const verb = selection.dryRun ? 'would land' : 'landed';
   console.error(
-    `${counts.created} ${verb}, ${counts.already_exists} already there, ${counts.refused} still refused`
+    `${counts.created} ${verb}, ${counts.already_exists} already there, ${counts.refused} still refused${counts.suppressed > 0 ? `, ${counts.suppressed} suppressed` : ''}`
   );
 }

@@ -25,7 +25,14 @@ export function failureOf(status: Failure['status'], error: Error): Failure {
 
 /** Prints each file's result as it comes, and keeps the score. */
 export class Report {
-  readonly #counts = { created: 0, already_exists: 0, refused: 0, failed: 0, skipped: 0 };
+  readonly #counts = {
+    created: 0,
+    already_exists: 0,
+    suppressed: 0,
+    refused: 0,
+    failed: 0,
+    skipped: 0,
+  };
   #rejectedRecords = 0;
 
   constructor(private readonly json: boolean) {}
@@ -34,18 +41,26 @@ export class Report {
     this.#counts[result.status]++;
     if ('path' in result) this.#rejectedRecords += result.rejectedCount ?? 0;
     if (this.json) console.log(JSON.stringify({ file, ...result }));
+    else if (result.status === 'suppressed') console.log(printable(`suppressed  ${file}`));
     else if ('path' in result) {
       console.log(printable(`${result.status}  ${file}  ${result.path}`));
       for (const record of result.rejected?.slice(0, MAX_RECORDS_SHOWN) ?? []) {
         console.error(problemLine(file, 'rejected', record));
       }
-    } else console.error(problemLine(file, result.status, result));
+    } else console.error(problemLine(file, result.status, result as Failure));
   }
 
   /** Prints the totals, and gives the exit code. */
   finish(total: number): number {
-    const { created, already_exists: existing, refused, failed, skipped } = this.#counts;
-    const untried = total - created - existing - refused - failed - skipped;
+    const {
+      created,
+      already_exists: existing,
+      suppressed,
+      refused,
+      failed,
+      skipped,
+    } = this.#counts;
+    const untried = total - created - existing - suppressed - refused - failed - skipped;
     const faults = Object.entries({
       refused,
       failed,
@@ -53,7 +68,10 @@ export class Report {
       'not tried': untried,
       'records rejected': this.#rejectedRecords,
     }).flatMap(([what, count]) => (count > 0 ? [`${count} ${what}`] : []));
-    console.error([`${created} landed`, `${existing} already there`, ...faults].join(', '));
+    const dropped = suppressed > 0 ? [`${suppressed} suppressed`] : [];
+    console.error(
+      [`${created} landed`, `${existing} already there`, ...dropped, ...faults].join(', ')
+    );
     if (failed > 0) return EXIT_ERROR;
     return faults.length > 0 ? EXIT_FOUND : 0;
   }

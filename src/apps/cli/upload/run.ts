@@ -49,7 +49,7 @@ function summaryOf(batch: Batch): string[] {
   if (!hasEnded(batch)) return [`Uploaded as batch ${id}.`];
   const line = error?.line ? `, line ${error.line}` : '';
   return [
-    `Batch ${id} ${state}: ${rows.read} rows read, ${rows.accepted} accepted, ${rows.rejected} rejected.`,
+    `Batch ${id} ${state}: ${rows.read} rows read, ${rows.accepted} accepted, ${rows.rejected} rejected${rows.suppressed ? `, ${rows.suppressed} suppressed` : ''}.`,
     ...(error ? [`${error.message} (${error.code}${line})`] : []),
     ...(duplicateOf ? [`The same file was published by batch ${duplicateOf}.`] : []),
     ...(supersededBy ? [`Its rows do not count: batch ${supersededBy} supersedes it.`] : []),

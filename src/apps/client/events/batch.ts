@@ -32,6 +32,7 @@ export type Post = (request: EventsRequest, signal: AbortSignal) => Promise<Even
 export interface Delivered<Context> {
   readonly created: number;
   readonly duplicates: number;
+  readonly suppressed?: number;
   readonly rejected: readonly RejectedEvent<Context>[];
 }
 
@@ -85,9 +86,9 @@ export class Batch<Context> {
       const rejected = this.#lines.map((_, index) => ({ ...reason, ...this.#eventAt(index) }));
       return { created: 0, duplicates: 0, rejected };
     }
-    const { id, created, duplicates, quarantine = [] } = receipt;
+    const { id, created, duplicates, suppressed = 0, quarantine = [] } = receipt;
     const known = receipt.rejected.filter(({ line }) => line >= 1 && line <= this.count);
-    if (created + duplicates + known.length !== this.count) {
+    if (created + duplicates + suppressed + known.length !== this.count) {
       const message = `The answer does not account for the ${this.count} events that were sent.`;
       throw new SendError('unexpected_answer', message, { id, status: 200 });
     }
@@ -98,7 +99,7 @@ export class Batch<Context> {
       quarantine,
       ...this.#eventAt(line - 1),
     }));
-    return { created, duplicates, rejected };
+    return { created, duplicates, suppressed, rejected };
   }
 
   #eventAt(index: number): Pick<RejectedEvent<Context>, 'event' | 'context'> {

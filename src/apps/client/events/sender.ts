@@ -32,6 +32,8 @@ export interface EventSenderOptions<Context = void> {
 export interface EventCounts {
   readonly created: number;
   readonly duplicates: number;
+  /** Events of erased people, which were dropped. Unset while there is none. */
+  readonly suppressed?: number;
   readonly rejectedCount: number;
 }
 
@@ -47,7 +49,11 @@ interface Caller {
 export class EventSender<Context = void> {
   readonly #limits: Record<'maxEvents' | 'maxBytes' | 'delayMs' | 'concurrency', number>;
   readonly #id: string | undefined;
-  readonly #counts = { created: 0, duplicates: 0, rejectedCount: 0 };
+  readonly #counts: { -readonly [Name in keyof EventCounts]: EventCounts[Name] } = {
+    created: 0,
+    duplicates: 0,
+    rejectedCount: 0,
+  };
   readonly #stopping = new AbortController();
   /** The calls of `send` that wait for room, in their order. */
   #sends: (Caller & { readonly line: Uint8Array; readonly context: Context })[] = [];
@@ -182,13 +188,14 @@ export class EventSender<Context = void> {
     this.#unanswered.add(batch);
     this.#inFlight.add(batch);
     try {
-      const { created, duplicates, rejected } = await batch.deliver(
+      const { created, duplicates, suppressed, rejected } = await batch.deliver(
         this.post,
         this.#stopping.signal
       );
       this.#unanswered.delete(batch);
       this.#counts.created += created;
       this.#counts.duplicates += duplicates;
+      if (suppressed) this.#counts.suppressed = (this.#counts.suppressed ?? 0) + suppressed;
       this.#counts.rejectedCount += rejected.length;
       this.#report(rejected);
     } catch (error) {
@@ -229,8 +236,9 @@ export class EventSender<Context = void> {
   }
 
   readonly #warning = (): string => {
-    const { created, duplicates, rejectedCount } = this.#counts;
-    const count = this.#taken + this.#sends.length - created - duplicates - rejectedCount;
+    const { created, duplicates, suppressed = 0, rejectedCount } = this.#counts;
+    const count =
+      this.#taken + this.#sends.length - created - duplicates - suppressed - rejectedCount;
     const cause = this.#failure ? ` ${Object(this.#failure.error).message}` : '';
     return `lakegate: ${count} events for ${this.stream} may be lost. Await flush() before the program ends.${cause}`;
   };

@@ -85,7 +85,7 @@ export function eventsScope(
       const now = Date.now();
       log.outcome = 'events';
       for (const outcome of OUTCOMES) {
-        const count = outcome === 'failed' ? 0 : counts[outcome];
+        const count = outcome === 'failed' || outcome === 'suppressed' ? 0 : counts[outcome];
         if (count === 0) continue;
         log[outcome] = Number(log[outcome] ?? 0) + count;
         services.meter.count(stream, outcome, now - started, now, background, count);

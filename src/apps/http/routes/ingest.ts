@@ -42,7 +42,7 @@ export const ingestRoutes: readonly Route[] = [
     },
     answers: {
       201: { description: 'Stored', schema: receiptSchema },
-      200: { description: 'The same value was stored before', schema: receiptSchema },
+      200: { description: 'Stored before, or suppressed', schema: receiptSchema },
     },
     handle: (call) => {
       const id = idOf(call.query.id, call.c.req.raw.headers);
@@ -81,7 +81,10 @@ export const ingestRoutes: readonly Route[] = [
       // Or a reader could hash guesses, and compare them with what has landed.
       if (stream && redactorOf(call.services, stream)?.hashes) call.caller.require('write', stream);
       return withPayload(call, stream, async (payload, scope) => {
-        const prepared = await prepare(call.services, stream, payload, scope);
+        // Or any key could try out who has been erased.
+        const prepared = await prepare(call.services, stream, payload, scope, {
+          suppresses: false,
+        });
         const verdict = await judge(prepared);
         const { body, digest } = await contentOf(verdict);
         const headers = {

@@ -1,6 +1,8 @@
 import pMap from 'p-map';
+import type { Background } from '../../../base/invocation.ts';
 import { createJson } from '../../../lake/json-blob.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
+import { countSuppressed } from '../../../pipeline/suppression/count.ts';
 import type { Occurrence } from '../../../stream/event.ts';
 import { isHeld } from '../batch.ts';
 import { publishes } from '../corrections/outcome.ts';
@@ -18,7 +20,11 @@ const REMOVALS_A_STEP = 1000;
  * Reports a batch that is held or has ended, and removes the parts that it did not publish. It stays open until
  * both are done, so no report is lost. False when another step is needed.
  */
-export async function close(runtime: Runtime, batch: LoggedBatch): Promise<boolean> {
+export async function close(
+  runtime: Runtime,
+  batch: LoggedBatch,
+  background: Background = () => {}
+): Promise<boolean> {
   const { lake, journal } = runtime;
   const { id, stream, state, rows, removed: from = 0 } = batch;
   if (!batch.isClosed && from === 0) await beginWatch(runtime, stream);
@@ -37,6 +43,7 @@ export async function close(runtime: Runtime, batch: LoggedBatch): Promise<boole
       return false;
     }
     await changeBatch(runtime, id, (now) => now && { ...now, work: undefined, isClosed: true });
+    if (!batch.duplicateOf) countSuppressed(runtime, stream, rows.suppressed, background);
     console.log(JSON.stringify({ batch: id, stream, state, ...rows, code: batch.error?.code }));
   }
   await lake.remove(openMark(id, batch.decision));

@@ -67,6 +67,7 @@ export async function read(step: Step, work: Reading): Promise<Change> {
       const chunk = await processWindow(replayed ? await replayed.among(window) : window, rules);
       rows.accepted += chunk.lines.length;
       rows.rejected += chunk.rejected.length;
+      if (chunk.suppressed) rows.suppressed = (rows.suppressed ?? 0) + chunk.suppressed;
       if (contract?.mode === 'observe') observed += chunk.failures.length;
       rejects.add(chunk.rejected);
       sampler?.add(chunk);
@@ -76,7 +77,7 @@ export async function read(step: Step, work: Reading): Promise<Change> {
     reader.close();
   }
   file.close();
-  rows.read = rows.accepted + rows.rejected;
+  rows.read = rows.accepted + rows.rejected + (rows.suppressed ?? 0);
 
   const counted: Change = {
     rows,

@@ -87,7 +87,7 @@ async function drain(
     // It would fail the same way each minute. In quarantine it is seen, and can be replayed.
     console.log(JSON.stringify({ spool: 'crashed', source, ...loggable(thrown) }));
     const cause = new LakegateError('internal_error', 'The gateway failed on this payload.');
-    stored = await quarantine(runtime, delivery, cause);
+    stored = await quarantine(runtime, delivery, cause, scope);
   }
   await bucket.delete(key);
   console.log(

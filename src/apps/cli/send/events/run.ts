@@ -122,6 +122,7 @@ function finish(results: readonly Result[], total: number): number {
 
 function countsLine(all: readonly EventCounts[]): string {
   const sum = (name: keyof EventCounts): number =>
-    all.reduce((total, each) => total + each[name], 0);
-  return `${sum('created')} created, ${sum('duplicates')} duplicates, ${sum('rejectedCount')} rejected`;
+    all.reduce((total, each) => total + (each[name] ?? 0), 0);
+  const suppressed = sum('suppressed') > 0 ? `, ${sum('suppressed')} suppressed` : '';
+  return `${sum('created')} created, ${sum('duplicates')} duplicates, ${sum('rejectedCount')} rejected${suppressed}`;
 }

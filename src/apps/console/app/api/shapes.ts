@@ -4,7 +4,7 @@
 import type { TableLayout } from '../../../../consumers/tables/shapes.ts';
 
 export interface ReplayOutcome {
-  readonly status: 'created' | 'already_exists' | 'refused';
+  readonly status: 'created' | 'already_exists' | 'suppressed' | 'refused';
   readonly path?: string;
   readonly quarantine?: string;
   readonly message?: string;

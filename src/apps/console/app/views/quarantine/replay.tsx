@@ -12,7 +12,7 @@ import { count } from '../../ui/values.tsx';
 export const replay = (selection: object): Promise<Page<ReplayOutcome>> =>
   send('POST', '/quarantine/replay', selection);
 
-const NONE = { created: 0, already_exists: 0, refused: 0 };
+const NONE = { created: 0, already_exists: 0, suppressed: 0, refused: 0 };
 
 interface Props {
   readonly stream: string;
@@ -58,6 +58,7 @@ export function ReplayDialog({ stream, code, onClose }: Props): VNode {
           of={{
             [tally.dryRun ? 'Would land' : 'Landed']: count(tally.created),
             'Already there': count(tally.already_exists),
+            ...(tally.suppressed > 0 && { Suppressed: count(tally.suppressed) }),
             'Still refused': count(tally.refused),
           }}
         />
