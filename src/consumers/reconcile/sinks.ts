@@ -2,13 +2,17 @@ import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import type { LandedRecord } from '../records/read.ts';
+import { ruleOf } from '../records/rule.ts';
+import { isNewer } from '../records/versions.ts';
+import { readCursor } from '../sinks/cursor.ts';
 import { SinkFailure } from '../sinks/failure.ts';
 import { startTimeOf } from '../sinks/follow/events.ts';
 import { recordTargetsOf, storeOf } from '../sinks/records/access.ts';
-import { isNewer, type Row, rowMaker } from '../sinks/records/row.ts';
+import { type Row, rowMaker } from '../sinks/records/row.ts';
 import { transactionsOf, versionsOf } from '../sinks/records/transactions.ts';
+import { isRefilling } from '../sinks/refill/state.ts';
 
-/** Asks a stream's record sinks whether they hold some records, or newer ones of the same keys. */
+/** Asks a stream's record sinks whether they hold some records, or newer ones or deletes of the same keys. */
 export class SinkProbe {
   readonly #rows: Row[] = [];
   readonly #targets: ReturnType<typeof recordTargetsOf>;
@@ -48,6 +52,8 @@ export class SinkProbe {
   }
 
   async #absent(sink: string, rows: readonly Row[]): Promise<Row[]> {
+    // Until a refill has ended, a key may lack the version that is to return.
+    if (rows.length === 0 || (await this.#isRefilling(sink))) return [];
     const store = await storeOf(this.runtime, this.stream, sink);
     const absent: Row[] = [];
     for (const transaction of transactionsOf(store, rows)) {
@@ -57,6 +63,12 @@ export class SinkProbe {
         if (version === undefined || isNewer(row, version)) absent.push(row);
       }
     }
-    return absent;
+    return absent.length > 0 && (await this.#isRefilling(sink)) ? [] : absent;
+  }
+
+  async #isRefilling(sink: string): Promise<boolean> {
+    const { runtime, stream } = this;
+    const cursor = await readCursor(runtime.lake, { stream, sink });
+    return isRefilling(cursor ?? {}, ruleOf(settingsOf(runtime.config, stream)));
   }
 }

@@ -54,6 +54,8 @@ export interface Piece {
   readonly records: readonly LandedRecord[];
   /** Where to go on. A piece can be empty and still have one. */
   readonly next?: RecordPosition | undefined;
+  /** The blob has been deleted, by retention or an erasure. */
+  readonly isGone?: boolean;
   /** A blob that is not what was landed. The rest of it is passed over, so report it. */
   readonly unreadable?: { readonly path: string; readonly reason: string };
 }
@@ -125,13 +127,13 @@ async function openAmong(
 
   const head = await readHead(lake, path, from).catch(ifArchived);
   if (head === 'archived') return ready(unreadable('It is in the archive tier.'));
-  if (head === undefined) return ready({ records: [], next });
+  if (head === undefined) return ready({ records: [], next, isGone: true });
   if (batchOfPart(path) === undefined) {
     const landed = landingOf(head);
     if (landed === undefined) return ready(unreadable('Another program has overwritten it.'));
     // No other segment ever takes its path.
     if (isSegment(path)) return openEvents(lake, head, from);
-    if (landed.received !== listed.received) return NO_RECORDS;
+    if (landed.received !== listed.received) return ready({ records: [], isGone: true });
   }
   const origin = { ...listed, digest: head.metadata.digest ?? listed.digest };
   const length = await lengthOfPiece(lake, head, from.offset);

@@ -2,6 +2,7 @@ import { CONFLICT, retryConflicts } from '../../base/retry.ts';
 import { readJson, writeJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Backlog, Position } from './backlog.ts';
+import type { RefillState } from './refill/state.ts';
 import { folderOf, type Target } from './target.ts';
 
 /** A backlog that is set aside, so that what follows it in the journal does not wait for it. */
@@ -18,7 +19,7 @@ export interface Retry extends Backlog {
 }
 
 /** All before `next` has been delivered, or is in `retries`, or is in a dead letter. */
-export interface Cursor {
+export interface Cursor extends RefillState {
   readonly format: 1;
   readonly next: Position;
   readonly retries: readonly Retry[];

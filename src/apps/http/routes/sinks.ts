@@ -116,7 +116,8 @@ export const sinkRoutes: readonly Route[] = [
     handle: (call) =>
       fromStore(call, async (store) => {
         const page = await store.page(call.query.cursor, call.query.limit);
-        return `{"items":[${page.items.map(shown).join()}],"cursor":${JSON.stringify(page.cursor ?? null)}}`;
+        const rows = page.items.filter(({ isDeleted }) => !isDeleted);
+        return `{"items":[${rows.map(shown).join()}],"cursor":${JSON.stringify(page.cursor ?? null)}}`;
       }),
   }),
 
@@ -130,7 +131,7 @@ export const sinkRoutes: readonly Route[] = [
     handle: (call) =>
       fromStore(call, async (store) => {
         const row = await store.get(param(call, 'key'));
-        if (row) return shown(row);
+        if (row && !row.isDeleted) return shown(row);
         throw new LakegateError('not_found', 'The sink has no record with this key.');
       }),
   }),

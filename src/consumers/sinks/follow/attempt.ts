@@ -6,6 +6,7 @@ import {
   type SettingsOf,
   takesRecords,
 } from '../../../operations/config/settings/sinks.ts';
+import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { eventName, eventOfItem, itemName, type Position, type Span } from '../backlog.ts';
 import type { Retry } from '../cursor.ts';
@@ -13,15 +14,17 @@ import { Link } from '../link.ts';
 import { type Notice, noticeOf, timeOf } from '../notices/notice.ts';
 import { openStore } from '../records/access.ts';
 import { upserter } from '../records/upsert.ts';
+import type { RefillRequest } from '../refill/request.ts';
+import type { RefillState } from '../refill/state.ts';
 import type { Access } from '../secrets.ts';
 import { type Item, type Send, Tally } from '../sending.ts';
 import { sinkOf, type Target } from '../target.ts';
 import { type Entry, nextEvents, startTimeOf } from './events.ts';
 import { loadRecords, type Unreadable } from './load.ts';
-import { supersededParts } from './superseded.ts';
+import { staleRows } from './superseded.ts';
 
 /** A row is held as text, in the store's form, in the request and in the answer. */
-const COPIES_WHILE_SENT = 16;
+export const COPIES_WHILE_SENT = 16;
 
 /** One try at the start of a backlog. */
 export interface Attempt {
@@ -33,6 +36,13 @@ export interface Attempt {
   readonly down: LakegateError | undefined;
   /** Undefined when the sink was not asked. */
   readonly isSlow: boolean | undefined;
+  readonly wanted?: RefillRequest | undefined;
+}
+
+/** An erasure counts on it that nothing is sent long after it was read. */
+export function requireInTime({ now }: Runtime, sendBy: number): void {
+  if (now().getTime() <= sendBy) return;
+  throw new LakegateError('lake_unavailable', 'The lake was too slow for a delivery.');
 }
 
 /** `sendBy` is the time, in milliseconds, after which what was read is no longer sent. */
@@ -40,7 +50,8 @@ export async function attempt(
   runtime: Runtime,
   target: Target & Delivery,
   { some, all, failures }: Retry,
-  sendBy: number
+  sendBy: number,
+  state: RefillState
 ): Promise<Attempt> {
   const { stream, kinds } = target;
   const sink = sinkOf(runtime.config, target);
@@ -61,9 +72,7 @@ export async function attempt(
     { to, unreadable = [] }: { to: Position; unreadable?: Unreadable[] },
     connect: (access: Access) => Promise<Send<Each>>
   ): Promise<Attempt> => {
-    if (runtime.now().getTime() > sendBy) {
-      throw new LakegateError('lake_unavailable', 'The lake was too slow for a delivery.');
-    }
+    requireInTime(runtime, sendBy);
     const tally = new Tally(failures >= RETRIES);
     const link = new Link(sink);
     let down: LakegateError | undefined;
@@ -78,12 +87,14 @@ export async function attempt(
   };
 
   if (takesRecords(sink)) {
-    const load = await loadRecords(runtime, stream, events, only);
+    const load = await loadRecords(runtime, stream, events, { only });
     return withMemory(async () => {
       await claim(load.bytes * COPIES_WHILE_SENT);
-      return deliver(load.items, load, async (access) =>
-        upserter(await openStore(sink, stream, access), supersededParts(runtime.lake))
+      const settings = settingsOf(runtime.config, stream);
+      const tried = await deliver(load.items, load, async (access) =>
+        upserter(await openStore(sink, stream, settings, access), staleRows(runtime.lake, state))
       );
+      return { ...tried, wanted: load.wanted };
     });
   }
   const notices = events.entries.map(({ event, at }) => noticeOf(stream, event, itemName(at)));

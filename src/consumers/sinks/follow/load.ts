@@ -1,18 +1,20 @@
 import { Claim, withMemory } from '../../../base/memory.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
+import { keyFields } from '../../../pipeline/key.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { openAhead } from '../../records/ahead.ts';
-import { type LandedRecord, type OpenPiece, START } from '../../records/read.ts';
+import { type LandedRecord, type OpenPiece, openPiece, START } from '../../records/read.ts';
 import { isBefore, itemName, type Position, type Span } from '../backlog.ts';
-import { rowMaker } from '../records/row.ts';
+import { type Row, rowMaker } from '../records/row.ts';
 import type { RecordItem } from '../records/upsert.ts';
+import { filterOf, joined, type RefillRequest } from '../refill/request.ts';
 import { CONCURRENCY } from '../sending.ts';
 import type { Entry } from './events.ts';
 import { isWithdrawn, openWithSuperseded } from './superseded.ts';
 
-const STEP_RECORDS = 1000;
-const STEP_BYTES = 2 ** 20;
+export const STEP_RECORDS = 1000;
+export const STEP_BYTES = 2 ** 20;
 /** A record is held as bytes, as text and as a row. */
 const ROW_GROWTH = 6;
 
@@ -26,14 +28,24 @@ export interface Load {
   readonly unreadable: Unreadable[];
   bytes: number;
   to: Position;
+  /** What these items cannot bring about by themselves. */
+  wanted?: RefillRequest | undefined;
 }
 
-/** The records of these events, up to `to` or until a step is full. `only` picks by `itemName`. */
+interface Options {
+  /** Picks by `itemName`. */
+  readonly only?: ReadonlySet<string> | undefined;
+  readonly limit?: number;
+  /** Whether a correction is followed by the records that it removes. */
+  readonly withdraws?: boolean;
+}
+
+/** The records of these events, up to `to` or until a step is full. */
 export function loadRecords(
   { lake, config }: Runtime,
   stream: Stream,
   { entries, to }: { entries: readonly Entry[]; to: Position },
-  only: ReadonlySet<string> | undefined
+  { only, limit = STEP_RECORDS, withdraws = true }: Options
 ): Promise<Load> {
   const load: Load = { items: [], unreadable: [], bytes: 0, to };
   const settings = settingsOf(config, stream);
@@ -42,9 +54,11 @@ export function loadRecords(
   const withdrawnRowOf = rowMaker({ ...settings, newestBy: undefined });
   // A list of items was one step's before, so it needs no limit, and must be read to its end.
   const isFull = (): boolean =>
-    !only && (load.items.length >= STEP_RECORDS || load.bytes >= STEP_BYTES);
+    !only && (load.items.length >= limit || load.bytes >= STEP_BYTES);
+  const isKeyed = keyFields(settings).length > 0;
+  const openEvent = withdraws ? openWithSuperseded : openPiece;
   const open = (entry: Entry, place = START): Promise<OpenPiece> =>
-    openWithSuperseded(lake, entry.event, place.offset === 0 ? { ...place, ordinal: 0 } : place);
+    openEvent(lake, entry.event, place.offset === 0 ? { ...place, ordinal: 0 } : place);
 
   /** Gives the position of the first record that it left, if any. */
   const take = (records: readonly LandedRecord[], at: Position): Position | undefined => {
@@ -68,6 +82,10 @@ export function loadRecords(
     return undefined;
   };
 
+  const want = (request: RefillRequest): void => {
+    load.wanted = joined(load.wanted, request);
+  };
+
   return withMemory(async () => {
     const held = new Claim();
     const opened = openAhead(entries, (entry) => open(entry, entry.at.place), CONCURRENCY);
@@ -80,8 +98,16 @@ export function loadRecords(
         await held.growTo(
           piece.bytes + ROW_GROWTH * Math.min(load.bytes + piece.bytes, STEP_BYTES)
         );
-        const { records, next, unreadable } = await piece.read();
+        const { records, next, unreadable, isGone } = await piece.read();
+        const taken = load.items.length;
         const left = take(records, at);
+        if (isWithdrawn(at.place ?? START)) {
+          const keys = load.items.slice(taken).map(({ row }) => (row as Row).key);
+          const except = entry.event.kind === 'batch.done' ? entry.event.subject : undefined;
+          // With its part gone, only the store can tell which rows it gave.
+          if (isGone || unreadable) want({ except, sweeps: true });
+          else if (isKeyed && keys.length > 0) want({ except, keys: filterOf(keys) });
+        } else if (isGone) want({});
         if (left) return { ...load, to: left };
         const from = at;
         at = next ? { ...at, place: next } : after;

@@ -1,12 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Delivery } from '../../../operations/config/settings/sinks.ts';
+import { type Delivery, takesRecords } from '../../../operations/config/settings/sinks.ts';
+import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import { STEP_EFFECTS_MS } from '../../../operations/jobs/job.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { Follow } from '../../followers.ts';
 import { type Cursor, changeCursor, FIRST_CURSOR, type Retry } from '../cursor.ts';
 import { closeLetter, readLetter } from '../letters.ts';
 import { SENDING_MS } from '../link.ts';
-import { type Target, targetsOf } from '../target.ts';
+import { firstState, planned } from '../refill/plan.ts';
+import { joined } from '../refill/request.ts';
+import { sinkOf, type Target, targetsOf } from '../target.ts';
 import { attempt } from './attempt.ts';
 import { startOf } from './events.ts';
 import { recordFailures } from './failures.ts';
@@ -25,16 +28,35 @@ export const follow: Follow = async (runtime, { stream, name, newest, began }) =
   // An erasure counts on it that no step sends later than this.
   const sendBy = began + STEP_EFFECTS_MS - SENDING_MS;
 
-  let cursor = await changeCursor(
-    lake,
-    target,
-    async (stored) => stored ?? { ...FIRST_CURSOR, next: await startOf(lake, target, newest) }
-  );
+  const settings = takesRecords(sinkOf(config, target)) && settingsOf(config, stream);
+  const plan = (cursor: Cursor): Cursor => (settings ? planned(cursor, settings) : cursor);
+  const first = async (): Promise<Cursor> => ({
+    ...FIRST_CURSOR,
+    next: await startOf(lake, target, newest),
+    ...(settings && (await firstState(runtime, target))),
+  });
+
+  let cursor = await changeCursor(lake, target, async (stored) => plan(stored ?? (await first())));
   const work = workOf(cursor, newest, +now());
-  if (work) cursor = await carryOut(runtime, target, { before: cursor, work, newest, sendBy });
-  const waitMs = waitOf(cursor, newest, +now());
+  if (work === 'refill') cursor = await refill(runtime, target, cursor, sendBy);
+  else if (work) cursor = await carryOut(runtime, target, { before: cursor, work, newest, sendBy });
+  const waitMs = waitOf(plan(cursor), newest, +now());
   return waitMs === undefined ? { done: true } : { done: false, waitMs };
 };
+
+async function refill(
+  runtime: Runtime,
+  target: Target & Delivery,
+  before: Cursor,
+  sendBy: number
+): Promise<Cursor> {
+  const { refillStep } = await import('../refill/step.ts');
+  const change = await refillStep(runtime, target, before, sendBy);
+  const refillOf = ({ rule, refill }: Cursor): string => JSON.stringify([rule, refill]);
+  return changeCursor(runtime.lake, target, (stored = before) =>
+    refillOf(stored) === refillOf(before) ? { ...stored, ...change, hasRefilled: true } : stored
+  );
+}
 
 interface Step {
   readonly before: Cursor;
@@ -46,7 +68,7 @@ interface Step {
 async function carryOut(runtime: Runtime, target: Target & Delivery, step: Step): Promise<Cursor> {
   const { before, work, sendBy } = step;
   const owed = await owedOf(runtime, target, step);
-  const tried = owed && (await attempt(runtime, target, owed, sendBy));
+  const tried = owed && (await attempt(runtime, target, owed, sendBy, before));
   let left = owed && tried ? await recordFailures(runtime, target, owed, tried) : [];
   let { next } = before;
   if (work === 'journal' && tried) {
@@ -64,8 +86,10 @@ async function carryOut(runtime: Runtime, target: Target & Delivery, step: Step)
     // A second instance may have taken this step too. The first to store its outcome counts.
     isAt(stored, before)
       ? {
-          format: 1,
+          ...stored,
           ...moved,
+          wanted: joined(stored.wanted, tried?.wanted),
+          hasRefilled: undefined,
           isSlow: tried?.isSlow ?? before.isSlow,
           resend: stored.resend.filter((id) => id !== letter),
         }
@@ -101,7 +125,15 @@ async function owedOf(
 type Work = { retry: Retry } | { letter: string } | 'journal';
 
 /** What a sink's next step would do now. `newest` is the journal's last segment. */
-function workOf(cursor: Cursor, newest: number, now: number): Work | undefined {
+function workOf(cursor: Cursor, newest: number, now: number): Work | 'refill' | undefined {
+  const { refill, hasRefilled, retries } = cursor;
+  const delivery = deliveryOf(cursor, newest, now);
+  const isDue = refill && (refill.due ?? 0) <= now + EARLY_MS;
+  if (!isDue || retries.some(({ isDown }) => isDown)) return delivery;
+  return (hasRefilled && delivery) || 'refill';
+}
+
+function deliveryOf(cursor: Cursor, newest: number, now: number): Work | undefined {
   const { retries, resend, next } = cursor;
   const due = retries.filter((each) => each.due <= now + EARLY_MS).sort((a, b) => a.due - b.due);
   const retry = due.find(({ isDown }) => isDown) ?? due.find(({ failures }) => failures > 0);
@@ -117,6 +149,7 @@ function workOf(cursor: Cursor, newest: number, now: number): Work | undefined {
 /** Milliseconds until the next step. Undefined when only an append can bring one. */
 function waitOf(cursor: Cursor, newest: number, now: number): number | undefined {
   if (workOf(cursor, newest, now)) return 0;
-  const waits = cursor.retries.map(({ due }) => due - now).filter((ms) => ms > EARLY_MS);
+  const waiting = [...cursor.retries, cursor.refill];
+  const waits = waiting.map((each) => (each?.due ?? 0) - now).filter((ms) => ms > EARLY_MS);
   return waits.length > 0 ? Math.min(...waits) : undefined;
 }

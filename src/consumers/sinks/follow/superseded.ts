@@ -12,7 +12,8 @@ import {
   type RecordPosition,
   START,
 } from '../../records/read.ts';
-import type { IsSuperseded } from '../records/upsert.ts';
+import type { IsStale } from '../records/store.ts';
+import type { RefillState } from '../refill/state.ts';
 
 /** Each batch has so many numbers for its parts, so that a place holds when one is erased. */
 const PARTS_A_BATCH = 1_000_000;
@@ -42,12 +43,20 @@ export async function openWithSuperseded(
 }
 
 /** For one step: it reads each batch once. */
-export function supersededParts(lake: Lake): IsSuperseded {
+export function supersededBatches(lake: Lake): (id: string) => Promise<boolean> {
   const known = new Map<string, boolean>();
-  return async (path) => {
-    const id = batchOfPart(path);
-    if (id === undefined) return false;
+  return async (id) => {
     if (!known.has(id)) known.set(id, (await readBatch(lake, id))?.supersededBy !== undefined);
     return known.get(id) === true;
+  };
+}
+
+/** Tells, for one step, the rows of superseded batches and those written under another rule. */
+export function staleRows(lake: Lake, { rule, isFirstRule }: RefillState): IsStale {
+  const isSuperseded = supersededBatches(lake);
+  return async (row) => {
+    if (row.rule === undefined ? !isFirstRule : row.rule !== rule) return true;
+    const batch = batchOfPart(row.path);
+    return batch !== undefined && isSuperseded(batch);
   };
 }

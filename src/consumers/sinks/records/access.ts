@@ -1,11 +1,13 @@
 import { LakegateError } from '../../../base/errors/error.ts';
 import type { Stream } from '../../../lake/stream.ts';
-import type { Config } from '../../../operations/config/schema.ts';
+import type { Config, StreamSettings } from '../../../operations/config/schema.ts';
 import {
   type Delivery,
   type SettingsOf,
   takesRecords,
 } from '../../../operations/config/settings/sinks.ts';
+import { settingsOf } from '../../../operations/config/stream-settings.ts';
+import { keyFields } from '../../../pipeline/key.ts';
 import type { Pipeline } from '../../../pipeline/submission.ts';
 import { Link } from '../link.ts';
 import type { Access } from '../secrets.ts';
@@ -28,15 +30,16 @@ export function storeOf(
     throw new LakegateError('no_record_sink', `${stream} does not deliver records to ${what}.`);
   }
   const sink = sinkOf(config, target) as SettingsOf<'table' | 'cosmos'>;
-  return openStore(sink, stream, { secret, link: new Link(sink) });
+  return openStore(sink, stream, settingsOf(config, stream), { secret, link: new Link(sink) });
 }
 
 export async function openStore(
   settings: SettingsOf<'table' | 'cosmos'>,
   stream: Stream,
+  own: StreamSettings,
   access: Access
 ): Promise<RecordStore> {
   return settings.type === 'table'
     ? new (await import('./table.ts')).TableStore(settings, stream, access)
-    : (await import('./cosmos.ts')).CosmosStore.open(settings, stream, access);
+    : (await import('./cosmos.ts')).CosmosStore.open(settings, stream, keyFields(own), access);
 }

@@ -1,7 +1,7 @@
 import { eachChild, endOfValue, kindAt, textOf } from '../../../canonical/walk.ts';
 import { refuseNewer } from '../../../lake/stored-format.ts';
 import { survivesDouble } from './numbers.ts';
-import type { Row, Version } from './row.ts';
+import { formatOf, NEWEST_FORMAT, type Row, type Version } from './row.ts';
 import type { Packed } from './store.ts';
 
 /** A string holds 64 KB of UTF-16, and an entity 1 MB and 252 properties. */
@@ -14,7 +14,7 @@ const BYTES_A_COLUMN = 16;
 const CHUNK = new RegExp(`[^]{1,${STRING_LENGTH}}(?<![\\ud800-\\udbff])`, 'g');
 const COLUMN_NAME = /^(?!lg_|(partitionkey|rowkey|timestamp|etag|__proto__)$)[a-z_]\w{0,254}$/i;
 
-export const VERSION_COLUMNS = ['lg_format', 'lg_rank', 'lg_received', 'lg_path', 'lg_ordinal'];
+export const VERSION_COLUMNS = ['lg_format', 'lg_rule', 'lg_deleted', 'lg_rank', 'lg_received', 'lg_path', 'lg_ordinal'];
 
 export type Entity = Record<string, unknown> & { readonly RowKey: string };
 
@@ -34,9 +34,11 @@ export function entityOf(
   const body: Entity = {
     PartitionKey: partitionKey,
     RowKey: rowKey,
-    lg_format: 1,
+    lg_format: formatOf(row),
     lg_key: row.key,
     ...(row.rank && { lg_rank: row.rank }),
+    ...(row.rule && { lg_rule: row.rule }),
+    ...(row.isDeleted && { lg_deleted: true }),
     lg_received: row.received,
     lg_path: row.path,
     lg_ordinal: row.ordinal,
@@ -47,6 +49,7 @@ export function entityOf(
   for (const [index, chunk] of (row.json.match(CHUNK) ?? []).entries()) {
     body[`lg_json${index}`] = chunk;
   }
+  if (row.isDeleted) return { body, bytes: Buffer.byteLength(JSON.stringify(body)) };
   let size = 2 * row.json.length;
   for (const [name, { value, type }] of columnsOf(Buffer.from(row.json)).slice(0, MAX_COLUMNS)) {
     size += BYTES_A_COLUMN + 2 * (name.length + String(value).length);
@@ -86,9 +89,11 @@ function cellOf(value: Uint8Array): Cell | undefined {
 }
 
 export function versionOf(entity: Record<string, unknown>): Version {
-  refuseNewer('A row of the table', entity.lg_format);
+  refuseNewer('A row of the table', entity.lg_format, NEWEST_FORMAT);
   return {
     rank: (entity.lg_rank ?? undefined) as string | undefined,
+    rule: (entity.lg_rule ?? undefined) as string | undefined,
+    isDeleted: entity.lg_deleted === true,
     received: entity.lg_received as string,
     path: entity.lg_path as string,
     ordinal: Number(entity.lg_ordinal),

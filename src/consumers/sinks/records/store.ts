@@ -5,6 +5,9 @@ export interface Held extends Version {
   readonly etag: string;
 }
 
+/** Whether a stored row no longer counts, and so outranks nothing. */
+export type IsStale = (row: Version) => Promise<boolean>;
+
 /** A row in the store's own form. */
 export interface Packed<Body> {
   readonly body: Body;
@@ -25,9 +28,10 @@ export interface RecordStore<Body = unknown> {
   partitionOf(key: string): string;
   /** Undefined for a row that is too large. */
   pack(row: Row): Packed<Body> | undefined;
-  versions(keys: readonly string[]): Promise<Map<string, Held>>;
+  /** Tombstones too, here and in `get` and `page`. `partition` is by default that of the keys. */
+  versions(keys: readonly string[], partition?: string): Promise<Map<string, Held>>;
   /** All or none. Fails with 404, 409, 412 or 449 if another writer came first. */
-  write(changes: readonly Change<Body>[]): Promise<void>;
+  write(changes: readonly Change<Body>[], partition?: string): Promise<void>;
   get(key: string): Promise<Row | undefined>;
   /** At most a few megabytes, whatever the limit. */
   page(cursor: string | undefined, limit: number): Promise<Page<Row>>;

@@ -3,21 +3,23 @@ import { isSegment } from '../../../stream/events/paths.ts';
 import { hasStatus, SinkFailure } from '../failure.ts';
 import { batchesOf } from '../sending.ts';
 import type { Row } from './row.ts';
-import type { Held, RecordStore } from './store.ts';
+import type { Change, Held, IsStale, RecordStore } from './store.ts';
 
 /** What a conditional write answers when another has changed the row. 449 is Cosmos DB's own. */
 const RACE_STATUSES = [404, 409, 412, 449];
 const MAX_RACES = 5;
 
+type Placed = Pick<Row, 'key' | 'partition'>;
+
 export const versionsOf = (
   store: RecordStore,
-  transaction: readonly Pick<Row, 'key'>[]
-): Promise<Map<string, Held>> => store.versions([...new Set(transaction.map(({ key }) => key))]);
+  transaction: readonly Placed[]
+): Promise<Map<string, Held>> => store.versions([...new Set(transaction.map(({ key }) => key))], transaction[0]?.partition);
 
 /** Looks the keys up and runs `write`, both again whenever another writer comes between. */
 export async function despiteRaces(
   store: RecordStore,
-  rows: readonly Pick<Row, 'key'>[],
+  rows: readonly Placed[],
   write: (held: Map<string, Held>) => Promise<void>
 ): Promise<void> {
   const attempt = async (): Promise<unknown> => {
@@ -35,14 +37,14 @@ export async function despiteRaces(
 }
 
 /** The transactions that can each be looked up and written together, in the order of their keys. */
-export function transactionsOf<Each extends { readonly key: string }>(
+export function transactionsOf<Each extends Placed>(
   store: RecordStore,
   items: readonly Each[],
   sizeOf: (item: Each) => number = () => 0
 ): Each[][] {
   const partitions = new Map<string, Each[]>();
   for (const item of items.toSorted((a, b) => Number(a.key > b.key) - Number(a.key < b.key))) {
-    const name = store.partitionOf(item.key);
+    const name = item.partition ?? store.partitionOf(item.key);
     const members = partitions.get(name) ?? [];
     members.push(item);
     partitions.set(name, members);
@@ -50,23 +52,28 @@ export function transactionsOf<Each extends { readonly key: string }>(
   return [...partitions.values()].flatMap((each) => batchesOf(each, store.maxBatchBytes, sizeOf));
 }
 
-/** Removes a transaction's keys where the row still comes from the same blob, or is the same event, so that a newer record stays. */
+/**
+ * Removes a transaction's keys where the row still comes from the same blob, or is the same event, so
+ * that a newer record stays. With `isStale`, so does one that has been written anew.
+ */
 export function removeRows(
   store: RecordStore,
-  rows: readonly Pick<Row, 'key' | 'path' | 'received' | 'ordinal'>[]
+  rows: readonly (Placed & Pick<Row, 'path' | 'received' | 'ordinal'>)[],
+  isStale?: IsStale
 ): Promise<void> {
   return despiteRaces(store, rows, async (held) => {
-    const changes = [...held].flatMap(([key, { path, received, ordinal, etag }]) =>
-      rows.some(
+    const changes: Change[] = [];
+    for (const [key, stored] of held) {
+      const { path, received, ordinal, etag } = stored;
+      const isSame = rows.some(
         (row) =>
           row.key === key &&
           row.path === path &&
           row.received === received &&
           (row.ordinal === ordinal || !isSegment(path))
-      )
-        ? { key, etag }
-        : []
-    );
-    if (changes.length > 0) await store.write(changes);
+      );
+      if (isSame && (!isStale || (await isStale(stored)))) changes.push({ key, etag });
+    }
+    if (changes.length > 0) await store.write(changes, rows[0]?.partition);
   });
 }

@@ -1,6 +1,7 @@
+import { isNewer } from '../../records/versions.ts';
 import { type Item, type Send, sendTogether, type Tally } from '../sending.ts';
-import { isNewer, type Row, TOO_LARGE } from './row.ts';
-import type { Held, Packed, RecordStore } from './store.ts';
+import { type Row, TOO_LARGE } from './row.ts';
+import type { Held, IsStale, Packed, RecordStore } from './store.ts';
 import { despiteRaces, removeRows, transactionsOf } from './transactions.ts';
 
 export interface RecordItem extends Item {
@@ -13,15 +14,12 @@ export interface RecordItem extends Item {
 type RowItem = Omit<RecordItem, 'row'> & { readonly row: Row };
 type PackedItem = Packed<unknown> & { readonly key: string; readonly item: RowItem };
 
-/** Whether a blob in `raw/` is part of a superseded batch. */
-export type IsSuperseded = (path: string) => Promise<boolean>;
-
-export function upserter(store: RecordStore, isSuperseded: IsSuperseded): Send<RecordItem> {
+export function upserter(store: RecordStore, isStale: IsStale): Send<RecordItem> {
   return async (items, tally) => {
     for (const item of items) if (typeof item.row === 'string') tally.refused.set(item, item.row);
     const rows = items.filter(tally.isOpen) as RowItem[];
     const current = rows.filter(({ isWithdrawn }) => !isWithdrawn);
-    await upsert({ store, isSuperseded, tally }, current);
+    await upsert({ store, isStale, tally }, current);
     const withdrawn = rows.flatMap((item) => (item.isWithdrawn ? { ...item.row, item } : []));
     for (const transaction of transactionsOf(store, withdrawn)) {
       await removeRows(store, transaction);
@@ -32,7 +30,7 @@ export function upserter(store: RecordStore, isSuperseded: IsSuperseded): Send<R
 
 interface Upsert {
   readonly store: RecordStore;
-  readonly isSuperseded: IsSuperseded;
+  readonly isStale: IsStale;
   readonly tally: Tally;
 }
 
@@ -58,7 +56,7 @@ async function upsert(work: Upsert, items: RowItem[]): Promise<void> {
 }
 
 async function upsertTogether(
-  { store, isSuperseded, tally }: Upsert,
+  { store, isStale, tally }: Upsert,
   transaction: PackedItem[],
   held: Map<string, Held>
 ): Promise<void> {
@@ -67,8 +65,8 @@ async function upsertTogether(
   for (const item of open) {
     const stored = held.get(item.row.key);
     if (stored === undefined || isNewer(item.row, stored)) continue;
-    // A superseded row is about to be removed, so it outranks nothing.
-    if (!(await isSuperseded(stored.path))) tally.deliver([item]);
+    // A stale row is about to be removed, so it outranks nothing.
+    if (!(await isStale(stored))) tally.deliver([item]);
   }
   await sendTogether(open.filter(tally.isOpen), tally, (some) =>
     store.write(
