@@ -32,6 +32,9 @@ const version = z.object({
   digest: z.string().nullable().describe('Of the object at `path`. Null once a batch is removed'),
   time: z.iso.datetime().describe('When it was received'),
   line: z.int().optional().describe("The record's line, in NDJSON"),
+  ordinal: z.int().describe("The record's place in its object, from 0, as `/diff` takes it"),
+  deleted: z.boolean().describe('Whether the record is a delete'),
+  current: z.boolean().describe("Whether it, or a repeat of it, is the key's newest version"),
   repeats: z.int().describe('How many unchanged records after it are folded into it'),
 });
 

@@ -1,15 +1,21 @@
 import { sha256 } from '../../lake/digest.ts';
 import type { Stream } from '../../lake/stream.ts';
+import type { KeyedVersion } from '../records/versions.ts';
 
 /** A record's place: an event of the journal, a part of it if it is a batch, and a row of that. */
 export type Position = readonly [segment: number, event: number, part: number, row: number];
 
-/** That a record was seen. It names no id and no value: the journal knows the rest. */
+/** That a record was seen. It names no id, and of its values only the rank: the journal knows the rest. */
 export interface Entry {
   readonly value: string;
   readonly time: number;
   readonly position: Position;
+  /** `unordered` has no value for `newestBy`, and so is never current. */
+  readonly kind: 'record' | 'delete' | 'unordered';
+  readonly rank: string | undefined;
 }
+
+const KINDS: Readonly<Record<string, Entry['kind']>> = { r: 'record', d: 'delete', u: 'unordered' };
 
 const HASH_DIGITS = 24;
 /** Three hexadecimal digits choose one of a run's 4,096 slots. */
@@ -28,8 +34,16 @@ export function slotOfLine(lines: Uint8Array, start: number): number {
 }
 
 /** `record` is canonical and on one line, so that a value has one hash in every format. */
-export function lineOf(entity: string, record: Uint8Array, time: number, at: Position): string {
-  return `${entity} ${sha256(record).slice(0, HASH_DIGITS)} ${time} ${at.join(' ')}\n`;
+export function lineOf(
+  entity: string,
+  record: Uint8Array,
+  version: KeyedVersion | undefined,
+  time: number,
+  at: Position
+): string {
+  const kind = version ? (version.isDeleted ? 'd' : 'r') : 'u';
+  const order = version?.rank ? ` ${kind} ${version.rank}` : kind === 'r' ? '' : ` ${kind}`;
+  return `${entity} ${sha256(record).slice(0, HASH_DIGITS)} ${time} ${at.join(' ')}${order}\n`;
 }
 
 export function entityOfLine(line: string): string {
@@ -37,9 +51,11 @@ export function entityOfLine(line: string): string {
 }
 
 export function entryOf(line: string): Entry {
-  const [, value = '', ...numbers] = line.split(' ');
-  const [time = 0, segment = 0, event = 0, part = 0, row = 0] = numbers.map(Number);
-  return { value, time, position: [segment, event, part, row] };
+  const [, value = '', ...rest] = line.split(' ');
+  const [time = 0, segment = 0, event = 0, part = 0, row = 0] = rest.map(Number);
+  const kind = KINDS[rest[5] ?? 'r'] as Entry['kind'];
+  const rank = rest.slice(6).join(' ') || undefined;
+  return { value, time, position: [segment, event, part, row], kind, rank };
 }
 
 /** By the time received. The journal's order breaks ties, but a late hint can upset that. */

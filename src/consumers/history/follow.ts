@@ -5,14 +5,17 @@ import { bufferOf } from '../../canonical/bytes.ts';
 import { BlobArchived, ifArchived } from '../../lake/errors.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
-import type { KeyOf } from '../../pipeline/key.ts';
+import { type KeyOf, keyReader } from '../../pipeline/key.ts';
+import { readBatch } from '../../sources/batches/log.ts';
 import { readManifest, readPart } from '../../sources/batches/manifest.ts';
 import { type Entry, entriesFrom } from '../../stream/commits.ts';
 import type { PayloadLanded } from '../../stream/event.ts';
 import { Output } from '../diff/document/output.ts';
 import { openAhead } from '../records/ahead.ts';
 import { NO_RECORDS, type OpenPiece, openPiece } from '../records/read.ts';
+import { type VersionSettings, versionReader } from '../records/versions.ts';
 import { entityOf, lineOf, type Position } from './entry.ts';
+import { eachRowOf, type GoneBlob } from './gone.ts';
 
 /** What a step may still take. It is counted down. */
 export interface Allowance {
@@ -25,23 +28,40 @@ const isSpent = ({ reads, bytes, rows }: Allowance): boolean =>
   reads <= 0 || bytes <= 0 || rows <= 0;
 
 const PART_BYTES = 16 * 2 ** 20;
+/** What a look through the table counts as. */
+const TABLE_READS = 20;
 
 /** Reads a stream's records from a position on, and makes the index's line for each that has a key. */
 export class KeyedLines {
   readonly lines = new Output(Infinity);
 
   readonly #claim = new Claim();
+  readonly #keyOf: KeyOf;
+  readonly #versionOf: ReturnType<typeof versionReader>;
+  /** Deleted blobs of few records, which are looked up together at the end. */
+  readonly #gone: (GoneBlob & { at: Position })[] = [];
 
   constructor(
     readonly lake: Lake,
     readonly stream: Stream,
-    readonly keyOf: KeyOf,
+    settings: VersionSettings,
     public next: Position,
     readonly left: Allowance
-  ) {}
+  ) {
+    this.#keyOf = keyReader(settings) as KeyOf;
+    this.#versionOf = versionReader(settings);
+  }
 
   /** True when it has reached the end of commit `newest`. */
   async readUpTo(newest: number): Promise<boolean> {
+    const isComplete = await this.#events(newest);
+    await eachRowOf(this.lake, this.stream, this.#gone, ({ json, received, ordinal }, { at }) => {
+      if (ordinal >= at[3]) this.#add(json, Date.parse(received), [at[0], at[1], 0, ordinal]);
+    });
+    return isComplete;
+  }
+
+  async #events(newest: number): Promise<boolean> {
     const [segment, index] = this.next;
     const entries = entriesFrom(this.lake, this.stream, { segment, index }, newest);
     const open = async ({ event }: Entry): Promise<OpenPiece> =>
@@ -53,7 +73,7 @@ export class KeyedLines {
       const isWhole =
         event.kind === 'payload.landed'
           ? await this.#payload(event, piece)
-          : event.kind !== 'batch.done' || (await this.#batch(event.data.manifest));
+          : event.kind !== 'batch.done' || (await this.#batch(event.subject, event.data.manifest));
       if (!isWhole) return false;
       this.next = [after.segment, after.index, 0, 0];
     }
@@ -64,7 +84,12 @@ export class KeyedLines {
   async #payload(event: PayloadLanded, first: OpenPiece): Promise<boolean> {
     for (let piece = first; ; this.left.reads--) {
       await this.#claim.growTo(piece.bytes);
-      const { records, next, unreadable } = await piece.read();
+      const { records, next, unreadable, isGone } = await piece.read();
+      if (isGone && event.path.endsWith('.ndjson')) return this.#fromTable(event, 0);
+      if (isGone) {
+        this.#gone.push({ path: event.path, received: event.received, at: this.next });
+        this.left.rows -= event.events ?? 1;
+      }
       if (unreadable) this.#report(unreadable.path);
       for (const { json, received, ordinal } of records) {
         if (!this.#note(json, Date.parse(received), 0, ordinal)) return false;
@@ -75,11 +100,11 @@ export class KeyedLines {
   }
 
   /** By its manifest, since the rows of a batch that is superseded by now were versions too. */
-  async #batch(path: string | undefined): Promise<boolean> {
+  async #batch(id: string, path: string | undefined): Promise<boolean> {
     if (path === undefined) return true;
     const manifest = await readManifest(this.lake, path).catch(ifArchived);
     if (manifest === 'archived') this.#report(path);
-    if (typeof manifest !== 'object') return true;
+    if (typeof manifest !== 'object') return this.#deletedBatch(id);
     const time = Date.parse(manifest.received);
     for (const [index, part] of manifest.parts.entries()) {
       if (index < this.next[2]) continue;
@@ -90,8 +115,12 @@ export class KeyedLines {
           thrown instanceof BlobArchived || hasCode(thrown, 'not_found', 'part_changed');
         if (!isLasting) throw thrown;
         this.#report(part.path);
-        return new Uint8Array();
+        return undefined;
       });
+      if (bytes === undefined) {
+        if (await this.#fromTable({ ...part, received: manifest.received }, index)) continue;
+        return false;
+      }
       const records = bufferOf(bytes);
       for (let row = 0, start = 0; start < records.length; row++) {
         const end = records.indexOf(LINE_FEED, start);
@@ -102,6 +131,36 @@ export class KeyedLines {
     return true;
   }
 
+  async #deletedBatch(id: string): Promise<boolean> {
+    const batch = await readBatch(this.lake, id);
+    if (batch === undefined || batch.duplicateOf) return true;
+    const { outputs, received = batch.created } = batch;
+    for (const [index, path] of outputs.entries()) {
+      if (index < this.next[2]) continue;
+      if (!(await this.#fromTable({ path, received }, index))) return false;
+    }
+    return true;
+  }
+
+  /** As many of a blob's rows as the step has room for. False when some are left. */
+  async #fromTable(blob: GoneBlob, part: number): Promise<boolean> {
+    const [segment, event, nextPart, nextRow] = this.next;
+    const from = part === nextPart ? nextRow : 0;
+    this.next = [segment, event, part, from];
+    if (this.left.rows <= 0 || this.left.reads < 0) return false;
+    const to = from + this.left.rows;
+    let isWhole = true;
+    this.left.reads -= TABLE_READS;
+    await eachRowOf(this.lake, this.stream, [blob], ({ json, received, ordinal }) => {
+      if (ordinal >= to) isWhole = false;
+      if (ordinal < from || ordinal >= to) return;
+      this.left.rows--;
+      this.#add(json, Date.parse(received), [segment, event, part, ordinal]);
+    });
+    this.next = isWhole ? [segment, event, part + 1, 0] : [segment, event, part, to];
+    return isWhole;
+  }
+
   /** False when the record must wait for the next step. */
   #note(record: Uint8Array, time: number, part: number, row: number): boolean {
     const [segment, event, nextPart, nextRow] = this.next;
@@ -109,14 +168,18 @@ export class KeyedLines {
     if (this.left.rows <= 0 || this.left.bytes <= 0) return false;
     this.left.rows--;
     this.left.bytes -= record.length;
-    const key = this.keyOf(record);
-    if (key !== undefined) {
-      this.lines.text(
-        lineOf(entityOf(this.stream, key), record, time, [segment, event, part, row])
-      );
-    }
+    this.#add(record, time, [segment, event, part, row]);
     this.next = [segment, event, part, row + 1];
     return true;
+  }
+
+  #add(json: Uint8Array, time: number, at: Position): void {
+    // Its place is the entry's to keep.
+    const read = this.#versionOf({ json, id: '', path: '', received: '', ordinal: 0 });
+    const version = typeof read === 'string' ? undefined : read;
+    const key = version?.key ?? this.#keyOf(json);
+    if (key === undefined) return;
+    this.lines.text(lineOf(entityOf(this.stream, key), json, version, time, at));
   }
 
   #report(path: string): void {

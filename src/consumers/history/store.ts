@@ -16,7 +16,10 @@ export interface Run {
 }
 
 export interface IndexState {
-  readonly format: 1;
+  /** At 2, a line may end with its kind and its rank. */
+  readonly format: 1 | 2;
+  /** From `ruleOf`. Release 0.1.0 stored none. */
+  readonly rule?: string;
   /** The fields that the entities were told by. */
   readonly key: readonly string[];
   /** The first record that is not in the index. */
@@ -39,7 +42,7 @@ export class HistoryIndex {
   readonly #folder: string;
 
   static async open(lake: Lake, stream: Stream): Promise<HistoryIndex> {
-    const stored = await readJson<IndexState>(lake, `${folderOf(stream)}state.json`);
+    const stored = await readJson<IndexState>(lake, `${folderOf(stream)}state.json`, 2);
     return new HistoryIndex(lake, stream, stored?.value ?? emptyState([]), stored?.etag);
   }
 

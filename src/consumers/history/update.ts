@@ -2,9 +2,11 @@ import { claim, withMemory } from '../../base/memory.ts';
 import { MIB } from '../../base/units.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
-import { type KeyOf, keyFields, keyReader } from '../../pipeline/key.ts';
+import { keyFields } from '../../pipeline/key.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import type { Follow } from '../followers.ts';
+import { ruleOf } from '../records/rule.ts';
+import type { VersionSettings } from '../records/versions.ts';
 import { type Allowance, KeyedLines } from './follow.ts';
 import { emptyState, type IndexState, withIndex } from './store.ts';
 
@@ -17,9 +19,12 @@ const MERGING_BYTES = 64 * MIB;
 
 export type HistoryRuntime = Pick<Runtime, 'lake' | 'config' | 'journal'>;
 
-/** An index that was made by another key is of no use. */
-export function stateFor(state: IndexState, key: readonly string[]): IndexState {
-  return JSON.stringify(state.key) === JSON.stringify(key) ? state : emptyState(key);
+/** An index that was made by another rule is of no use. One that names none knows only keys. */
+export function stateFor(state: IndexState, settings: VersionSettings): IndexState {
+  const key = keyFields(settings);
+  const rule = ruleOf(settings);
+  const isOfUse = (state.rule ?? ruleOf({ key: [...state.key] })) === rule;
+  return { ...(isOfUse ? state : emptyState(key)), format: 2, key, rule };
 }
 
 export const follow: Follow = async (runtime, { stream, newest }) => {
@@ -41,12 +46,11 @@ export function updateHistory(
 ): Promise<boolean> {
   const settings = settingsOf(config, stream);
   return withIndex(lake, stream, async (index) => {
-    const state = stateFor(index.state, keyFields(settings));
+    const state = stateFor(index.state, settings);
     if (state.next[0] > newest) return true;
     const { isComplete, next, lines } = await withMemory(async () => {
       await claim(FOLLOWING_BYTES);
-      const keyOf = keyReader(settings) as KeyOf;
-      const reader = new KeyedLines(lake, stream, keyOf, state.next, { ...allowance });
+      const reader = new KeyedLines(lake, stream, settings, state.next, { ...allowance });
       const isComplete = await reader.readUpTo(newest);
       return { isComplete, next: reader.next, lines: reader.lines.finish() };
     });

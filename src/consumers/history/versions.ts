@@ -15,6 +15,7 @@ import { isSegment } from '../../stream/events/paths.ts';
 import { idsIn, indexOf } from '../../stream/events/segment.ts';
 import type { HistoryPage, Version } from '../diff/answers.ts';
 import { DamagedSegment, type Segment, withSegment } from '../records/segments.ts';
+import { currentOf } from './current.ts';
 import { byArrival, type Entry, entityOf, entryOf } from './entry.ts';
 import { type HistoryIndex, type Run, withIndex } from './store.ts';
 import { type HistoryRuntime, stateFor, updateHistory } from './update.ts';
@@ -28,7 +29,8 @@ export async function historyOf(
   { key, cursor = 0, limit }: { key: string; cursor?: number | undefined; limit: number }
 ): Promise<HistoryPage> {
   const { lake, config, journal } = runtime;
-  const fields = keyFields(settingsOf(config, stream));
+  const settings = settingsOf(config, stream);
+  const fields = keyFields(settings);
   if (fields.length === 0) {
     throw new LakegateError('no_record_key', `Give ${stream} a \`key\` setting to keep history.`);
   }
@@ -38,9 +40,9 @@ export async function historyOf(
 
   return withMemory(async () => {
     const seen = await withIndex(lake, stream, (index) =>
-      sightingsOf(index, stateFor(index.state, fields).runs, entity)
+      sightingsOf(index, stateFor(index.state, settings).runs, entity)
     );
-    const folded = fold(seen.sort(byArrival));
+    const folded = fold(seen.sort(byArrival), await currentOf(lake, stream, seen));
     const page = folded.slice(cursor, cursor + limit);
     const versions = await pMap(page, (each) => described(lake, stream, each), { concurrency: 6 });
     const next = cursor + limit;
@@ -66,14 +68,15 @@ async function sightingsOf(
   return entries;
 }
 
-type Folded = Entry & { repeats: number };
+type Folded = Entry & { repeats: number; current: boolean };
 
-function fold(entries: readonly Entry[]): Folded[] {
+function fold(entries: readonly Entry[], current: Entry | undefined): Folded[] {
   const folded: Folded[] = [];
   for (const entry of entries) {
     const last = folded.at(-1);
     if (last?.value === entry.value) last.repeats++;
-    else folded.push(Object.assign(entry, { repeats: 0 }));
+    else folded.push(Object.assign(entry, { repeats: 0, current: false }));
+    if (entry === current) (folded.at(-1) as Folded).current = true;
   }
   return folded;
 }
@@ -81,7 +84,9 @@ function fold(entries: readonly Entry[]): Folded[] {
 async function described(lake: Lake, stream: Stream, entry: Folded): Promise<Version> {
   const [segment, index, part, row] = entry.position;
   const event = (await requireCommit(lake, stream, segment)).events[index] as JournalEvent;
-  const facts = { time: new Date(entry.time).toISOString(), repeats: entry.repeats };
+  const { repeats, current, kind } = entry;
+  const time = new Date(entry.time).toISOString();
+  const facts = { ordinal: row, time, repeats, deleted: kind === 'delete', current };
   if (event.kind === 'payload.landed') {
     const { path, id, digest } = event;
     if (isSegment(path)) return { path, id, digest, ...(await eventAt(lake, path, row)), ...facts };

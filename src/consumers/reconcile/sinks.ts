@@ -3,12 +3,12 @@ import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import type { LandedRecord } from '../records/read.ts';
 import { ruleOf } from '../records/rule.ts';
-import { isNewer } from '../records/versions.ts';
+import { withVersion } from '../records/versions.ts';
 import { readCursor } from '../sinks/cursor.ts';
 import { SinkFailure } from '../sinks/failure.ts';
 import { startTimeOf } from '../sinks/follow/events.ts';
 import { recordTargetsOf, storeOf } from '../sinks/records/access.ts';
-import { type Row, rowMaker } from '../sinks/records/row.ts';
+import { latestOf, type Row, rowMaker, versionsIn } from '../sinks/records/row.ts';
 import { transactionsOf, versionsOf } from '../sinks/records/transactions.ts';
 import { isRefilling } from '../sinks/refill/state.ts';
 
@@ -60,7 +60,8 @@ export class SinkProbe {
       const held = await versionsOf(store, transaction);
       for (const row of transaction) {
         const version = held.get(row.key);
-        if (version === undefined || isNewer(row, version)) absent.push(row);
+        const latest = latestOf(version ? versionsIn(version) : []);
+        if (withVersion(latest, row) !== latest) absent.push(row);
       }
     }
     return absent.length > 0 && (await this.#isRefilling(sink)) ? [] : absent;

@@ -34,7 +34,9 @@ export async function statusOf(
     const { next, retries, resend, refill } = cursor;
     const refilling = isRefilling(cursor, rule);
     const facts = { through, newest, deadLetters: letters.length, ...(refilling && { refilling }) };
-    const [failed] = [...retries, { reason: refill?.reason, due: refill?.due ?? 0 }].filter(({ reason }) => reason).sort((a, b) => a.due - b.due);
+    const [failed] = [...retries, { reason: refill?.reason, due: refill?.due ?? 0 }]
+      .filter(({ reason }) => reason)
+      .sort((a, b) => a.due - b.due);
     if (failed) {
       const retryAt = new Date(failed.due).toISOString();
       return { sink, state: 'retrying', ...facts, reason: failed.reason, retryAt };

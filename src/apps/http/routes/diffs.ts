@@ -27,13 +27,25 @@ const pasted = z.object({
   contentType: z.string().optional().describe('By default, found from the first bytes'),
 });
 
+const ordinal = z.coerce
+  .number()
+  .int()
+  .min(0)
+  .optional()
+  .describe('Compares only this line, YAML document or event of that side, counted from 0');
+
 export const diffRoutes: readonly Route[] = [
   route({
     method: 'get',
     path: '/diff',
-    summary: 'Compare two stored payloads',
+    summary: 'Compare two stored payloads, or one record of each',
     access: 'read',
-    query: z.object({ from: z.string().describe('A path in raw/'), to: z.string() }),
+    query: z.object({
+      from: z.string().describe('A path in raw/'),
+      to: z.string(),
+      fromOrdinal: ordinal,
+      toOrdinal: ordinal,
+    }),
     answers: { 200: DIFFERENCE },
     handle: async (call) => {
       const { services, caller, query } = call;
@@ -42,11 +54,16 @@ export const diffRoutes: readonly Route[] = [
         if (!stream) throw new LakegateError('not_comparable', 'Both paths must be in raw/.');
         caller.require('read', stream);
       }
-      const { compareWithin, storedSide } = await import(
+      const { compareWithin, recordSide, storedSide } = await import(
         '../../../consumers/diff/document/answer.ts'
       );
       return answer(call, (style) =>
-        compareWithin((name) => storedSide(services.lake, query[name]), style)
+        compareWithin((name) => {
+          const place = query[`${name}Ordinal`];
+          return place === undefined
+            ? storedSide(services.lake, query[name])
+            : recordSide(services.lake, query[name], place);
+        }, style)
       );
     },
   }),

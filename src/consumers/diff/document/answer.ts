@@ -20,3 +20,5 @@ export async function compareWithin(load: Load, style: Style): Promise<Compariso
 function sizeOf({ extension, stored, value }: Side): number {
   return value.length + (extension === 'json' ? 0 : stored.length);
 }
+
+export { recordSide } from './record.ts';

@@ -14,6 +14,7 @@ import { Link } from '../link.ts';
 import { type Notice, noticeOf, timeOf } from '../notices/notice.ts';
 import { openStore } from '../records/access.ts';
 import { upserter } from '../records/upsert.ts';
+import { surroundingsOf } from '../refill/plan.ts';
 import type { RefillRequest } from '../refill/request.ts';
 import type { RefillState } from '../refill/state.ts';
 import type { Access } from '../secrets.ts';
@@ -21,7 +22,6 @@ import { type Item, type Send, Tally } from '../sending.ts';
 import { sinkOf, type Target } from '../target.ts';
 import { type Entry, nextEvents, startTimeOf } from './events.ts';
 import { loadRecords, type Unreadable } from './load.ts';
-import { staleRows } from './superseded.ts';
 
 /** A row is held as text, in the store's form, in the request and in the answer. */
 export const COPIES_WHILE_SENT = 16;
@@ -92,7 +92,10 @@ export async function attempt(
       await claim(load.bytes * COPIES_WHILE_SENT);
       const settings = settingsOf(runtime.config, stream);
       const tried = await deliver(load.items, load, async (access) =>
-        upserter(await openStore(sink, stream, settings, access), staleRows(runtime.lake, state))
+        upserter(
+          await openStore(sink, stream, settings, access),
+          surroundingsOf(runtime, target, state)
+        )
       );
       return { ...tried, wanted: load.wanted };
     });

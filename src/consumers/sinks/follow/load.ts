@@ -5,6 +5,7 @@ import { keyFields } from '../../../pipeline/key.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { openAhead } from '../../records/ahead.ts';
 import { type LandedRecord, type OpenPiece, openPiece, START } from '../../records/read.ts';
+import { NO_CHANGE } from '../../records/versions.ts';
 import { isBefore, itemName, type Position, type Span } from '../backlog.ts';
 import { type Row, rowMaker } from '../records/row.ts';
 import type { RecordItem } from '../records/upsert.ts';
@@ -53,8 +54,7 @@ export function loadRecords(
   // A removal needs no rank, and its row may be older than the setting.
   const withdrawnRowOf = rowMaker({ ...settings, newestBy: undefined });
   // A list of items was one step's before, so it needs no limit, and must be read to its end.
-  const isFull = (): boolean =>
-    !only && (load.items.length >= limit || load.bytes >= STEP_BYTES);
+  const isFull = (): boolean => !only && (load.items.length >= limit || load.bytes >= STEP_BYTES);
   const isKeyed = keyFields(settings).length > 0;
   const openEvent = withdraws ? openWithSuperseded : openPiece;
   const open = (entry: Entry, place = START): Promise<OpenPiece> =>
@@ -77,7 +77,8 @@ export function loadRecords(
       load.bytes += typeof row === 'string' ? STEP_BYTES / STEP_RECORDS : json.length;
       const item = { name, about: `${path}#${ordinal}`, row, isWithdrawn: isWithdrawn(here.place) };
       // A record that could have no row has none to be removed.
-      if (typeof row !== 'string' || !item.isWithdrawn) load.items.push(item);
+      if (typeof row !== 'string' || !(item.isWithdrawn || row === NO_CHANGE))
+        load.items.push(item);
     }
     return undefined;
   };

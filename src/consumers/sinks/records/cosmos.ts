@@ -39,7 +39,7 @@ const schemes = new LRUCache<string, PartitionKeyDefinition>({
 });
 
 const VERSION =
-  'c.id, c.format, c.stream, c["key"], c["rank"], c.rule, c.deleted, c.received, c.path, c.ordinal';
+  'c.id, c.format, c.stream, c["key"], c["rank"], c.rule, c.deleted, c.runnerUp, c.event, c.received, c.path, c.ordinal';
 
 type Item = Omit<Row, 'isDeleted' | 'json'> & {
   readonly id: string;
@@ -169,7 +169,7 @@ export class CosmosStore implements RecordStore<JSONObject> {
     if (first < 0)
       throw new LakegateError('invalid_request', 'This cursor is not one that the listing gave.');
     const own = isSharded ? 'c.partition = @partition' : 'c.stream = @stream';
-    const query = `SELECT ${VERSION}, ${this.#member} AS placed, c.event, c.headers, c.json FROM c WHERE ${own} AND c.id > @value ORDER BY c.id`;
+    const query = `SELECT ${VERSION}, ${this.#member} AS placed, c.headers, c.json FROM c WHERE ${own} AND c.id > @value ORDER BY c.id`;
     for (const shard of shards.slice(first)) {
       const after = shard === cursor[0] ? cursor.slice(1) : '';
       const partition = isSharded ? `${this.stream}:${shard}` : undefined;
@@ -217,7 +217,9 @@ export class CosmosStore implements RecordStore<JSONObject> {
     maxItemCount: number
   ): QueryIterator<Found> {
     const parameters = [
-      partitionKey === undefined ? { name: '@stream', value: this.stream } : { name: '@partition', value: partitionKey },
+      partitionKey === undefined
+        ? { name: '@stream', value: this.stream }
+        : { name: '@partition', value: partitionKey },
       { name: '@value', value },
     ];
     return this.container.items.query<Found>({ query, parameters }, { partitionKey, maxItemCount });

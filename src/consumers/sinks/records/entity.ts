@@ -14,7 +14,17 @@ const BYTES_A_COLUMN = 16;
 const CHUNK = new RegExp(`[^]{1,${STRING_LENGTH}}(?<![\\ud800-\\udbff])`, 'g');
 const COLUMN_NAME = /^(?!lg_|(partitionkey|rowkey|timestamp|etag|__proto__)$)[a-z_]\w{0,254}$/i;
 
-export const VERSION_COLUMNS = ['lg_format', 'lg_rule', 'lg_deleted', 'lg_rank', 'lg_received', 'lg_path', 'lg_ordinal'];
+export const VERSION_COLUMNS = [
+  'lg_format',
+  'lg_rule',
+  'lg_deleted',
+  'lg_runner_up',
+  'lg_event',
+  'lg_rank',
+  'lg_received',
+  'lg_path',
+  'lg_ordinal',
+];
 
 export type Entity = Record<string, unknown> & { readonly RowKey: string };
 
@@ -39,6 +49,7 @@ export function entityOf(
     ...(row.rank && { lg_rank: row.rank }),
     ...(row.rule && { lg_rule: row.rule }),
     ...(row.isDeleted && { lg_deleted: true }),
+    ...(row.runnerUp && { lg_runner_up: JSON.stringify(row.runnerUp) }),
     lg_received: row.received,
     lg_path: row.path,
     lg_ordinal: row.ordinal,
@@ -94,6 +105,8 @@ export function versionOf(entity: Record<string, unknown>): Version {
     rank: (entity.lg_rank ?? undefined) as string | undefined,
     rule: (entity.lg_rule ?? undefined) as string | undefined,
     isDeleted: entity.lg_deleted === true,
+    runnerUp: entity.lg_runner_up ? JSON.parse(entity.lg_runner_up as string) : undefined,
+    event: (entity.lg_event ?? undefined) as string | undefined,
     received: entity.lg_received as string,
     path: entity.lg_path as string,
     ordinal: Number(entity.lg_ordinal),
@@ -104,6 +117,5 @@ export function rowOf(entity: Record<string, unknown>): Row {
   let json = '';
   for (let index = 0; entity[`lg_json${index}`]; index++) json += entity[`lg_json${index}`];
   const headers = entity.lg_headers ? JSON.parse(entity.lg_headers as string) : undefined;
-  const event = (entity.lg_event ?? undefined) as string | undefined;
-  return { ...versionOf(entity), key: entity.lg_key as string, event, headers, json };
+  return { ...versionOf(entity), key: entity.lg_key as string, headers, json };
 }

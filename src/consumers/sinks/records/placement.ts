@@ -13,7 +13,7 @@ export const SHARDS = '0123456789abcdef';
 const SMALL_PARTITION_KEY_BYTES = 101;
 /** The members that an item has anyway. */
 const TAKEN =
-  /^(id|partition|format|stream|key|rank|rule|deleted|received|path|ordinal|event|headers|json|record|ttl|_.*)$/;
+  /^(id|partition|format|stream|key|rank|rule|runnerUp|deleted|received|path|ordinal|event|headers|json|record|ttl|_.*)$/;
 
 export interface Placement {
   /** The members that lead to an item's partition key. */
@@ -43,7 +43,8 @@ export function placementOf(
     const fault = `must have the partition key /partition, or a field of the key of ${stream}`;
     throw misconfigured(subject, fault);
   }
-  if (pointer === '/id' && fields.length === 1) return { path, isSharded: false, partitionOf: nameOf };
+  if (pointer === '/id' && fields.length === 1)
+    return { path, isSharded: false, partitionOf: nameOf };
   if (TAKEN.test(path[0] as string) || !path.every((name) => /^\w+$/.test(name))) {
     throw misconfigured(subject, `cannot have the partition key ${pointer}. Use /partition`);
   }

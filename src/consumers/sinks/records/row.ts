@@ -1,93 +1,72 @@
-import Big from 'big.js';
-import { textOf, valueAt } from '../../../canonical/walk.ts';
-import type { StreamSettings } from '../../../operations/config/schema.ts';
-import { keyReader, pointerOfField } from '../../../pipeline/key.ts';
 import { isSegment } from '../../../stream/events/paths.ts';
-import { momentOf } from '../../records/moments.ts';
 import type { LandedRecord } from '../../records/read.ts';
+import { ruleOf } from '../../records/rule.ts';
+import {
+  type Latest,
+  type Version as Ordered,
+  type VersionSettings,
+  versionReader,
+  withVersion,
+} from '../../records/versions.ts';
 
-const MAX_KEY_LENGTH = 1024;
-const MAX_RANK_LENGTH = 100;
 /** No store takes more, so a longer record is not even decoded. */
 const MAX_RECORD_BYTES = 2 ** 21;
 
-const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d{1,9})?$/i;
+export const TOO_LARGE = 'The record is larger than the sink can hold.';
 
-/** What tells the newer of two records with one key. */
-export interface Version {
-  /** The field that `newestBy` names, as a decimal number. */
-  readonly rank?: string | undefined;
-  readonly received: string;
-  readonly path: string;
-  readonly ordinal: number;
+export interface Version extends Ordered {
+  /** The row is then a tombstone: it holds no record, and keeps older versions out. */
+  readonly isDeleted?: boolean | undefined;
+  /** The id, if it is an event's. Erasure finds it by that, also once its segment is deleted. */
+  readonly event?: string | undefined;
+  /** From `ruleOf`. Release 0.1.0 stored none. */
+  readonly rule?: string | undefined;
+  /** The other one of the key's `Latest`, where some of its versions have a rank and some have none. */
+  readonly runnerUp?: Version | undefined;
 }
 
 export interface Row extends Version {
   readonly key: string;
-  /** The id, if it is an event's. Erasure finds it by that, also once its segment is deleted. */
-  readonly event?: string | undefined;
+  /** Where a listing found it. After a change of `key`, the key no longer tells. */
+  readonly partition?: string | undefined;
   /** Those that were kept with a webhook. */
   readonly headers?: Readonly<Record<string, string>> | undefined;
-  /** The record exactly, on one line. */
+  /** The record exactly, on one line. Empty in a tombstone. */
   readonly json: string;
 }
 
-/** A total order, so that a store ends the same whatever the order of deliveries. */
-export function isNewer(a: Version, b: Version): boolean {
-  const byText = (name: 'received' | 'path'): number =>
-    Number(a[name] > b[name]) - Number(a[name] < b[name]);
-  const byRank = a.rank && b.rank ? Big(a.rank).cmp(b.rank) : 0;
-  return (byRank || byText('received') || byText('path') || a.ordinal - b.ordinal) > 0;
-}
+export const NEWEST_FORMAT = 2;
 
-type Keyed = Pick<LandedRecord, 'id' | 'path' | 'ordinal' | 'json'>;
+/** A reader of format 1 would take a tombstone for a record, and compare by one number. */
+export const formatOf = ({ isDeleted, runnerUp, rank }: Version): number =>
+  isDeleted || runnerUp || rank?.includes(' ') ? 2 : 1;
 
-/** Where the stream names no `key`, an event or a JSON payload goes by its id, and other records by their place. */
-function recordKeys(settings: StreamSettings): (record: Keyed) => string | undefined {
-  const keyOf = keyReader(settings);
-  if (keyOf) return ({ json }) => keyOf(json);
-  return ({ id, path, ordinal }) =>
-    path.endsWith('.json') || isSegment(path) ? id : `${path}#${ordinal}`;
-}
+/** The row's own version comes first. */
+export const versionsIn = (row: Version): Version[] => (row.runnerUp ? [row, row.runnerUp] : [row]);
+
+export const latestOf = (versions: readonly Version[]): Latest<Version> =>
+  versions.reduce<Latest<Version>>(withVersion, {});
 
 /** Gives a record's row, or the reason why it can have none. */
-export function rowMaker(settings: StreamSettings): (record: LandedRecord) => Row | string {
-  const keyOf = recordKeys(settings);
-  const pointer = settings.newestBy && pointerOfField(settings.newestBy);
+export function rowMaker(settings: VersionSettings): (record: LandedRecord) => Row | string {
+  const versionOf = versionReader(settings);
+  const rule = ruleOf(settings);
   const decoder = new TextDecoder();
   return (record) => {
-    const { id, json, received, path, ordinal, headers } = record;
+    const { id, json, path, headers } = record;
+    const version = versionOf(record);
+    if (typeof version === 'string') return version;
+    const facts = { ...version, rule, ...(isSegment(path) && { event: id }) };
+    if (version.isDeleted) return { ...facts, json: '' };
     if (json.length > MAX_RECORD_BYTES) return TOO_LARGE;
-    const key = keyOf(record);
-    if (key === undefined) return 'The record has no value for its key.';
-    if (key.length > MAX_KEY_LENGTH) return `The key is longer than ${MAX_KEY_LENGTH} characters.`;
-    const rank = pointer ? rankOf(valueAt(json, pointer)) : undefined;
-    if (pointer && !rank) return 'The field that newestBy names holds no number or ISO 8601 time.';
-    return {
-      key,
-      rank,
-      received,
-      path,
-      ordinal,
-      ...(isSegment(path) && { event: id }),
-      ...(headers && { headers }),
-      json: decoder.decode(json),
-    };
+    return { ...facts, ...(headers && { headers }), json: decoder.decode(json) };
   };
 }
 
-export const TOO_LARGE = 'The record is larger than the sink can hold.';
-
-/** A time becomes seconds since 1970, with every digit of its fraction. */
-function rankOf(value: Uint8Array | undefined): string | undefined {
-  if (value === undefined || value.length > MAX_RANK_LENGTH) return undefined;
-  const text = textOf(value).trim();
-  if (NUMBER.test(text)) return text;
-  const moment = momentOf(text);
-  return (
-    moment &&
-    Big(`0.${moment.fraction}0`)
-      .plus(moment.time / 1000)
-      .toFixed()
-  );
+/** Whether these settings would give a row's record the key and the rank that it has. */
+export function followsRule(settings: VersionSettings, row: Row): boolean {
+  const record = { ...row, id: row.event ?? row.key, json: Buffer.from(row.json) };
+  const version = versionReader(settings)(record);
+  if (typeof version === 'string' || version.isDeleted) return false;
+  return version.key === row.key && version.rank === (row.rank ?? undefined);
 }

@@ -14,7 +14,8 @@ type Placed = Pick<Row, 'key' | 'partition'>;
 export const versionsOf = (
   store: RecordStore,
   transaction: readonly Placed[]
-): Promise<Map<string, Held>> => store.versions([...new Set(transaction.map(({ key }) => key))], transaction[0]?.partition);
+): Promise<Map<string, Held>> =>
+  store.versions([...new Set(transaction.map(({ key }) => key))], transaction[0]?.partition);
 
 /** Looks the keys up and runs `write`, both again whenever another writer comes between. */
 export async function despiteRaces(

@@ -1,6 +1,6 @@
-import { isNewer } from '../../records/versions.ts';
+import { isNewer, newestOf, withVersion } from '../../records/versions.ts';
 import { type Item, type Send, sendTogether, type Tally } from '../sending.ts';
-import { type Row, TOO_LARGE } from './row.ts';
+import { latestOf, type Row, TOO_LARGE, type Version } from './row.ts';
 import type { Held, IsStale, Packed, RecordStore } from './store.ts';
 import { despiteRaces, removeRows, transactionsOf } from './transactions.ts';
 
@@ -14,12 +14,28 @@ export interface RecordItem extends Item {
 type RowItem = Omit<RecordItem, 'row'> & { readonly row: Row };
 type PackedItem = Packed<unknown> & { readonly key: string; readonly item: RowItem };
 
-export function upserter(store: RecordStore, isStale: IsStale): Send<RecordItem> {
+/** What an upsert must know beside the store. */
+export interface Surroundings {
+  readonly isStale: IsStale;
+  /** Has a key's records offered again later. */
+  refill(key: string): Promise<void>;
+}
+
+export function upserter(store: RecordStore, surroundings: Surroundings): Send<RecordItem> {
   return async (items, tally) => {
     for (const item of items) if (typeof item.row === 'string') tally.refused.set(item, item.row);
     const rows = items.filter(tally.isOpen) as RowItem[];
     const current = rows.filter(({ isWithdrawn }) => !isWithdrawn);
-    await upsert({ store, isStale, tally }, current);
+    const work = { ...surroundings, store, tally };
+    // Only among those with a rank, or those without, does the newest make the others needless.
+    await upsert(
+      work,
+      current.filter(({ row }) => !row.rank)
+    );
+    await upsert(
+      work,
+      current.filter(({ row }) => row.rank)
+    );
     const withdrawn = rows.flatMap((item) => (item.isWithdrawn ? { ...item.row, item } : []));
     for (const transaction of transactionsOf(store, withdrawn)) {
       await removeRows(store, transaction);
@@ -28,9 +44,8 @@ export function upserter(store: RecordStore, isStale: IsStale): Send<RecordItem>
   };
 }
 
-interface Upsert {
+interface Upsert extends Surroundings {
   readonly store: RecordStore;
-  readonly isStale: IsStale;
   readonly tally: Tally;
 }
 
@@ -56,19 +71,22 @@ async function upsert(work: Upsert, items: RowItem[]): Promise<void> {
 }
 
 async function upsertTogether(
-  { store, isStale, tally }: Upsert,
+  work: Upsert,
   transaction: PackedItem[],
   held: Map<string, Held>
 ): Promise<void> {
-  const bodies = new Map(transaction.map(({ item, body }) => [item, body]));
-  const open = [...bodies.keys()].filter(tally.isOpen);
-  for (const item of open) {
-    const stored = held.get(item.row.key);
-    if (stored === undefined || isNewer(item.row, stored)) continue;
-    // A stale row is about to be removed, so it outranks nothing.
-    if (!(await isStale(stored))) tally.deliver([item]);
+  const { store, tally } = work;
+  const bodies = new Map<RowItem, unknown>();
+  for (const packed of transaction) {
+    const { item, key } = packed;
+    if (!tally.isOpen(item)) continue;
+    const row = await rowAfter(work, item.row, held.get(key));
+    const form = row === item.row ? packed : row && store.pack(row);
+    if (form) bodies.set(item, form.body);
+    else if (row) tally.refused.set(item, TOO_LARGE);
+    else tally.deliver([item]);
   }
-  await sendTogether(open.filter(tally.isOpen), tally, (some) =>
+  await sendTogether([...bodies.keys()], tally, (some) =>
     store.write(
       some.map((item) => {
         const { key } = item.row;
@@ -76,4 +94,39 @@ async function upsertTogether(
       })
     )
   );
+}
+
+/** What the store is to hold once it has been offered a row. Undefined if that changes nothing. */
+async function rowAfter(
+  { store, isStale, refill }: Upsert,
+  row: Row,
+  stored: Held | undefined
+): Promise<Row | undefined> {
+  if (stored === undefined) return row;
+  const { key, rule } = row;
+  const { runnerUp } = stored;
+  if (!runnerUp && !row.rank === !stored.rank && isNewer(row, stored)) return row;
+  // It is about to be removed, and the key's other versions are then offered again.
+  if (await isStale(stored)) return row;
+  const counts = runnerUp && !(await isStale({ ...runnerUp, rule }));
+  const before = latestOf(counts ? [stored, runnerUp] : [stored]);
+  const after = withVersion(before, row);
+  if (after === before) return undefined;
+  const newest = newestOf(after) as Version;
+  const other = newest === after.ranked ? after.unranked : after.ranked;
+  const beside = { rule, runnerUp: other && factsOf(other) };
+  if (newest === row) return other ? { ...row, ...beside } : row;
+  if (newest.isDeleted) return { ...factsOf(newest), key, json: '', ...beside };
+  if (newest === stored) {
+    // If the row has changed since, the write fails by its ETag.
+    const { headers, json = '' } = (await store.get(key)) ?? {};
+    return { ...factsOf(stored), key, headers, json, ...beside };
+  }
+  // The runner-up is now the newest, and the store does not have its record.
+  await refill(key);
+  return row;
+}
+
+function factsOf({ rank, isDeleted, received, path, ordinal, event }: Version): Version {
+  return { rank, isDeleted, received, path, ordinal, event };
 }

@@ -1,6 +1,5 @@
 // Decides when a sink of records is refilled.
 
-import type { Lake } from '../../../lake/lake.ts';
 import type { StreamSettings } from '../../../operations/config/schema.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import { keyFields } from '../../../pipeline/key.ts';
@@ -8,6 +7,8 @@ import type { Runtime } from '../../../pipeline/runtime.ts';
 import { followerId } from '../../followers.ts';
 import { ruleOf } from '../../records/rule.ts';
 import { type Cursor, changeCursor, readCursor } from '../cursor.ts';
+import { staleRows } from '../follow/superseded.ts';
+import type { Surroundings } from '../records/upsert.ts';
 import { type Target, targetsOf } from '../target.ts';
 import { EVERYTHING, filterOf, joined } from './request.ts';
 import type { RefillState } from './state.ts';
@@ -53,9 +54,16 @@ export function planned(cursor: Cursor, settings: StreamSettings): Cursor {
   return { ...cursor, wanted: undefined, refill: { ...cursor.wanted, stage: { name: 'journal' } } };
 }
 
-/** For rows that are removed from outside the sink's job: the versions before them return. */
+export function surroundingsOf(runtime: Runtime, target: Target, state: RefillState): Surroundings {
+  return {
+    isStale: staleRows(runtime.lake, state),
+    refill: (key) => refillKeys(runtime, target, [key]),
+  };
+}
+
+/** Has these keys' records offered again, so that the version before a removed one returns. */
 export async function refillKeys(
-  { lake, config, startJob }: Pick<Runtime, 'config' | 'startJob'> & { lake: Lake },
+  { lake, config, startJob }: Runtime,
   target: Target,
   keys: readonly string[]
 ): Promise<void> {

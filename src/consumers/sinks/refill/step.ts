@@ -25,6 +25,7 @@ import { removeRows, transactionsOf } from '../records/transactions.ts';
 import { upserter } from '../records/upsert.ts';
 import { Tally } from '../sending.ts';
 import type { Target } from '../target.ts';
+import { surroundingsOf } from './plan.ts';
 import { EVERYTHING, keyTest } from './request.ts';
 import type { Refill, RefillState, Stage, TablePlace } from './state.ts';
 import { readOn } from './table.ts';
@@ -35,7 +36,12 @@ const READING_BYTES = 24 * MIB;
 /** A refill is never given up, so the last wait repeats. */
 const WAIT_SECONDS = [2, 10, 60, 300];
 /** What passes, or what a person can mend, without a deployment. */
-const WAITED_OUT = ['sink_unavailable', 'not_configured', 'table_changed', 'state_unreadable'] as const;
+const WAITED_OUT = [
+  'sink_unavailable',
+  'not_configured',
+  'table_changed',
+  'state_unreadable',
+] as const;
 
 interface Work {
   readonly runtime: Runtime;
@@ -167,7 +173,7 @@ async function offer(work: Work, rows: readonly Row[]): Promise<void> {
   const { runtime, cursor, sendBy } = work;
   await claim(COPIES_WHILE_SENT * rows.reduce((sum, { json }) => sum + json.length, 0));
   requireInTime(runtime, sendBy);
-  const send = upserter(await open(work), staleRows(runtime.lake, cursor));
+  const send = upserter(await open(work), surroundingsOf(runtime, work.target, cursor));
   const items = rows.map((row) => ({ name: '', about: row.path, row, isWithdrawn: false }));
   await send(items, new Tally(false));
 }

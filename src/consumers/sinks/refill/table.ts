@@ -38,7 +38,9 @@ export async function readOn(
   // The latest first, so that a row is seldom written twice.
   const left = [...live]
     .filter(([name]) => !done.has(name))
-    .sort(([a, x], [b, y]) => +(b === open?.file) - +(a === open?.file) || latestIn(y) - latestIn(x));
+    .sort(
+      ([a, x], [b, y]) => +(b === open?.file) - +(a === open?.file) || latestIn(y) - latestIn(x)
+    );
   let files = 0;
   let scanned = 0;
   for (const [name, file] of left) {

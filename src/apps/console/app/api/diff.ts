@@ -25,6 +25,21 @@ export function diffStored(from: string, to: string, signal: AbortSignal): Promi
   return diff(withQuery('/diff', { from, to }), { signal });
 }
 
+/** A line, a YAML document or an event of a stored object. */
+interface StoredRecord {
+  readonly path: string;
+  readonly ordinal: number;
+}
+
+export function diffRecords(
+  from: StoredRecord,
+  to: StoredRecord,
+  signal: AbortSignal
+): Promise<Difference> {
+  const places = { fromOrdinal: String(from.ordinal), toOrdinal: String(to.ordinal) };
+  return diff(withQuery('/diff', { from: from.path, to: to.path, ...places }), { signal });
+}
+
 export function diffTexts(from: Text, to: Text, signal: AbortSignal): Promise<Difference> {
   return diff('/diff', { method: 'POST', body: JSON.stringify({ from, to }), signal });
 }

@@ -4,13 +4,10 @@ import { useState } from 'preact/hooks';
 import type { HistoryPage, Version } from '../../../../../consumers/diff/answers.ts';
 import { isSegment } from '../../../../../stream/events/paths.ts';
 import { get, under, withQuery } from '../../api/client.ts';
-import { diffStored, diffTexts, type Text } from '../../api/diff.ts';
-import { eventRoute, readEvent } from '../../api/events.ts';
+import { diffRecords } from '../../api/diff.ts';
 import { useLoad } from '../../api/load.ts';
-import { streamOfPath } from '../../api/streams.ts';
 import { linkTo, linkToRecord, linkWith, refine, type ViewProps } from '../../route.ts';
 import { Differences } from '../../text/differences.tsx';
-import { readText } from '../../text/stored.tsx';
 import { Button, SearchBox } from '../../ui/controls.tsx';
 import { Card, Heading, Notice } from '../../ui/layout.tsx';
 import { PayloadId } from '../../ui/payload-id.tsx';
@@ -71,6 +68,7 @@ function Versions({ page: { versions, cursor, complete } }: { page: HistoryPage 
         </>
       ),
     },
+    { title: 'State', cell: stateOf },
     {
       title: 'Unchanged repeats',
       kind: 'number',
@@ -109,21 +107,13 @@ function Versions({ page: { versions, cursor, complete } }: { page: HistoryPage 
   );
 }
 
+/** By record, since an object may hold those of other entities too. */
 function Step({ from, to }: { from: Version; to: Version }): VNode {
-  const difference = useLoad(`${to.path} ${to.line}`, async (signal) =>
-    from.line || to.line
-      ? diffTexts(await recordOf(from, signal), await recordOf(to, signal), signal)
-      : diffStored(from.path, to.path, signal)
-  );
+  const difference = useLoad(`${to.path} ${to.ordinal}`, (signal) => diffRecords(from, to, signal));
   return <Differences from={difference} titles={[exactTime(from.time), exactTime(to.time)]} />;
 }
 
-async function recordOf({ id, path, line }: Version, signal: AbortSignal): Promise<Text> {
-  if (isSegment(path)) {
-    const { json } = await readEvent(eventRoute(streamOfPath(path), id, path), signal);
-    return { text: json, contentType: 'application/json' };
-  }
-  const whole = (await readText(under('/objects', path), signal)) ?? '';
-  const text = line ? (whole.split('\n', line)[line - 1] ?? '') : whole;
-  return { text, contentType: path.endsWith('.yaml') ? 'application/yaml' : 'application/json' };
+function stateOf({ current, deleted }: Version): string | VNode {
+  if (deleted) return current ? 'Deleted (current)' : 'Deleted';
+  return current ? 'Current' : <None />;
 }
