@@ -2,6 +2,7 @@ import { claim, withScratch } from '../../../base/memory.ts';
 import { type Comparison, compare, isRecords, type Side, type Style } from './compare.ts';
 import { diffWorkingBytes, WORKER_DIFF_LIMITS } from './limits.ts';
 
+export { recordSide } from './record.ts';
 export { pastedSide, storedSide } from './sides.ts';
 
 type Load = (name: 'from' | 'to') => Promise<Side>;
@@ -20,5 +21,3 @@ export async function compareWithin(load: Load, style: Style): Promise<Compariso
 function sizeOf({ extension, stored, value }: Side): number {
   return value.length + (extension === 'json' ? 0 : stored.length);
 }
-
-export { recordSide } from './record.ts';

@@ -7,7 +7,9 @@ import { followerId } from '../../followers.ts';
 import { emptyState, withIndex } from '../../history/store.ts';
 import { readCursor } from '../../sinks/cursor.ts';
 import { recordTargetsOf, storeOf } from '../../sinks/records/access.ts';
+import { versionsIn } from '../../sinks/records/row.ts';
 import { removeRows, transactionsOf } from '../../sinks/records/transactions.ts';
+import { refillKeys } from '../../sinks/refill/plan.ts';
 import type { Target } from '../../sinks/target.ts';
 import type { Phase } from './record.ts';
 import { coverOf } from './scope.ts';
@@ -32,9 +34,15 @@ export const eraseInSinks: Phase = async (runtime, record) => {
   const covers = coverOf(stream, record);
   const store = await storeOf(runtime, stream, target.sink);
   const { items, cursor } = await store.page(page, RECORDS_A_STEP);
-  const rows = items.filter((row) => covers({ ...row, id: row.event }));
-  if (!dryRun)
-    for (const transaction of transactionsOf(store, rows)) await removeRows(store, transaction);
+  const rows = items.filter((row) =>
+    versionsIn(row).some((each) => covers({ ...each, id: each.event }))
+  );
+  try {
+    for (const each of dryRun ? [] : transactionsOf(store, rows)) await removeRows(store, each);
+  } finally {
+    // Also after a failure, since the next try will not find the rows that have gone.
+    await refillKeys(runtime, target, dryRun ? [] : rows.map(({ key }) => key));
+  }
   return {
     sinkRecords: record.sinkRecords + rows.length,
     place: cursor ? { sinks, page: cursor } : { sinks: [...sinks, target.sink] },

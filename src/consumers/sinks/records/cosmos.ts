@@ -114,7 +114,7 @@ export class CosmosStore implements RecordStore<JSONObject> {
     const copy = !isDeleted && queryable(json);
     for (const body of copy ? [{ ...exact, record: JSON.parse(copy) }, exact] : [exact]) {
       const bytes = Buffer.byteLength(JSON.stringify(body));
-      if (bytes <= MAX_BYTES) return { body: body as JSONObject, bytes };
+      if (bytes <= MAX_BYTES) return { body: body as object as JSONObject, bytes };
     }
     return undefined;
   }
