@@ -163,7 +163,9 @@ export async function tableSink(): Promise<TestSink> {
   };
 }
 
-export async function cosmosSink(): Promise<TestSink> {
+export const cosmosSink = () => cosmosSinkBy('/partition');
+
+export async function cosmosSinkBy(partitionKey: string): Promise<TestSink> {
   const server = await listen(createHttpServer({ keepAlive: true }));
   const secret = randomKey();
   const client = new CosmosClient({
@@ -174,7 +176,7 @@ export async function cosmosSink(): Promise<TestSink> {
   const { database } = await client.databases.create({ id: 'lake' });
   const { container } = await database.containers.create({
     id: 'records',
-    partitionKey: '/partition',
+    partitionKey,
   });
   const front = await startFront(forwardTo(server.url));
   return {

@@ -93,7 +93,7 @@ export async function attempt(
       const settings = settingsOf(runtime.config, stream);
       const tried = await deliver(load.items, load, async (access) =>
         upserter(
-          await openStore(sink, stream, settings, access),
+          await openStore(sink, stream, access, settings),
           surroundingsOf(runtime, target, state)
         )
       );

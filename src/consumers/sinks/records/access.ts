@@ -30,14 +30,14 @@ export function storeOf(
     throw new LakegateError('no_record_sink', `${stream} does not deliver records to ${what}.`);
   }
   const sink = sinkOf(config, target) as SettingsOf<'table' | 'cosmos'>;
-  return openStore(sink, stream, settingsOf(config, stream), { secret, link: new Link(sink) });
+  return openStore(sink, stream, { secret, link: new Link(sink) }, settingsOf(config, stream));
 }
 
 export async function openStore(
   settings: SettingsOf<'table' | 'cosmos'>,
   stream: Stream,
-  own: StreamSettings,
-  access: Access
+  access: Access,
+  own: Pick<StreamSettings, 'key'> = {}
 ): Promise<RecordStore> {
   return settings.type === 'table'
     ? new (await import('./table.ts')).TableStore(settings, stream, access)
