@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { compareWithin, recordSide } from '../../src/consumers/diff/document/answer.ts';
 import { follow, updateHistory } from '../../src/consumers/history/update.ts';
 import { historyOf } from '../../src/consumers/history/versions.ts';
 import { forgetInDiffs } from '../../src/consumers/retention/erasure/copies.ts';
@@ -6,6 +7,8 @@ import { ingest } from '../../src/pipeline/pipeline.ts';
 import { run, runtimeOn, STREAM } from '../support/batches.ts';
 import { goesOn, stepOf } from '../support/journal.ts';
 import { freshLake, pathsIn, textIn } from '../support/lake.ts';
+import { landSegment } from '../support/segments.ts';
+import { compact } from '../tables/support.ts';
 
 async function streamKeyedBy(key: unknown) {
   const runtime = runtimeOn((await freshLake()).lake, { key });
@@ -103,4 +106,35 @@ test('a changed key setting makes the index anew, and none is refused', async ()
   expect([await history('1'), await history('2')].map(idsOf)).toEqual([[], ['a']]);
   runtime.config.streams[STREAM].key = undefined;
   await expect(history('2')).rejects.toMatchObject({ code: 'no_record_key' });
+});
+
+test("the changes between two versions leave out other entities' documents and lines", async () => {
+  const { runtime, send, history } = await streamKeyedBy('id');
+  await send('a', 'id: 2\nv: other\n---\nid: 1\nv: 1\n', 'application/yaml');
+  await send('b', 'id: 1\nv: 2\n---\nid: 3\n', 'application/yaml');
+  await send('c', '{"id":4}\n{"id":1,"v":3}', 'application/x-ndjson');
+  await landSegment(runtime, 1, [{ events: { x: '{"id":5}', y: '{"id":1,"v":4}' } }]);
+  const { versions } = await history('1');
+  expect(versions.map(({ current }) => current)).toEqual([false, false, false, true]);
+  for (const [n, to] of versions.slice(1).entries()) {
+    const sides = { from: versions[n], to };
+    const load = (name) => recordSide(runtime.lake, sides[name].path, sides[name].ordinal);
+    const { bytes } = await compareWithin(load, 'patch');
+    expect(JSON.parse(`${Buffer.from(bytes)}`).changes).toEqual([
+      { op: 'replace', path: '/v', value: n + 2 },
+    ]);
+  }
+  await expect(recordSide(runtime.lake, versions[0].path, 2)).rejects.toThrow('has no record 2');
+});
+
+test('the follower indexes a large batch from the table once its parts are deleted', async () => {
+  const { runtime, history } = await streamKeyedBy('id');
+  const rows = Array.from({ length: 110_000 }, (_, id) => `{"id":${id}}`);
+  await run(runtime, 'big.ndjson', rows.join('\n'));
+  await compact(runtime);
+  for (const path of await pathsIn(runtime.lake, 'raw/')) await runtime.lake.remove(path);
+  while (goesOn(await stepOf(follow, runtime, STREAM)));
+  for (const key of ['0', '99999', '100000', '109999']) {
+    expect((await history(key)).versions).toMatchObject([{ repeats: 0, current: true }]);
+  }
 });

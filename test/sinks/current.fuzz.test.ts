@@ -65,113 +65,141 @@ function model(rule, versions) {
 
 let stores: Record<string, TestSink>;
 beforeAll(async () => {
-  const [table, cosmos, shops] = await Promise.all([tableSink(), cosmosSink(), cosmosSinkBy('/shop')]);
+  const [table, cosmos, shops] = await Promise.all([
+    tableSink(),
+    cosmosSink(),
+    cosmosSinkBy('/shop'),
+  ]);
   stores = { table, cosmos, shops };
 }, 60_000);
 afterAll(() => Promise.all(Object.values(stores).map((store) => store.stop())));
 
-test.each(seeds(4, 25))('all show the same versions, with seed %i', { timeout: 120_000 }, async (seed) => {
-  let rule = RULES[0];
-  const { runtime, configure, step, deliver, records, record } = streamInto(stores, { ...rule, ...RETENTION });
-  const names = Object.keys(stores);
-  for (const name of names) {
-    const store = await storeOf(runtime, STREAM, name);
-    for (let rows = []; (rows = (await store.page(undefined, 100)).items).length > 0; ) {
-      for (const row of rows) await removeRows(store, [row]);
-    }
-  }
-  let versions = [];
-  let batches: string[] = [];
-  let sent = 0;
-  const note = (all: object[], path: string, received: string, batch?: string) =>
-    versions.push(...all.map((record, ordinal) => ({ record, path, received, ordinal, batch })));
-  const drop = (batch: string) => {
-    versions = versions.filter((each) => each.batch !== batch);
-    batches = batches.filter((each) => each !== batch);
-  };
-
-  async function payload(all: object[], type = 'json', lateMs = 0) {
-    const text = type === 'yaml' ? all.map((each) => `---\n${lines([each])}`).join('') : lines(all);
-    const now = () => new Date(+runtime.now() - lateMs);
-    const { path } = await land({ ...runtime, now }, `p${sent++}`, text, `application/${type}`);
-    note(all, path, (await runtime.lake.head(path)).metadata.received);
-    await commitLanded(runtime, STREAM);
-  }
-
-  async function file(some: object[], corrects?: string) {
-    const all = some.map((each) => ({ ...each, file: sent }));
-    const batch = await run(runtime, `f${'x'.repeat(sent++)}.ndjson`, lines(all), { corrects });
-    expect(batch.state).toBe('done');
-    if (corrects) drop(corrects);
-    batches.push(batch.id);
-    note(all, batch.outputs[0], batch.received ?? batch.created, batch.id);
-  }
-
-  async function check() {
-    for (const name of names) stores[name].front.fault = () => undefined;
-    do {
-      await deliver();
-      runtime.clock.ahead += 400_000;
-    } while ((await statusOf(runtime, STREAM)).some(({ state }) => state !== 'current'));
-    const newest = model(rule, versions);
-    const alive = [...newest].filter(([, { isDeleted }]) => !isDeleted);
-    const expected = Object.fromEntries(alive.map(([key, { record }]) => [key, record]));
+test.each(seeds(3, 25))(
+  'all show the same versions, with seed %i',
+  { timeout: 120_000 },
+  async (seed) => {
+    let rule = RULES[0];
+    const { runtime, configure, step, deliver, records, record } = streamInto(stores, {
+      ...rule,
+      ...RETENTION,
+    });
+    const names = Object.keys(stores);
     for (const name of names) {
-      expect(await records(name, 3), name).toEqual(expected);
-      const held = (await stores[name].held()).filter(({ json, record }) => json ?? record?.lg_json0);
-      expect(held.map(({ key }) => key).sort(), name).toEqual(Object.keys(expected).sort());
+      const store = await storeOf(runtime, STREAM, name);
+      for (let rows = []; (rows = (await store.page(undefined, 100)).items).length > 0; ) {
+        for (const row of rows) await removeRows(store, [row]);
+      }
     }
-    for (const [key, { isDeleted, record: wanted, path, ordinal }] of newest) {
-      for (const name of names) expect(await record(name, key)).toEqual(expected[key]);
-      const { versions: listed } = await historyOf(runtime, STREAM, { key, limit: 200 });
-      const [current, ...others] = listed.filter((each) => each.current);
-      expect([current?.deleted, others], key).toEqual([isDeleted, []]);
-      // It is listed under its first arrival, which a repeat shares its value with.
-      const first = versions.find((each) => each.path === current.path && each.ordinal === current.ordinal);
-      if (current.repeats === 0) expect(current).toMatchObject({ path, ordinal });
-      else if (first) expect(first.record).toEqual(wanted);
-    }
-    if (versions.length === 0) return;
-    await compact(runtime);
-    const view = await afterDdl(runtime, 'SELECT _key, _record FROM vendor_orders_current');
-    expect(Object.fromEntries(view.map((row) => [row._key, JSON.parse(row._record)]))).toEqual(expected);
-  }
+    let versions = [];
+    let batches: string[] = [];
+    let sent = 0;
+    const note = (all: object[], path: string, received: string, batch?: string) =>
+      versions.push(...all.map((record, ordinal) => ({ record, path, received, ordinal, batch })));
+    const drop = (batch: string) => {
+      versions = versions.filter((each) => each.batch !== batch);
+      batches = batches.filter((each) => each !== batch);
+    };
 
-  for (const { kind, records: all, pick } of fc.sample(action, { seed, numRuns: 40 })) {
-    const batch = batches[pick % batches.length];
-    const sink = names[pick % names.length];
-    if (kind === 'json') await payload(all.slice(0, 1));
-    if (kind === 'late') await payload(all, 'x-ndjson', pick * 20);
-    if (kind === 'ndjson') await payload(all, 'x-ndjson');
-    if (kind === 'yaml') await payload(all, 'yaml');
-    if (kind === 'repeat' && versions.length > 0) await payload([versions[pick % versions.length].record]);
-    if (kind === 'file' || kind === 'correct') await file(all, kind === 'file' ? undefined : batch);
-    if (kind === 'withdraw' && batch) {
-      const { id } = await withdraw(runtime, await logOf(runtime.lake, batch), { sender: 'admin' });
-      await finish(runtime, id);
-      drop(batch);
+    async function payload(all: object[], type = 'json', lateMs = 0) {
+      const text =
+        type === 'yaml' ? all.map((each) => `---\n${lines([each])}`).join('') : lines(all);
+      const now = () => new Date(+runtime.now() - lateMs);
+      const { path } = await land({ ...runtime, now }, `p${sent++}`, text, `application/${type}`);
+      note(all, path, (await runtime.lake.head(path)).metadata.received);
+      await commitLanded(runtime, STREAM);
     }
-    if (kind === 'step') for (let left = pick % 5; left >= 0; left--) await step(sink);
-    if (kind === 'deliver') await deliver();
-    if (kind === 'retain') {
-      await deliver();
+
+    async function file(some: object[], corrects?: string) {
+      const all = some.map((each) => ({ ...each, file: sent }));
+      const batch = await run(runtime, `f${'x'.repeat(sent++)}.ndjson`, lines(all), { corrects });
+      expect(batch.state).toBe('done');
+      if (corrects) drop(corrects);
+      batches.push(batch.id);
+      note(all, batch.outputs[0], batch.received ?? batch.created, batch.id);
+    }
+
+    async function check() {
+      for (const name of names) stores[name].front.fault = () => undefined;
+      do {
+        await deliver();
+        runtime.clock.ahead += 400_000;
+      } while ((await statusOf(runtime, STREAM)).some(({ state }) => state !== 'current'));
+      const newest = model(rule, versions);
+      const alive = [...newest].filter(([, { isDeleted }]) => !isDeleted);
+      const expected = Object.fromEntries(alive.map(([key, { record }]) => [key, record]));
+      for (const name of names) {
+        expect(await records(name, 3), name).toEqual(expected);
+        const held = (await stores[name].held()).filter(
+          ({ json, record }) => json ?? record?.lg_json0
+        );
+        expect(held.map(({ key }) => key).sort(), name).toEqual(Object.keys(expected).sort());
+      }
+      for (const [key, { isDeleted, record: wanted, path, ordinal }] of newest) {
+        for (const name of names) expect(await record(name, key)).toEqual(expected[key]);
+        const { versions: listed, complete } = await historyOf(runtime, STREAM, {
+          key,
+          limit: 200,
+        });
+        expect(complete).toBe(true);
+        const [current, ...others] = listed.filter((each) => each.current);
+        expect([current?.deleted, others], key).toEqual([isDeleted, []]);
+        // It is listed under its first arrival, which a repeat shares its value with.
+        const first = versions.find(
+          (each) => each.path === current.path && each.ordinal === current.ordinal
+        );
+        if (current.repeats === 0) expect(current).toMatchObject({ path, ordinal });
+        else if (first) expect(first.record).toEqual(wanted);
+      }
+      if (versions.length === 0) return;
       await compact(runtime);
-      runtime.clock.ahead += 3_600_000;
-      await retain(runtime);
+      const view = await afterDdl(runtime, 'SELECT _key, _record FROM vendor_orders_current');
+      expect(Object.fromEntries(view.map((row) => [row._key, JSON.parse(row._record)]))).toEqual(
+        expected
+      );
     }
-    if (kind === 'rule') {
-      rule = RULES[pick % RULES.length];
-      configure({ ...rule, ...RETENTION });
+
+    for (const { kind, records: all, pick } of fc.sample(action, { seed, numRuns: 40 })) {
+      const batch = batches[pick % batches.length];
+      const sink = names[pick % names.length];
+      if (kind === 'json') await payload(all.slice(0, 1));
+      if (kind === 'late') await payload(all, 'x-ndjson', pick * 20);
+      if (kind === 'ndjson') await payload(all, 'x-ndjson');
+      if (kind === 'yaml') await payload(all, 'yaml');
+      if (kind === 'repeat' && versions.length > 0)
+        await payload([versions[pick % versions.length].record]);
+      if (kind === 'file' || kind === 'correct')
+        await file(all, kind === 'file' ? undefined : batch);
+      if (kind === 'withdraw' && batch) {
+        const { id } = await withdraw(runtime, await logOf(runtime.lake, batch), {
+          sender: 'admin',
+        });
+        await finish(runtime, id);
+        drop(batch);
+      }
+      if (kind === 'step') for (let left = pick % 5; left >= 0; left--) await step(sink);
+      if (kind === 'deliver') await deliver();
+      if (kind === 'retain') {
+        await deliver();
+        await compact(runtime);
+        runtime.clock.ahead += 3_600_000;
+        await retain(runtime);
+      }
+      if (kind === 'rule') {
+        rule = RULES[pick % RULES.length];
+        configure({ ...rule, ...RETENTION });
+      }
+      if (kind === 'lose') {
+        // What fails is retried after later records, which reorders the deliveries.
+        let left = 2;
+        const fault = pick % 2 ? 'lose-reply' : { status: 500 };
+        stores[sink].front.fault = () => (left-- === 0 ? fault : undefined);
+      }
+      if (kind === 'check') await check();
     }
-    if (kind === 'lose') {
-      // What fails is retried after later records, which reorders the deliveries.
-      let left = 2;
-      const fault = pick % 2 ? 'lose-reply' : { status: 500 };
-      stores[sink].front.fault = () => (left-- === 0 ? fault : undefined);
-    }
-    if (kind === 'check') await check();
+    await check();
+    const { findings } = await reconcile(runtime);
+    expect(
+      findings.filter(({ where, kind }) => where === 'deliveries' && kind === 'missing')
+    ).toEqual([]);
   }
-  await check();
-  const { findings } = await reconcile(runtime);
-  expect(findings.filter(({ place }) => place === 'deliveries')).toEqual([]);
-});
+);

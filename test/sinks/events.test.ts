@@ -66,7 +66,7 @@ test('a dead letter sends its own events again, but not one that was erased', as
   runtime.config = { ...runtime.config, streams: { [STREAM]: { deliver: ['out'], key: 'j' } } };
   await markForResending(runtime.lake, OUT, [letter.id]);
   await deliver();
-  expect(await rows()).toEqual({ kept: events.b, c: events.c });
+  expect(await rows()).toEqual({ b: events.b, c: events.c });
 });
 
 test.each([

@@ -15,7 +15,7 @@ import { openAhead } from '../records/ahead.ts';
 import { NO_RECORDS, type OpenPiece, openPiece } from '../records/read.ts';
 import { type VersionSettings, versionReader } from '../records/versions.ts';
 import { entityOf, lineOf, type Position } from './entry.ts';
-import { eachRowOf, type GoneBlob } from './gone.ts';
+import { type GoneBlob, GoneBlobs } from './gone.ts';
 
 /** What a step may still take. It is counted down. */
 export interface Allowance {
@@ -28,8 +28,8 @@ const isSpent = ({ reads, bytes, rows }: Allowance): boolean =>
   reads <= 0 || bytes <= 0 || rows <= 0;
 
 const PART_BYTES = 16 * 2 ** 20;
-/** What a look through the table counts as. */
-const TABLE_READS = 20;
+/** Of one blob, from the table. No step's allowance is higher. */
+const TABLE_ROWS = 100_000;
 
 /** Reads a stream's records from a position on, and makes the index's line for each that has a key. */
 export class KeyedLines {
@@ -38,8 +38,7 @@ export class KeyedLines {
   readonly #claim = new Claim();
   readonly #keyOf: KeyOf;
   readonly #versionOf: ReturnType<typeof versionReader>;
-  /** Deleted blobs of few records, which are looked up together at the end. */
-  readonly #gone: (GoneBlob & { at: Position })[] = [];
+  readonly #gone: GoneBlobs;
 
   constructor(
     readonly lake: Lake,
@@ -48,6 +47,7 @@ export class KeyedLines {
     public next: Position,
     readonly left: Allowance
   ) {
+    this.#gone = new GoneBlobs(lake, stream);
     this.#keyOf = keyReader(settings) as KeyOf;
     this.#versionOf = versionReader(settings);
   }
@@ -55,9 +55,7 @@ export class KeyedLines {
   /** True when it has reached the end of commit `newest`. */
   async readUpTo(newest: number): Promise<boolean> {
     const isComplete = await this.#events(newest);
-    await eachRowOf(this.lake, this.stream, this.#gone, ({ json, received, ordinal }, { at }) => {
-      if (ordinal >= at[3]) this.#add(json, Date.parse(received), [at[0], at[1], 0, ordinal]);
-    });
+    await this.#gone.read();
     return isComplete;
   }
 
@@ -85,11 +83,7 @@ export class KeyedLines {
     for (let piece = first; ; this.left.reads--) {
       await this.#claim.growTo(piece.bytes);
       const { records, next, unreadable, isGone } = await piece.read();
-      if (isGone && event.path.endsWith('.ndjson')) return this.#fromTable(event, 0);
-      if (isGone) {
-        this.#gone.push({ path: event.path, received: event.received, at: this.next });
-        this.left.rows -= event.events ?? 1;
-      }
+      if (isGone) return this.#fromTable(event, 0);
       if (unreadable) this.#report(unreadable.path);
       for (const { json, received, ordinal } of records) {
         if (!this.#note(json, Date.parse(received), 0, ordinal)) return false;
@@ -148,15 +142,17 @@ export class KeyedLines {
     const from = part === nextPart ? nextRow : 0;
     this.next = [segment, event, part, from];
     if (this.left.rows <= 0 || this.left.reads < 0) return false;
-    const to = from + this.left.rows;
+    const to = from + TABLE_ROWS;
     let isWhole = true;
-    this.left.reads -= TABLE_READS;
-    await eachRowOf(this.lake, this.stream, [blob], ({ json, received, ordinal }) => {
+    const rows = await this.#gone.add(blob, segment, ({ json, received, ordinal }) => {
       if (ordinal >= to) isWhole = false;
-      if (ordinal < from || ordinal >= to) return;
-      this.left.rows--;
-      this.#add(json, Date.parse(received), [segment, event, part, ordinal]);
+      else if (ordinal >= from)
+        this.#add(json, Date.parse(received), [segment, event, part, ordinal]);
     });
+    this.left.reads--;
+    this.left.rows -= rows;
+    // Until then, the files that are gathered have too few rows for any blob to reach `to`.
+    if (this.left.rows <= 0) await this.#gone.read();
     this.next = isWhole ? [segment, event, part + 1, 0] : [segment, event, part, to];
     return isWhole;
   }
