@@ -6,6 +6,7 @@ import { historyOf } from '../../src/consumers/history/versions.ts';
 import { storeOf } from '../../src/consumers/sinks/records/access.ts';
 import { removeRows } from '../../src/consumers/sinks/records/transactions.ts';
 import { statusOf } from '../../src/consumers/sinks/status.ts';
+import { everyItem } from '../../src/lake/pages.ts';
 import { withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
 import { reconcile, retain } from '../retention/support.ts';
 import { finish, logOf, run, STREAM } from '../support/batches.ts';
@@ -86,8 +87,8 @@ test.each(seeds(3, 25))(
     const names = Object.keys(stores);
     for (const name of names) {
       const store = await storeOf(runtime, STREAM, name);
-      for (let rows = []; (rows = (await store.page(undefined, 100)).items).length > 0; ) {
-        for (const row of rows) await removeRows(store, [row]);
+      for await (const row of everyItem((cursor) => store.page(cursor, 100))) {
+        await removeRows(store, [row]);
       }
     }
     let versions = [];

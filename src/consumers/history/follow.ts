@@ -28,7 +28,7 @@ const isSpent = ({ reads, bytes, rows }: Allowance): boolean =>
   reads <= 0 || bytes <= 0 || rows <= 0;
 
 const PART_BYTES = 16 * 2 ** 20;
-/** Of one blob, from the table. No step's allowance is higher. */
+/** Of one blob in one step, from the table. */
 const TABLE_ROWS = 100_000;
 
 /** Reads a stream's records from a position on, and makes the index's line for each that has a key. */
@@ -142,7 +142,7 @@ export class KeyedLines {
     const from = part === nextPart ? nextRow : 0;
     this.next = [segment, event, part, from];
     if (this.left.rows <= 0 || this.left.reads < 0) return false;
-    const to = from + TABLE_ROWS;
+    let to = Infinity;
     let isWhole = true;
     const rows = await this.#gone.add(blob, segment, ({ json, received, ordinal }) => {
       if (ordinal >= to) isWhole = false;
@@ -151,8 +151,11 @@ export class KeyedLines {
     });
     this.left.reads--;
     this.left.rows -= rows;
-    // Until then, the files that are gathered have too few rows for any blob to reach `to`.
-    if (this.left.rows <= 0) await this.#gone.read();
+    // Otherwise the step has room for all the rows of the files, and reads them at its end.
+    if (this.left.rows <= 0) {
+      to = from + TABLE_ROWS;
+      await this.#gone.read();
+    }
     this.next = isWhole ? [segment, event, part + 1, 0] : [segment, event, part, to];
     return isWhole;
   }
