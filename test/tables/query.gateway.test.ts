@@ -67,6 +67,7 @@ beforeAll(async () => {
       streams: {
         '*': { query: { enabled: false } },
         'shop/planned': { contract: { file: 'n.json' } },
+        'crm/*': { key: 'id', newestBy: 'at', deletedWhen: { '/deleted': true } },
         'shop/stock': { supersede: 'same-name' },
       },
     },
@@ -402,4 +403,40 @@ describe('lakegate rebuild', () => {
     expect(await admin('rebuild', 'hr/large', '--approve')).toMatchObject({ code: 0 });
     expect(await tableOf('hr/large')).toMatchObject({ state: 'current', rows: 1 });
   });
+});
+
+describe('the current state', () => {
+  const rowsOf = async (...args: string[]) =>
+    JSON.parse((await admin('query', '--json', ...args)).stdout);
+
+  it('is a view in query and ddl, whose name no table may take unnoticed', async () => {
+    const records = [
+      '{"id":1,"at":2}',
+      '{"id":1,"at":1}',
+      '{"id":2,"at":1}',
+      '{"id":2,"deleted":true}',
+    ];
+    for (const [n, json] of records.entries()) await land('crm/people', `p${n}`, json);
+    const expected = [{ id: 1, at: 2 }];
+    expect(await rowsOf('SELECT id, "at" FROM crm_people_current')).toEqual(expected);
+    expect(await rowsOf('SHOW TABLES')).toContainEqual({
+      name: 'crm_people_current',
+      stream: 'crm/people',
+    });
+    expect((await admin('ddl', 'crm/people')).stdout).toContain('VIEW "crm_people_current"');
+    expect((await admin('ddl', 'crm/people', '--materialize')).stdout).toContain(
+      'MERGE INTO "crm_people_current_copy"'
+    );
+    expect((await query('FROM shop_people_current')).stderr).toContain('has no key');
+    expect((await admin('ddl', 'shop/people', '--materialize')).stderr).toContain('has no key');
+
+    await land('crm/people-current', 'a', '{"id":9,"at":9}');
+    expect((await admin('query', 'FROM crm_people_current')).stderr).toContain(
+      'share the table name'
+    );
+    expect((await admin('ddl', 'crm/people')).stderr).toContain('another --name');
+    expect(await rowsOf('--table', 'p=crm/people', 'SELECT id, "at" FROM p_current')).toEqual(
+      expected
+    );
+  }, 120_000);
 });

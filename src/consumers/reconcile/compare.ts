@@ -1,6 +1,6 @@
 import type { Stream } from '../../lake/stream.ts';
 import { isSegment } from '../../stream/events/paths.ts';
-import { landingKey } from '../records/landing.ts';
+import { blobDigest, landingKey } from '../records/landing.ts';
 import { isManifest } from '../retention/blobs.ts';
 import { ownerOf, ownersIn } from '../retention/erasure/scope.ts';
 import type { Inventory } from './gather.ts';
@@ -159,10 +159,11 @@ class Comparison {
   }
 
   #inZone(entry: Entry, listed: Listed, stored: Item<'raw'> | undefined): void {
-    const { start, zone, erasures } = this.inventory;
+    const { start, zone, expired, erasures } = this.inventory;
     const find = (kind: Finding['kind'], detail: string): void =>
       this.#find(kind, 'query zone', listed.path, detail);
     const rows = zone.get(landingKey(listed));
+    const gone = expired.size > 0 ? expired.get(blobDigest(listed)) : undefined;
     if (entry.isSuperseded) {
       if (rows && this.#replaced.has(entry.batch ?? '')) find('unexpected', 'It is superseded.');
       return;
@@ -171,7 +172,7 @@ class Comparison {
       missing: absent,
       doubled,
       extra,
-    } = (rows ?? new Rows()).against(listed.rows ?? stored?.rows);
+    } = (rows ?? new Rows()).with(gone).against(listed.rows ?? stored?.rows);
     const gaps = [...(this.#gaps.get(listed.path) ?? [])];
     const left = gaps.filter((ordinal) => rows?.has(ordinal)).length;
     if (left > 0) find('unexpected', `Rows of events that were erased: ${left}.`);
@@ -185,6 +186,7 @@ class Comparison {
     else if (missing > 0) find('missing', `Rows missing: ${missing}.`);
     else if (
       doubled + extra + left === 0 &&
+      gone === undefined &&
       stored?.sum !== undefined &&
       stored.sum !== (rows?.sum ?? 0)
     ) {

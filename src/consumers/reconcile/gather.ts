@@ -16,6 +16,8 @@ export interface Inventory {
   /** These two go by `landingKey`. */
   readonly raw: Map<string, Item<'raw'>>;
   readonly zone: Map<string, Rows>;
+  /** The rows that retention has taken out, by `blobDigest`. */
+  readonly expired: Map<string, Rows>;
   readonly damagedFiles: readonly Item<'files'>[];
   /** Rows of which a column was too large to compare. */
   readonly uncompared: number;
@@ -42,11 +44,26 @@ export async function gather(read: ReadPage): Promise<Inventory> {
     rows.add(origin.runs, origin.sum);
     zone.set(landingKey(origin), rows);
   }
+  const expired = new Map<string, Rows>();
+  for await (const { blob, runs } of everyItem((cursor) => read('expired', cursor))) {
+    const rows = expired.get(blob) ?? new Rows();
+    rows.add(runs, 0);
+    expired.set(blob, rows);
+  }
   const damaged = new Map(items.filter(({ fault }) => fault).map((item) => [item.file, item]));
   const uncompared = items.reduce((sum, item) => sum + (item.uncompared ?? 0), 0);
   const journal = await all('journal');
   const damagedFiles = [...damaged.values()];
-  return { start, raw, zone, damagedFiles, uncompared, journal, erasures: await all('erasures') };
+  return {
+    start,
+    raw,
+    zone,
+    expired,
+    damagedFiles,
+    uncompared,
+    journal,
+    erasures: await all('erasures'),
+  };
 }
 
 async function allOf<Name extends Section>(

@@ -5,6 +5,7 @@ import type { Runtime } from '../../pipeline/runtime.ts';
 import { auditFolder, auditPage } from '../retention/audit.ts';
 import type { Erasure } from '../retention/shapes.ts';
 import { deliveryProgress } from '../sinks/progress.ts';
+import { expiredPage } from '../tables/expiry/expired.ts';
 import { tableGate } from '../tables/status.ts';
 import { journalPage } from './journal.ts';
 import { rawPage } from './raw.ts';
@@ -36,6 +37,7 @@ export const INVENTORY: Pages = {
   raw: rawPage,
   files: filesPage,
   zone: zonePage,
+  expired: expiredPage,
   journal: journalPage,
   async erasures({ lake }, stream, from) {
     const { items, cursor } = await auditPage<Erasure>(lake, auditFolder(stream, 'erasure'), from);

@@ -12,6 +12,15 @@ export class Rows {
     if (this.#runs.length > 1) this.#merge();
   }
 
+  /** With rows that have left as they should. They are noted before they leave, so some may be here. */
+  with(gone: Rows | undefined): Rows {
+    if (gone === undefined) return this;
+    const all = new Rows();
+    all.add([...this.#runs, ...gone.#runs].flat(), 0);
+    all.#doubled = this.#doubled;
+    return all;
+  }
+
   has(ordinal: number): boolean {
     return this.#runs.some(([first, count]) => ordinal >= first && ordinal < first + count);
   }

@@ -65,7 +65,12 @@ const erasures = z.object({
   sinkRecords: z.int(),
 });
 
-export const ITEMS = { start, raw, files, zone, journal, erasures };
+const expired = z.object({
+  blob: z.string().describe('A digest of its path and time'),
+  runs: z.array(z.int()).describe('Its rows that retention has taken out of the table'),
+});
+
+export const ITEMS = { start, raw, files, zone, expired, journal, erasures };
 
 export type Section = keyof typeof ITEMS;
 export type Item<Name extends Section> = z.infer<(typeof ITEMS)[Name]>;

@@ -1,3 +1,4 @@
+import { sha256 } from '../../lake/digest.ts';
 import { isSegment } from '../../stream/events/paths.ts';
 
 /**
@@ -6,3 +7,7 @@ import { isSegment } from '../../stream/events/paths.ts';
  */
 export const landingKey = (blob: { path: string; received?: string | undefined }): string =>
   `${isSegment(blob.path) ? '' : (blob.received ?? '')} ${blob.path}`;
+
+/** The same, for a record that outlives an erasure and so must not hold an id. */
+export const blobDigest = (blob: Parameters<typeof landingKey>[0]): string =>
+  sha256(landingKey(blob)).slice(0, 24);

@@ -31,6 +31,9 @@ const CURSOR = /^(originals|raw):(?:held:(.*)|new:(\d{1,12}))$/s;
 /** Is followed by a listing's cursor. This rule goes first. */
 const QUARANTINE = 'quarantine:';
 
+/** Is followed by a dry run's place. This rule goes last. */
+const TABLE = 'table:';
+
 async function openState(
   lake: Lake,
   task: Task
@@ -89,14 +92,23 @@ export async function requestedStep(
     const why = hasRule ? 'allows dry runs only' : 'has no retention rule';
     throw new LakegateError('retention_off', `The configuration of ${stream} ${why}.`);
   }
-  if (retention.quarantine && (cursor ?? QUARANTINE).startsWith(QUARANTINE)) {
+  const last = retention.table && TABLE;
+  const first = names[0] ? `${names[0]}:held:` : last;
+  const place = cursor ?? (retention.quarantine ? QUARANTINE : first);
+  if (retention.table && place?.startsWith(TABLE)) {
+    const { expireRows } = await import('./table.ts');
+    const task = { stream, rule: retention.table, by, dryRun };
+    const page = await expireRows(runtime, task, place.slice(TABLE.length));
+    return { ...page, cursor: page.cursor && TABLE + page.cursor };
+  }
+  if (retention.quarantine && place?.startsWith(QUARANTINE)) {
     const task = { stream, rule: retention.quarantine, by, dryRun };
     const from = cursor?.slice(QUARANTINE.length);
     const { page } = await expireEntries(runtime, task, from);
-    const next = page.cursor ? QUARANTINE + page.cursor : names[0] && `${names[0]}:held:`;
+    const next = page.cursor ? QUARANTINE + page.cursor : first;
     return { ...page, cursor: next };
   }
-  const [, named, held, segment] = CURSOR.exec(cursor ?? `${names[0]}:held:`) ?? [];
+  const [, named, held, segment] = CURSOR.exec(place ?? '') ?? [];
   const name = names.find((each) => each === named);
   if (name === undefined) throw new LakegateError('invalid_request', 'The cursor is not valid.');
 
@@ -113,6 +125,6 @@ export async function requestedStep(
   const following = names[names.indexOf(name) + 1];
   return {
     ...step.page,
-    cursor: step.isFull ? `${name}:new:${next}` : following && `${following}:held:`,
+    cursor: step.isFull ? `${name}:new:${next}` : following ? `${following}:held:` : last,
   };
 }

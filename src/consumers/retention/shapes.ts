@@ -14,8 +14,13 @@ const auditedBlobSchema = z.object({
 
 export const eventPlaceSchema = z.object({ path: z.string(), ordinal: z.int() });
 
+const expiredRowsSchema = z
+  .object({ file: z.string(), count: z.int(), before: z.string() })
+  .describe('The rows of a file of the table that go, all of dates before this one');
+
 export const runPageSchema = z.object({
-  rule: z.enum([...RULES, 'quarantine']),
+  rule: z.enum([...RULES, 'quarantine', 'table']),
+  rows: expiredRowsSchema.optional(),
   deleted: z.array(auditedBlobSchema).describe('In a dry run, what would be deleted'),
   kept: z.array(z.object({ subject: z.string(), reason: z.string() })),
   waitsFor: z.string().optional().describe('What holds up the rest of the journal'),
@@ -26,7 +31,8 @@ export const deletionSchema = z.object({
   format: z.literal(1),
   time: z.string(),
   by: z.string().describe('The name of the key, or `schedule`'),
-  rule: z.enum([...RULES, 'quarantine']),
+  rule: z.enum([...RULES, 'quarantine', 'table']),
+  rows: expiredRowsSchema.optional(),
   settings: z.object({
     afterDays: z.number().optional(),
     replayedAfterDays: z.number().optional(),

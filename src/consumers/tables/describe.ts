@@ -11,7 +11,7 @@ import { type DataType, type Field, ownColumnsOf, type Schema } from './columns/
 import { tableNameOf } from './ddl/names.ts';
 import { type AddFile, rowCountOf, tableFolder } from './delta/actions.ts';
 import { readSnapshot } from './delta/snapshot.ts';
-import { inLake, weightOfFile } from './files.ts';
+import { inLake, lastSequenceIn, weightOfFile } from './files.ts';
 import { readRows } from './parquet/read.ts';
 import type { Row } from './row.ts';
 import type { Column, ColumnType, RowPreview, TableLayout } from './shapes.ts';
@@ -58,12 +58,12 @@ async function contentsOf(
   const { version } = table.snapshot;
   const files = [...table.snapshot.files.values()];
   const hasEveryRow = files.reduce((rows, file) => rows + rowsIn(file), 0) === table.sequence - 1;
-  const { supersede } = settingsOf(runtime.config, stream);
+  const { supersede, retention } = settingsOf(runtime.config, stream);
   const schema = version < 0 ? await plannedSchema(runtime, stream, background) : schemaOf(table);
   return {
     columns: columnsOf(schema),
     files: files.map((file) => inLake(stream, file)),
-    appendOnly: hasEveryRow && table.notes.rewrites === 0 && !supersede,
+    appendOnly: hasEveryRow && table.notes.rewrites === 0 && !supersede && !retention?.table,
   };
 }
 
@@ -121,11 +121,6 @@ export async function newestRows(lake: Lake, stream: Stream, limit: number): Pro
     });
   }
   return newest;
-}
-
-/** The statistics of all files can take megabytes to parse. */
-function lastSequenceIn({ stats = '' }: AddFile): number {
-  return Number(/"maxValues":\{[^{}]*?"_sequence":(\d+)/.exec(stats)?.[1] ?? 0);
 }
 
 function previewOf({ sequence, id, path, ordinal, received, json }: Row): RowPreview {

@@ -123,6 +123,11 @@ function mayBeWithin(
 /** When its latest row was received, or 0 if its statistics do not tell. */
 export const latestIn = (file: AddFile): number => summaryOf(file).latest || 0;
 
+/** The statistics of all files can take megabytes to parse. */
+export function lastSequenceIn({ stats = '' }: AddFile): number {
+  return Number(/"maxValues":\{[^{}]*?"_sequence":(\d+)/.exec(stats)?.[1] ?? 0);
+}
+
 interface Summary {
   readonly isAllFit: boolean;
   /** A bound that the statistics lack excludes nothing. */

@@ -17,6 +17,7 @@ import { NO_STATE, type State, stagedFilesIn, statePath } from './state.ts';
 import { compactedIn } from './status.ts';
 import { append, MAX_READS } from './steps/append.ts';
 import { eraseSome } from './steps/erase.ts';
+import { expireSome } from './steps/expire.ts';
 import { goOn } from './steps/large-event.ts';
 import { mergeSome } from './steps/merge.ts';
 import { recountSome } from './steps/recount.ts';
@@ -76,7 +77,7 @@ async function work(step: Step, newest: number): Promise<number> {
   const other = async (): Promise<number> => {
     // The rebuild is what lets a correction go on whose old rows are in a lost file.
     if (untilNew === undefined) return WAIT_MS[await rewriteSome(step, 1)];
-    return step.state.staged ? 0 : tidy(step, untilNew === 0);
+    return step.state.staged ? 0 : tidy(step, untilNew === 0, damage === undefined);
   };
   const untilOther = await other().catch(putAside);
   const waits = [WAIT_MS[erasure], untilNew ?? Infinity, untilOther ?? Infinity];
@@ -135,7 +136,7 @@ async function timeUntilDue({ runtime, stream, table, state }: Step): Promise<nu
 }
 
 /** The work that new events do not wait for. Gives the time until there is more of it. */
-async function tidy(step: Step, isBehind: boolean): Promise<number> {
+async function tidy(step: Step, isBehind: boolean, isSound: boolean): Promise<number> {
   const { waiting } = step.table.notes;
   // A backlog adds a full file with each step, and a rewrite must gain on it.
   const rewrite = await rewriteSome(step, isBehind ? 2 : 1);
@@ -146,7 +147,9 @@ async function tidy(step: Step, isBehind: boolean): Promise<number> {
   const merge = step.isRebuildWanted && rewrite !== 'nothing' ? 'nothing' : await mergeSome(step);
   const isIdle = !isAdmitting && rewrite === 'nothing' && merge === 'nothing';
   const recount = isIdle ? await recountSome(step) : 'nothing';
-  return Math.min(isAdmitting ? 0 : Infinity, WAIT_MS[rewrite], WAIT_MS[merge], WAIT_MS[recount]);
+  const untilExpiry = isIdle && isSound && !isBehind ? await expireSome(step) : Infinity;
+  const waits = [rewrite, merge, recount].map((left) => WAIT_MS[left]);
+  return Math.min(isAdmitting ? 0 : Infinity, untilExpiry, ...waits);
 }
 
 /** Each later commit to the journal, and each request, brings another look at the table. */

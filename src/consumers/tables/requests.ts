@@ -20,6 +20,8 @@ export interface Requests {
   readonly rebuild: number;
   /** The rewrite, counted from 1, that may go ahead whatever its size. */
   readonly approved: number;
+  /** The latest request for a pass of retention's rule. */
+  readonly expiry?: { readonly request: number; readonly by: string };
   /** Those that are not done, by their id. */
   readonly erasures: Readonly<Record<string, Scope>>;
 }
@@ -72,6 +74,11 @@ export function requestCommit(runtime: Asking, stream: Stream): Promise<number> 
 /** The same, after the columns are derived anew and the rows that are missing are read again. */
 export function requestRebuild(runtime: Asking, stream: Stream): Promise<number> {
   return addRequest(runtime, stream, (rebuild) => ({ rebuild }));
+}
+
+/** The same, and retention's rule then makes a pass. */
+export function requestExpiry(runtime: Asking, stream: Stream, by: string): Promise<number> {
+  return addRequest(runtime, stream, (request) => ({ expiry: { request, by } }));
 }
 
 /** The same, after the rewrite that awaits approval. Undefined when none does. */

@@ -8,3 +8,13 @@ export interface Row extends LandedRecord {
 
 /** A row without its record. */
 export type RowOrigin = Omit<Row, 'json'>;
+
+/** What tells a row's age, and its place among its key's versions. */
+export interface RowVersion extends Pick<Row, 'sequence' | 'path' | 'ordinal' | 'received'> {
+  /** Its `date`, since 1970. */
+  readonly days: number;
+  /** Unset for a row that is no version of a key. */
+  readonly key: string | undefined;
+  /** Its `_rank`. */
+  readonly sortKey: string | undefined;
+}

@@ -7,6 +7,7 @@ import type { Stream } from '../../lake/stream.ts';
 import type { JournalEvent } from '../../stream/event.ts';
 import type { RecordPosition } from '../records/read.ts';
 import type { AddFile } from './delta/actions.ts';
+import type { Search } from './expiry/search.ts';
 import type { Counts } from './files.ts';
 import type { Range } from './ranges.ts';
 import { systemFolder, type Table, type Unreadable } from './table.ts';
@@ -82,6 +83,16 @@ export interface Erasing {
   readonly replacement: Replacement;
 }
 
+/** A pass of retention's rule. */
+export interface Expiring {
+  readonly epoch: number;
+  /** The latest request for one, and the name of its key or `schedule`. */
+  readonly request: number;
+  readonly by: string;
+  readonly search: Search;
+  readonly replacement: Replacement;
+}
+
 export interface Purge {
   readonly epoch: number;
   readonly cursor: string;
@@ -105,6 +116,9 @@ export interface State {
   readonly staged?: StagedEvent | undefined;
   readonly rewrite?: Rewrite | undefined;
   readonly erasing?: Erasing | undefined;
+  readonly expiring?: Expiring | undefined;
+  /** The last whole pass. */
+  readonly expired?: { readonly before: number; readonly request: number } | undefined;
   readonly purge?: Purge | undefined;
   /** The unfit values in other engines' files. `rows` is set while a file is partly read. */
   readonly counted?: Readonly<Record<string, { unfit: Counts; rows?: number | undefined }>>;
@@ -140,11 +154,12 @@ export function currentState(state: State, table: Table): State {
     staged: state.staged?.mark === markOf(table) ? state.staged : undefined,
     rewrite: ofThisEpoch(state.rewrite),
     erasing: ofThisEpoch(state.erasing),
+    expiring: ofThisEpoch(state.expiring),
     purge: ofThisEpoch(state.purge),
   };
 }
 
-export function stagedFilesIn({ staged, rewrite, erasing }: State): StagedFiles[] {
-  const replacements = [staged, rewrite, erasing].map((work) => work?.replacement.staged);
+export function stagedFilesIn({ staged, rewrite, erasing, expiring }: State): StagedFiles[] {
+  const replacements = [staged, rewrite, erasing, expiring].map((work) => work?.replacement.staged);
   return [staged?.files, ...replacements].filter((files) => files !== undefined);
 }

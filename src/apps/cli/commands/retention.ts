@@ -36,7 +36,7 @@ async function run(stream: string, options: Options): Promise<void> {
   const gateway = new Gateway(options);
   const path = `/retention/${parseStream(stream)}`;
   const verb = dryRun ? 'would delete' : 'deleted';
-  const total = { blobs: 0, bytes: 0 };
+  const total = { blobs: 0, bytes: 0, rows: 0 };
   let cursor: string | undefined;
   do {
     const page = await gateway.json<RunPage>('POST', path, { dryRun, cursor });
@@ -50,13 +50,19 @@ async function run(stream: string, options: Options): Promise<void> {
       total.blobs++;
       total.bytes += size;
     }
+    if (page.rows) console.log(`${verb} ${rowsOf(page.rows)}`);
+    total.rows += page.rows?.count ?? 0;
     for (const { subject, reason } of page.kept) {
       console.log(`kept (${page.rule}) ${printable(subject)}: ${reason}`);
     }
     if (page.waitsFor) console.log(`${page.rule}: the rest waits for ${page.waitsFor}.`);
   } while (cursor !== undefined);
-  if (!json) console.log(`In all, ${verb} ${total.blobs} blob(s) of ${total.bytes} bytes.`);
+  const rows = total.rows > 0 ? `, and ${total.rows} row(s) of the table` : '';
+  if (!json) console.log(`In all, ${verb} ${total.blobs} blob(s) of ${total.bytes} bytes${rows}.`);
 }
+
+const rowsOf = ({ file, count, before }: NonNullable<RunPage['rows']>): string =>
+  `${count} row(s) from before ${before} in ${printable(file)}`;
 
 const lossOf = (code: string | undefined): string => (code ? ` (never landed: ${code})` : '');
 
@@ -79,6 +85,7 @@ async function audit(stream: string, options: Options): Promise<void> {
 
 function linesOf(record: Deletion | Erasure): string[] {
   const blobs = record.blobs.map(({ path, neverLanded }) => `  ${path}${lossOf(neverLanded)}`);
+  if ('rule' in record && record.rows) blobs.push(`  ${rowsOf(record.rows)}`);
   if ('rule' in record) return [`${record.time} rule ${record.rule}, by ${record.by}`, ...blobs];
   if (record.dryRun) return [];
   return [

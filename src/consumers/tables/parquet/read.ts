@@ -6,13 +6,13 @@ import { getSchemaPath } from 'hyparquet/src/schema.js';
 import type { ColumnDecoder, FileMetaData, PageHeader, RowGroup } from 'hyparquet/src/types.js';
 import { LakegateError } from '../../../base/errors/error.ts';
 import { withClaim } from '../../../base/memory.ts';
-import { MIB } from '../../../base/units.ts';
+import { DAY_MS, MIB } from '../../../base/units.ts';
 import { inflate } from '../../../formats/compression/index.ts';
 import { inflateNatively } from '../../../formats/compression/native.ts';
 import { BlobChanged } from '../../../lake/errors.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import { PIECE_BYTES, PIECE_RECORDS } from '../../records/read.ts';
-import type { Row, RowOrigin } from '../row.ts';
+import type { Row, RowOrigin, RowVersion } from '../row.ts';
 
 /** A request fetches at least this much of a column, and all of a file that is no larger. */
 const FETCH_BYTES = MIB;
@@ -67,6 +67,46 @@ export function readRows(
 /** The same, without fetching the records. */
 export function readOrigins(lake: Lake, file: ParquetFile, skip = 0): AsyncGenerator<RowOrigin[]> {
   return read(lake, file, skip, false, false);
+}
+
+/** The same for the columns that order the rows. */
+export async function* readVersions(
+  lake: Lake,
+  file: ParquetFile,
+  skip: number,
+  isKeyed: boolean
+): AsyncGenerator<RowVersion[]> {
+  const fetch = await fetcherOf(lake, file);
+  const metadata = await footerOf(file, fetch);
+  const names = ['_sequence', '_path', '_ordinal', '_received', 'date'];
+  if (isKeyed) names.push('_key', '_rank', '_deleted');
+  const timeOf = rememberingLast((time: number) => new Date(time).toISOString());
+  let groupStart = 0;
+  for (const group of metadata.row_groups) {
+    const first = Math.max(0, skip - groupStart);
+    groupStart += Number(group.num_rows);
+    const source = { file, fetch, metadata, group, allowsNulls: false };
+    const columns = names.map((name) => new ColumnReader(source, name, first));
+    const [sequence, path, ordinal, received, date, key, rank, deleted] = columns;
+    const next = (): RowVersion => {
+      const text = key?.optional<string>();
+      return {
+        sequence: Number(sequence?.required()),
+        path: path?.required() as string,
+        ordinal: Number(ordinal?.required()),
+        received: timeOf(Number(received?.required())),
+        days: Number(date?.required()) / DAY_MS,
+        key: deleted?.optional() === undefined ? undefined : text,
+        sortKey: rank?.optional(),
+      };
+    };
+    for (let left = Number(group.num_rows) - first; left > 0; ) {
+      await Promise.all(columns.map((column) => column.fill()));
+      const length = Math.min(left, PIECE_RECORDS, ...columns.map((column) => column.ready));
+      left -= length;
+      yield Array.from({ length }, next);
+    }
+  }
 }
 
 async function* read(

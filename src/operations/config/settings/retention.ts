@@ -38,15 +38,21 @@ const rule = z
     'Give at least one of afterDays, acknowledgedBy and status'
   );
 
+const table = z.strictObject({
+  afterDays: days.describe("For a row, from the end of its date. A key's newest version stays"),
+});
+
 export const retentionSettings = z.strictObject({
   /** With `false`, only dry runs are possible. */
   enabled: z.boolean().optional(),
   originals: rule.optional(),
   raw: rule.optional(),
   quarantine: quarantine.optional(),
+  table: table.optional(),
 });
 
 export type RuleName = (typeof RULES)[number];
 export type StatusSettings = z.infer<typeof status>;
 export type QuarantineRule = z.infer<typeof quarantine>;
+export type TableRule = z.infer<typeof table>;
 export type Rule = z.infer<typeof rule>;
