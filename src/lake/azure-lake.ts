@@ -11,13 +11,21 @@ import type {
   ListOptions,
   Page,
   ReadOptions,
+  Recovery,
   WriteOptions,
 } from './lake.ts';
 import { listDirectories, listFiles, listFolders } from './listing.ts';
 import { isFolder } from './metadata.ts';
 import { pathConflict } from './paths.ts';
 import { getBlob, readBlob, readVersion } from './reads.ts';
-import { type ConditionalWrite, deleteBlob, putBlob, putBlock, putBlockList } from './writes.ts';
+import {
+  type ConditionalWrite,
+  deleteBlob,
+  probeRecovery,
+  putBlob,
+  putBlock,
+  putBlockList,
+} from './writes.ts';
 
 /** Azure refuses a block of no bytes, so one is never sent. */
 const EMPTY_BLOCK = '';
@@ -57,6 +65,20 @@ export class AzureLake implements Lake {
       (await putBlockList(attempt, write, staged)) ? { created: true } : whoCreated(attempt, write)
     ).catch((error) => {
       throw error.cause?.storageCode === VANISHED ? new BlocksLost() : error;
+    });
+  }
+
+  replaceBlocks(
+    path: string,
+    blocks: readonly string[],
+    options: WriteOptions,
+    etag: string
+  ): Promise<boolean> {
+    const write = { path, options, etag, token: crypto.randomUUID() };
+    const staged = blocks.filter((id) => id !== EMPTY_BLOCK);
+    return withRetries(this.credential, async (attempt) => {
+      if (await putBlockList(attempt, write, staged)) return true;
+      return (await getBlob(attempt, 'HEAD', path))?.info.metadata.write === write.token;
     });
   }
 
@@ -113,6 +135,10 @@ export class AzureLake implements Lake {
 
   removeVersion({ path, etag }: BlobVersion): Promise<void> {
     return withRetries(this.credential, (attempt) => deleteBlob(attempt, path, etag));
+  }
+
+  probeRecovery(path: string): Promise<Recovery[]> {
+    return withRetries(this.credential, (attempt) => probeRecovery(attempt, path));
   }
 }
 

@@ -58,6 +58,9 @@ export interface Page<Item> {
   readonly cursor: string | undefined;
 }
 
+/** A feature of the account that keeps what is overwritten or deleted. */
+export type Recovery = 'soft delete' | 'versioning';
+
 /** One container. Every call retries by itself and fails with `lake_unavailable` or `lake_denied`. */
 export interface Lake {
   /** Writes unless the path is taken. Of any number of racing callers, exactly one has created. */
@@ -68,6 +71,13 @@ export interface Lake {
   stageBlock(path: string, body: Uint8Array): Promise<string>;
   /** As `create`, from at most 50,000 staged blocks in this order. Or throws `BlocksLost`. */
   commitBlocks(path: string, blocks: readonly string[], options: WriteOptions): Promise<Creation>;
+  /** As `replace`, from staged blocks. False also when those are gone. */
+  replaceBlocks(
+    path: string,
+    blocks: readonly string[],
+    options: WriteOptions,
+    etag: string
+  ): Promise<boolean>;
   head(path: string): Promise<BlobInfo | undefined>;
   /** The bytes as stored. Outside workerd, it fails on a blob that has a Content-Encoding. */
   read(path: string, range?: ReadOptions): Promise<(BlobInfo & { bytes: Uint8Array }) | undefined>;
@@ -89,6 +99,8 @@ export interface Lake {
   remove(path: string): Promise<void>;
   /** Removes a blob that others write too, unless they have replaced this version. */
   removeVersion(version: BlobVersion): Promise<void>;
+  /** Writes and deletes an empty blob at this path, to see what the account keeps of it. */
+  probeRecovery(path: string): Promise<Recovery[]>;
 }
 
 /** How long a staged block can be counted on. Azure discards one after seven days. */

@@ -1,7 +1,7 @@
 import { md5Base64 } from '#hashes';
 import type { Attempt, StorageRequest } from './attempt.ts';
 import { failureOf } from './errors.ts';
-import type { Body, WriteOptions } from './lake.ts';
+import type { Body, Recovery, WriteOptions } from './lake.ts';
 import { addMetadata } from './metadata.ts';
 import { SERVICE_VERSION } from './sas.ts';
 
@@ -71,7 +71,8 @@ export async function putBlockList(
   const body = Buffer.from(`<?xml version="1.0" encoding="utf-8"?><BlockList>${list}</BlockList>`);
   const commit = { query: 'comp=blocklist&', workMs: blocks.length * COMMIT_MS_A_BLOCK };
   const response = await put(attempt, write.path, headers, body, commit);
-  return response.status === 201 || falseIf([...TAKEN, 'InvalidBlockList'], response);
+  const unmet = write.etag === undefined ? TAKEN : CHANGED;
+  return response.status === 201 || falseIf([...unmet, 'InvalidBlockList'], response);
 }
 
 /** A blob with a lease or snapshots stays, and the call fails: someone else counts on it. */
@@ -80,6 +81,21 @@ export async function deleteBlob(attempt: Attempt, path: string, etag?: string):
   if (etag !== undefined) headers['if-match'] = etag;
   const response = await attempt.send(path, { method: 'DELETE', headers });
   if (!response.ok) await falseIf([...CHANGED, ...NO_FILE], response);
+}
+
+/**
+ * A container's SAS cannot read the account's settings, but the answers to a write and a delete
+ * show them. https://learn.microsoft.com/rest/api/storageservices/delete-blob
+ */
+export async function probeRecovery(attempt: Attempt, path: string): Promise<Recovery[]> {
+  const written = await put(attempt, path, { 'x-ms-blob-type': 'BlockBlob' }, new Uint8Array());
+  if (written.status !== 201) throw await failureOf(written);
+  const headers = { 'x-ms-version': SERVICE_VERSION };
+  const deleted = await attempt.send(path, { method: 'DELETE', headers });
+  if (!deleted.ok) await falseIf(CHANGED, deleted);
+  // With versions, no delete is permanent, so that tells nothing of soft delete.
+  if (written.headers.has('x-ms-version-id')) return ['versioning'];
+  return deleted.headers.get('x-ms-delete-type-permanent') === 'false' ? ['soft delete'] : [];
 }
 
 function headersOf({ options, etag, token }: ConditionalWrite): HeaderValues {

@@ -167,6 +167,14 @@ export function lakeContract(
       expect(await textIn(lake, path)).toBe('first');
     });
 
+    it('replace only the version that is named', async () => {
+      const { lake, path, etag } = await holding('first');
+      const stage = async (text) => [await lake.stageBlock(path, bytes(text))];
+      expect(await lake.replaceBlocks(path, await stage('second'), TEXT, etag)).toBe(true);
+      expect(await lake.replaceBlocks(path, await stage('third'), TEXT, etag)).toBe(false);
+      expect(await textIn(lake, path)).toBe('second');
+    });
+
     it('make an empty blob from none, and nothing from one that was not staged', async () => {
       const { lake, path } = fresh();
       const elsewhere = await lake.stageBlock(`${path}-b`, bytes('x'));

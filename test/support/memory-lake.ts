@@ -73,6 +73,12 @@ export function memoryLake(blobs = new Map(), before = async (_path: string) => 
       if (blocks.includes(undefined)) throw new BlocksLost();
       return { created: store(path, Buffer.concat(blocks), options) };
     },
+    replaceBlocks(path, ids, options, etag) {
+      const blocks = ids.map((id) => staged.get(path)?.get(id));
+      if (find(path)?.etag !== etag || blocks.includes(undefined)) return false;
+      return store(path, Buffer.concat(blocks), options);
+    },
+    probeRecovery: () => [],
     remove(path) {
       blobs.delete(checkPath(path));
       staged.delete(path);

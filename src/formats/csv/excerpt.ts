@@ -80,6 +80,10 @@ function pinFor(
   }
 }
 
+/** The line that has a file read as planned, whichever of its rows are taken out. */
+export const wholePinOf = (plan: CsvPlan): string =>
+  pinLine({ ...pinOf(plan, true), shape: plan.shape });
+
 function pinOf(plan: CsvPlan, withEvidence: boolean): Pin {
   const { dialect, headerLine, width, columns } = plan;
   const evidence = (withEvidence ? plan.evidence : []).map((own, index) =>

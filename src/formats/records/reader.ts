@@ -30,6 +30,8 @@ export class RecordReader {
   cursor: Cursor;
   given: number;
   hasEnded = false;
+  /** The content that the last window was read from. It is valid as long as that. */
+  consumed: Uint8Array = new Uint8Array();
   readonly source: Source<Position>;
   readonly #start: number;
   readonly #claim = new Claim();
@@ -66,6 +68,7 @@ export class RecordReader {
     const read = await this.#read();
     this.cursor = read.cursor;
     this.#wanted = CHUNK_BYTES / 2 + (read.consumed > 0 ? 0 : Math.ceil(this.#held.length * 1.25));
+    this.consumed = this.#held.subarray(0, read.consumed);
     this.#held = this.#held.subarray(read.consumed);
     this.hasEnded = this.#isLast && this.#held.length === 0;
     if (this.#isLast && !this.hasEnded && read.consumed === 0) {

@@ -1,5 +1,5 @@
 import { kindOf } from '../../base/errors/codes.ts';
-import { LakegateError } from '../../base/errors/error.ts';
+import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { withAllowance } from '../../base/memory.ts';
 import { BlobArchived, BlocksLost } from '../../lake/errors.ts';
 import { discreetError, redactorOf } from '../../pipeline/redaction/index.ts';
@@ -69,6 +69,11 @@ async function afterError(runtime: Runtime, batch: LoggedBatch, thrown: unknown)
     return failed(runtime, new LakegateError('parts_lost', message));
   }
   const mayFail = batch.work?.phase !== 'publish';
+  if (mayFail && hasCode(thrown, 'landed_file_changed') && batch.file) {
+    // An erasure has written the file anew, so what was read of it no longer counts.
+    const file = await runtime.lake.head(batch.file.path);
+    if (file?.metadata.erasure) return { work: undefined, hashed: undefined };
+  }
   if (mayFail && thrown instanceof BlobArchived) {
     const message = 'The file or its rejected rows are archived. Rehydrate them, then replay it.';
     return failed(runtime, new LakegateError('file_archived', message));

@@ -1,4 +1,6 @@
 import { LakegateError } from '../../base/errors/error.ts';
+import { type FileContext, firstCheckpoint } from '../../formats/records/open.ts';
+import type { Checkpoint } from '../../formats/records/reader.ts';
 import { BlobChanged } from '../../lake/errors.ts';
 import type { BlobInfo, Lake } from '../../lake/lake.ts';
 import {
@@ -45,6 +47,21 @@ export class LandedFile {
     if (offset >= end) return new Uint8Array();
     if (offset < this.#start || end > this.#start + this.#length) await this.#load(offset);
     return this.#range.subarray(offset - this.#start, end - this.#start);
+  }
+
+  /**
+   * Where its rows begin. A file that an erasure has written anew says what it now is, and how many
+   * lines were put above those that were sent, so that every row keeps its number.
+   */
+  async firstCheckpoint(context: FileContext): Promise<Checkpoint> {
+    const { content_encoding, rewritten_as, added_lines = '0' } = this.blob.metadata;
+    const settings = { ...context.settings, format: undefined };
+    const first = await firstCheckpoint(this, {
+      ...context,
+      ...(rewritten_as && { contentType: rewritten_as, settings }),
+      contentEncoding: content_encoding,
+    });
+    return { ...first, cursor: { ...first.cursor, line: first.cursor.line - Number(added_lines) } };
   }
 
   /** Hashes the stretch that follows those given. After the last, there is a digest. */

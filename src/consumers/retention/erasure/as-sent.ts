@@ -1,12 +1,136 @@
-// The phases for what is kept as it was sent. Each takes `editOf(runtime, record)`, leaves alone what
-// was received after `lastEventTime(record)`, and adds `noted(record, …)` to its change.
+// The phases for what is kept as it was sent. A step examines a page of a folder, and the record names
+// what it has found. Only the steps after that change those blobs.
 
-import type { Phase } from './record.ts';
+import pMap from 'p-map';
+import { hasCode } from '../../../base/errors/error.ts';
+import { withMemory } from '../../../base/memory.ts';
+import { MIB } from '../../../base/units.ts';
+import { sha256 } from '../../../lake/digest.ts';
+import { BlobArchived } from '../../../lake/errors.ts';
+import type { Page } from '../../../lake/lake.ts';
+import { nextBlobs } from '../../../lake/pages.ts';
+import { redactorOf } from '../../../pipeline/redaction/index.ts';
+import type { Runtime } from '../../../pipeline/runtime.ts';
+import { AT_ONCE } from '../blobs.ts';
+import { editOf } from './edit.ts';
+import { type Change, type ErasureRecord, noted, type Phase } from './record.ts';
+import { lastEventTime } from './scope.ts';
+import { isBatchAtWork } from './sent/batches.ts';
+import { inLanding, inLog, inQuarantine, inSpool, type Place } from './sent/places.ts';
+import { removeProgress } from './sent/progress.ts';
+import { type Finding, type Item, isQuotedIn, left, type Task } from './sent/task.ts';
 
-export const eraseInSpool: Phase = async () => ({ phase: 'quarantine' });
+const BYTES_A_STEP = 16 * MIB;
+const MAX_WARNINGS = 100;
 
-export const eraseInQuarantine: Phase = async () => ({ phase: 'landing' });
+type Examined = Finding | 'unfinished' | undefined;
 
-export const eraseInLanding: Phase = async () => ({ phase: 'samples' });
+async function taskOf(runtime: Runtime, record: ErasureRecord): Promise<Task> {
+  const { stream, erasure, fields: pointers = [], redacts } = record;
+  const seal = redacts ? redactorOf(runtime, stream)?.seal : undefined;
+  const edit = await editOf(runtime, record);
+  return { runtime, stream, erasure, edit, pointers, seal, upTo: lastEventTime(record) };
+}
 
-export const eraseInSamples: Phase = async () => ({ phase: 'replays' });
+function phaseOf(
+  placesOf: (task: Task) => readonly Place[],
+  next: ErasureRecord['phase'],
+  { waitsForBatches = false } = {}
+): Phase {
+  return async (runtime, record) => {
+    const { stage, pending = [] } = record.place;
+    const task = await taskOf(runtime, record);
+    if (record.redacts && !task.seal) return { phase: next };
+    if (stage === undefined && waitsForBatches && !record.dryRun && (await isBatchAtWork(task))) {
+      return undefined;
+    }
+    const place = placesOf(task)[stage ?? 0];
+    if (place)
+      return pending.length > 0 ? changeSome(task, place, record) : lookOn(task, place, record);
+    await removeProgress(task);
+    return { phase: next };
+  };
+}
+
+export const eraseInSpool = phaseOf(inSpool, 'quarantine');
+export const eraseInQuarantine = phaseOf(inQuarantine, 'landing');
+export const eraseInLanding = phaseOf(inLanding, 'samples', { waitsForBatches: true });
+/** A batch that read a file before it was rewritten may yet reject rows, or be held. */
+export const eraseInSamples = phaseOf(inLog, 'replays', { waitsForBatches: true });
+
+async function examined(task: Task, { examine }: Place, item: Item): Promise<Examined> {
+  try {
+    return await examine(task, item);
+  } catch (thrown) {
+    if (hasCode(thrown, 'landed_file_changed')) return 'unfinished';
+    if (thrown instanceof BlobArchived)
+      return left('It is archived. Rehydrate it, and erase again.');
+    if (!item.metadata.sealed || !hasCode(thrown, 'cannot_unseal', 'not_configured')) throw thrown;
+    return left('No secret that is set unseals it. Set its secret and erase again, or delete it.');
+  }
+}
+
+const limitOf = ({ isLong }: Place): { concurrency: number } =>
+  isLong ? { concurrency: 1 } : AT_ONCE;
+
+async function lookOn(task: Task, place: Place, record: ErasureRecord): Promise<Change> {
+  const { stage = 0, page } = record.place;
+  const isRead = (item: Item): boolean => place.isRead?.(item) ?? true;
+  // A file may be packed, and each costs a few requests.
+  const cost = ({ size }: Item): number => (place.isLong ? 16 * size + MIB / 8 : size);
+  const list = (cursor: string | undefined): Promise<Page<Item>> => place.list(cursor);
+  const listed = await nextBlobs(list, page, BYTES_A_STEP, (it) => (isRead(it) ? cost(it) : 0));
+  const items = listed.items.filter(isRead);
+  const examine = (item: Item): Promise<Examined> => withMemory(() => examined(task, place, item));
+  // Without `apply`, which holds the blob's bytes.
+  const facts = async (item: Item): Promise<Examined> => {
+    const found = await examine(item);
+    return typeof found === 'object' ? { ...found, apply: undefined } : found;
+  };
+  const findings = await pMap(items, facts, limitOf(place));
+  if (findings.includes('unfinished')) return { place: { stage, page } };
+  const found = items.flatMap(({ path }, at) => {
+    const finding = findings[at] as Finding | undefined;
+    return finding ? { ...finding, path, shown: shownPath(task, path) } : [];
+  });
+  const shownWith = (outcome: Finding['outcome']): string[] =>
+    found.flatMap((each) => (each.outcome === outcome ? each.shown : []));
+  const step = { rewritten: shownWith('rewritten'), removed: shownWith('removed') };
+  const warnings = new Set([...(record.warnings ?? []), ...found.flatMap(warningOf)]);
+  const pending = found.flatMap(({ outcome, path }) => (outcome === 'left' ? [] : path));
+  const onward = listed.cursor ? { stage, page: listed.cursor } : { stage: stage + 1 };
+  return {
+    ...noted(record, { scanned: items.length, ...step }),
+    ...(warnings.size > 0 && { warnings: [...warnings].slice(0, MAX_WARNINGS) }),
+    place: record.dryRun || pending.length === 0 ? onward : { stage, page: listed.cursor, pending },
+  };
+}
+
+async function changeSome(task: Task, place: Place, record: ErasureRecord): Promise<Change> {
+  const { stage = 0, page, pending = [] } = record.place;
+  const isChanged = async (path: string): Promise<boolean> => {
+    const item = await place.head(path);
+    const finding = item && (await examined(task, place, item));
+    return finding !== 'unfinished' && ((await finding?.apply?.()) ?? true);
+  };
+  const now = place.isLong ? pending.slice(0, 1) : pending;
+  const done = await pMap(now, (path) => withMemory(() => isChanged(path)), limitOf(place));
+  const rest = pending.filter((_, at) => !done[at]);
+  if (rest.length > 0) return { place: { stage, page, pending: rest } };
+  return { place: page ? { stage, page } : { stage: stage + 1 } };
+}
+
+/** A name is made of an id or a file's name, which can be a subject's value. */
+function shownPath(task: Task, path: string): string {
+  const folder = path.slice(0, path.lastIndexOf('/') + 1);
+  const name = path.slice(folder.length);
+  if (!isQuotedIn(task, name.replaceAll('~', '%'))) return path;
+  return `${folder}(name withheld, ${sha256(task.erasure + name).slice(0, 4)})`;
+}
+
+function warningOf({ outcome, others, reason, shown }: Finding & { shown: string }): string[] {
+  if (outcome === 'left') return [`${shown} stays as it is. ${reason}`];
+  if (outcome !== 'removed' || reason === undefined) return [];
+  const lost = others ? `, with ${others} ${others === 1 ? 'record' : 'records'} of others` : '';
+  return [`${shown} goes whole${lost}. ${reason}`];
+}

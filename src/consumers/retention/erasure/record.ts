@@ -34,6 +34,8 @@ export interface PhaseCursor {
   readonly sinks?: readonly string[];
   /** When the deliveries to the next can have no more effect, in milliseconds. */
   readonly quiet?: number;
+  /** The blobs that the record has named, and that are yet to be changed. */
+  readonly pending?: readonly string[];
   /** Which of its places a phase has come to, counted from 0. */
   readonly stage?: number;
   /** How many rows of the present file have been read. */

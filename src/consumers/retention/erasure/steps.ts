@@ -8,6 +8,7 @@ import { findBatches, findBlobs } from './find.ts';
 import { BY_EDIT } from './looks.ts';
 import type { Change, Phase, Phases } from './record.ts';
 import { editsRecords, markPath, readErasure, recordPath } from './record.ts';
+import { warnOfRecovery } from './recovery.ts';
 import { eraseRejected } from './rejected.ts';
 import { removeFound } from './remove.ts';
 import { eraseInTable } from './table.ts';
@@ -51,6 +52,8 @@ export const advance: Advance = async (runtime, id) => {
     throw thrown;
   });
   if (change === undefined) return { done: false, waitMs: WAIT_MS };
-  await save({ place: {}, error: undefined, ...change });
+  const warned =
+    change.phase === 'done' && (await warnOfRecovery(runtime, { ...record, ...change }));
+  await save({ place: {}, error: undefined, ...change, ...warned });
   return { done: false };
 };

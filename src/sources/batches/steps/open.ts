@@ -1,5 +1,4 @@
 import { repeatedBytes } from '../../../formats/content/open.ts';
-import { firstCheckpoint } from '../../../formats/records/open.ts';
 import { fileContext } from '../../../pipeline/records.ts';
 import { fileRules } from '../../../pipeline/steps.ts';
 import { NO_ROWS } from '../batch.ts';
@@ -56,11 +55,10 @@ async function begin(step: Step, file: LandedFile, digest: string): Promise<Chan
   const settings = readingSettings(runtime, stream);
   const contract = await runtime.contracts.of(stream, settings.contract, { background });
   const rules = await fileRules(runtime, stream, settings, contract);
-  const first = await firstCheckpoint(file, {
+  const first = await file.firstCheckpoint({
     ...fileContext(rules),
     name,
     contentType: batch.file.contentType,
-    contentEncoding: file.blob.metadata.content_encoding,
   });
   return {
     ...begun,

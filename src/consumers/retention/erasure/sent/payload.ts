@@ -1,0 +1,197 @@
+// Takes the subjects' records out of a body that is held whole, so that it decodes to the others.
+
+import { linesOf } from '../../../../canonical/bytes.ts';
+import { canonicalize, canonicalizeRecord } from '../../../../canonical/index.ts';
+import { kindAt, valueAt } from '../../../../canonical/walk.ts';
+import { type Chunk, chunkOf, itemsOf } from '../../../../formats/chunk.ts';
+import { rangesOf } from '../../../../formats/content/source.ts';
+import { type Decoding, decode } from '../../../../formats/decode.ts';
+import type { DecodedDocument, DecodedRecords } from '../../../../formats/decoded.ts';
+import { declaredCharset, formats } from '../../../../formats/media-types.ts';
+import { Positions, windowsOf } from '../../../../pipeline/events/read.ts';
+import type { KeptEvents } from '../../../../pipeline/events/rules.ts';
+import { fileContext } from '../../../../pipeline/records.ts';
+import type { Rules } from '../../../../pipeline/steps.ts';
+import type { Payload } from '../../../../pipeline/submission.ts';
+import { blanked, onTheirLines } from './lines.ts';
+import { editsIn, type Matching, readingsOf, removedBy, unlessUnreadable } from './matching.ts';
+import { mayBeInText, searchWhole } from './search.ts';
+import { type Finding, left, type Task } from './task.ts';
+
+export interface Sent extends Payload, Omit<Matching, 'rules'> {
+  /** A pulled page is mapped as a file is. */
+  readonly kind?: 'file' | undefined;
+  /** Where in a document its records are. */
+  readonly list?: string | undefined;
+  readonly events?: KeptEvents | undefined;
+}
+
+export interface Edited extends Omit<Finding, 'apply'> {
+  /** Set when it is rewritten. It is in UTF-8, and not compressed. */
+  readonly rest?: { readonly body: Uint8Array; readonly contentType: string } | undefined;
+  readonly lines?: readonly number[] | undefined;
+}
+
+export const UNREADABLE = 'It cannot be read as records, so all that it holds is lost with it.';
+export const CLOSED =
+  'It is encrypted, damaged or too large, so not all of it could be searched. Check it yourself.';
+
+/** Undefined if it holds nothing of the subjects. */
+export async function editPayload(task: Task, sent: Sent): Promise<Edited | undefined> {
+  const readings = await readingsOf(task, sent.kind ?? 'request');
+  for (const rules of readings) {
+    const editing = sent.events ? editEvents(task, sent, rules) : editBody(task, sent, rules);
+    const result = await editing.then((edited) => ({ edited }), unlessUnreadable);
+    if (result) return result.edited;
+  }
+  const charset = declaredCharset(sent.contentType) ?? readings[0]?.settings.charset;
+  const labels = { coding: sent.contentEncoding, charset };
+  const isFound = await searchWhole(task.edit, rangesOf(sent.body), labels);
+  if (isFound === 'unknown') return left(CLOSED);
+  return isFound ? { outcome: 'removed', reason: UNREADABLE } : undefined;
+}
+
+const cannotBe = (format: string): string => `It cannot be written again as ${format}.`;
+
+function outcomeOf(
+  lines: readonly number[],
+  count: number,
+  rest: () => Edited['rest'] | string
+): Edited {
+  const counts = { others: count - lines.length, lines };
+  const made = counts.others > 0 ? rest() : undefined;
+  if (typeof made === 'object') return { outcome: 'rewritten', ...counts, rest: made };
+  return { outcome: 'removed', ...counts, reason: made };
+}
+
+async function editBody(task: Task, sent: Sent, rules: Rules): Promise<Edited | undefined> {
+  const { contentType, contentEncoding } = sent;
+  const { findSchema } = task.runtime;
+  // The bytes of a page decide its format, whatever the stream says of its files.
+  const settings = sent.kind === 'file' ? {} : rules.settings;
+  const context = { ...fileContext(rules), settings, contentType, contentEncoding, findSchema };
+  const decoded = await decode(sent.body, context);
+  const matching = { ...sent, rules };
+  return decoded.kind === 'records'
+    ? editRecords(task, decoded, matching)
+    : editDocument(task, decoded, matching);
+}
+
+async function editRecords(
+  task: Task,
+  decoded: DecodedRecords & Decoding,
+  matching: Sent & Matching
+): Promise<Edited | undefined> {
+  const isIn = (lines: readonly number[]): boolean =>
+    mayBeInText(task.edit, decoded.excerpt(lines).body);
+  // Each excerpt costs a pass over the body, so the rejected are searched by halves.
+  const among = (lines: readonly number[]): number[] => {
+    if (lines.length === 0 || !isIn(lines)) return [];
+    const half = lines.length >> 1;
+    return half === 0 ? [...lines] : [...among(lines.slice(0, half)), ...among(lines.slice(half))];
+  };
+  const unread = decoded.rejected.map(({ line }) => line);
+  const all = [...decoded.lines, ...unread].sort((a, b) => a - b);
+  const edits = editsIn(task, chunkOf(decoded), matching);
+  const found = removedBy(edits);
+  const isInHead = decoded.format !== 'avro' && isIn([]);
+  const erased = new Set([...found, ...(isInHead ? [] : among(unread))]);
+  const isAround = async (): Promise<boolean> =>
+    decoded.format !== 'ndjson' && !isIn(all) && (await isInBody(task, matching));
+  if (edits.size > found.length) {
+    // Only JSON has lists for records, and its excerpt keeps the order of its lines.
+    const kept = all.filter((line) => !erased.has(line));
+    const { body, contentType } = decoded.excerpt(kept);
+    if (decoded.format !== 'ndjson')
+      return outcomeOf([], all.length, () => cannotBe(decoded.format));
+    const rest = blanked(body, 0, (at) => edits.get(kept[at] as number));
+    return outcomeOf([...erased], all.length, () => ({ body: rest, contentType }));
+  }
+  if (erased.size === 0 && !isInHead && !(await isAround())) return undefined;
+  return outcomeOf([...erased], all.length, () =>
+    isInHead
+      ? 'Its title or header names a subject.'
+      : decoded.excerpt(all.filter((line) => !erased.has(line)))
+  );
+}
+
+const isInBody = async ({ edit }: Task, sent: Sent): Promise<boolean> =>
+  (await searchWhole(edit, rangesOf(sent.body), {
+    coding: sent.contentEncoding,
+    charset: declaredCharset(sent.contentType),
+  })) === true;
+
+async function editDocument(
+  task: Task,
+  decoded: DecodedDocument & Decoding,
+  matching: Sent & Matching
+): Promise<Edited | undefined> {
+  const { format, value, documentLines, tags } = decoded;
+  const whole = documentLines ? value : canonicalizeRecord(value);
+  const list = documentLines ? whole : (valueAt(whole, matching.list ?? '') ?? whole);
+  const chunk: Chunk = documentLines ? chunkOf(decoded) : itemsOf(list);
+  const from = list.byteOffset - whole.byteOffset;
+  const [before, after] = [whole.subarray(0, from), whole.subarray(from + list.length)];
+  const edits = editsIn(task, chunk, matching);
+  const count = chunk.lines.length;
+  // A list of plain values is one record.
+  if (
+    kindAt(whole) === 'array' &&
+    !documentLines &&
+    !matching.belongs &&
+    task.edit.record(whole, 'sent') === 'remove'
+  ) {
+    return { outcome: 'removed', others: 0 };
+  }
+  const isAround = list !== whole && task.edit.mayBeIn(Buffer.concat([before, after]));
+  const isInComment =
+    format !== 'json' && !task.edit.mayBeIn(value) && (await isInBody(task, matching));
+  if (edits.size === 0 && !isAround && !isInComment) return undefined;
+  return outcomeOf(removedBy(edits), count, () => {
+    if (isAround) return 'It names a subject outside its list of records.';
+    if (tags || format === 'confluent') return cannotBe(format);
+    const kept = linesOf(chunk.records)
+      .map((json, at) => edits.get(chunk.lines[at] as number) ?? json)
+      .filter((json) => json !== 'remove');
+    // JSON is also JSON5 and YAML.
+    const contentType = `${formats[format].types[0]}; charset=utf-8`;
+    if (documentLines) return { body: joined(kept, '---\n', '\n---\n', '\n'), contentType };
+    const items = kindAt(list) === 'array' ? joined(kept, '[', ',', ']') : list;
+    return {
+      body: new Uint8Array(canonicalize(Buffer.concat([before, items, after]))),
+      contentType,
+    };
+  });
+}
+
+function joined(
+  records: readonly Uint8Array[],
+  open: string,
+  between: string,
+  end: string
+): Buffer {
+  const pieces = records.flatMap((record, at) => [Buffer.from(at ? between : open), record]);
+  return Buffer.concat([...pieces, Buffer.from(end)]);
+}
+
+/** Gives an excerpt, with each event on the line of its position, which its id may come from. */
+async function editEvents(task: Task, sent: Sent, rules: Rules): Promise<Edited | undefined> {
+  const { isExcerpt = false, firstPosition } = sent.events ?? {};
+  const events = { ...sent, stream: task.stream, sender: '', isExcerpt, firstPosition };
+  const positions = new Positions(isExcerpt);
+  const [erased, pieces]: [number[], Uint8Array[]] = [[], []];
+  let [next, count, isChanged] = [1, 0, false];
+  for await (const window of windowsOf(events, rules.settings, task.runtime.findSchema)) {
+    const chunk = positions.of(window);
+    const edits = editsIn(task, chunk, { ...sent, rules });
+    isChanged ||= edits.size > 0;
+    const end = 1 + Math.max(next - 1, chunk.lines.at(-1) ?? 0, chunk.rejected.at(-1)?.line ?? 0);
+    pieces.push(onTheirLines(chunk, edits, next, end));
+    for (const line of removedBy(edits)) erased.push(line);
+    count += chunk.lines.length + chunk.rejected.length;
+    next = end;
+  }
+  if (!isChanged) return undefined;
+  const contentType = 'application/x-ndjson';
+  return outcomeOf(erased, count, () => ({ body: Buffer.concat(pieces), contentType }));
+}

@@ -1,0 +1,46 @@
+import type { BlobInfo } from '../../../../lake/lake.ts';
+import type { Stream } from '../../../../lake/stream.ts';
+import type { Seal } from '../../../../pipeline/redaction/index.ts';
+import type { Runtime } from '../../../../pipeline/runtime.ts';
+import type { Edit } from '../edit.ts';
+
+/** An erasure, as the places that keep what was sent need to know it. */
+export interface Task {
+  readonly runtime: Runtime;
+  readonly stream: Stream;
+  readonly erasure: string;
+  readonly edit: Edit;
+  /** What was received after this time, in milliseconds, is left alone. */
+  readonly upTo: number;
+  /** The fields that name the people. */
+  readonly pointers: readonly string[];
+  /** Set when sensitive fields are applied late. A replay would hash a hash, so copies are sealed. */
+  readonly seal?: Seal | undefined;
+}
+
+/** A blob in the lake, or an object in the spool. */
+export type Item = BlobInfo;
+
+export interface Finding {
+  /** `left`: it may hold a subject, and nothing can be done about that here. */
+  readonly outcome: 'rewritten' | 'removed' | 'left';
+  /** How many records of other people it holds, where that is known. */
+  readonly others?: number | undefined;
+  /** Why it is left, or cannot be rewritten. */
+  readonly reason?: string | undefined;
+  /** False if it has changed meanwhile, or needs another step. It is then examined again. */
+  readonly apply?: (() => Promise<boolean>) | undefined;
+}
+
+/** Undefined for an item that holds nothing of the subjects. */
+export type Examine = (task: Task, item: Item) => Promise<Finding | 'unfinished' | undefined>;
+
+export const ERASED_MESSAGE = 'The reason has been erased, since it could quote a record.';
+
+export const left = (reason: string): Finding => ({ outcome: 'left', reason });
+
+export const isQuotedIn = ({ edit }: Task, text: string | undefined): boolean =>
+  text !== undefined && edit.mayBeIn(Buffer.from(text));
+
+export const isLater = ({ upTo }: Task, time: string | Date | undefined): boolean =>
+  time !== undefined && new Date(time).getTime() > upTo;
