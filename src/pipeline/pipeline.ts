@@ -97,7 +97,7 @@ async function land(
   }
 
   const receipt = receiptOf(existing ? 'already_exists' : 'created', landing);
-  if (dryRun) return receipt;
+  if (dryRun || existing?.metadata.edits) return receipt;
   // These follow the raw write, so a conflict leaves none behind. A retry completes them.
   if (hasOriginal(prepared)) receipt.original = await keepOriginal(lake, submission, prepared);
   if (decoded.kind === 'records' && verdict.records?.rejected.length) {

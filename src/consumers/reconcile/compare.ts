@@ -124,6 +124,7 @@ class Comparison {
     const stored = raw.get(landingKey(listed));
     const erasure = this.#erasure(listed);
     const gaps = this.#gaps.get(path);
+    const edited = this.inventory.edits.get(landingKey(listed));
     if (erasure) this.#report.deleted.erasure += gaps?.size ?? 1;
     if (erasure === 'running') return;
     if (erasure && !gaps) {
@@ -131,20 +132,34 @@ class Comparison {
       if (left) this.#find('unexpected', left, path, 'It was erased.');
       return;
     }
+    this.#report.deleted.erasure += edited?.gaps.length ?? 0;
+    if (edited && this.#isEditing) return;
+    const digest = edited?.digest ?? listed.digest;
     if (stored === undefined && listed.isDeleted) this.#report.deleted.retention++;
     else if (stored === undefined && entry.segment <= start.journal) {
       this.#find('missing', 'raw', path, 'Neither retention nor an erasure deleted it.');
     } else if (stored && !stored.fault && gaps) {
-      const more = (stored.rows ?? 0) + gaps.size - (listed.rows ?? 0);
+      const more = (stored.rows ?? 0) + this.#gapsOf(listed).length - (listed.rows ?? 0);
       if (more > 0) this.#find('unexpected', 'raw', path, 'It holds an event that was erased.');
       if (more < 0) this.#find('missing', 'raw', path, `Events missing: ${-more}.`);
-    } else if (stored && !stored.fault && listed.digest && stored.digest !== listed.digest) {
-      const source = entry.batch ? 'its manifest' : 'the journal';
+    } else if (stored && !stored.fault && digest && stored.digest !== digest) {
+      const source = edited ? 'the log of erasures' : entry.batch ? 'its manifest' : 'the journal';
       this.#find('corrupt', 'raw', path, `Its digest is not the one in ${source}.`);
     }
     if (isManifest(listed)) return;
     this.#inZone(entry, listed, stored);
     if (stored?.absent && !entry.isSuperseded) this.#inSinks(entry, stored);
+  }
+
+  /** Whether an erasure may have changed records while they were read. */
+  get #isEditing(): boolean {
+    const { start, erasures } = this.inventory;
+    return erasures.some(({ look, finished }) => look && (!finished || finished > start.time));
+  }
+
+  #gapsOf(listed: Listed): number[] {
+    const { gaps = [] } = this.inventory.edits.get(landingKey(listed)) ?? {};
+    return [...new Set([...(this.#gaps.get(listed.path) ?? []), ...gaps])];
   }
 
   #inSinks({ segment }: Entry, { path, received = '', absent = {} }: Item<'raw'>): void {
@@ -168,14 +183,19 @@ class Comparison {
       if (rows && this.#replaced.has(entry.batch ?? '')) find('unexpected', 'It is superseded.');
       return;
     }
+    const gaps = this.#gapsOf(listed);
+    const written = stored?.rows === undefined ? undefined : stored.rows + gaps.length;
     const {
       missing: absent,
       doubled,
       extra,
-    } = (rows ?? new Rows()).with(gone).against(listed.rows ?? stored?.rows);
-    const gaps = [...(this.#gaps.get(listed.path) ?? [])];
+    } = (rows ?? new Rows()).with(gone).against(listed.rows ?? written);
     const left = gaps.filter((ordinal) => rows?.has(ordinal)).length;
-    if (left > 0) find('unexpected', `Rows of events that were erased: ${left}.`);
+    if (left > 0)
+      find(
+        'unexpected',
+        `Rows of ${isSegment(listed.path) ? 'events' : 'records'} that were erased: ${left}.`
+      );
     // Where retention has deleted an event's segment, an erasure learns its place only from the table.
     const isUntold =
       isSegment(listed.path) && !stored && erasures.some(({ finished }) => !finished);

@@ -22,6 +22,8 @@ export interface Inventory {
   /** Rows of which a column was too large to compare. */
   readonly uncompared: number;
   readonly journal: readonly Item<'journal'>[];
+  /** By `landingKey`. */
+  readonly edits: Map<string, Item<'edits'>>;
   readonly erasures: readonly Item<'erasures'>[];
 }
 
@@ -54,16 +56,9 @@ export async function gather(read: ReadPage): Promise<Inventory> {
   const uncompared = items.reduce((sum, item) => sum + (item.uncompared ?? 0), 0);
   const journal = await all('journal');
   const damagedFiles = [...damaged.values()];
-  return {
-    start,
-    raw,
-    zone,
-    expired,
-    damagedFiles,
-    uncompared,
-    journal,
-    erasures: await all('erasures'),
-  };
+  const edits = new Map((await all('edits')).map((edited) => [landingKey(edited), edited]));
+  const erasures = await all('erasures');
+  return { start, raw, zone, expired, damagedFiles, uncompared, journal, edits, erasures };
 }
 
 async function allOf<Name extends Section>(

@@ -2,7 +2,8 @@ import type { Page } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
-import { auditFolder, auditPage } from '../retention/audit.ts';
+import { auditFolder, auditPage, readAll } from '../retention/audit.ts';
+import { editsFolder } from '../retention/erasure/edit-log.ts';
 import type { Erasure } from '../retention/shapes.ts';
 import { deliveryProgress } from '../sinks/progress.ts';
 import { expiredPage } from '../tables/expiry/expired.ts';
@@ -11,6 +12,8 @@ import { journalPage } from './journal.ts';
 import { rawPage } from './raw.ts';
 import { ITEMS, type Item, type Section } from './shapes.ts';
 import { filesPage, zonePage } from './zone.ts';
+
+const EDITS_A_PAGE = 100;
 
 type Pages = {
   [Name in Section]: (
@@ -39,6 +42,13 @@ export const INVENTORY: Pages = {
   zone: zonePage,
   expired: expiredPage,
   journal: journalPage,
+  async edits({ lake }, stream, from) {
+    const { items, cursor } = await lake.list(editsFolder(stream), {
+      cursor: from,
+      limit: EDITS_A_PAGE,
+    });
+    return { items: await readAll<Item<'edits'>>(lake, items), cursor };
+  },
   async erasures({ lake }, stream, from) {
     const { items, cursor } = await auditPage<Erasure>(lake, auditFolder(stream, 'erasure'), from);
     const real = items.filter(({ dryRun }) => !dryRun);

@@ -14,7 +14,7 @@ import { landingOf } from '../../stream/event.ts';
 import { isSegment } from '../../stream/events/paths.ts';
 import { eventsIn } from '../../stream/events/segment.ts';
 import { formOf } from '../records/form.ts';
-import { onOneLine } from '../records/lines.ts';
+import { documentsIn, isEmptied } from '../records/gaps.ts';
 import { PIECE_RECORDS } from '../records/read.ts';
 import { DamagedSegment, type Segment, withSegment } from '../records/segments.ts';
 import { AT_ONCE, isManifest } from '../retention/blobs.ts';
@@ -93,21 +93,26 @@ function contentOf(
     const blob = await lake.read(path).catch(ifArchived);
     if (blob === 'archived') return { fault: ARCHIVED };
     if (blob === undefined || blob.metadata.received !== metadata.received) return undefined;
+    if (isEmptied(blob)) return { rows: 0, sum: 0 };
     const value = form.jsonOf(blob.bytes);
-    if (value === undefined || digestOf(value) !== metadata.digest) {
+    if (value === undefined || digestOf(value) !== blob.metadata.digest) {
       return { fault: DAMAGED };
     }
     if (isManifest(blob)) return {};
     let rows = 0;
     let sum = 0;
-    let last: Uint8Array | undefined;
+    let ordinal = -1;
+    let last: { ordinal: number; json: Uint8Array } | undefined;
     const { id = metadata.batch ?? '', received = '', digest } = metadata;
     // The first and the last record stand for the rest, at a cost that follows the blobs.
-    for (last of recordsIn(path, value)) {
-      if (rows === 0) probe.add({ id, path, received, digest, ordinal: 0, json: last });
-      sum = withRow(sum, last, rows++);
+    for (const json of recordsIn(blob, value)) {
+      ordinal++;
+      if (json.length === 0) continue;
+      last = { ordinal, json };
+      if (rows++ === 0) probe.add({ id, path, received, digest, ...last });
+      sum = withRow(sum, json, ordinal);
     }
-    if (last && rows > 1) probe.add({ id, path, received, digest, ordinal: rows - 1, json: last });
+    if (last && rows > 1) probe.add({ id, path, received, digest, ...last });
     return { rows, sum };
   });
 }
@@ -122,8 +127,11 @@ function contentOfSegment({ path, bytes, metadata }: Segment, probe: SinkProbe):
   return { rows: events.length, sum };
 }
 
-function* recordsIn(path: string, value: Uint8Array): Generator<Uint8Array> {
-  if (!path.endsWith('.ndjson')) return yield* onOneLine(value);
+function* recordsIn(
+  blob: BlobInfo & { bytes: Uint8Array },
+  value: Uint8Array
+): Generator<Uint8Array> {
+  if (!blob.path.endsWith('.ndjson')) return yield* documentsIn(blob, value);
   for (let offset = 0; offset < value.length; ) {
     for (const line of linesOf(value.subarray(offset), PIECE_RECORDS)) {
       offset += line.length + 1;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { eventPlaceSchema } from '../retention/shapes.ts';
+import { editedSchema, eventPlaceSchema } from '../retention/shapes.ts';
 
 const blob = { path: z.string(), received: z.string().optional() };
 const fault = z.string().optional().describe('How it is damaged');
@@ -57,6 +57,8 @@ const journal = z.object({
 });
 
 const erasures = z.object({
+  erasure: z.string(),
+  look: z.int().optional(),
   ids: z.array(z.string()),
   batches: z.array(z.string()),
   events: z.array(eventPlaceSchema).optional(),
@@ -70,7 +72,7 @@ const expired = z.object({
   runs: z.array(z.int()).describe('Its rows that retention has taken out of the table'),
 });
 
-export const ITEMS = { start, raw, files, zone, expired, journal, erasures };
+export const ITEMS = { start, raw, files, zone, expired, journal, edits: editedSchema, erasures };
 
 export type Section = keyof typeof ITEMS;
 export type Item<Name extends Section> = z.infer<(typeof ITEMS)[Name]>;

@@ -11,7 +11,7 @@ import { type JournalEvent, landingOf } from '../../stream/event.ts';
 import { isSegment } from '../../stream/events/paths.ts';
 import { eventsIn } from '../../stream/events/segment.ts';
 import { formOf } from './form.ts';
-import { onOneLine } from './lines.ts';
+import { documentsIn, editsOf, isEmptied } from './gaps.ts';
 import { openSegment } from './segments.ts';
 
 /** A piece is at most this large, unless one record, a YAML payload or a segment is larger. */
@@ -48,6 +48,8 @@ export interface RecordPosition {
   readonly part: number;
   readonly offset: number;
   readonly ordinal: number;
+  /** How often an erasure had rewritten the blob when `offset` was taken. */
+  readonly edits?: number | undefined;
 }
 
 export interface Piece {
@@ -135,6 +137,11 @@ async function openAmong(
     if (isSegment(path)) return openEvents(lake, head, from);
     if (landed.received !== listed.received) return ready({ records: [], isGone: true });
   }
+  if (isEmptied(head)) return ready({ records: [], next });
+  const edits = editsOf(head);
+  if (from.offset > 0 && from.edits !== edits) {
+    return openAmong(lake, origins, { ...from, edits, offset: await offsetOf(lake, head, from) });
+  }
   const origin = { ...listed, digest: head.metadata.digest ?? listed.digest };
   const length = await lengthOfPiece(lake, head, from.offset);
   if (length > MAX_RECORD_BYTES) return ready(unreadable('It is larger than a record can be.'));
@@ -149,18 +156,33 @@ async function openAmong(
     if (value === undefined || (isWhole ? digestOf(value) !== origin.digest : !isUtf8(value))) {
       return unreadable(DAMAGED);
     }
-    const lines = path.endsWith('.ndjson') ? linesOf(value, PIECE_RECORDS) : onOneLine(value);
-    const records = lines.map((json, index) => ({
-      ...origin,
-      ordinal: from.ordinal + index,
-      json,
-    }));
+    const lines = path.endsWith('.ndjson')
+      ? linesOf(value, PIECE_RECORDS)
+      : documentsIn(blob, value);
+    const all = lines.map((json, index) => ({ ...origin, ordinal: from.ordinal + index, json }));
+    const records = edits ? all.filter(({ json }) => json.length > 0) : all;
     const offset = lines.reduce((sum, line) => sum + line.length + 1, from.offset);
     const goesOn = path.endsWith('.ndjson') && offset < head.size;
     const ordinal = from.ordinal + lines.length;
-    return { records, next: goesOn ? { part: from.part, offset, ordinal } : next };
+    return {
+      records,
+      next: goesOn ? { part: from.part, offset, ordinal, ...(edits && { edits }) } : next,
+    };
   };
   return { bytes: form.workingBytes(length), fetched: head.bytes.length, read };
+}
+
+/** Where a line begins, now that an erasure has moved it. */
+async function offsetOf(lake: Lake, blob: BlobInfo, { ordinal }: RecordPosition): Promise<number> {
+  let left = ordinal;
+  for (let offset = 0; offset < blob.size; offset += PIECE_BYTES) {
+    const range = { offset, length: PIECE_BYTES, ifMatch: blob.etag };
+    const { bytes } = (await lake.read(blob.path, range)) as Blob;
+    for (let at = bytes.indexOf(LINE_FEED); at >= 0; at = bytes.indexOf(LINE_FEED, at + 1)) {
+      if (--left === 0) return offset + at + 1;
+    }
+  }
+  return blob.size;
 }
 
 /** A segment is one piece. */

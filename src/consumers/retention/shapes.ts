@@ -18,6 +18,14 @@ const expiredRowsSchema = z
   .object({ file: z.string(), count: z.int(), before: z.string() })
   .describe('The rows of a file of the table that go, all of dates before this one');
 
+export const editedSchema = z.object({
+  path: z.string(),
+  received: z.string().optional(),
+  erasure: z.string().describe('The last that changed it'),
+  digest: z.string().optional().describe('Unset if only its rows in the table were left'),
+  gaps: z.array(z.int()).describe('The ordinals of its erased records'),
+});
+
 export const runPageSchema = z.object({
   rule: z.enum([...RULES, 'quarantine', 'table']),
   rows: expiredRowsSchema.optional(),
@@ -110,6 +118,7 @@ export const erasureSchema = z.object({
   records: z.int().optional().describe('Those in `raw/` that were removed or changed'),
   rewritten: tally.optional().describe('Blobs that were written again in place'),
   removed: tally.optional().describe('Blobs that could not be rewritten, and went whole'),
+  oldCopies: z.boolean().optional().describe("Whether the table's past held any"),
   warnings: z.array(z.string()).optional(),
   spooled: z.int().describe('Webhooks that waited in the spool'),
   zoneRows: z.int(),
@@ -124,3 +133,10 @@ export type Deletion = z.infer<typeof deletionSchema>;
 export type Erasure = z.infer<typeof erasureSchema>;
 export type Tally = z.infer<typeof tally>;
 export type Where = z.infer<typeof whereSchema>;
+export type Edited = z.infer<typeof editedSchema>;
+
+export function hasFoundAny(erasure: Erasure): boolean {
+  const { blobs, events, rejected, rewritten, removed, zoneRows, sinkRecords, spooled } = erasure;
+  const counts = [blobs.length, events?.length, rejected?.length, rewritten?.count, removed?.count];
+  return [...counts, zoneRows, sinkRecords, spooled, erasure.oldCopies].some(Boolean);
+}

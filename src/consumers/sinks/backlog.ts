@@ -31,7 +31,7 @@ export const itemName = (event: EventAt, part = 0, ordinal = 0): string =>
 export const eventOfItem = (item: string): string => item.split('/', 2).join('/');
 
 export function isBefore(a: Position, b: Position): boolean {
-  const within = (name: keyof RecordPosition): number =>
+  const within = (name: 'part' | 'ordinal'): number =>
     (a.place?.[name] ?? 0) - (b.place?.[name] ?? 0);
   return (a.segment - b.segment || a.index - b.index || within('part') || within('ordinal')) < 0;
 }

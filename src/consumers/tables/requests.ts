@@ -97,7 +97,7 @@ export async function eraseFromTable(
   runtime: Runtime,
   stream: Stream,
   erasure: string,
-  { ids, batches, events, upTo }: Scope
+  { ids, batches, events, upTo, edits }: Scope
 ): Promise<Erased | undefined> {
   const { lake } = runtime;
   const isAsked = Object.hasOwn((await readRequests(lake, stream)).erasures, erasure);
@@ -111,7 +111,7 @@ export async function eraseFromTable(
   // A step that has lost its runner may hold the records, and could write them after the purge.
   if ((await runtime.awaitStep('table', stream)) > runtime.now()) return undefined;
   await changeRequests(lake, stream, ({ erasures }) => ({
-    erasures: { ...erasures, [erasure]: { ids, batches, events, upTo } },
+    erasures: { ...erasures, [erasure]: { ids, batches, events, upTo, edits } },
   }));
   await runtime.startJob('table', stream);
   return undefined;

@@ -38,7 +38,9 @@ export async function earlierReceipt(attempt: Attempt): Promise<Receipt | undefi
   const match = await matchOf(attempt);
   if (match === undefined) return undefined;
   const receipt: Receipt = { status: 'already_exists', path, digest };
-  if (match === 'sent' && (metadata.rejected ?? metadata.sent) !== undefined) {
+  // What an erasure has taken out of its original and of quarantine must not return.
+  const isEdited = metadata.edits !== undefined;
+  if (!isEdited && match === 'sent' && (metadata.rejected ?? metadata.sent) !== undefined) {
     receipt.quarantine = await rejectedPartOf(pipeline.lake, submission.stream, id);
     if (receipt.quarantine === undefined) return undefined;
   }
@@ -53,7 +55,7 @@ export async function earlierReceipt(attempt: Attempt): Promise<Receipt | undefi
       attempt.scope.background
     );
   }
-  if (prepared && !dryRun && (hasOriginal(prepared) || metadata.mapped)) {
+  if (prepared && !dryRun && !isEdited && (hasOriginal(prepared) || metadata.mapped)) {
     receipt.original = await keepOriginal(pipeline.lake, submission, prepared);
   }
   return receipt;
@@ -85,6 +87,10 @@ async function matchOf(attempt: Attempt): Promise<Match | undefined> {
   const { pipeline, submission, prepared, existing } = attempt;
   const { path, metadata } = existing;
   if (hasSameBytes(attempt)) return 'sent';
+  if (prepared && metadata.former) {
+    const digest = digestOfValue(prepared.decoded.value);
+    if (hasFingerprint(pipeline, existing, 'former', digest)) return 'stored';
+  }
 
   const decoded = prepared?.decoded ?? (await decodeAgain(attempt, submission));
   const isRead = decoded !== undefined && (prepared?.isAllRead ?? isAllRead(decoded));
@@ -101,6 +107,7 @@ async function matchOf(attempt: Attempt): Promise<Match | undefined> {
     hasSameTags(pipeline, existing, (!metadata.tags && (await clearValue())) || decoded);
 
   if (digest === metadata.digest && (await hasItsTags())) return 'stored';
+  if (hasFingerprint(pipeline, existing, 'former', digest)) return 'stored';
   const isSent = hasFingerprint(pipeline, existing, 'sent_value', digest);
   if (isSent && (await hasItsTags())) return 'sent';
   const mayHaveOriginal = ['json5', 'yaml', 'csv', 'tsv'].includes(decoded.format);

@@ -47,11 +47,17 @@ export function addFingerprints(
   }
 }
 
+/** The metadata for a payload that an erasure rewrites, which still tells a retry of what landed. */
+export function withFormerDigest(pipeline: Pipeline, { path, metadata }: BlobInfo): Metadata {
+  const seal = metadata.sent_key ? sealWithKey(pipeline, metadata.sent_key) : undefined;
+  return { former: fingerprint(seal, path, metadata.digest ?? ''), ...metadata };
+}
+
 /** Whether a stored payload has the fingerprint of this hash. False when its secret is gone. */
 export function hasFingerprint(
   pipeline: Pipeline,
   { path, metadata }: BlobInfo,
-  name: 'sent_bytes' | 'sent_value' | 'tags',
+  name: 'sent_bytes' | 'sent_value' | 'tags' | 'former',
   hash: string
 ): boolean {
   if (metadata[name] === undefined || isKeyGone(pipeline, metadata)) return false;

@@ -81,6 +81,10 @@ export const batchSchema = z.object({
     .optional()
     .describe('The batch whose rejected rows, or file, this one reads'),
   replayedBy: z.string().optional(),
+  erased: z
+    .object({ erasure: z.string(), time: z.string(), records: z.enum(['all', 'some']) })
+    .optional()
+    .describe('The last erasure that took records from it. `rows` counts them still'),
   retrying: failure.optional().describe('Why a batch that has not ended is held up'),
   error: failure.optional(),
 });

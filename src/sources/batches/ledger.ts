@@ -88,14 +88,31 @@ const nameOfDigest = (digest: string): string => nameOf(digest.replace(':', '-')
 export const repeatsOf = (stream: Stream, digest: string): string =>
   `${folderOf(stream)}repeats/${nameOfDigest(digest)}/`;
 
+/**
+ * The superseded batch that a delivery repeats, if an erasure has taken records from that. Any other
+ * superseded file is published again when it is sent again.
+ */
+export async function erasedOriginalOf(
+  lake: Lake,
+  { stream, restores, replayOf, adds }: LoggedBatch,
+  digest: string
+): Promise<string | undefined> {
+  if (restores || replayOf || adds === 'always') return undefined;
+  const { value } = await look<{ batch: string }>(lake, contentPath(stream, digest));
+  const batch = value && (await readBatch(lake, value.batch));
+  return batch?.supersededBy && batch.erased?.records === 'some' ? batch.id : undefined;
+}
+
+const contentPath = (stream: Stream, digest: string): string =>
+  `${folderOf(stream)}contents/${nameOfDigest(digest)}.json`;
+
 /** The batch that published a file with this digest, unless it has been superseded since. */
 export async function publisherOf(
   lake: Lake,
   stream: Stream,
   digest: string
 ): Promise<Found<{ batch?: LoggedBatch }>> {
-  const path = `${folderOf(stream)}contents/${nameOfDigest(digest)}.json`;
-  const { value, entry } = await look<{ batch: string }>(lake, path);
+  const { value, entry } = await look<{ batch: string }>(lake, contentPath(stream, digest));
   const batch = value && (await readBatch(lake, value.batch));
   return { batch: batch?.supersededBy ? undefined : batch, entry };
 }

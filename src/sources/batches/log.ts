@@ -52,6 +52,20 @@ export async function changeBatch(
   return changeJson(lake, pathOf(id), changeStored, FORMAT);
 }
 
+export async function markErased(
+  runtime: { lake: Lake; now: () => Date },
+  id: string,
+  erasure: string,
+  records: 'all' | 'some'
+): Promise<void> {
+  const erased = { erasure, time: runtime.now().toISOString(), records };
+  await changeBatch(runtime, id, (batch) =>
+    batch && batch.erased?.erasure !== erasure && batch.erased?.records !== 'all'
+      ? { ...batch, erased }
+      : undefined
+  );
+}
+
 /** The work after a hold has a mark of its own, which a late runner of the first cannot remove. */
 export const openMark = (id: string, decision?: Decision): string =>
   `${OPEN}${id}${decision ? '.decided' : ''}`;

@@ -104,7 +104,11 @@ export function eventsIn(segment: Uint8Array): SegmentEvent[] {
 }
 
 /** The fingerprints stay, so a retry of an erased event is a duplicate and stores nothing. */
-export function withoutEvents(segment: Uint8Array, ordinals: ReadonlySet<number>): Uint8Array {
+export function withoutEvents(
+  segment: Uint8Array,
+  ordinals: ReadonlySet<number>,
+  replaced?: ReadonlyMap<number, Uint8Array>
+): Uint8Array {
   const index = indexOf(segment);
   const ids = idsIn(index).map((id, ordinal) => (ordinals.has(ordinal) ? undefined : id));
   const kept = eventsIn(segment).filter(({ ordinal }) => !ordinals.has(ordinal));
@@ -117,7 +121,9 @@ export function withoutEvents(segment: Uint8Array, ordinals: ReadonlySet<number>
   return segmentOf({
     fingerprints: index.fingerprints,
     ids: Buffer.from(ids.map((id) => `${JSON.stringify(id) ?? ''}\n`).join('')),
-    records: Buffer.concat(kept.flatMap(({ json }) => [json, lineFeed])),
+    records: Buffer.concat(
+      kept.flatMap(({ json, ordinal }) => [replaced?.get(ordinal) ?? json, lineFeed])
+    ),
     runs,
   });
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { LakegateError } from '../../../base/errors/error.ts';
+import { isEmptied } from '../../../consumers/records/gaps.ts';
 import type { BlobInfo } from '../../../lake/lake.ts';
 import { encodeMetadataValue, headersOf } from '../../../lake/metadata.ts';
 import { checkPath } from '../../../lake/paths.ts';
@@ -63,6 +64,7 @@ export const objectRoutes: readonly Route[] = [
       requireOnPath(call.caller, isPartnerWritten(path) ? 'admin' : 'read', path);
       const blob = await call.services.lake.open(path);
       if (blob === undefined) throw new LakegateError('not_found', 'No object has this path.');
+      if (isEmptied(blob)) throw new LakegateError('not_found', 'Its records have been erased.');
       const headers = new Headers({
         'content-type': blob.contentType,
         // The bytes are a producer's: a browser must never run them as a page of this origin.

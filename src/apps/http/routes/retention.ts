@@ -5,6 +5,7 @@ import {
   deletionSchema,
   erasureSchema,
   runPageSchema,
+  whereSchema,
 } from '../../../consumers/retention/shapes.ts';
 import { readBatch } from '../../../sources/batches/log.ts';
 import { pageOf, pageResponse } from '../page.ts';
@@ -53,11 +54,19 @@ export const retentionRoutes: readonly Route[] = [
   route({
     method: 'post',
     path: '/erasures/{source}/{type}',
-    summary: 'Erase a payload, an event or a batch from every zone',
+    summary: "Erase people's records, or a payload, an event or a batch, from every zone",
     access: 'admin',
     // Strict, so that a `dryRun` in the wrong place is refused and not overlooked.
     query: z.strictObject({}),
-    body: z.strictObject({ id: z.string(), dryRun }),
+    body: z
+      .strictObject({
+        id: z.string().optional(),
+        where: whereSchema.optional(),
+        suppress: z.boolean().optional().describe('With `where`: drop their later records too'),
+        dryRun,
+      })
+      .refine(({ id, where }) => (id === undefined) !== !where, 'Give either `id` or `where`')
+      .refine(({ where, suppress }) => where || !suppress, '`suppress` needs `where`'),
     answers: { 202: { description: 'Complete when `phase` is `done`', schema: erasureSchema } },
     handle: async (call) => {
       const { startErasure } = await import('../../../consumers/retention/erasure/record.ts');

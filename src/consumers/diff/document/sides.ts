@@ -7,6 +7,7 @@ import { digestOf } from '../../../lake/digest.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import { refuseNewer } from '../../../lake/stored-format.ts';
 import { formOf } from '../../records/form.ts';
+import { isEmptied, withoutGaps } from '../../records/gaps.ts';
 import { type Side, sideOf } from './compare.ts';
 import { tooLarge, WORKER_DIFF_LIMITS } from './limits.ts';
 
@@ -29,6 +30,7 @@ export async function storedSide(lake: Lake, path: string): Promise<Side> {
     throw new LakegateError('not_comparable', `${path} is not a payload that landed in raw/.`);
   }
   refuseNewer(path, info.metadata.form);
+  if (isEmptied(info)) throw new LakegateError('not_found', `${path} has been erased.`);
   if (info.size > MAX_BYTES) throw tooLarge(`${path} is over ${MAX_BYTES} bytes.`, MAX_BYTES);
   const form = await formOf(path);
   await claim(form.workingBytes(info.size));
@@ -36,7 +38,8 @@ export async function storedSide(lake: Lake, path: string): Promise<Side> {
   const stored = blob?.bytes;
   const value = stored && form.jsonOf(stored);
   if (stored && value && digestOf(value) === digest) {
-    return { name: path, extension, stored, value };
+    const records = extension === 'ndjson' ? withoutGaps(value) : undefined;
+    return { name: path, extension, stored: records ?? stored, value: records ?? value };
   }
   throw new LakegateError('not_comparable', `${path} has been changed since it landed.`);
 }

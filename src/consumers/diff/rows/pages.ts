@@ -9,6 +9,7 @@ import { withReplayMark } from '../../../pipeline/replay-marks.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { Batch } from '../../../sources/batches/batch.ts';
 import { type Part, readManifest, readPart } from '../../../sources/batches/manifest.ts';
+import { withoutGaps } from '../../records/gaps.ts';
 import { tooLarge, WORKER_DIFF_LIMITS } from '../document/limits.ts';
 import type { ReadRange } from '../slots.ts';
 import {
@@ -96,7 +97,7 @@ async function partsOf(lake: Lake, { id, manifest }: Batch): Promise<readonly Pa
 }
 
 async function read({ lake, sides, keyOf }: Job, part: Part): Promise<Uint8Array> {
-  const records = await readPart(lake, part);
+  const records = withoutGaps(await readPart(lake, part));
   if (sides.some(([first]) => first === part)) requireSomeKey(records, keyOf);
   return records;
 }

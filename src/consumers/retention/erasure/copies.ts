@@ -50,7 +50,7 @@ export const eraseInSinks: Phase = async (runtime, record) => {
 };
 
 /** A delivery that is under way may have read the records before they were removed. */
-async function deliveriesEnd(runtime: Runtime, target: Target): Promise<number> {
+export async function deliveriesEnd(runtime: Runtime, target: Target): Promise<number> {
   const ended = await runtime.awaitStep('sink', followerId(target.stream, target.sink));
   // A write that got no answer in time may still be carried out.
   const { isSlow } = (await readCursor(runtime.lake, target)) ?? {};

@@ -38,6 +38,8 @@ export interface PhaseCursor {
   readonly pending?: readonly string[];
   /** Which of its places a phase has come to, counted from 0. */
   readonly stage?: number;
+  /** Which of the scans the search for keys has come to. */
+  readonly scan?: number;
   /** How many rows of the present file have been read. */
   readonly rows?: number;
 }

@@ -1,7 +1,7 @@
 import { replaysUnderWay } from '../../../pipeline/replay-marks.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { publisherOf, repeatsOf } from '../../../sources/batches/ledger.ts';
-import { changeBatch, readBatch } from '../../../sources/batches/log.ts';
+import { changeBatch, markErased, readBatch } from '../../../sources/batches/log.ts';
 import { audited, blobsUnder, removeBlobs } from '../blobs.ts';
 import { findReturned } from './find.ts';
 import type { Phase } from './record.ts';
@@ -12,7 +12,12 @@ const BLOBS_A_STEP = 1000;
 export const removeFound: Phase = async (runtime, record) => {
   const { removed = 0, replays } = record.place;
   if (record.dryRun) return { phase: 'rejected' };
-  if (removed === 0) for (const id of record.batches) await emptyBatch(runtime, id);
+  if (removed === 0) {
+    for (const id of record.batches) {
+      await emptyBatch(runtime, id);
+      await markErased(runtime, id, record.erasure, 'all');
+    }
+  }
   const end = removed + BLOBS_A_STEP;
   await removeBlobs(runtime.lake, record.blobs.slice(removed, end));
   if (end < record.blobs.length) return { place: { removed: end } };

@@ -3,8 +3,12 @@ import type { Stream } from '../../../lake/stream.ts';
 import { CLOCK_SKEW_MS } from '../../../stream/commits.ts';
 import { isSegment } from '../../../stream/events/paths.ts';
 import type { Erasure, EventPlace } from '../shapes.ts';
+import type { Edit } from './edit.ts';
 
-export type Scope = Pick<Erasure, 'ids' | 'batches' | 'events' | 'upTo'>;
+export interface Scope extends Pick<Erasure, 'ids' | 'batches' | 'events' | 'upTo'> {
+  /** The erasure whose edit tells the rows, where ids do not. */
+  readonly edits?: string | undefined;
+}
 
 export const rawPathsOf = (stream: Stream, id: string): string[] =>
   ['json', 'yaml', 'ndjson'].map((extension) => rawPath(stream, id, extension));
@@ -46,5 +50,19 @@ export function coverOf(stream: Stream, scope: Scope): (row: Covered) => boolean
       return received <= upTo || events.some((place) => isAt(place, row));
     }
     return received <= upTo && owners.has(ownerOf(path));
+  };
+}
+
+/** Gives a row itself if it stays as it is, and undefined if it goes. */
+export type RowEditor = <Row extends { readonly json: Uint8Array; readonly received: string }>(
+  row: Row
+) => Row | undefined;
+
+export function rowEditor(scope: Scope, edit: Edit): RowEditor {
+  const last = new Date(lastEventTime(scope)).toISOString();
+  return (row) => {
+    const json = row.received > last ? undefined : edit.record(row.json, 'stored');
+    if (json === undefined) return row;
+    return json === 'remove' ? undefined : { ...row, json };
   };
 }

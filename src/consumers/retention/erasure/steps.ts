@@ -2,6 +2,7 @@ import { loggable } from '../../../base/errors/loggable.ts';
 import { replaceJson } from '../../../lake/json-blob.ts';
 import type { Stream } from '../../../lake/stream.ts';
 import type { Advance } from '../../../pipeline/runtime.ts';
+import { hasFoundAny } from '../shapes.ts';
 import { eraseInSinks, forgetInDiffs } from './copies.ts';
 import { findEvents, rewriteSegments } from './events.ts';
 import { findBatches, findBlobs } from './find.ts';
@@ -25,8 +26,8 @@ const BY_ID: Phases = {
   segments: rewriteSegments,
   zone: eraseInTable,
   sinks: eraseInSinks,
-  history: async (runtime, { stream, dryRun }) => {
-    if (!dryRun) await forgetInDiffs(runtime, stream);
+  history: async (runtime, record) => {
+    if (!record.dryRun && hasFoundAny(record)) await forgetInDiffs(runtime, record.stream);
     return { phase: 'done', finished: runtime.now().toISOString() };
   },
 };

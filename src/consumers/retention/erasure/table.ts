@@ -3,6 +3,7 @@
 import { LakegateError } from '../../../base/errors/error.ts';
 import { withClaim } from '../../../base/memory.ts';
 import { resumeListing } from '../../../lake/pages.ts';
+import type { Stream } from '../../../lake/stream.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { AddFile } from '../../tables/delta/actions.ts';
 import { inLake, mayHold, mayHoldEvent } from '../../tables/files.ts';
@@ -26,13 +27,7 @@ export const eraseInTable: Phase = async (runtime, record) => {
     const page = await eraseAside(lake, stream, coverOf(stream, record), place.page);
     return page === undefined ? { phase: 'sinks' } : { place: { isAside: true, page } };
   }
-  // Rows that are on their way from `curated/` are erased where they arrive.
-  if (await awaitsUpgrade(runtime, stream)) {
-    const { trouble } = (await readState(lake, stream)).state;
-    if (trouble === undefined) return undefined;
-    const message = `The table's upgrade must end first, and it fails: ${trouble.reason ?? trouble.code}`;
-    throw new LakegateError('state_unreadable', message);
-  }
+  if (await isUpgrading(runtime, stream)) return undefined;
   const erased = await eraseFromTable(runtime, stream, record.erasure, record);
   if (erased === undefined) return undefined;
   // Their segment is deleted, or was still being written when the others were looked through.
@@ -40,6 +35,15 @@ export const eraseInTable: Phase = async (runtime, record) => {
   if (events?.length !== record.events?.length) return { events, phase: 'segments' };
   return { zoneRows: record.zoneRows + erased.rows, place: { isAside: true } };
 };
+
+/** Rows that are on their way from `curated/` are erased where they arrive. */
+export async function isUpgrading(runtime: Runtime, stream: Stream): Promise<boolean> {
+  if (!(await awaitsUpgrade(runtime, stream))) return false;
+  const { trouble } = (await readState(runtime.lake, stream)).state;
+  if (trouble === undefined) return true;
+  const message = `The table's upgrade must end first, and it fails: ${trouble.reason ?? trouble.code}`;
+  throw new LakegateError('state_unreadable', message);
+}
 
 async function countInTable({ lake }: Runtime, record: ErasureRecord): Promise<Change> {
   const { stream, place } = record;

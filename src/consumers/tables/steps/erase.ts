@@ -5,16 +5,25 @@ import { hasCode } from '../../../base/errors/error.ts';
 import { withClaim } from '../../../base/memory.ts';
 import { BlobChanged } from '../../../lake/errors.ts';
 import { everyItem } from '../../../lake/pages.ts';
-import { coverOf, ownersIn, type Scope } from '../../retention/erasure/scope.ts';
+import { editOf } from '../../retention/erasure/edit.ts';
+import { readErasure } from '../../retention/erasure/record.ts';
+import {
+  coverOf,
+  ownersIn,
+  type RowEditor,
+  rowEditor,
+  type Scope,
+} from '../../retention/erasure/scope.ts';
 import type { AddFile } from '../delta/actions.ts';
 import { removeAll } from '../delta/maintain.ts';
 import { purge } from '../delta/purge.ts';
 import { mayHold, mayHoldEvent } from '../files.ts';
-import { type ParquetFile, readOrigins } from '../parquet/read.ts';
+import type { ParquetFile } from '../parquet/read.ts';
 import { completeErasures, erasedKey } from '../requests.ts';
+import type { Row } from '../row.ts';
 import { FILE_WEIGHT, ROWS_SCANNED } from '../sizes.ts';
 import { epochOf } from '../state.ts';
-import { noReplacement, type Removal, replaceSome } from './replace.ts';
+import { isAffected, noReplacement, type Removal, replaceSome, rowsFor } from './replace.ts';
 import { pagesFolder } from './staged.ts';
 import type { Step } from './step.ts';
 
@@ -34,7 +43,7 @@ export async function eraseSome(step: Step): Promise<'nothing' | 'more' | 'alone
     replacement: noReplacement(),
   };
   const { replacement, swap } = await replaceSome(step, erasing.replacement, {
-    removal: removalOf(step, erasing.erasures),
+    removal: await removalOf(step, erasing.erasures),
     eventTime: step.eventTime,
     schemaFor: () => ({ schema: step.schema, needsRewrite: false }),
     isUrgent: true,
@@ -51,19 +60,38 @@ export async function eraseSome(step: Step): Promise<'nothing' | 'more' | 'alone
   return 'alone';
 }
 
-function removalOf({ stream, requests }: Step, erasures: readonly string[]): Removal {
+async function removalOf(step: Step, erasures: readonly string[]): Promise<Removal> {
+  const { stream, requests, runtime } = step;
+  const editors: { id: string; edited: RowEditor }[] = [];
+  for (const id of erasures) {
+    const erasure = requests.erasures[id]?.edits;
+    const record = erasure && (await readErasure(step.lake, { stream, erasure }))?.value;
+    if (record) editors.push({ id, edited: rowEditor(record, await editOf(runtime, record)) });
+  }
+  const edit: Removal['edit'] = (given) => {
+    let row: Row | undefined = given;
+    let reason: string | undefined;
+    for (const { id, edited } of editors) {
+      const before: Row | undefined = row;
+      row = before && edited(before);
+      if (row !== before) reason = id;
+    }
+    return reason === undefined ? undefined : { reason, row };
+  };
   const scopes = erasures.flatMap((id) => {
     const scope: Scope | undefined = requests.erasures[id];
     if (scope === undefined) return [];
     const upTo = Date.parse(scope.upTo ?? '');
     const owners = ownersIn(stream, scope);
     const mayBeIn = (file: AddFile): boolean =>
+      scope.edits !== undefined ||
       owners.some((path) => mayHold(file, path, -Infinity, upTo)) ||
       mayHoldEvent(file, stream, scope.ids);
     return { id, mayBeIn, covers: coverOf(stream, scope) };
   });
   return {
     rowsIn: (file) => (scopes.some(({ mayBeIn }) => mayBeIn(file)) ? 'maybe' : 'none'),
+    edit: editors.length > 0 ? edit : undefined,
     reasonFor(row) {
       const scope = scopes.find(({ covers }) => covers(row));
       return scope && erasedKey(scope.id, row);
@@ -75,7 +103,7 @@ async function purgeSome(step: Step, erasures: readonly string[]): Promise<'more
   const { lake, stream, runtime } = step;
   const before = step.state.purge;
   if (before === undefined) await forgetStaged(step);
-  const removal = removalOf(step, erasures);
+  const removal = await removalOf(step, erasures);
   const holdsErased = (file: ParquetFile, skip: number): Promise<boolean | number> =>
     withClaim(FILE_WEIGHT, () => hasRowOf(step, file, removal, skip));
   const cursor = await purge(lake, stream, holdsErased, before?.cursor);
@@ -110,8 +138,8 @@ async function hasRowOf(
 ): Promise<boolean | number> {
   let read = 0;
   try {
-    for await (const rows of readOrigins(lake, file, skip)) {
-      if (rows.some((row) => removal.reasonFor(row) !== undefined)) return true;
+    for await (const rows of rowsFor(removal)(lake, file, skip)) {
+      if (rows.some((row) => isAffected(removal, row))) return true;
       read += rows.length;
       if (read >= ROWS_SCANNED) return skip + read;
     }

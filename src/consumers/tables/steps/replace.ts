@@ -26,7 +26,15 @@ export interface Removal {
   rowsIn(file: AddFile): 'none' | 'maybe' | 'all';
   /** Why this row leaves, if it does. */
   reasonFor(row: RowOrigin): string | undefined;
+  /** Set where the records tell: why a row changes, and what takes its place, if anything does. */
+  edit?: ((row: Row) => { reason: string; row: Row | undefined } | undefined) | undefined;
 }
+
+export const rowsFor = ({ edit }: Removal): typeof readOrigins => (edit ? readRows : readOrigins);
+
+/** For a row that `rowsFor` has given. */
+export const isAffected = ({ reasonFor, edit }: Removal, row: RowOrigin): boolean =>
+  reasonFor(row) !== undefined || edit?.(row as Row) !== undefined;
 
 export interface Rule {
   /** With none, every file is affected. */
@@ -215,8 +223,8 @@ class Replacer {
     const from = this.replacement.open?.rows ?? 0;
     let rows = from;
     try {
-      for await (const origins of readOrigins(lake, inLake(stream, file), from)) {
-        if (origins.some((row) => removal.reasonFor(row) !== undefined)) {
+      for await (const origins of rowsFor(removal)(lake, inLake(stream, file), from)) {
+        if (origins.some((row) => isAffected(removal, row))) {
           return this.#change({ open: { ...group, rows: 0, isAffected: true } });
         }
         rows += origins.length;
@@ -275,10 +283,12 @@ class Replacer {
     const { removal, eventTime, restores } = this.rule;
     const all = restores ? await withoutSuperseded(this.step, read) : read;
     const dropped = new Map(Object.entries(group.dropped));
-    const rows = all.filter((row) => {
-      const reason = removal?.reasonFor(row);
+    const rows = all.flatMap((row) => {
+      const leaves = removal?.reasonFor(row);
+      const edited = leaves === undefined ? removal?.edit?.(row) : undefined;
+      const reason = leaves ?? edited?.reason;
       if (reason !== undefined) dropped.set(reason, (dropped.get(reason) ?? 0) + 1);
-      return reason === undefined;
+      return reason === undefined ? row : (edited?.row ?? []);
     });
     const outputs = [...group.outputs];
     if (rows.length > 0) {

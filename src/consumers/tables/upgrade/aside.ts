@@ -124,18 +124,25 @@ export async function eraseAside(
   lake: Lake,
   stream: Stream,
   isErased: (row: RowOrigin) => boolean,
-  from: string | undefined
+  from: string | undefined,
+  edited?: (row: Row) => Row | undefined
 ): Promise<string | undefined> {
   const options = { cursor: from, limit: REWRITES_A_STEP };
   const { items, cursor } = await resumeListing(lake, asideFolder(stream), options);
   const held = new Claim();
   for (const file of items) {
-    if ((await countRows(lake, file, isErased)) === 0) continue;
+    if (!edited && (await countRows(lake, file, isErased)) === 0) continue;
     const kept: Row[] = [];
+    let isChanged = false;
     for await (const chunk of oldRows(lake, file)) {
-      kept.push(...chunk.filter((row) => !isErased(row)));
+      for (const row of chunk) {
+        const after = isErased(row) ? undefined : edited ? edited(row) : row;
+        isChanged ||= after !== row;
+        if (after) kept.push(after);
+      }
       await held.growTo(writingBytes(weightOf(kept)));
     }
+    if (!isChanged) continue;
     const { bytes } = writeParquet(kept, NO_COLUMNS);
     if (!(await lake.replace(file.path, bytes, AS_PARQUET, file.etag))) throw new BlobChanged();
   }

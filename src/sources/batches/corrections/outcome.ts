@@ -2,7 +2,13 @@ import type { Lake } from '../../../lake/lake.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import type { Hold } from '../batch.ts';
-import { publisherOf, repeatsOf, type SeriesRecord, seriesRecordOf } from '../ledger.ts';
+import {
+  erasedOriginalOf,
+  publisherOf,
+  repeatsOf,
+  type SeriesRecord,
+  seriesRecordOf,
+} from '../ledger.ts';
 import { readBatch } from '../log.ts';
 import type { Entry, LoggedBatch, Outcome } from '../record.ts';
 import { EarlierFiles, isOfFormat1 } from './earlier.ts';
@@ -40,6 +46,8 @@ export async function outcomeOfFile(
   const { id, stream, received } = batch;
   const digest = batch.file?.digest as string;
   const content = await publisherOf(lake, stream, digest);
+  const erased = content.batch ? undefined : await erasedOriginalOf(lake, batch, digest);
+  if (erased) return { duplicateOf: erased, supersedes: [], entries: [] };
   const original = batch.adds === 'always' ? undefined : content.batch;
   const duplicateOf = original?.id;
   const lineage = await lineageOf(lake, batch);

@@ -3,7 +3,7 @@ import { fileContext } from '../../../pipeline/records.ts';
 import { fileRules } from '../../../pipeline/steps.ts';
 import { NO_ROWS } from '../batch.ts';
 import { LandedFile } from '../landed-file.ts';
-import { publisherOf } from '../ledger.ts';
+import { erasedOriginalOf, publisherOf } from '../ledger.ts';
 import { addToIndex } from '../log.ts';
 import {
   type Change,
@@ -47,7 +47,8 @@ async function begin(step: Step, file: LandedFile, digest: string): Promise<Chan
   if (
     !batch.onlyRejected &&
     batch.adds !== 'always' &&
-    (await publisherOf(lake, stream, digest)).batch
+    ((await publisherOf(lake, stream, digest)).batch ||
+      (await erasedOriginalOf(lake, batch, digest)))
   ) {
     return { ...begun, work: { phase: 'settle', began } };
   }

@@ -24,7 +24,12 @@ export async function publish(step: Step, work: Publishing): Promise<Change> {
   } else if (outcome.duplicateOf) {
     const first = await readBatch(runtime.lake, outcome.duplicateOf);
     const { rows, observed, contract, outputs, manifest, rejectedFiles, sample } = first ?? batch;
-    published = { rows, observed, contract, outputs, manifest, rejectedFiles, sample };
+    const erased = first?.erased;
+    published = { rows, observed, contract, outputs, manifest, rejectedFiles, sample, erased };
+    // This copy of the file holds what was erased. A replay's file is not its own.
+    if (erased && batch.file && !batch.replayOf && !batch.restores) {
+      await runtime.lake.remove(batch.file.path);
+    }
   }
   for (const entry of outcome.entries) await write(runtime.lake, entry);
   const withdrawn = batch.withdraws ? { by: batch.sender, time: batch.created } : undefined;

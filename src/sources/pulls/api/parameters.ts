@@ -64,7 +64,7 @@ async function addPublished(lake: Lake, id: string, values: ValueSets): Promise<
   for (const path of publisher?.outputs ?? []) {
     const part = await lake.read(path);
     if (part === undefined) throw new LakegateError('part_changed', `${path} has been removed.`);
-    for (const row of linesOf(part.bytes)) values.addRow(row);
+    for (const row of linesOf(part.bytes)) if (row.length > 0) values.addRow(row);
     if (values.isTooLarge) return;
   }
 }

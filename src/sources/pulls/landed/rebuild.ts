@@ -71,7 +71,9 @@ async function readOn(step: Step, work: Rebuilding, batch: LoggedBatch): Promise
   const blob =
     path === undefined ? undefined : await step.runtime.lake.read(path).catch(unlessGone);
   work.part = part + 1;
-  const entries = blob ? [entriesOf(linesOf(blob.bytes), scopeOf([]))] : [];
+  // An erased record leaves an empty line.
+  const lines = blob && linesOf(blob.bytes).filter(({ length }) => length > 0);
+  const entries = lines ? [entriesOf(lines, scopeOf([]))] : [];
   return { entries, isLast: work.part >= batch.outputs.length };
 }
 

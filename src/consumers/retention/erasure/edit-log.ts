@@ -1,0 +1,26 @@
+// What erasures have made of each blob in `raw/`. The journal's commits never change, so this is
+// where `reconcile` finds a rewritten blob's digest, and the ordinals that it and the table lack.
+
+import { sha256 } from '../../../lake/digest.ts';
+import { changeJson } from '../../../lake/json-blob.ts';
+import type { Lake } from '../../../lake/lake.ts';
+import type { Stream } from '../../../lake/stream.ts';
+import { landingKey } from '../../records/landing.ts';
+import type { Edited } from '../shapes.ts';
+import type { Named } from './record.ts';
+
+export const editsFolder = (stream: Stream): string => `system/edits/${stream}/`;
+
+/** Call it before the change, and as often as need be. */
+export async function logEdit(
+  lake: Lake,
+  { stream, erasure }: Named,
+  { path, received, digest, gaps }: Omit<Edited, 'erasure'>
+): Promise<void> {
+  const name = sha256(landingKey({ path, received })).slice(0, 32);
+  await changeJson<Edited & { format: 1 }>(lake, `${editsFolder(stream)}${name}.json`, (old) => {
+    const all = [...new Set([...(old?.gaps ?? []), ...gaps])].sort((a, b) => a - b);
+    if (old && digest === undefined && all.length === old.gaps.length) return undefined;
+    return { format: 1, path, received, erasure, digest: digest ?? old?.digest, gaps: all };
+  });
+}

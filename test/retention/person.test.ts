@@ -1,0 +1,202 @@
+import { expect, test } from 'vitest';
+import { openPiece, START } from '../../src/consumers/records/read.ts';
+import { readErasure, startErasure } from '../../src/consumers/retention/erasure/record.ts';
+import { configSchema } from '../../src/operations/config/schema.ts';
+import { readBatch } from '../../src/sources/batches/log.ts';
+import { readManifest, readPart } from '../../src/sources/batches/manifest.ts';
+import { landingAt } from '../../src/stream/event.ts';
+import { run, STREAM } from '../support/batches.ts';
+import { copyOf, rowsInZone } from '../tables/duckdb.ts';
+import { compact, land } from '../tables/support.ts';
+import { erasureStep, fresh, holdersOf, RAW, reconcile, retain, runErasure } from './support.ts';
+
+const ADA = 'ada@example.com';
+const NDJSON = 'application/x-ndjson';
+const lines = (...records) => records.map((each) => `${JSON.stringify(each)}\n`).join('');
+
+const withSecrets = (settings = {}, env = {}) =>
+  Object.assign(fresh(settings), { env: { ADMIN_KEY: 'set', ...env } });
+
+const start = (runtime, where, dryRun = false) =>
+  startErasure(runtime, { stream: STREAM, where, by: 'test', dryRun });
+
+async function erase(runtime, where: object = { '/email': ADA }, dryRun = false) {
+  const started = await start(runtime, where, dryRun);
+  await runErasure(runtime, started.erasure);
+  return (await readErasure(runtime.lake, started)).value;
+}
+
+const textAt = async ({ lake }, path) => Buffer.from((await lake.read(path)).bytes).toString();
+const outsideAudit = async ({ lake }) =>
+  (await copyOf(lake, ''))
+    .filter(({ path }) => !path.startsWith('system/audit/'))
+    .map(({ path, bytes }) => [path, Buffer.from(bytes).toString('base64')]);
+const rowsOf = async ({ lake }) => (await rowsInZone(lake)).map((row) => JSON.stringify(row));
+
+async function landAll(runtime) {
+  const [ada, bob] = [{ email: ADA }, { email: 'bob@example.com' }];
+  const sent = [
+    ['own', JSON.stringify(ada)],
+    ['other', JSON.stringify({ email: `m${ADA.replace('@', '.@')}` })],
+    ['list', JSON.stringify([bob, { email: ' Ada@Example.com' }])],
+    ['lines', lines(ada, bob, { email: ['x@y.z', ADA] }, bob), NDJSON],
+    [
+      'docs',
+      `email: ${ADA}\n---\n# kept\nemail: bob@example.com\n---\nemail: c@d.e # as ${ADA}\n`,
+      'application/yaml',
+    ],
+  ];
+  const receipts = [];
+  for (const [id, text, type] of sent) receipts.push(await land(runtime, id, text, type));
+  return receipts;
+}
+
+test('her records leave every kind of payload, and the others keep their places', async () => {
+  const runtime = withSecrets();
+  await landAll(runtime);
+  await compact(runtime);
+  const before = await outsideAudit(runtime);
+  const dry = await erase(runtime, undefined, true);
+  expect(await outsideAudit(runtime)).toEqual(before);
+  expect(dry).toMatchObject({ records: 5, zoneRows: 5, look: 1, rewritten: { count: 4 } });
+  const others = (await rowsOf(runtime)).filter((row) => !/ada@/i.test(row));
+
+  expect(await erase(runtime)).toMatchObject({ records: 5, zoneRows: 5, look: 2 });
+  expect(await holdersOf(runtime.lake, ADA)).toEqual([]);
+  expect(await holdersOf(runtime.lake, 'Ada@')).toEqual([]);
+  const bob = '{"email":"bob@example.com"}';
+  expect(await textAt(runtime, `${RAW}lines.ndjson`)).toBe(`\n${bob}\n\n${bob}\n`);
+  expect(JSON.parse(await textAt(runtime, `${RAW}list.json`))).toEqual([JSON.parse(bob)]);
+  expect(await textAt(runtime, `${RAW}docs.yaml`)).toContain('# kept\n');
+  const rows = await rowsOf(runtime);
+  expect(rows).toEqual(expect.arrayContaining(others));
+  expect(rows).toHaveLength(others.length + 1);
+  expect(await reconcile(runtime)).toMatchObject({ findings: [], deleted: { erasure: 4 } });
+
+  const after = await outsideAudit(runtime);
+  for (const { status } of await landAll(runtime)) expect(status).toBe('already_exists');
+  expect(await erase(runtime)).toMatchObject({ records: 0, look: 1 });
+  expect(await outsideAudit(runtime)).toEqual(after);
+
+  await erase(runtime, { '/email': 'c@d.e' });
+  expect(await textAt(runtime, `${RAW}docs.yaml`)).toMatch(/^# Erased documents: 0 2\n# kept\n/);
+  expect((await reconcile(runtime)).findings).toEqual([]);
+});
+
+test('a table that comes to a blob after the erasure gives the others their ordinals', async () => {
+  const runtime = withSecrets();
+  await landAll(runtime);
+  await erase(runtime);
+  await compact(runtime);
+  expect(await rowsOf(runtime)).toHaveLength(6);
+  expect((await reconcile(runtime)).findings).toEqual([]);
+});
+
+test('a follower that is halfway through a blob goes on at the right record', async () => {
+  const runtime = withSecrets();
+  const records = Array.from({ length: 10_005 }, (_, n) => ({ email: n % 5000 ? 'x' : ADA, n }));
+  await land(runtime, 'long', lines(...records), NDJSON);
+  const event = await landingAt(runtime.lake, `${RAW}long.ndjson`);
+  const { next } = await (await openPiece(runtime.lake, event, START)).read();
+  await erase(runtime);
+  const rest = await (await openPiece(runtime.lake, event, next)).read();
+  expect(rest.records.map(({ ordinal, json }) => [ordinal, `${Buffer.from(json)}`])).toEqual(
+    [10_001, 10_002, 10_003, 10_004].map((n) => [n, `{"email":"x","n":${n}}`])
+  );
+});
+
+test('every version of her keys goes, also where only the table has them', async () => {
+  const runtime = withSecrets({ key: 'id', retention: { raw: { afterDays: 0 } } });
+  await land(runtime, 'a', lines({ id: 7, email: ADA }, { id: 8, email: 'bob' }), NDJSON);
+  await compact(runtime);
+  await retain(runtime);
+  await land(runtime, 'b', lines({ id: '7', email: 'moved' }, { id: 77, email: 'eve' }), NDJSON);
+  await compact(runtime);
+  expect(await erase(runtime)).toMatchObject({ keys: 1, records: 1, zoneRows: 2 });
+  for (const text of [ADA, 'moved']) expect(await holdersOf(runtime.lake, text)).toEqual([]);
+  expect(await rowsOf(runtime)).toHaveLength(2);
+  expect((await reconcile(runtime)).findings).toEqual([]);
+});
+
+test('subjects are alternatives, and the fields of one must all match', async () => {
+  const runtime = withSecrets();
+  const kept = [{ name: 'Ada', zip: 2 }, { name: 'ada', zip: 1 }, { id: '007' }, { _id: 7 }];
+  await land(
+    runtime,
+    'a',
+    lines({ name: 'Ada', zip: '1' }, { id: '7' }, { ID: 9 }, ...kept),
+    NDJSON
+  );
+  await erase(runtime, [{ '/name': 'Ada', '/zip': 1 }, { '/id': [7, '9'] }]);
+  expect(await textAt(runtime, `${RAW}a.ndjson`)).toBe(`\n\n\n${lines(...kept)}`);
+});
+
+test('a hashed field is found by its clear value, under an earlier secret too', async () => {
+  const sensitive = (secret) => ({ sensitive: { secret, hash: ['/email'] } });
+  const first = withSecrets(sensitive('OLD'), { OLD: 'set', NEW: 'set' });
+  await land(first, 'a', lines({ email: ADA, v: 'hers' }, { email: 'bob' }), NDJSON);
+  const config = configSchema.parse({ streams: { [STREAM]: sensitive('NEW') } });
+  const runtime = { ...first, config };
+  await land(runtime, 'b', JSON.stringify({ email: 'Ada@example.com', v: 'hers' }));
+  await compact(runtime);
+  expect(await erase(runtime, { '/email': 'ADA@example.com' })).toMatchObject({ records: 2 });
+  expect(await holdersOf(runtime.lake, 'hers')).toEqual([]);
+  expect(await rowsOf(runtime)).toHaveLength(1);
+});
+
+test('parts are rewritten, superseded ones too, and their files sent again store nothing', async () => {
+  const runtime = withSecrets();
+  const { lake } = runtime;
+  const [one, two] = [1, 2].map((v) => `email,v\n${ADA},${v}\nbob,${v}\n`);
+  const first = await run(runtime, 'a.csv', one);
+  await compact(runtime);
+  const second = await run(runtime, 'a.csv', two, { corrects: first.id });
+  await compact(runtime);
+  expect(await erase(runtime)).toMatchObject({ records: 2, zoneRows: 1 });
+  for (const { id, manifest } of [first, second]) {
+    const [part] = (await readManifest(lake, manifest)).parts;
+    expect((await lake.head(part.path)).metadata.digest).toBe(part.digest);
+    expect(`${Buffer.from(await readPart(lake, part))}`).toMatch(/^\n\{"email":"bob",[^\n]*\n$/);
+    expect((await readBatch(lake, id)).erased).toMatchObject({ records: 'some' });
+  }
+  expect(await run(runtime, 'a.csv', one)).toMatchObject({ duplicateOf: first.id });
+  expect(await run(runtime, 'a.csv', two)).toMatchObject({ duplicateOf: second.id });
+  await compact(runtime);
+  expect(await holdersOf(lake, ADA)).toEqual([]);
+  expect(await rowsOf(runtime)).toHaveLength(1);
+  expect((await reconcile(runtime)).findings).toEqual([]);
+});
+
+test.each([2, 3, 5])('it ends well when one write in %i breaks a step off', async (period) => {
+  const runtime = withSecrets();
+  await landAll(runtime);
+  await land(runtime, 'more', lines({ email: ADA }, { email: 'bob' }), NDJSON);
+  await compact(runtime);
+  const started = await start(runtime, { '/email': ADA });
+  const failed = new Set<string>();
+  let writes = 0;
+  const lake = Object.create(runtime.lake);
+  lake.replace = async (path, bytes, options, etag) => {
+    const fails = ++writes % period === 0 && !failed.has(path + etag) && failed.add(path + etag);
+    if (fails && writes % 2) throw new Error('Before');
+    const isReplaced = await runtime.lake.replace(path, bytes, options, etag);
+    if (fails) throw new Error('After');
+    return isReplaced;
+  };
+  for (let isDone = false; !isDone; ) {
+    const step = erasureStep({ ...runtime, lake }, started.erasure);
+    isDone = (await step.catch(() => ({ done: false }))).done;
+    const own = await copyOf(runtime.lake, 'system/');
+    expect(
+      own.filter(({ path, bytes }) => /eras/.test(path) && Buffer.from(bytes).includes(ADA))
+    ).toEqual([]);
+  }
+  expect(failed.size).toBeGreaterThan(0);
+  expect((await readErasure(runtime.lake, started)).value).toMatchObject({
+    records: 6,
+    zoneRows: 6,
+  });
+  expect(await holdersOf(runtime.lake, ADA)).toEqual([]);
+  expect(await copyOf(runtime.lake, 'system/erasing/')).toEqual([]);
+  expect((await reconcile(runtime)).findings).toEqual([]);
+});
