@@ -20,7 +20,7 @@ export async function logEdit(
   const name = sha256(landingKey({ path, received })).slice(0, 32);
   await changeJson<Edited & { format: 1 }>(lake, `${editsFolder(stream)}${name}.json`, (old) => {
     const all = [...new Set([...(old?.gaps ?? []), ...gaps])].sort((a, b) => a - b);
-    if (old && digest === undefined && all.length === old.gaps.length) return undefined;
+    if (all.length === old?.gaps.length && (digest ?? old.digest) === old.digest) return undefined;
     return { format: 1, path, received, erasure, digest: digest ?? old?.digest, gaps: all };
   });
 }
