@@ -162,11 +162,7 @@ test('parts are rewritten, superseded ones too, and their files sent again store
   expect(await run(runtime, 'a.csv', one)).toMatchObject({ duplicateOf: first.id });
   expect(await run(runtime, 'a.csv', two)).toMatchObject({ duplicateOf: second.id });
   await compact(runtime);
-  expect(
-    (await holdersOf(lake, ADA)).filter(
-      (path) => !path.includes(first.id) && !path.includes(second.id)
-    )
-  ).toEqual([]);
+  expect(await holdersOf(lake, ADA)).toEqual([]);
   expect(await rowsOf(runtime)).toHaveLength(1);
   expect((await reconcile(runtime)).findings).toEqual([]);
 });
@@ -177,18 +173,21 @@ test.each([2, 3, 5])('it ends well when one write in %i breaks a step off', asyn
   await land(runtime, 'more', lines({ email: ADA }, { email: 'bob' }), NDJSON);
   await compact(runtime);
   const started = await start(runtime, { '/email': ADA });
+  const injected = Object.assign(new Error('Broken off'), { isInjected: true });
   let writes = 0;
-  const lake = Object.create(runtime.lake);
-  lake.replace = async (path, bytes, options, etag) => {
+  const replace = async (path, bytes, options, etag) => {
     const fails = ++writes % period === 0 && writes < 60;
-    if (fails && writes % 2) throw new Error('Before');
+    if (fails && writes % 2) throw injected;
     const isReplaced = await runtime.lake.replace(path, bytes, options, etag);
-    if (fails) throw new Error('After');
+    if (fails) throw injected;
     return isReplaced;
   };
+  const lake = new Proxy(runtime.lake, {
+    get: (own, name) => (name === 'replace' ? replace : (own[name]?.bind?.(own) ?? own[name])),
+  });
   for (let isDone = false; !isDone; ) {
     const step = erasureStep({ ...runtime, lake }, started.erasure);
-    isDone = (await step.catch(() => ({ done: false }))).done;
+    isDone = (await step.catch((error) => (error.isInjected ? { done: false } : Promise.reject(error)))).done;
     const own = await copyOf(runtime.lake, 'system/');
     expect(
       own.filter(({ path, bytes }) => /eras/.test(path) && Buffer.from(bytes).includes(ADA))
