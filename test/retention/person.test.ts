@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { historyOf } from '../../src/consumers/history/versions.ts';
 import { openPiece, START } from '../../src/consumers/records/read.ts';
 import { readErasure, startErasure } from '../../src/consumers/retention/erasure/record.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
@@ -118,6 +119,43 @@ test('every version of her keys goes, also where only the table has them', async
   expect((await reconcile(runtime)).findings).toEqual([]);
 });
 
+test('an erasure by key reads only the blobs and files that may hold it', async () => {
+  const runtime = withSecrets({ key: 'id' });
+  for (let n = 1; n <= 5; n++) {
+    await land(runtime, `p${n}`, lines({ id: `k${n}`, v: `v${n}!` }, { id: `k${n}x` }), NDJSON);
+    await compact(runtime);
+  }
+  await land(runtime, 'list', JSON.stringify([{ id: 'k3', v: 'v3!' }, { id: 'k9' }]));
+  await compact(runtime);
+  const versions = async (key) => (await historyOf(runtime, STREAM, { key, limit: 9 })).versions;
+  expect(await versions('k3')).toHaveLength(1);
+  const read = vi.spyOn(runtime.lake, 'read');
+  expect(await erase(runtime, { '/id': 'k3' })).toMatchObject({ records: 2, zoneRows: 2 });
+  const paths = [...new Set(read.mock.calls.map(([path]) => path))];
+  expect(paths.filter((path) => path.startsWith(RAW))).toEqual([
+    `${RAW}list.json`,
+    `${RAW}p3.ndjson`,
+  ]);
+  // The two that held it, and those that took their place.
+  expect(paths.filter((path) => /part-[^/]*parquet$/.test(path)).length).toBeLessThanOrEqual(4);
+  expect(await holdersOf(runtime.lake, 'v3!')).toEqual([]);
+  expect(await versions('k3')).toEqual([]);
+  expect(await versions('k3x')).toMatchObject([{ line: 2 }]);
+  expect((await reconcile(runtime)).findings).toEqual([]);
+});
+
+test("a field is found in the rows of Debezium's envelope", async () => {
+  const runtime = withSecrets({ key: 'id' });
+  const bob = { after: { email: 'bob', id: 2 }, op: 'c' };
+  const hers = [
+    { op: 'c', after: { id: 1, email: ADA } },
+    { op: 'd', before: { id: 1 } },
+  ];
+  await land(runtime, 'a', lines(...hers, bob), NDJSON);
+  await erase(runtime);
+  expect(await textAt(runtime, `${RAW}a.ndjson`)).toBe(`\n\n${lines(bob)}`);
+});
+
 test('subjects are alternatives, and the fields of one must all match', async () => {
   const runtime = withSecrets();
   const kept = [{ name: 'Ada', zip: 2 }, { name: 'ada', zip: 1 }, { id: '007' }, { _id: 7 }];
@@ -187,7 +225,9 @@ test.each([2, 3, 5])('it ends well when one write in %i breaks a step off', asyn
   });
   for (let isDone = false; !isDone; ) {
     const step = erasureStep({ ...runtime, lake }, started.erasure);
-    isDone = (await step.catch((error) => (error.isInjected ? { done: false } : Promise.reject(error)))).done;
+    isDone = (
+      await step.catch((error) => (error.isInjected ? { done: false } : Promise.reject(error)))
+    ).done;
     const own = await copyOf(runtime.lake, 'system/');
     expect(
       own.filter(({ path, bytes }) => /eras/.test(path) && Buffer.from(bytes).includes(ADA))

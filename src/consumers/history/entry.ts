@@ -21,6 +21,9 @@ const HASH_DIGITS = 24;
 /** Three hexadecimal digits choose one of a run's 4,096 slots. */
 const SLOT_DIGITS = 3;
 
+/** Stands for the key of a record that is a list, whose items may have any. No real key is empty. */
+export const LISTS = '';
+
 export function entityOf(stream: Stream, key: string): string {
   return sha256(`${stream} ${key}`).slice(0, HASH_DIGITS);
 }

@@ -2,6 +2,7 @@ import { hasCode } from '../../base/errors/error.ts';
 import { Claim } from '../../base/memory.ts';
 import { LINE_FEED } from '../../canonical/ascii.ts';
 import { bufferOf } from '../../canonical/bytes.ts';
+import { kindAt } from '../../canonical/walk.ts';
 import { BlobArchived, ifArchived } from '../../lake/errors.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
@@ -12,9 +13,10 @@ import { type Entry, entriesFrom } from '../../stream/commits.ts';
 import type { PayloadLanded } from '../../stream/event.ts';
 import { Output } from '../diff/document/output.ts';
 import { openAhead } from '../records/ahead.ts';
+import { GAP } from '../records/gaps.ts';
 import { NO_RECORDS, type OpenPiece, openPiece } from '../records/read.ts';
 import { type VersionSettings, versionReader } from '../records/versions.ts';
-import { entityOf, lineOf, type Position } from './entry.ts';
+import { entityOf, LISTS, lineOf, type Position } from './entry.ts';
 import { type GoneBlob, GoneBlobs } from './gone.ts';
 
 /** What a step may still take. It is counted down. */
@@ -176,9 +178,11 @@ export class KeyedLines {
     // Its place is the entry's to keep.
     const read = this.#versionOf({ json, id: '', path: '', received: '', ordinal: 0 });
     const version = typeof read === 'string' ? undefined : read;
-    const key = version?.key ?? this.#keyOf(json);
+    const key = version?.key ?? this.#keyOf(json) ?? (kindAt(json) === 'array' ? LISTS : undefined);
     if (key === undefined) return;
-    this.lines.text(lineOf(entityOf(this.stream, key), json, version, time, at));
+    this.lines.text(
+      lineOf(entityOf(this.stream, key), key === LISTS ? GAP : json, version, time, at)
+    );
   }
 
   #report(path: string): void {

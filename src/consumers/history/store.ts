@@ -25,6 +25,8 @@ export interface IndexState {
   /** The first record that is not in the index. */
   readonly next: Position;
   readonly runs: readonly Run[];
+  /** Whether it has the records that are lists. Release 0.1.0 left them out. */
+  readonly hasLists?: true;
 }
 
 export const emptyState = (key: readonly string[]): IndexState => ({
@@ -32,6 +34,7 @@ export const emptyState = (key: readonly string[]): IndexState => ({
   key,
   next: [1, 0, 0, 0],
   runs: [],
+  hasLists: true,
 });
 
 /** Another writer has changed the index since it was opened. */

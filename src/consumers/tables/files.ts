@@ -5,6 +5,8 @@ import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
 import { segmentsFolder } from '../../stream/events/paths.ts';
 import { batchOfPart, type LandedRecord } from '../records/read.ts';
+import { ruleOf } from '../records/rule.ts';
+import type { VersionSettings } from '../records/versions.ts';
 import type { Schema } from './columns/schema.ts';
 import { type AddFile, OWN_FILE_PREFIX, parseStatistics, tableFolder } from './delta/actions.ts';
 import type { ParquetFile } from './parquet/read.ts';
@@ -105,6 +107,17 @@ export function mayHoldEvent(file: AddFile, stream: Stream, ids: readonly string
 export function mayHoldKey(file: AddFile, keys: readonly string[]): boolean {
   const { firstKey, lastKey } = summaryOf(file);
   return mayBeWithin(file, firstKey, lastKey, keys);
+}
+
+/** The same for a record of these keys, which may also be in a list, and so in a row with no key. */
+export function mayHoldRecordOf(
+  file: AddFile,
+  { keyed }: Schema,
+  settings: VersionSettings,
+  keys: readonly string[] | undefined
+): boolean {
+  if (!keys || !keyed || ruleOf(keyed) !== ruleOf(settings)) return true;
+  return parseStatistics(file.stats).nullCount?._key !== 0 || mayHoldKey(file, keys);
 }
 
 /** Other engines cut bounds their own ways, and only ASCII sorts here as its bytes do. */

@@ -1,8 +1,17 @@
 // Finds the values that a pointer names, the way a person means it.
 
 import { tokensOf } from '../../canonical/pointer.ts';
-import { eachChild, endOfValue, holds, kindAt, spelled, textOf } from '../../canonical/walk.ts';
+import {
+  eachChild,
+  endOfValue,
+  holds,
+  kindAt,
+  spelled,
+  textOf,
+  valueFinder,
+} from '../../canonical/walk.ts';
 import type { ReadingSettings } from '../../operations/config/settings/batches.ts';
+import { changeIn } from '../debezium.ts';
 import { fieldsOf } from '../mapping/fields.ts';
 import { foldedName } from '../redaction/matcher.ts';
 
@@ -94,7 +103,14 @@ export function mappedReader(
       return texts.length > 0 ? texts : second(json);
     };
   }
-  return reader;
+  const inRows = ['/after', '/before'].map(valueFinder);
+  return (json) => {
+    const texts = reader(json);
+    // A field that Debezium's envelope lacks is looked for in the rows that it holds.
+    const envelope = texts.length === 0 ? changeIn(json)?.envelope : undefined;
+    if (envelope === undefined) return texts;
+    return inRows.flatMap((find) => find(envelope) ?? []).flatMap(own);
+  };
 }
 
 /** The items of an array that has an object among them. Any other value is one record. */

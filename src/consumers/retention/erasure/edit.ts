@@ -19,6 +19,10 @@ export interface Edit {
   mayBeIn(bytes: Uint8Array): boolean;
   /** The keys that it has met, of which the other versions must go too. */
   readonly newKeys?: ReadonlySet<string>;
+  /** Set when no record changes but those of these keys, and lists of records. */
+  readonly onlyKeys?: readonly string[] | undefined;
+  /** Whether all that is kept under this key goes. */
+  removesKey?(key: string): boolean;
 }
 
 export async function editOf(

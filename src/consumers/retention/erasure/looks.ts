@@ -8,6 +8,8 @@ import { replaysUnderWay } from '../../../pipeline/replay-marks.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { isAtRest } from '../../../sources/batches/batch.ts';
 import { OPEN, readBatch } from '../../../sources/batches/log.ts';
+import { removeSpillsOf } from '../../diff/rows/spill.ts';
+import { forgetKeys } from '../../history/keys.ts';
 import { blobsUnder } from '../blobs.ts';
 import { eraseInLanding, eraseInQuarantine, eraseInSamples, eraseInSpool } from './as-sent.ts';
 import { forgetInDiffs } from './copies.ts';
@@ -18,6 +20,7 @@ import { keepKeys, type Scan } from './scan.ts';
 import { scanSinks } from './sink-rows.ts';
 import { isUpgrading } from './table.ts';
 import { scanTable } from './table-rows.ts';
+import { readWork } from './work.ts';
 
 /** Retention may have left a record only in the table, or only in a sink. */
 const SCANS = [scanRaw, scanTable, scanSinks];
@@ -52,6 +55,8 @@ const awaitBatches: Phase = async (runtime, record) => {
 const findKeys: Phase = async (runtime, record) => {
   const { scan = 0 } = record.place;
   const edit = await editOf(runtime, record);
+  // Subjects that are keys lead to no others.
+  if (edit.onlyKeys) return { phase: 'spool' };
   const step = await SCANS[scan]?.(runtime, { ...record, dryRun: true }, edit);
   if (step === undefined) return { phase: 'spool' };
   return {
@@ -85,9 +90,19 @@ const through =
     return { ...step.change, keys, ...(step.next ? { place: step.next } : { phase }) };
   };
 
+/** The others keep their ordinals, so their lines in the history index stay true. */
+async function forgetPeople(runtime: Runtime, record: ErasureRecord): Promise<void> {
+  const { lake } = runtime;
+  await removeSpillsOf(lake, record.stream);
+  if (keyReader(settingsOf(runtime.config, record.stream)) === undefined) return;
+  const { onlyKeys } = await editOf(runtime, record);
+  await forgetKeys(lake, record.stream, onlyKeys ?? (await readWork(runtime, record)).keys);
+}
+
 const endLook: Phase = async (runtime, record) => {
   const { stream, dryRun, hasFound, hasEdited, look = 1 } = record;
-  if (!dryRun && hasEdited) await forgetInDiffs(runtime, stream);
+  if (!dryRun && hasEdited)
+    await (record.redacts ? forgetInDiffs(runtime, stream) : forgetPeople(runtime, record));
   if (!dryRun && hasFound) return { phase: 'batches', look: look + 1 };
   return { phase: 'done', finished: runtime.now().toISOString() };
 };

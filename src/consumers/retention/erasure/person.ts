@@ -9,10 +9,13 @@ import {
   recordsInList,
 } from '../../../pipeline/subjects/fields.ts';
 import { combinations, comparable } from '../../../pipeline/subjects/values.ts';
-import { Values } from './subjects.ts';
+import { type Subject, Values } from './subjects.ts';
 import type { Work } from './work.ts';
 
 export type { RecordForm };
+
+/** With more, looking each one up costs more than reading everything. */
+const MAX_NAMED_KEYS = 100;
 
 /** The subjects that name the same fields, each as the JSON of its comparable values. */
 interface Group {
@@ -23,6 +26,7 @@ interface Group {
 export class PersonEdit {
   /** The keys of matching records that it has met, and that the work does not list yet. */
   readonly newKeys = new Set<string>();
+  readonly onlyKeys: readonly string[] | undefined;
   readonly #keys: ReadonlySet<string>;
   readonly #values: Values;
   readonly #groups: readonly Group[];
@@ -47,6 +51,26 @@ export class PersonEdit {
     this.#values = new Values(subjects, secrets);
     this.#settings = settings;
     this.#keyOf = keyReader(settings);
+    const named = this.#keysNamedBy(subjects);
+    this.onlyKeys = named && [...new Set([...named, ...keys])];
+  }
+
+  /** Undefined unless each subject is a whole key. An address can be stored in any letter case. */
+  #keysNamedBy(subjects: Work['subjects']): string[] | undefined {
+    const pointers = keyFields(this.#settings).map(pointerOfField);
+    const isKey = (subject: Subject): boolean =>
+      Object.keys(subject).length === pointers.length &&
+      pointers.every((pointer) => subject[pointer]?.every((value) => !value.includes('@')));
+    if (subjects.length > MAX_NAMED_KEYS || !subjects.every(isKey)) return undefined;
+    const textsOf = (values: readonly string[] = []): string[] =>
+      values.flatMap((value) => [value, ...this.#values.hashesOf(value)]);
+    return subjects
+      .flatMap((subject) => combinations(pointers.map((pointer) => textsOf(subject[pointer]))))
+      .map((texts) => (texts.length === 1 ? (texts[0] as string) : JSON.stringify(texts)));
+  }
+
+  removesKey(key: string): boolean {
+    return this.#keys.has(key) || !!this.onlyKeys?.includes(key);
   }
 
   record(json: Uint8Array, form: RecordForm): Uint8Array | 'remove' | undefined {

@@ -13,6 +13,7 @@ import type { Runtime } from '../../../pipeline/runtime.ts';
 import { markErased } from '../../../sources/batches/log.ts';
 import { relistPart } from '../../../sources/batches/manifest.ts';
 import { isSegment } from '../../../stream/events/paths.ts';
+import { pathsOfKeys } from '../../history/keys.ts';
 import { formOf } from '../../records/form.ts';
 import { editsOf } from '../../records/gaps.ts';
 import { batchOfPart } from '../../records/read.ts';
@@ -20,12 +21,13 @@ import { withSegment } from '../../records/segments.ts';
 import { AT_ONCE, isManifest } from '../blobs.ts';
 import type { Edit } from './edit.ts';
 import { logEdit } from './edit-log.ts';
-import { type ErasureRecord, noted } from './record.ts';
+import { type ErasureRecord, noted, type PhaseCursor } from './record.ts';
 import { type Rewrite, rewriteOf, rewriteOfSegment } from './rewrite.ts';
 import { keepKeys, lookOf, type Scan } from './scan.ts';
 import { lastEventTime } from './scope.ts';
 
 const BLOBS_A_STEP = 500;
+const HEADS_A_STEP = 100;
 const BYTES_A_STEP = 32 * MIB;
 /** A segment's size does not tell what reading it takes. */
 const BYTES_AN_EVENT = 200;
@@ -33,12 +35,9 @@ const BYTES_AN_EVENT = 200;
 const COPIES_OF_SEGMENT = 3;
 
 export const scanRaw: Scan = async (runtime, record, edit) => {
-  const { stream, place } = record;
-  const list = (cursor?: string): Promise<Page<BlobInfo>> =>
-    resumeListing(runtime.lake, `raw/${stream}/`, { cursor, limit: BLOBS_A_STEP });
-  const sizeOf = ({ size, metadata }: BlobInfo): number =>
-    size + BYTES_AN_EVENT * (Number(metadata.events) || 0);
-  const { items, cursor: page } = await nextBlobs(list, place.page, BYTES_A_STEP, sizeOf);
+  const listed = await nextInRaw(runtime, record, edit);
+  if (listed === undefined) return { next: record.place };
+  const { items, next } = listed;
   const blobs = items.filter((blob) => hasRecords(blob, record));
   const counts = await pMap(blobs, (blob) => editBlob(runtime, record, edit, blob), AT_ONCE);
   const rewritten = blobs.filter((_, index) => counts[index]).map(({ path }) => path);
@@ -47,8 +46,34 @@ export const scanRaw: Scan = async (runtime, record, edit) => {
     records: counts.reduce((sum, count) => sum + count, record.records ?? 0),
     hasEdited: record.hasEdited || rewritten.length > 0,
   };
-  return { change, next: page === undefined ? undefined : { page } };
+  return { change, next };
 };
+
+/** Of all its blobs, or only of those that hold the keys. Undefined while the index catches up. */
+async function nextInRaw(
+  runtime: Runtime,
+  { stream, place }: ErasureRecord,
+  { onlyKeys }: Edit
+): Promise<{ items: readonly BlobInfo[]; next: PhaseCursor | undefined } | undefined> {
+  const { lake } = runtime;
+  const sizeOf = ({ size, metadata }: BlobInfo): number =>
+    size + BYTES_AN_EVENT * (Number(metadata.events) || 0);
+  const paths = onlyKeys && !place.page ? await pathsOfKeys(runtime, stream, onlyKeys) : 'unknown';
+  if (paths === 'behind') return undefined;
+  if (paths === 'unknown') {
+    const list = (cursor?: string): Promise<Page<BlobInfo>> =>
+      resumeListing(lake, `raw/${stream}/`, { cursor, limit: BLOBS_A_STEP });
+    const { items, cursor: page } = await nextBlobs(list, place.page, BYTES_A_STEP, sizeOf);
+    return { items, next: page === undefined ? undefined : { page } };
+  }
+  const left = paths.filter((path) => path > (place.file ?? ''));
+  const some = left.slice(0, HEADS_A_STEP);
+  const present = (await pMap(some, (path) => lake.head(path), AT_ONCE)).flatMap((it) => it ?? []);
+  const all = async (): Promise<Page<BlobInfo>> => ({ items: present, cursor: undefined });
+  const { items, cursor } = await nextBlobs(all, undefined, BYTES_A_STEP, sizeOf);
+  const file = (cursor === undefined ? some.at(-1) : items.at(-1)?.path) ?? '';
+  return { items, next: left.some((path) => path > file) ? { file } : undefined };
+}
 
 /** What another program has put there has no digest. */
 function hasRecords(blob: BlobInfo, record: ErasureRecord): boolean {

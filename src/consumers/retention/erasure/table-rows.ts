@@ -6,13 +6,15 @@ import { MIB } from '../../../base/units.ts';
 import { BlobChanged } from '../../../lake/errors.ts';
 import type { BlobInfo, Lake, Page } from '../../../lake/lake.ts';
 import { nextBlobs, resumeListing } from '../../../lake/pages.ts';
+import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { landingKey } from '../../records/landing.ts';
 import { tableFolder } from '../../tables/delta/actions.ts';
+import { mayHoldRecordOf } from '../../tables/files.ts';
 import { readRows } from '../../tables/parquet/read.ts';
 import { eraseFromTable } from '../../tables/requests.ts';
 import { FILE_WEIGHT, ROWS_SCANNED } from '../../tables/sizes.ts';
-import { readTable } from '../../tables/table.ts';
+import { readTable, schemaOf } from '../../tables/table.ts';
 import { eraseAside } from '../../tables/upgrade/aside.ts';
 import { asideFolder, curatedFolder } from '../../tables/upgrade/state.ts';
 import type { Edited } from '../shapes.ts';
@@ -49,14 +51,17 @@ export const scanTable: Scan = async (runtime, record, edit) => {
 
 /** By the folder and not by the log: old files count too, and a merge then hides no row. */
 async function scanFiles(
-  { lake }: Runtime,
+  { lake, config }: Runtime,
   record: ErasureRecord,
   edit: Edit,
   folder: string
 ): Promise<Scanned> {
   const { stream, place, dryRun } = record;
   const { stage = 0 } = place;
-  const { files } = (await readTable(lake, stream)).snapshot;
+  const table = await readTable(lake, stream);
+  const { files } = table.snapshot;
+  const { onlyKeys } = edit;
+  const settings = settingsOf(config, stream);
   const list = (cursor?: string): Promise<Page<BlobInfo>> =>
     resumeListing(lake, folder, { cursor, limit: FILES_A_STEP });
   const { items, cursor: page } = await nextBlobs(list, place.page, BYTES_A_STEP);
@@ -73,6 +78,9 @@ async function scanFiles(
     if (path.includes(LOG) || !path.endsWith('.parquet') || path < (place.file ?? '')) continue;
     const entry = files.get(path.slice(folder.length));
     const isLive = entry !== undefined || folder === curatedFolder(stream);
+    if (entry && !mayHoldRecordOf(entry, schemaOf(table), settings, onlyKeys)) continue;
+    // The purge takes every old file, whatever it holds.
+    if (onlyKeys && !isLive && record.hasEdited) continue;
     const from = path === place.file ? place.rows : 0;
     const found = await withClaim(FILE_WEIGHT, () => rowsIn(lake, record, edit, file, from)).catch(
       (thrown) => {

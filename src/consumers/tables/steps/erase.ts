@@ -5,7 +5,8 @@ import { hasCode } from '../../../base/errors/error.ts';
 import { withClaim } from '../../../base/memory.ts';
 import { BlobChanged } from '../../../lake/errors.ts';
 import { everyItem } from '../../../lake/pages.ts';
-import { editOf } from '../../retention/erasure/edit.ts';
+import { settingsOf } from '../../../operations/config/stream-settings.ts';
+import { type Edit, editOf } from '../../retention/erasure/edit.ts';
 import { readErasure } from '../../retention/erasure/record.ts';
 import {
   coverOf,
@@ -17,7 +18,7 @@ import {
 import type { AddFile } from '../delta/actions.ts';
 import { removeAll } from '../delta/maintain.ts';
 import { purge } from '../delta/purge.ts';
-import { mayHold, mayHoldEvent } from '../files.ts';
+import { mayHold, mayHoldEvent, mayHoldRecordOf } from '../files.ts';
 import type { ParquetFile } from '../parquet/read.ts';
 import { completeErasures, erasedKey } from '../requests.ts';
 import type { Row } from '../row.ts';
@@ -62,11 +63,14 @@ export async function eraseSome(step: Step): Promise<'nothing' | 'more' | 'alone
 
 async function removalOf(step: Step, erasures: readonly string[]): Promise<Removal> {
   const { stream, requests, runtime } = step;
-  const editors: { id: string; edited: RowEditor }[] = [];
+  const settings = settingsOf(runtime.config, stream);
+  const editors: { id: string; edited: RowEditor; keys: Edit['onlyKeys'] }[] = [];
   for (const id of erasures) {
     const erasure = requests.erasures[id]?.edits;
     const record = erasure && (await readErasure(step.lake, { stream, erasure }))?.value;
-    if (record) editors.push({ id, edited: rowEditor(record, await editOf(runtime, record)) });
+    if (!record) continue;
+    const edit = await editOf(runtime, record);
+    editors.push({ id, edited: rowEditor(record, edit), keys: edit.onlyKeys });
   }
   const edit: Removal['edit'] = (given) => {
     let row: Row | undefined = given;
@@ -83,8 +87,9 @@ async function removalOf(step: Step, erasures: readonly string[]): Promise<Remov
     if (scope === undefined) return [];
     const upTo = Date.parse(scope.upTo ?? '');
     const owners = ownersIn(stream, scope);
+    const editor = editors.find((each) => each.id === id);
     const mayBeIn = (file: AddFile): boolean =>
-      scope.edits !== undefined ||
+      (editor && mayHoldRecordOf(file, step.schema, settings, editor.keys)) ||
       owners.some((path) => mayHold(file, path, -Infinity, upTo)) ||
       mayHoldEvent(file, stream, scope.ids);
     return { id, mayBeIn, covers: coverOf(stream, scope) };

@@ -11,7 +11,13 @@ import { discreetMessage } from '../../../../pipeline/redaction/index.ts';
 import type { Rejection, Rules } from '../../../../pipeline/steps.ts';
 import { hasEnded, isAtRest, isHeld } from '../../../../sources/batches/batch.ts';
 import { LandedFile } from '../../../../sources/batches/landed-file.ts';
-import { changeBatch, idInIndex, OPEN, readBatch } from '../../../../sources/batches/log.ts';
+import {
+  changeBatch,
+  idInIndex,
+  markErased,
+  OPEN,
+  readBatch,
+} from '../../../../sources/batches/log.ts';
 import type { LoggedBatch } from '../../../../sources/batches/record.ts';
 import { unlessGone } from '../../../../sources/pulls/landed/files.ts';
 import { COPIES } from '../../../../sources/uploads/copy.ts';
@@ -43,6 +49,8 @@ export async function forgetSamples(task: Task, id: string | undefined): Promise
   const batch = await changeBatch(task.runtime, id ?? '', (logged) =>
     logged?.sample && hasEnded(logged) ? { ...logged, sample: undefined } : undefined
   );
+  // So that the file, if it is sent again, is not kept.
+  if (batch && !task.seal) await markErased(task.runtime, batch.id, task.erasure, 'some');
   for (const child of [batch?.replayedBy, batch?.restoredBy]) {
     if (child) await forgetSamples(task, child);
   }
