@@ -7,7 +7,9 @@ export function lineOf(batch: Batch): string {
   return `${id}  ${standingOf(batch).padEnd(10)}  ${counts}  ${name}`;
 }
 
-function standingOf({ state, withdraws, withdrawn, supersededBy, duplicateOf }: Batch): string {
+function standingOf(batch: Batch): string {
+  const { state, withdraws, withdrawn, supersededBy, duplicateOf, erased } = batch;
+  if (erased?.records === 'all') return 'erased';
   if (withdraws && state === 'done') return 'withdrawal';
   if (withdrawn) return 'withdrawn';
   return supersededBy ? 'superseded' : duplicateOf ? 'duplicate' : state;
@@ -30,6 +32,7 @@ export function notesOn(batch: Batch): string[] {
     'restored by': batch.restoredBy,
     'replay of': batch.restores ? undefined : batch.replayOf,
     'replayed by': batch.replayedBy,
+    erased: batch.erased && `${batch.erased.records} of its records, at ${batch.erased.time}`,
     'held up': batch.retrying?.message,
     error: batch.error && `${batch.error.message} (${batch.error.code})`,
   };

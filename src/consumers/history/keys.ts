@@ -56,14 +56,15 @@ export async function pathsOfKeys(
     if (!hasLists || next[0] <= version) return undefined;
     return (await pMap(runs, (run) => linesIn(index, run, entities), { concurrency: 1 })).flat();
   });
-  const commits = Map.groupBy(lines?.map((line) => entryOf(line).position) ?? [], ([at]) => at);
+  const positions = lines?.map((line) => entryOf(line).position) ?? [];
+  const commits = new Set(positions.map(([segment]) => segment));
   if (lines === undefined || commits.size > MAX_COMMITS) return 'unknown';
   const paths = await pMap(
     commits,
-    async ([segment, positions]) => {
+    async (segment) => {
       const { events } = await requireCommit(lake, stream, segment);
-      return positions.flatMap(([, index, part]) => {
-        const event = events[index];
+      return positions.flatMap(([at, index, part]) => {
+        const event = at === segment ? events[index] : undefined;
         if (event === undefined) return [];
         return event.kind === 'payload.landed'
           ? event.path

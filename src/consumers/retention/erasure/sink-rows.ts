@@ -3,8 +3,9 @@
 import pMap from 'p-map';
 import type { Page } from '../../../lake/lake.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
+import { isNewer } from '../../records/versions.ts';
 import { recordTargetsOf, storeOf } from '../../sinks/records/access.ts';
-import { isNewer, type Row, rowMaker } from '../../sinks/records/row.ts';
+import { type Row, rowMaker } from '../../sinks/records/row.ts';
 import type { RecordStore } from '../../sinks/records/store.ts';
 import { despiteRaces, removeRows, transactionsOf } from '../../sinks/records/transactions.ts';
 import { AT_ONCE } from '../blobs.ts';
