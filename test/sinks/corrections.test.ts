@@ -12,7 +12,7 @@ import { memoryLake } from '../support/memory-lake.ts';
 import { cosmosSink, tableSink } from '../support/sinks.ts';
 import { land } from '../tables/support.ts';
 
-const isRemoval = ({ body }) => /delete/i.test(body);
+const isRemoval = ({ body }) => /\bdelete\b/i.test(body);
 
 async function delivering(start = cosmosSink) {
   const sink = await start();

@@ -203,7 +203,7 @@ export function recordContract(
   test('a removal that fails is sent again from its dead letter', async () => {
     const { rig, sink } = current();
     await sendFile('shop/removal', ['a,1', 'b,1']);
-    sink.front.fault = ({ body }) => (/delete/i.test(body) ? { status: 500 } : undefined);
+    sink.front.fault = ({ body }) => (/\bdelete\b/i.test(body) ? { status: 500 } : undefined);
     await sendFile('shop/removal', ['a,2']);
     expect(await keysIn('shop/removal', 10)).toEqual(['a', 'b']);
     sink.front.fault = () => undefined;

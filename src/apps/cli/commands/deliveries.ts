@@ -70,7 +70,7 @@ async function status(stream: string, options: Options): Promise<void> {
   for (const each of await sinksOf(stream, options)) {
     const { sink, state, through, newest, deadLetters, reason, retryAt } = each;
     if (state === 'retrying' || deadLetters > 0) process.exitCode = EXIT_FOUND;
-    const line = `${sink}  ${state}  through segment ${through} of ${newest}  dead letters: ${deadLetters}`;
+    const line = `${sink}  ${state}${each.refilling ? ' (refilling)' : ''}  through segment ${through} of ${newest}  dead letters: ${deadLetters}`;
     show(options, each, line, ...(reason ? [indented(`${reason} Next try: ${retryAt}`)] : []));
   }
 }

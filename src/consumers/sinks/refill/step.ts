@@ -60,7 +60,7 @@ export async function refillStep(
   target: Target & Delivery,
   cursor: Cursor,
   sendBy: number
-): Promise<RefillState> {
+): Promise<Partial<Cursor>> {
   const { failures = 0, reason: _reason, due: _due, ...refill } = cursor.refill as Refill;
   // A slow sink may never finish a full step.
   const limit = STEP_RECORDS >> Math.min(failures, 5);
@@ -77,7 +77,12 @@ export async function refillStep(
     const waitMs = 1000 * (WAIT_SECONDS[Math.min(failures, WAIT_SECONDS.length - 1)] as number);
     const pauseMs = thrown instanceof SinkFailure ? thrown.pauseMs : undefined;
     const due = +runtime.now() + (pauseMs ?? waitMs);
-    return { refill: { ...refill, failures: failures + 1, reason, due } };
+    // A write that got no answer may still be carried out, and an erasure must wait for it.
+    const isSlow = thrown instanceof SinkFailure && thrown.status === undefined;
+    return {
+      refill: { ...refill, failures: failures + 1, reason, due },
+      ...(isSlow && { isSlow }),
+    };
   }
 }
 
