@@ -13,7 +13,7 @@ import { isKeyGone } from './retry/fingerprints.ts';
 import { hasSameTags } from './retry/tags.ts';
 import { chooseStoredId } from './stored-id.ts';
 import type { Pipeline, Scope, Submission } from './submission.ts';
-import { countSuppressed } from './suppression/count.ts';
+import { countSuppressed } from './suppression/effects.ts';
 import { judge, listed, type Verdict } from './verdict.ts';
 
 /**

@@ -69,6 +69,7 @@ export async function prepare(
     limits: LANDING_LIMITS,
     laterBytes: redactor && MAX_REDACTED_RECORDS_BYTES,
   }).catch((thrown) => Promise.reject(redactor ? discreetError(thrown) : thrown));
+  refuseTooLargeToMap(whole, rules);
   const screening = suppresses ? screeningOf(rules, isTabular(whole.format)) : undefined;
   const suppressed = screening && (await (await suppression()).screenPayload(whole, screening));
   const sent = suppressed?.rest?.decoded ?? whole;
@@ -99,12 +100,16 @@ export async function prepare(
 export const isAllRead = (decoded: Decoding): boolean =>
   decoded.kind === 'document' || decoded.rejected.length === 0;
 
+function refuseTooLargeToMap({ format, value }: Decoding, { mapper }: Rules): void {
+  if (mapper && !isTabular(format) && value.length > MAX_MAPPED_BYTES) {
+    throw payloadTooLarge(`${MAX_MAPPED_BYTES} bytes of JSON to map`, MAX_MAPPED_BYTES);
+  }
+}
+
 /** A payload as the mapping and the sensitive fields leave it. Its `excerpt` is still as sent. */
 export function transformed(sent: Decoding, rules: Rules, onValue?: OnValue): Promise<Decoding> {
   const work = async (): Promise<Decoding> => {
-    if (rules.mapper && !isTabular(sent.format) && sent.value.length > MAX_MAPPED_BYTES) {
-      throw payloadTooLarge(`${MAX_MAPPED_BYTES} bytes of JSON to map`, MAX_MAPPED_BYTES);
-    }
+    refuseTooLargeToMap(sent, rules);
     const { records: value, lines, rejected } = await transform(chunkOf(sent), rules, onValue);
     const [first] = rejected;
     if (sent.kind === 'records') {

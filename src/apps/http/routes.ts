@@ -18,6 +18,7 @@ import { segmentRoutes } from './routes/segment-api.ts';
 import { sinkRoutes } from './routes/sinks.ts';
 import { statusRoutes } from './routes/status.ts';
 import { storedEventRoutes } from './routes/stored-events.ts';
+import { suppressionRoutes } from './routes/suppressions.ts';
 import { tableRoutes } from './routes/tables.ts';
 import { uploadRoutes } from './routes/uploads.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
@@ -38,6 +39,7 @@ export const routes: readonly Route[] = [
   ...tableRoutes,
   ...sinkRoutes,
   ...retentionRoutes,
+  ...suppressionRoutes,
   ...pullRoutes,
   ...diffRoutes,
   ...keyRoutes,

@@ -9,7 +9,7 @@ import { discreetError, hasSensitiveFields } from '../redaction/index.ts';
 import { isRefusal } from '../refusal.ts';
 import type { Rejection } from '../steps.ts';
 import type { Pipeline, Submission } from '../submission.ts';
-import { countSuppressed } from '../suppression/count.ts';
+import { countSuppressed } from '../suppression/effects.ts';
 import { everyRecordRejected, listed } from '../verdict.ts';
 import { Intake } from './intake.ts';
 import { Positions, windowsOf } from './read.ts';

@@ -10,7 +10,7 @@ import { mayHoldId, redactorOf, sealOfSource } from '../redaction/index.ts';
 import type { Rejection } from '../steps.ts';
 import { hashUnreadId } from '../stored-id.ts';
 import type { Pipeline, Scope, Submission } from '../submission.ts';
-import { countSuppressed } from '../suppression/count.ts';
+import { countSuppressed } from '../suppression/effects.ts';
 import { metadataOf, type Reason } from './entry.ts';
 import { wakeExpiry } from './expiry.ts';
 import { REJECTED_PART } from './rejected-part.ts';

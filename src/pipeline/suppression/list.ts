@@ -2,7 +2,8 @@
 
 import { createHmac, randomBytes } from 'node:crypto';
 import { LakegateError } from '../../base/errors/error.ts';
-import { changeJson, readJson } from '../../lake/json-blob.ts';
+import { CONFLICT, retryConflicts } from '../../base/retry.ts';
+import { createJson, readJson, replaceJson } from '../../lake/json-blob.ts';
 import type { Lake } from '../../lake/lake.ts';
 import { type Secrets, sealWithKey } from '../redaction/seal.ts';
 
@@ -22,6 +23,8 @@ export interface GroupHead {
   readonly isKey?: boolean | undefined;
   /** Set where the values were known only as a sensitive field's hashes. */
   readonly isHashed?: boolean | undefined;
+  /** Set where a value has an `@`. It spares the hashing of most words in a search. */
+  readonly isAddress?: boolean | undefined;
   /** The secret of the sensitive fields, if any. Then the list's own key does not give the hashes. */
   readonly secret?: { readonly name: string; readonly keyId: string } | undefined;
 }
@@ -40,11 +43,19 @@ export interface List {
 export const readList = (lake: Lake): Promise<{ value: List; etag: string } | undefined> =>
   readJson(lake, LIST_PATH);
 
-export async function changeList(lake: Lake, change: (list: List) => List): Promise<void> {
-  await changeJson<List>(lake, LIST_PATH, (stored) => {
-    const list = stored ?? { format: 1, key: randomBytes(32).toString('base64'), groups: [] };
-    const changed = change(list);
-    return changed === list ? undefined : changed;
+/** `change` gives the list itself to leave it as it is. It runs again when another writer came first. */
+export async function changeList(lake: Lake, change: (list: List) => Promise<List>): Promise<void> {
+  await retryConflicts(async () => {
+    const stored = await readList(lake);
+    if (stored === undefined) {
+      // Before anything is derived from the key, since another writer's may be the one that stays.
+      const key = randomBytes(32).toString('base64');
+      await createJson(lake, LIST_PATH, { format: 1, key, groups: [] } satisfies List);
+      return CONFLICT;
+    }
+    const changed = await change(stored.value);
+    if (changed === stored.value) return true;
+    return (await replaceJson(lake, LIST_PATH, changed, stored.etag)) || CONFLICT;
   });
 }
 
@@ -88,8 +99,8 @@ export function hasEntry(entries: Buffer, start: Buffer): boolean {
   return at < entries.length && start.equals(entries.subarray(at, at + start.length));
 }
 
-const nameOf = ({ streams, pointers, isKey, isHashed, secret }: GroupHead): string =>
-  JSON.stringify([streams, pointers, !!isKey, !!isHashed, secret?.keyId]);
+const nameOf = ({ streams, pointers, isKey, isHashed, isAddress, secret }: GroupHead): string =>
+  JSON.stringify([streams, pointers, !!isKey, !!isHashed, !!isAddress, secret?.keyId]);
 
 /** The list itself if it has them all. */
 export function withEntries(list: List, head: GroupHead, entries: readonly Buffer[]): List {

@@ -14,7 +14,7 @@ const MAX_WORD_LENGTH = 1024;
 /** Each word costs a hash. */
 const MAX_SEARCHED_BYTES = 4 * MIB;
 /** Quoted texts, cells, and words. */
-const WORDS = [/[^"\r\n]+/g, /[^",;|\t\r\n]+/g, /[^\s"',;|:=&<>()[\]{}\p{Cc}]+/gu];
+const WORDS = [/[^"]+/g, /[^",;|\t]+/g, /[^\s"',;|:=&<>()[\]{}\p{Cc}]+/gu];
 
 export interface LoadedList {
   readonly key: string;
@@ -38,19 +38,20 @@ export class Suppressor {
     this.#settings = settings;
     this.#groups = groups.map((group) => {
       const hash = hashOf(secrets, key, group);
-      const hashing = group.isHashed
-        ? everySeal(secrets).map(({ name }) => secrets.secret(name))
-        : [];
-      const formsOf = (text: string): string[] => [
-        ...(group.isKey ? new Set([text, text.trim()]) : [comparable(text)]),
-        ...hashing.map((secret) => hashWith(secret, text)),
-      ];
+      const forms = formsOf(secrets, group);
       const has: Group['has'] = (lists) =>
-        combinations(lists.map((texts) => [...new Set(texts.flatMap(formsOf))])).some((values) =>
-          hasEntry(group.entries, hash(values))
+        combinations(lists.map(forms)).some(
+          (values) =>
+            values.some((value) => value.includes('@')) === !!group.isAddress &&
+            hasEntry(group.entries, hash(values))
         );
       return { ...group, has, readers: new Map() };
     });
+  }
+
+  /** The fields that it goes by. */
+  get pointers(): string[] {
+    return [...new Set(this.#groups.flatMap(({ pointers }) => pointers))];
   }
 
   /** Undefined keeps a record. Of a list, it gives the items that are other people's. */
@@ -73,18 +74,17 @@ export class Suppressor {
 
   /** For what cannot be read as records: whether a word or cell of it is a suppressed value. */
   mayBeIn(bytes: Uint8Array): boolean {
-    const groups = this.#groups.filter(({ pointers }) => pointers.length === 1);
+    const groups = this.#groups.filter(({ pointers, isKey }) => pointers.length === 1 && !isKey);
     // Without its zeros, UTF-16 reads as UTF-8 does.
     const start = bufferOf(bytes).toString('utf8', 0, MAX_SEARCHED_BYTES).replaceAll('\0', '');
     const text = unescaped(start);
-    const seen = new Set<string>();
-    for (const pattern of groups.length > 0 ? WORDS : []) {
-      for (const [word] of text.matchAll(pattern)) {
-        const { length } = word.trim();
-        if (length < MIN_WORD_LENGTH || length > MAX_WORD_LENGTH || seen.has(word)) continue;
-        if (seen.add(word).size > 10_000) seen.clear();
-        if (groups.some((group) => group.has([[word]]))) return true;
-      }
+    const needsAt = groups.every(({ isAddress }) => isAddress);
+    for (const [line] of groups.length > 0 ? text.matchAll(/[^\r\n]+/g) : []) {
+      if (needsAt && !line.includes('@')) continue;
+      const words = [...new Set(WORDS.flatMap((pattern) => line.match(pattern) ?? []))].filter(
+        (word) => word.trim().length >= MIN_WORD_LENGTH && word.length <= MAX_WORD_LENGTH
+      );
+      if (groups.some((group) => group.has([words]))) return true;
     }
     return false;
   }
@@ -113,4 +113,17 @@ export const partsOfKey = (key: string, pointers: readonly string[]): string[] =
 export function listOf(items: readonly Uint8Array[]): Uint8Array {
   const parts = items.flatMap((item, index) => [Buffer.from(index === 0 ? '[' : ','), item]);
   return Buffer.concat([...parts, Buffer.from(']')]);
+}
+
+/** What gives the values that a group may have for a field's texts. */
+export function formsOf(
+  secrets: Secrets,
+  { isKey, isHashed }: GroupHead
+): (texts: readonly string[]) => string[] {
+  const hashing = isHashed ? everySeal(secrets).map(({ name }) => secrets.secret(name)) : [];
+  const formsOfOne = (text: string): string[] => [
+    ...(isKey ? [text, text.trim()] : [comparable(text)]),
+    ...hashing.map((secret) => hashWith(secret, text)),
+  ];
+  return (texts) => [...new Set(texts.flatMap(formsOfOne))];
 }

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import type { Background } from '../../../base/invocation.ts';
 import { createJson } from '../../../lake/json-blob.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
-import { countSuppressed } from '../../../pipeline/suppression/count.ts';
+import { countSuppressed } from '../../../pipeline/suppression/effects.ts';
 import type { Occurrence } from '../../../stream/event.ts';
 import { isHeld } from '../batch.ts';
 import { publishes } from '../corrections/outcome.ts';
