@@ -1,4 +1,5 @@
 import { DAY_MS, MINUTE_MS } from '../base/units.ts';
+import type { Config } from '../operations/config/schema.ts';
 import type { KeyValues } from '../operations/jobs/alarm.ts';
 import type { Jobs } from '../operations/jobs/job.ts';
 
@@ -34,6 +35,21 @@ export class Catalog {
     if (count >= limit) return Math.ceil((since + HOUR_MS - now) / 1000);
     this.kv.put(key, { since, count: count + 1 } satisfies Opened);
     return undefined;
+  }
+
+  /** Has the streams marked that gain a sensitive field. It cannot tell at its first call. */
+  async noteSensitive(jobs: Jobs, { streams }: Config): Promise<void> {
+    const fields = Object.entries(streams).flatMap(([pattern, { sensitive }]) => [
+      ...(sensitive?.drop.map((pointer) => `${pattern} drop ${pointer}`) ?? []),
+      ...(sensitive?.hash.map((pointer) => `${pattern} hash ${pointer}`) ?? []),
+    ]);
+    const known = this.kv.get<string[]>('sensitive');
+    if (JSON.stringify(known) === JSON.stringify(fields)) return;
+    const added = known ? fields.filter((field) => !known.includes(field)) : [];
+    for (const pattern of new Set(added.map((field) => field.split(' ')[0] as string))) {
+      await jobs.startJob('unredacted', pattern);
+    }
+    this.kv.put('sensitive', fields);
   }
 
   /**

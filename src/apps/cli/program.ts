@@ -35,6 +35,8 @@ const groups: Record<string, Record<string, () => Promise<CommandModule>>> = {
     deliveries: () => import('./commands/deliveries.ts'),
     retention: () => import('./commands/retention.ts'),
     erase: () => import('./commands/erase.ts'),
+    suppressions: () => import('./commands/suppressions.ts'),
+    redact: () => import('./commands/redact.ts'),
     reconcile: () => import('./commands/reconcile.ts'),
   },
 };

@@ -6,7 +6,9 @@ import { readState } from '../../consumers/tables/state.ts';
 import { readTable, schemaOf } from '../../consumers/tables/table.ts';
 import type { Secrets } from '../../lake/credentials/secrets.ts';
 import type { Lake } from '../../lake/lake.ts';
-import type { Stream } from '../../lake/stream.ts';
+import { matchesStream, type Stream } from '../../lake/stream.ts';
+import type { Config } from '../../operations/config/schema.ts';
+import { unredactedStreams } from '../../consumers/retention/unredacted.ts';
 import { otlpSettings } from '../../operations/tracing/settings.ts';
 import { spoolStatus } from '../../sources/webhooks/spool/listing.ts';
 import { journalledStreams } from '../../stream/commits.ts';
@@ -81,6 +83,16 @@ async function factsOf(lake: Lake, stream: Stream): Promise<TableFacts> {
     if (!hasCode(thrown, 'table_changed')) throw thrown;
     return { stream, stop: thrown.message, leftOut: 0 };
   }
+}
+
+/** None unless a stream has data from before one of its sensitive fields. */
+export async function redactionChecks(lake: Lake, { streams }: Config): Promise<Check[]> {
+  const patterns = Object.keys(streams).filter((pattern) => streams[pattern]?.sensitive);
+  const marked = patterns.length > 0 ? await unredactedStreams(lake) : [];
+  const own = marked.filter((stream) => patterns.some((each) => matchesStream(each, stream)));
+  if (own.length === 0) return [];
+  const detail = `These streams had data before a field became sensitive: ${listOf(own)}.`;
+  return [lacking('sensitive fields', false, detail, 'Run lakegate redact STREAM.')];
 }
 
 function listOf(items: readonly string[]): string {

@@ -5,7 +5,7 @@ import { fixedCredential } from '../../lake/credential.ts';
 import { readLakeSecrets, type Secrets } from '../../lake/credentials/secrets.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Config } from '../../operations/config/schema.ts';
-import { compactionChecks, spoolCheck, telemetryChecks } from './background.ts';
+import { compactionChecks, redactionChecks, spoolCheck, telemetryChecks } from './background.ts';
 import { bindingChecks, flagChecks } from './bindings.ts';
 import { expiriesOf, expiryCheck } from './expiry.ts';
 import { PRINCIPAL } from './fixes.ts';
@@ -40,6 +40,7 @@ export async function examine({
     ...(flags ? flagChecks(flags, config) : []),
     ...(spool ? [await spoolCheck(spool, new Date())] : []),
     ...(lake ? await compactionChecks(lake).catch(unread('compaction')) : []),
+    ...(lake ? await redactionChecks(lake, config).catch(unread('sensitive fields')) : []),
     ...telemetryChecks(secrets),
   ]);
 }

@@ -33,6 +33,8 @@ const JOBS: Record<JobKind, () => Promise<{ advance: Step }>> = {
   summary: () => import('../../stream/summaries.ts'),
   erasure: () => import('../../consumers/retention/erasure/steps.ts'),
   quarantine: () => import('../../consumers/retention/quarantine.ts'),
+  suppression: () => import('../../consumers/retention/suppression/clean.ts'),
+  unredacted: () => import('../../consumers/retention/unredacted.ts'),
   spills: () => import('../../consumers/diff/rows/spill.ts'),
   curated: () => import('../../consumers/tables/upgrade/aside.ts'),
   sink: follower('sink', () => import('../../consumers/sinks/follow/step.ts')),

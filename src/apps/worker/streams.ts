@@ -75,8 +75,9 @@ export function catalogClass(runtimeOf: RuntimeOf): typeof DurableObject<Env> {
     }
 
     checkIfDue(time: number): Promise<Answer<void>> {
-      return answerOf(() => {
+      return answerOf(async () => {
         const runtime = runtimeOf(this.env);
+        await this.#catalog.noteSensitive(runtime, runtime.config);
         const settings = sha256(
           JSON.stringify(runtime.config.streams) + runtime.contracts.builtInVersions
         );

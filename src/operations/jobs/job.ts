@@ -18,6 +18,8 @@ export type JobKind =
   | 'history'
   | 'retention'
   | 'quarantine'
+  | 'suppression'
+  | 'unredacted'
   | 'metrics';
 
 /** Long work, done in bounded steps. Its state is in the lake, so a step can always be repeated. */

@@ -68,6 +68,11 @@ export class Redactor {
     return rewrite(ndjson, this.rulesFor(format), MAX_REDACTED_RECORDS_BYTES, onValue);
   }
 
+  /** For a record on one line that may be redacted in part. Gives `json` itself if nothing is left to do. */
+  stored(json: Uint8Array): Uint8Array {
+    return rewrite(json, this.#byName, MAX_REDACTED_RECORDS_BYTES, undefined, { keepsHashes: true });
+  }
+
   rulesFor(format: FormatName): RootOf {
     return isTabular(format) ? this.#byColumn : this.#byName;
   }

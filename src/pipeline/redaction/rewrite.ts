@@ -19,7 +19,8 @@ export function rewrite(
   json: Uint8Array,
   rootOf: RootOf,
   limit: number,
-  onValue?: OnValue
+  onValue?: OnValue,
+  { keepsHashes = false } = {}
 ): Uint8Array {
   const output = new Splicer(json, limit);
 
@@ -39,7 +40,9 @@ export function rewrite(
       }
       if (action === 'drop') output.splice(lastEnd as number, end);
       else if (action && kindAt(json, valueStart) !== 'null') {
-        output.splice(valueStart, end, `"${action(hashInput(json.subarray(valueStart, end)))}"`);
+        const value = json.subarray(valueStart, end);
+        const isKept = keepsHashes && isHash(value);
+        if (!isKept) output.splice(valueStart, end, `"${action(hashInput(value))}"`);
       }
       lastEnd = end;
       return end;
@@ -49,6 +52,9 @@ export function rewrite(
   for (let at = 0; at < json.length; at++) at = walk(at, rootOf(kindAt(json, at) === 'array'));
   return output.finish();
 }
+
+const isHash = (value: Uint8Array): boolean =>
+  value.length === 66 && kindAt(value) === 'string' && /^[\da-f]{64}$/.test(textOf(value));
 
 export function hashWith(secret: string, text: Uint8Array | string): string {
   return createHmac('sha256', secret).update(text).digest('hex');

@@ -111,18 +111,19 @@ function hashesOf(
   items: readonly Item[],
   secret: GroupHead['secret']
 ): { head: GroupHead; hashes: Buffer[] }[] {
-  const byHead = Map.groupBy(items, ({ values, ...shared }) =>
-    JSON.stringify({
-      ...shared,
-      isHashed: values.some((value) => HASH.test(value)) || undefined,
-      isAddress: values.some((value) => value.includes('@')) || undefined,
-      secret,
-    } satisfies GroupHead)
-  );
+  const byHead = new Map<string, string[][]>();
+  for (const { values, ...shared } of items) {
+    const isHashed = values.some((value) => HASH.test(value));
+    const isAddress = values.some((value) => value.includes('@'));
+    const name = JSON.stringify({ ...shared, isHashed, isAddress, secret } satisfies GroupHead);
+    const own = byHead.get(name) ?? [];
+    own.push(values);
+    byHead.set(name, own);
+  }
   return [...byHead].map(([name, own]) => {
     const head: GroupHead = JSON.parse(name);
     const hash = hashOf(pipeline, key, head);
-    return { head, hashes: own.map(({ values }) => hash(values)) };
+    return { head, hashes: own.map(hash) };
   });
 }
 

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import type { Background } from '../../../base/invocation.ts';
 import { createJson } from '../../../lake/json-blob.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
-import { countSuppressed } from '../../../pipeline/suppression/effects.ts';
+import { cleanLater, countSuppressed } from '../../../pipeline/suppression/effects.ts';
 import type { Occurrence } from '../../../stream/event.ts';
 import { isHeld } from '../batch.ts';
 import { publishes } from '../corrections/outcome.ts';
@@ -28,6 +28,11 @@ export async function close(
   const { lake, journal } = runtime;
   const { id, stream, state, rows, removed: from = 0 } = batch;
   if (!batch.isClosed && from === 0) await beginWatch(runtime, stream);
+  // A duplicate or a failed batch has not read all of its file.
+  const isUnread = batch.duplicateOf || state === 'failed';
+  if (!batch.isClosed && from === 0 && batch.file && (rows.suppressed || isUnread)) {
+    await cleanLater(runtime, stream, batch.file.path);
+  }
   if (!batch.isClosed && isHeld(batch)) await reportHold(runtime, batch);
   else if (!batch.isClosed) {
     if (from === 0) {

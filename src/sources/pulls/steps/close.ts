@@ -1,6 +1,7 @@
 import { parseStream } from '../../../lake/stream.ts';
 import { pullNamed } from '../../../operations/config/settings/pulls.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
+import { cleanLater } from '../../../pipeline/suppression/effects.ts';
 import { isAtRest, isHeld } from '../../batches/batch.ts';
 import { readBatch } from '../../batches/log.ts';
 import { removeScratch } from '../api/pieces.ts';
@@ -59,6 +60,7 @@ export async function close(runtime: Runtime, active: ActiveRun): Promise<void> 
     await notifyFollowers(runtime, run);
     if (run.retry) await removeDeadLetter(lake, name, run.retry);
     await removeSkipped(lake, run);
+    await cleanLater(runtime, parseStream(run.stream), `landing/${run.stream}/pages/${id}/`);
   }
   await logRun(lake, 'runs', run);
   await changeState(lake, name, (state) =>
