@@ -43,9 +43,13 @@ async function sendAll() {
     statuses.push((await gateway.ingest('shop/people', id, body, { 'content-type': type })).status);
   }
   const headers = { 'content-type': 'application/x-ndjson', 'x-request-id': 'events' };
-  const events = await gateway.fetch('/events/shop/people', { method: 'POST', body: json(6), headers });
-  const file = await gateway.fetch('/files/shop/people?name=a.csv', { method: 'POST', body: csv(7) });
-  const batch = await ended(gateway.lake, (await file.json()).id);
+  const events = await gateway.fetch('/events/shop/people', {
+    method: 'POST',
+    body: json(6),
+    headers,
+  });
+  const file = await gateway.fetch('/files/shop/people/a.csv', { method: 'PUT', body: csv(7) });
+  const batch = await ended(gateway.lake, (await file.json()).batch);
   return { statuses, events: await events.json(), batch };
 }
 
@@ -70,10 +74,14 @@ test('redact applies new fields to all that is stored, and retries stay duplicat
   expect(JSON.stringify(await table.held())).not.toContain('Zq7');
   expect(await table.held()).toHaveLength(7);
   await cli('compact', 'shop/people');
-  const rows = await cli('query', 'SELECT id, email, phone FROM shop_people ORDER BY id::INT', '--format', 'csv');
-  for (const id of [1, 2, 4, 5, 6, 7, 9]) {
-    expect(rows.stdout, rows.stderr).toContain(`${id},${hashWith(PII, person(id).email)},555`);
-  }
+  const rows = await cli(
+    'query',
+    'SELECT email, phone FROM shop_people ORDER BY id::INT',
+    '--json'
+  );
+  expect(JSON.parse(rows.stdout)).toEqual(
+    [1, 2, 4, 5, 6, 7, 9].map((id) => ({ email: hashWith(PII, person(id).email), phone: '555' }))
+  );
   const checked = await cli('reconcile', 'shop/people');
   expect(checked.code, checked.stdout).toBe(0);
   const [original] = await pathsIn(gateway.lake, 'landing/shop/people/originals/table');

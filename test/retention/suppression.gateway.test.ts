@@ -43,8 +43,8 @@ test('after erase --suppress she comes in by no way, until that is lifted', asyn
 
   const body = `id,email\n7,old@example.com\n8,bob@example.com\n9,${ADA}\n`;
   for (const _ of ['the file', 'its duplicate']) {
-    const file = await gateway.fetch('/files/github/people?name=a.csv', { method: 'POST', body });
-    const batch = await ended(gateway.lake, (await file.json()).id);
+    const file = await gateway.fetch('/files/github/people/a.csv', { method: 'PUT', body });
+    const batch = await ended(gateway.lake, (await file.json()).batch);
     expect(batch.rows).toEqual({ read: 3, accepted: 1, rejected: 0, suppressed: 2 });
     await expect.poll(() => textIn(gateway.lake, batch.file.path), PATIENCE).not.toContain(ADA);
     expect(await textIn(gateway.lake, batch.file.path)).toMatch(/email\n\n8,bob@example.com\n\n$/);
@@ -56,7 +56,7 @@ test('after erase --suppress she comes in by no way, until that is lifted', asyn
       .reduce((sum, { suppressed = 0 }) => sum + suppressed, 0);
   await expect.poll(counted, PATIENCE).toBe(6);
 
-  const { key } = await createKey(gateway, { streams: ['github/people'], rights: ['admin'] });
+  const { key } = await createKey(gateway, ['github/people'], ['admin']);
   const headers = { authorization: `Bearer ${key}` };
   const refused = await gateway.json('DELETE', `/suppressions/${suppression}`, undefined, headers);
   expect(refused.status).toBe(403);

@@ -2,13 +2,13 @@
 
 import pMap from 'p-map';
 import { hasCode } from '../../base/errors/error.ts';
+import { unredactedStreams } from '../../consumers/retention/unredacted.ts';
 import { readState } from '../../consumers/tables/state.ts';
 import { readTable, schemaOf } from '../../consumers/tables/table.ts';
 import type { Secrets } from '../../lake/credentials/secrets.ts';
 import type { Lake } from '../../lake/lake.ts';
 import { matchesStream, type Stream } from '../../lake/stream.ts';
 import type { Config } from '../../operations/config/schema.ts';
-import { unredactedStreams } from '../../consumers/retention/unredacted.ts';
 import { otlpSettings } from '../../operations/tracing/settings.ts';
 import { spoolStatus } from '../../sources/webhooks/spool/listing.ts';
 import { journalledStreams } from '../../stream/commits.ts';

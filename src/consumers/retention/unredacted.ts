@@ -15,11 +15,14 @@ export const unredactedMark = (stream: Stream): string => `${MARKS}${stream}.jso
 /** Its id is a pattern that has gained a sensitive field. */
 export const advance: Advance = async ({ lake }, pattern) => {
   for await (const stream of streamsIn(lake, JOURNAL)) {
-    if (matchesStream(pattern, stream)) await createJson(lake, unredactedMark(stream), { format: 1 });
+    if (matchesStream(pattern, stream))
+      await createJson(lake, unredactedMark(stream), { format: 1 });
   }
   return { done: true };
 };
 
 export async function unredactedStreams(lake: Lake): Promise<string[]> {
-  return (await blobsUnder(lake, MARKS)).map(({ path }) => path.slice(MARKS.length, -'.json'.length));
+  return (await blobsUnder(lake, MARKS)).map(({ path }) =>
+    path.slice(MARKS.length, -'.json'.length)
+  );
 }

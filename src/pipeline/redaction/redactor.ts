@@ -70,7 +70,9 @@ export class Redactor {
 
   /** For a record on one line that may be redacted in part. Gives `json` itself if nothing is left to do. */
   stored(json: Uint8Array): Uint8Array {
-    return rewrite(json, this.#byName, MAX_REDACTED_RECORDS_BYTES, undefined, { keepsHashes: true });
+    return rewrite(json, this.#byName, MAX_REDACTED_RECORDS_BYTES, undefined, {
+      keepsHashes: true,
+    });
   }
 
   rulesFor(format: FormatName): RootOf {

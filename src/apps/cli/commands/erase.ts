@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { type Erasure, hasFoundAny, type Tally } from '../../../consumers/retention/shapes.ts';
+import type { Suppression } from '../../../consumers/retention/suppression/shapes.ts';
 import { matchesStream, parseStream } from '../../../lake/stream.ts';
 import { subjectsIn } from '../erase-subjects.ts';
 import { EXIT_FOUND } from '../exit.ts';
@@ -44,8 +45,24 @@ async function erase(pattern: string, id: string | undefined, options: Options):
   }
   const gateway = new Gateway(options);
   const isPattern = id === undefined && pattern.includes('*');
+  // First, so that it holds also where no stream matches yet.
+  const suppression =
+    suppress && id === undefined && !dryRun
+      ? await gateway.json<Suppression>('POST', '/suppressions', {
+          streams: pattern,
+          where: subjects,
+        })
+      : undefined;
+  if (suppression) console.error(`Suppression ${suppression.id} drops their later records.`);
+  const suppressIn = suppress && isPattern ? pattern : undefined;
   const streams = isPattern ? await streamsOf(gateway, pattern) : [parseStream(pattern)];
-  const request = { id, where: id === undefined ? subjects : undefined, suppress, dryRun };
+  const request = {
+    id,
+    where: id === undefined ? subjects : undefined,
+    suppress,
+    suppressIn,
+    dryRun,
+  };
   // All are started first, so that each goes on if the command is stopped.
   const started: Erasure[] = [];
   for (const stream of streams) {
@@ -72,7 +89,7 @@ async function streamsOf(gateway: Gateway, pattern: string): Promise<string[]> {
   throw new Error(`No stream matches ${printable(pattern)}.`);
 }
 
-function ended(gateway: Gateway, { stream, erasure }: Erasure): Promise<Erasure> {
+export function ended(gateway: Gateway, { stream, erasure }: Erasure): Promise<Erasure> {
   let shown = Date.now();
   const isOver = ({ phase, look, scanned = 0, records = 0 }: Erasure): boolean => {
     if (phase !== 'done' && look && Date.now() - shown > PROGRESS_MS) {

@@ -7,6 +7,8 @@ import {
   runPageSchema,
   whereSchema,
 } from '../../../consumers/retention/shapes.ts';
+import { streamPattern } from '../../../lake/names.ts';
+import { matchesStream } from '../../../lake/stream.ts';
 import { readBatch } from '../../../sources/batches/log.ts';
 import { pageOf, pageResponse } from '../page.ts';
 import { param, type Route, route } from '../route.ts';
@@ -63,16 +65,50 @@ export const retentionRoutes: readonly Route[] = [
         id: z.string().optional(),
         where: whereSchema.optional(),
         suppress: z.boolean().optional().describe('With `where`: drop their later records too'),
+        suppressIn: streamPattern
+          .optional()
+          .describe('With `suppress`: a pattern around the stream'),
         dryRun,
       })
       .refine(({ id, where }) => (id === undefined) !== !where, 'Give either `id` or `where`')
-      .refine(({ where, suppress }) => where || !suppress, '`suppress` needs `where`'),
+      .refine(({ where, suppress }) => where || !suppress, '`suppress` needs `where`')
+      .refine(
+        ({ suppress, suppressIn }) => suppress || !suppressIn,
+        '`suppressIn` needs `suppress`'
+      ),
     answers: { 202: { description: 'Complete when `phase` is `done`', schema: erasureSchema } },
     handle: async (call) => {
       const { startErasure } = await import('../../../consumers/retention/erasure/record.ts');
       const request = { ...call.body, stream: streamParam(call), by: call.caller.name };
+      const { stream, suppressIn = stream } = request;
+      if (!matchesStream(suppressIn, stream)) {
+        throw new LakegateError('invalid_request', `\`suppressIn\` must cover ${stream}.`);
+      }
+      call.caller.require('admin', suppressIn);
       const record = await startErasure(call.services, request);
       const headers = { location: `${call.c.req.path}/${record.erasure}` };
+      return Response.json(erasureSchema.parse(record), { status: 202, headers });
+    },
+  }),
+
+  route({
+    method: 'post',
+    path: '/redactions/{source}/{type}',
+    summary: "Apply a stream's sensitive fields to what it has stored",
+    access: 'admin',
+    query: z.strictObject({}),
+    body: z.strictObject({ dryRun }),
+    answers: {
+      202: { description: 'An erasure, which `Location` follows', schema: erasureSchema },
+    },
+    handle: async (call) => {
+      const { startErasure } = await import('../../../consumers/retention/erasure/record.ts');
+      const { fieldsToRedact } = await import('../../../consumers/retention/erasure/redaction.ts');
+      const stream = streamParam(call);
+      const fields = fieldsToRedact(call.services, stream);
+      const request = { ...call.body, stream, by: call.caller.name, redacts: true, fields };
+      const record = await startErasure(call.services, request);
+      const headers = { location: `/erasures/${stream}/${record.erasure}` };
       return Response.json(erasureSchema.parse(record), { status: 202, headers });
     },
   }),

@@ -29,7 +29,16 @@ async function taskOf(runtime: Runtime, record: ErasureRecord): Promise<Task> {
   const { stream, erasure, fields: pointers = [], redacts } = record;
   const seal = redacts ? redactorOf(runtime, stream)?.seal : undefined;
   const edit = await editOf(runtime, record);
-  return { runtime, stream, erasure, edit, pointers, seal, upTo: lastEventTime(record) };
+  return {
+    runtime,
+    stream,
+    erasure,
+    edit,
+    pointers,
+    seal,
+    only: record.cleans,
+    upTo: lastEventTime(record),
+  };
 }
 
 function phaseOf(

@@ -5,6 +5,7 @@ import type { Pipeline } from '../../../pipeline/submission.ts';
 import type { Erasure } from '../shapes.ts';
 import { PersonEdit, type RecordForm } from './person.ts';
 import type { Named } from './record.ts';
+import { RedactionEdit } from './redaction.ts';
 import { readWork, sealsFor } from './work.ts';
 
 export type { RecordForm };
@@ -25,11 +26,15 @@ export interface Edit {
   removesKey?(key: string): boolean;
 }
 
+const NO_CHANGE: Edit = { record: () => undefined, mayBeIn: () => false };
+
 export async function editOf(
   pipeline: Pipeline,
-  record: Named & Pick<Erasure, 'redacts'>
+  record: Named & Pick<Erasure, 'redacts' | 'cleans' | 'fields' | 'requested'>
 ): Promise<Edit> {
   const { stream } = record;
+  if (record.redacts) return new RedactionEdit(pipeline, record);
+  if (record.cleans) return (await pipeline.suppressions?.of(pipeline, stream)) ?? NO_CHANGE;
   const secrets = sealsFor(pipeline, stream).map(({ name }) => pipeline.secret(name));
   const work = await readWork(pipeline, record);
   return new PersonEdit(work, settingsOf(pipeline.config, stream), secrets);

@@ -11,6 +11,8 @@ import { OPEN, readBatch } from '../../../sources/batches/log.ts';
 import { removeSpillsOf } from '../../diff/rows/spill.ts';
 import { forgetKeys } from '../../history/keys.ts';
 import { blobsUnder } from '../blobs.ts';
+import { suppressSubjects } from '../suppression/phase.ts';
+import { unredactedMark } from '../unredacted.ts';
 import { eraseInLanding, eraseInQuarantine, eraseInSamples, eraseInSpool } from './as-sent.ts';
 import { forgetInDiffs } from './copies.ts';
 import { editOf } from './edit.ts';
@@ -43,12 +45,15 @@ async function hasBatchAtWork(
   return false;
 }
 
+const afterKeys = ({ suppress, dryRun }: ErasureRecord): ErasureRecord['phase'] =>
+  suppress && !dryRun ? 'suppress' : 'spool';
+
 const awaitBatches: Phase = async (runtime, record) => {
   const { stream, dryRun, redacts, upTo = '' } = record;
   if (await hasBatchAtWork(runtime, record, Date.parse(upTo))) return undefined;
   if (!dryRun && (await isUpgrading(runtime, stream))) return undefined;
   const hasKeys = !redacts && keyReader(settingsOf(runtime.config, stream)) !== undefined;
-  return { phase: hasKeys ? 'keys' : 'spool', hasFound: false, hasEdited: false };
+  return { phase: hasKeys ? 'keys' : afterKeys(record), hasFound: false, hasEdited: false };
 };
 
 /** Before anything goes, since a version that does not match may come before one that does. */
@@ -56,9 +61,9 @@ const findKeys: Phase = async (runtime, record) => {
   const { scan = 0 } = record.place;
   const edit = await editOf(runtime, record);
   // Subjects that are keys lead to no others.
-  if (edit.onlyKeys) return { phase: 'spool' };
+  if (edit.onlyKeys) return { phase: afterKeys(record) };
   const step = await SCANS[scan]?.(runtime, { ...record, dryRun: true }, edit);
-  if (step === undefined) return { phase: 'spool' };
+  if (step === undefined) return { phase: afterKeys(record) };
   return {
     keys: (await keepKeys(runtime, record, edit)) ?? record.keys,
     scanned: step.change?.scanned ?? record.scanned,
@@ -104,16 +109,22 @@ const endLook: Phase = async (runtime, record) => {
   if (!dryRun && hasEdited)
     await (record.redacts ? forgetInDiffs(runtime, stream) : forgetPeople(runtime, record));
   if (!dryRun && hasFound) return { phase: 'batches', look: look + 1 };
+  if (!dryRun && record.redacts) await runtime.lake.remove(unredactedMark(stream));
   return { phase: 'done', finished: runtime.now().toISOString() };
 };
 
 export const BY_EDIT: Phases = {
   batches: awaitBatches,
   keys: findKeys,
+  suppress: suppressSubjects,
   spool: eraseInSpool,
   quarantine: eraseInQuarantine,
   landing: eraseInLanding,
-  samples: eraseInSamples,
+  // Suppressed records get no further than the file that brought them.
+  samples: async (runtime, record) =>
+    record.cleans
+      ? { phase: 'done', finished: runtime.now().toISOString() }
+      : eraseInSamples(runtime, record),
   replays: awaitReplays,
   raw: through(scanRaw, 'zone'),
   zone: through(scanTable, 'sinks'),

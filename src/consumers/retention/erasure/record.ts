@@ -50,6 +50,8 @@ export interface ErasureRecord extends Erasure {
   readonly format: 1 | 2;
   readonly stream: Stream;
   readonly place: PhaseCursor;
+  /** How many keys the suppression had when it was last added to. */
+  readonly suppressedKeys?: number | undefined;
   /** The present look has found something, so another must follow. */
   readonly hasFound?: boolean | undefined;
   /** It was in `raw/`, so followers may have read it. */
@@ -98,10 +100,13 @@ export async function readErasure(
   return NAME.test(named.erasure) ? readJson(lake, recordPath(named), FORMAT) : undefined;
 }
 
-/** With one of `id`, `where` and `redacts`. */
+/** With one of `id`, `where`, `redacts` and `cleans`. */
 export interface ErasureRequest
   extends Pick<ErasureRecord, 'stream' | 'id' | 'by' | 'dryRun' | 'suppress' | 'redacts'> {
   readonly where?: Where | undefined;
+  readonly suppressIn?: string | undefined;
+  readonly cleans?: string;
+  readonly fields?: string[];
 }
 
 export async function startErasure(
@@ -116,7 +121,7 @@ export async function startErasure(
   const record: ErasureRecord = {
     format: id === undefined ? FORMAT : 1,
     erasure: `${countdown(requested)}-${crypto.randomUUID().slice(0, 8)}`,
-    ...{ ...request, requested, phase: 'batches', place: {} },
+    ...{ ...request, requested, phase: request.cleans ? 'landing' : 'batches', place: {} },
     ...{ ids: [], batches: [], blobs: [], spooled: 0, zoneRows: 0, sinkRecords: 0 },
     ...(id === undefined && { look: 1, records: 0, upTo: requested }),
     ...(subjects && {

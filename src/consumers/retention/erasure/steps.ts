@@ -38,6 +38,10 @@ export const advance: Advance = async (runtime, id) => {
   const stored = await readErasure(lake, { stream, erasure });
   if (stored === undefined || stored.value.phase === 'done') {
     await removeWork(lake, { stream, erasure });
+    // Most files and pages that are searched for suppressed records have none.
+    const ended = stored?.value;
+    if (ended?.cleans && !hasFoundAny(ended) && !ended.warnings)
+      await lake.remove(recordPath(ended));
     await lake.remove(markPath({ stream, erasure }));
     return { done: true };
   }

@@ -90,9 +90,14 @@ export const examineBatch: Examine = async (task, item) => {
 };
 
 /** Whether it is held with parts that were read from a file which an erasure has changed since. */
-async function hasStaleParts({ runtime, erasure }: Task, batch: LoggedBatch): Promise<boolean> {
+async function hasStaleParts(
+  { runtime, erasure, seal }: Task,
+  batch: LoggedBatch
+): Promise<boolean> {
   const { work, file } = batch;
   if (!isHeld(batch) || work?.phase !== 'settle' || work.began === LAPSED || !file) return false;
+  // A file that was sealed already stays as it is, though its parts may show a field that is new.
+  if (seal) return true;
   const blob = await runtime.lake.head(file.path);
   return blob === undefined || blob.metadata.erasure === erasure;
 }

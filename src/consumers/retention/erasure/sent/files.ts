@@ -220,7 +220,7 @@ export const examineFile: Examine = async (task, item) => {
   const { finding, index = 0 } = verdict;
   if (finding === undefined || finding.outcome === 'left') return finding;
   const apply = async (): Promise<boolean> => {
-    await forgetSamples(task, batch);
+    if (!task.only) await forgetSamples(task, batch);
     if (finding.outcome === 'removed') return removeExamined(task, item);
     const isDone = await rewrite(task, item, index).catch(unlessUnreadable);
     // The settings have changed since it was read, so it is read again.

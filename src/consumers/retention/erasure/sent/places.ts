@@ -77,6 +77,9 @@ export const inQuarantine = (task: Task): Place[] => [
 export function inLanding(task: Task): Place[] {
   const { stream } = task;
   const isRead = (item: Item): boolean => isInTime(task, item);
+  if (task.only?.startsWith(`landing/${stream}/pages/`))
+    return [folder(task, task.only, examinePage)];
+  if (task.only) return [folder(task, task.only, examineFile, { isLong: true })];
   const { own, later } = pullFolders(task);
   return [
     folder(task, `${DROP}${stream}/`, examineDelivered, { isRead, isLong: true }),

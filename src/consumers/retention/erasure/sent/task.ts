@@ -16,6 +16,8 @@ export interface Task {
   readonly pointers: readonly string[];
   /** Set when sensitive fields are applied late. A replay would hash a hash, so copies are sealed. */
   readonly seal?: Seal | undefined;
+  /** Set when it takes suppressed records out of one file, or out of the pages under this prefix. */
+  readonly only?: string | undefined;
 }
 
 /** A blob in the lake, or an object in the spool. */
