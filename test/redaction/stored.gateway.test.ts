@@ -74,13 +74,12 @@ test('redact applies new fields to all that is stored, and retries stay duplicat
   expect(JSON.stringify(await table.held())).not.toContain('Zq7');
   expect(await table.held()).toHaveLength(7);
   await cli('compact', 'shop/people');
-  const rows = await cli(
-    'query',
-    'SELECT email, phone FROM shop_people ORDER BY id::INT',
-    '--json'
-  );
+  const rows = await cli('query', 'SELECT email, phone FROM shop_people ORDER BY email', '--json');
   expect(JSON.parse(rows.stdout)).toEqual(
-    [1, 2, 4, 5, 6, 7, 9].map((id) => ({ email: hashWith(PII, person(id).email), phone: '555' }))
+    [1, 2, 4, 5, 6, 7, 9]
+      .map((id) => hashWith(PII, person(id).email))
+      .sort()
+      .map((email) => ({ email, phone: '555' }))
   );
   const checked = await cli('reconcile', 'shop/people');
   expect(checked.code, checked.stdout).toBe(0);
