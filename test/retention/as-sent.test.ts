@@ -2,21 +2,32 @@ import { createHmac } from 'node:crypto';
 import { brotliCompressSync, gunzipSync, gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 import { describe, expect, test } from 'vitest';
+import { LakegateError } from '../../src/base/errors/error.ts';
 import * as sent from '../../src/consumers/retention/erasure/as-sent.ts';
 import { readErasure, startErasure } from '../../src/consumers/retention/erasure/record.ts';
 import { containerOf } from '../../src/formats/avro/framing.ts';
 import { configSchema } from '../../src/operations/config/schema.ts';
 import { ingestEvents } from '../../src/pipeline/events/land.ts';
 import { ingest } from '../../src/pipeline/pipeline.ts';
+import { quarantinePayload } from '../../src/pipeline/quarantine/keep.ts';
 import { replay } from '../../src/pipeline/quarantine/replay.ts';
 import { selectEntries } from '../../src/pipeline/quarantine/select.ts';
 import { redactorOf, unsealed } from '../../src/pipeline/redaction/index.ts';
 import { decide } from '../../src/sources/batches/corrections/decide.ts';
 import { restore, withdraw } from '../../src/sources/batches/corrections/withdraw.ts';
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
+import { batchIdOf, startCopy } from '../../src/sources/uploads/copy.ts';
 import { landFile } from '../../src/sources/uploads/land.ts';
 import { deliveryIn, entryOf } from '../../src/sources/webhooks/spool/entry.ts';
-import { finish, logOf, outputOf, rejectedOf, STREAM, step } from '../support/batches.ts';
+import {
+  finish,
+  liveRecords,
+  logOf,
+  outputOf,
+  rejectedOf,
+  STREAM,
+  step,
+} from '../support/batches.ts';
 import { fresh, runErasure } from './support.ts';
 
 const ADA = 'ada@example.com';
@@ -255,6 +266,59 @@ describe("a batch's file", () => {
     expect([...runtime.lake.blobs.keys()].filter((it) => it.includes('erasure-work'))).toEqual([]);
   }, 60_000);
 
+  test('keeps the lines of rejected rows across windows', async () => {
+    const runtime = lakeWith({ key: ['k'], maxRejected: '100%' });
+    const rows = Array.from({ length: 9000 }, (_, n) => ({
+      email: n % 7 ? `p${n}` : ADA,
+      k: n % 5 ? `${n}` : '',
+      note: n % 3 ? 'é'.repeat(20) : `two\r\nlines ${n}`,
+    }));
+    const csv = `email,k,note\r\n${rows.map(({ email, k, note }) => `${email},${k},"${note}"\r\n`).join('')}`;
+    const { id } = await send(runtime, 'a.csv', csv);
+    await look(runtime);
+    expect(holders(runtime)).toEqual([]);
+    const lenient = configured(runtime, {});
+    const child = await replayBatch(lenient, await logOf(runtime.lake, id), '');
+    expect(await recordsOf(runtime, await finish(lenient, child.id))).toEqual(
+      rows.filter(({ email, k }) => email !== ADA && k === '')
+    );
+  });
+
+  test('in a drop folder goes if it was refused, and is named if it waits', async () => {
+    const runtime = lakeWith({ uploads: { maxBytes: 10 } });
+    const [refused, waiting] = ['a', 'b'].map((name) => `landing/_drop/${STREAM}/${name}.csv`);
+    for (const path of [refused, waiting]) {
+      await runtime.lake.create(path, Buffer.from(CSV), { contentType: 'text/csv' });
+    }
+    const blob = await runtime.lake.head(refused);
+    await startCopy(
+      runtime,
+      { id: batchIdOf(blob), stream: STREAM, name: 'a.csv', sender: 'drop' },
+      blob
+    );
+    expect((await look(runtime)).warnings).toEqual([
+      expect.stringContaining(`${refused} goes whole, with 2 records of others`),
+      expect.stringContaining(`${waiting} stays as it is`),
+    ]);
+    expect(holders(runtime)).toEqual([waiting]);
+  });
+
+  test("that is sent again is not kept, and its series keeps the others' rows", async () => {
+    const runtime = lakeWith();
+    const first = await send(runtime, 'a.csv', CSV);
+    await look(runtime);
+    runtime.started.length = 0;
+    expect(await send(runtime, 'b.csv', CSV, { sender: 'other' })).toMatchObject({
+      duplicateOf: first.id,
+    });
+    expect(holders(runtime, 'Zq7')).toEqual([]);
+    await finish(
+      runtime,
+      (await withdraw(runtime, await logOf(runtime.lake, first.id), { sender: '' })).id
+    );
+    expect(await liveRecords(runtime)).toEqual([PEOPLE[0], PEOPLE[2]]);
+  });
+
   test('that came after the request stays', async () => {
     const runtime = lakeWith();
     runtime.clock.ahead = 3_600_000;
@@ -310,6 +374,23 @@ describe('quarantine', () => {
     await refuse('a', 'email=ada%40example.com&n=Zq7');
     expect(holders(runtime, 'Zq7')).toEqual([]);
     expect((await entries(runtime)).map(({ id }) => id)).toEqual(['b']);
+  });
+
+  test("leaves a mixed feed's events of other streams", async () => {
+    const runtime = lakeWith();
+    const events = ['orders', 'other'].map((type) => ({ type, email: ADA }));
+    const kept = { rules: { typeFrom: '/type' }, hasId: false, isExcerpt: false, isRouted: true };
+    const feed = { stream: 'vendor/feed', id: 'a', sender: 'k', contentType: 'application/json' };
+    const body = Buffer.from(JSON.stringify(events));
+    await quarantinePayload(
+      runtime,
+      { ...feed, body, events: kept },
+      new LakegateError('invalid_request', 'No.'),
+      SCOPE
+    );
+    await look(runtime);
+    const [{ path }] = await entries(runtime);
+    expect(textOf(runtime, path)).toBe(`\n{"email":"${ADA}","type":"other"}\n`);
   });
 
   test("keeps rejected events on their lines, with the others' reasons", async () => {

@@ -29,6 +29,8 @@ export async function publish(step: Step, work: Publishing): Promise<Change> {
     // This copy of the file holds what was erased. A replay's file is not its own.
     if (erased && batch.file && !batch.replayOf && !batch.restores) {
       await runtime.lake.remove(batch.file.path);
+      // If the first is superseded, this one's rows are read anew from what is left of that file.
+      if (first.file) published.file = { ...batch.file, path: first.file.path };
     }
   }
   for (const entry of outcome.entries) await write(runtime.lake, entry);

@@ -63,7 +63,13 @@ export const examineBatch: Examine = async (task, item) => {
   const isQuoting = (message?: string): boolean =>
     message !== ERASED_MESSAGE && isQuotedIn(task, message);
   const isStale = await hasStaleParts(task, batch);
-  if (!isStale && ![batch.error, batch.held, batch.retrying].some((it) => isQuoting(it?.message))) {
+  // Retention may have taken its file before its parts were erased.
+  const hasSample = batch.sample && batch.erased?.erasure === task.erasure && hasEnded(batch);
+  if (
+    !isStale &&
+    !hasSample &&
+    ![batch.error, batch.held, batch.retrying].some((it) => isQuoting(it?.message))
+  ) {
     const isNamed = !task.seal && isQuotedIn(task, batch.name);
     return isNamed ? left(`The name of the file of batch ${batch.id} holds a subject.`) : undefined;
   }
@@ -76,6 +82,7 @@ export const examineBatch: Examine = async (task, item) => {
       const lapses = isStale && isHeld(now) && work?.phase === 'settle';
       return {
         ...{ ...now, error: without(error), held: without(held), retrying: without(retrying) },
+        sample: hasSample ? undefined : now.sample,
         work: lapses ? { ...work, began: LAPSED } : work,
       };
     });
