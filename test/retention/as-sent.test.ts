@@ -416,7 +416,7 @@ test('an original loses her row, and a comment that names her', async () => {
   expect(holders(runtime, 'Zq7')).toEqual([]);
 });
 
-test('a page loses her items, or goes whole if she is outside its list', async () => {
+test('a page loses her items, and a cursor that repeats her', async () => {
   const pulls = {
     people: { stream: STREAM, url: 'https://example.com/people', records: '/items' },
   };
@@ -435,10 +435,8 @@ test('a page loses her items, or goes whole if she is outside its list', async (
     items: [PEOPLE[0], PEOPLE[2]],
     next: 'x',
   });
-  expect(warnings).toEqual([
-    expect.stringContaining(`${paths[1]} goes whole, with 2 records of others`),
-  ]);
-  expect(runtime.lake.blobs.has(paths[1])).toBe(false);
+  expect(JSON.parse(textOf(runtime, paths[1])).next).toBeNull();
+  expect(warnings).toBeUndefined();
 });
 
 test("the spool keeps the others' webhooks and items", async () => {
@@ -510,4 +508,21 @@ test('an erasure that finds something warns of soft delete', async () => {
   expect(await warningsOf()).toBeUndefined();
   await send(runtime, 'a.csv', CSV);
   expect(await warningsOf()).toEqual([expect.stringContaining('has soft delete')]);
+});
+
+test('a short id costs nobody else a record, wherever the number also stands', async () => {
+  const mapping = { requests: true, fields: { day: { type: 'date' } } };
+  const runtime = lakeWith({ mapping, maxRejected: '100%' });
+  const csv =
+    'Report 1\n\nid,qty 1,day\n1,Zq7,2020-02-02\n2,1,2020-02-02\n3,1,never\n1,Zq7,never\n';
+  const batch = await send(runtime, 'a.csv', csv);
+  const { original, quarantine } = await post(runtime, 'a', csv, 'text/csv');
+  const where = { '/id': 1 };
+  expect(await look(runtime, { where })).toMatchObject({ removed: { count: 0 } });
+  expect(await look(runtime, { where })).toMatchObject({ hasFound: false });
+  expect(holders(runtime, 'Zq7')).toEqual([]);
+  for (const path of [batch.file.path, original, quarantine]) {
+    expect(textOf(runtime, path)).toMatch(/Report 1\n.*3,1,never/s);
+  }
+  expect((await rejectedOf(runtime.lake, batch.id))[0].text).toBe('3,1,never');
 });

@@ -1,9 +1,9 @@
 // What the batch log keeps of a file: its rejected rows, messages, a sample and staged parts.
 
+import { unlessRefused } from '../../../../base/errors/error.ts';
 import { claim } from '../../../../base/memory.ts';
 import type { Chunk } from '../../../../formats/chunk.ts';
-import { Output } from '../../../../formats/csv/read/output.ts';
-import { type CsvCursor, readCsv } from '../../../../formats/records/csv.ts';
+import type { CsvPlan } from '../../../../formats/csv/plan/plan.ts';
 import { canonicalLines } from '../../../../formats/records/ndjson.ts';
 import { refuseNewer } from '../../../../lake/stored-format.ts';
 import { fileContext } from '../../../../pipeline/records.ts';
@@ -124,7 +124,7 @@ export const examineRejected: Examine = async (task, { path, size }) => {
   let records = 0;
   for (const [at, row] of rows.entries()) {
     const { text, violations, ...facts } = row;
-    if (isErased ? !(await isErased(row)) : text === undefined) continue;
+    if (isErased ? !isErased(row) : text === undefined) continue;
     const message = isErased ? ERASED_MESSAGE : discreetMessage(row);
     lines[at] = JSON.stringify({ ...facts, message });
     records++;
@@ -135,29 +135,29 @@ export const examineRejected: Examine = async (task, { path, size }) => {
   return { outcome: 'rewritten', apply };
 };
 
-async function rowMatcher(task: Task, id: string): Promise<(row: Rejection) => Promise<boolean>> {
+async function rowMatcher(task: Task, id: string): Promise<(row: Rejection) => boolean> {
   const readings = await readingsOf(task, 'file');
   const rules = readings[0] as Rules;
-  const table = await tableOf(task, id, readings);
-  const output = new Output();
-  const read = async (bytes: Buffer): Promise<Chunk> =>
-    table ? readCsv(table, bytes, true, output) : canonicalLines(bytes, 1);
-  return async ({ text, message, violations }) => {
+  const plan = await planOf(task, id, readings);
+  return ({ line, code, text, message, violations }) => {
     if (message === ERASED_MESSAGE) return false;
     if (isQuotedIn(task, JSON.stringify([message, violations]))) return true;
     if (text === undefined) return false;
-    const chunk = await read(Buffer.from(text)).catch(unlessUnreadable);
-    if (!chunk?.lines.length) return isQuotedIn(task, text);
-    return editsIn(task, chunk, { rules, isRefused: true }).size > 0;
+    const json = plan ? undefined : unlessRefused(() => canonicalLines(Buffer.from(text), 1));
+    const rejected = [{ line, code, message, text }];
+    const unread: Chunk = { records: Buffer.of(), lines: Uint32Array.of(), rejected };
+    return (
+      editsIn(task, json?.lines.length ? json : unread, { rules, isRefused: true, plan }).size > 0
+    );
   };
 }
 
 /** How the rows of the batch's file are read, if it is a table and is still there. */
-async function tableOf(
+async function planOf(
   { runtime }: Task,
   id: string,
   readings: readonly Rules[]
-): Promise<CsvCursor | undefined> {
+): Promise<CsvPlan | undefined> {
   const { name, file: kept } = (await readBatch(runtime.lake, id)) ?? {};
   if (kept === undefined) return undefined;
   let file: LandedFile | undefined;
@@ -166,8 +166,7 @@ async function tableOf(
     for (const rules of readings) {
       const context = { ...fileContext(rules), name, contentType: kept.contentType };
       const { cursor } = (await file.firstCheckpoint(context).catch(unlessUnreadable)) ?? {};
-      if (cursor?.kind !== 'csv') continue;
-      return { ...cursor, plan: { ...cursor.plan, trailer: false, otherTables: undefined } };
+      if (cursor?.kind === 'csv') return cursor.plan;
     }
   } catch (thrown) {
     unlessGone(thrown);

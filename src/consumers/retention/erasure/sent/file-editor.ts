@@ -1,7 +1,6 @@
 // Reads a batch's file as its batch does, and gives it again without the subjects' rows. CSV and
 // NDJSON keep their bytes. Any other format becomes NDJSON, with each record on its ordinal's line.
 
-import { LakegateError } from '../../../../base/errors/error.ts';
 import { sourceAt } from '../../../../formats/content/open.ts';
 import { headOf } from '../../../../formats/content/source.ts';
 import { wholePinOf } from '../../../../formats/csv/excerpt.ts';
@@ -12,7 +11,7 @@ import { utf8MarkLength } from '../../../../formats/text.ts';
 import type { LandedFile } from '../../../../sources/batches/landed-file.ts';
 import { blanked, onTheirLines } from './lines.ts';
 import { editsIn, type Matching, removedBy } from './matching.ts';
-import type { Task } from './task.ts';
+import { isQuotedIn, type Task } from './task.ts';
 
 export interface Piece {
   readonly kept: number;
@@ -30,10 +29,9 @@ export async function headPiece(task: Task, file: LandedFile, first: Checkpoint)
   const content = await headOf(sourceAt(file, first.place), plan.dataStart);
   const unitsStart = plan.unitsStart ?? plan.dataStart;
   const sent = content.subarray(utf8MarkLength(content), unitsStart);
-  const head = blanked(sent, 1, (line, text) => line < plan.headerLine && task.edit.mayBeIn(text));
-  if (task.edit.mayBeIn(head)) {
-    throw new LakegateError('csv_invalid_header', 'The header names a subject.');
-  }
+  const isTitle = (line: number): boolean =>
+    line < plan.headerLine && !(plan.isExcerpt && line === 1);
+  const head = blanked(sent, 1, (line, text) => isTitle(line) && isQuotedIn(task, text));
   // Under a pin, rows of units would be data.
   const units = blanked(content.subarray(unitsStart, plan.dataStart), 1, () => true);
   const pin = Buffer.from(plan.isExcerpt ? '' : wholePinOf(plan));
@@ -60,7 +58,8 @@ export class FileEditor {
     const window = await reader.next();
     if (window === undefined) return undefined;
     const { cursor } = window;
-    const edits = editsIn(task, window, this.matching);
+    const plan = cursor.kind === 'csv' ? cursor.plan : undefined;
+    const edits = editsIn(task, window, { ...this.matching, plan });
     const found = removedBy(edits);
     const count = window.lines.length + window.rejected.length;
     const piece = { kept: count - found.length, isChanged: edits.size > 0 };
@@ -72,7 +71,7 @@ export class FileEditor {
       return { ...piece, bytes: () => blanked(sent, first, (line) => edits.get(line)) };
     }
     const isInComment =
-      cursor.kind === 'document' && task.edit.mayBeIn(sent) && !task.edit.mayBeIn(window.records);
+      cursor.kind === 'document' && isQuotedIn(task, sent) && !isQuotedIn(task, window.records);
     return {
       ...piece,
       isChanged: piece.isChanged || isInComment,
@@ -98,7 +97,7 @@ export class FileEditor {
     const bytes = blanked(sent, first, (line, text) => {
       const row = rows.get(line);
       if (row !== undefined) return erased.has(row);
-      const isNamed = mayBeIn && edit.mayBeIn(text);
+      const isNamed = mayBeIn && isQuotedIn(this.task, text);
       isChanged ||= isNamed;
       return isNamed || dropsRest;
     });

@@ -28,7 +28,16 @@ import { type Matching, readingsOf, unlessUnreadable } from './matching.ts';
 import { CLOSED, UNREADABLE } from './payload.ts';
 import { progressOf, removeProgress } from './progress.ts';
 import { Search, searchWhole } from './search.ts';
-import { type Examine, type Finding, type Item, isLater, left, type Task } from './task.ts';
+import {
+  type Examine,
+  type Finding,
+  IN_HEADER,
+  type Item,
+  isLater,
+  isQuotedIn,
+  left,
+  type Task,
+} from './task.ts';
 
 const STEP = { bytes: 24 * MIB, rounds: 20_000 };
 /** The file's range, a block on its way, and the reader's buffers. */
@@ -151,6 +160,11 @@ async function readOn(opened: Opened, from: Reading): Promise<Look> {
   }
   const { checkpoint } = result;
   if (checkpoint) return { reading: { index, checkpoint, others, isChanged } };
+  const { cursor } = from.checkpoint;
+  // Without its header, no row could be read.
+  if (!isChanged && cursor.kind === 'csv' && isQuotedIn(opened.task, cursor.plan.header.join())) {
+    return { verdict: { finding: left(IN_HEADER) } };
+  }
   const outcome = others > 0 ? 'rewritten' : 'removed';
   return { verdict: { index, finding: isChanged ? { outcome, others } : undefined } };
 }

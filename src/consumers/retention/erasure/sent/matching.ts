@@ -1,13 +1,17 @@
-import { hasCode } from '../../../../base/errors/error.ts';
-import { linesOf } from '../../../../canonical/bytes.ts';
+import { hasCode, unlessRefused } from '../../../../base/errors/error.ts';
+import { bufferOf, linesOf } from '../../../../canonical/bytes.ts';
 import type { Chunk } from '../../../../formats/chunk.ts';
+import { TEXT_COLUMN } from '../../../../formats/csv/cells/convert.ts';
+import type { CsvPlan } from '../../../../formats/csv/plan/plan.ts';
+import { Output } from '../../../../formats/csv/read/output.ts';
+import { readCsv } from '../../../../formats/records/csv.ts';
 import { Mapper } from '../../../../pipeline/mapping/mapper.ts';
 import { isRefusal } from '../../../../pipeline/refusal.ts';
 import type { Rules } from '../../../../pipeline/steps.ts';
 import { mappedReader } from '../../../../pipeline/subjects/fields.ts';
 import { readingSettings } from '../../../../sources/batches/steps/work.ts';
 import { mayBeInText } from './search.ts';
-import type { Task } from './task.ts';
+import { isQuotedIn, type Task } from './task.ts';
 
 /** A fault of the bytes, which no later attempt will mend. */
 export const isUnreadable = (thrown: unknown): boolean =>
@@ -35,6 +39,8 @@ export interface Matching {
   readonly rules: Rules;
   /** What was refused may have any shape, so a record without the field is searched as text. */
   readonly isRefused?: boolean | undefined;
+  /** Of a table, whose rejected rows are then read again as text alone. */
+  readonly plan?: CsvPlan | undefined;
   /** Tells the stream's records in a feed of mixed types. */
   readonly belongs?: ((record: Uint8Array) => boolean) | undefined;
 }
@@ -43,11 +49,14 @@ export interface Matching {
 export type Edits = ReadonlyMap<number, Uint8Array | 'remove'>;
 
 /** For the subjects' records, and for rejected ones whose text names a subject. */
-export function editsIn(
-  { edit, pointers }: Task,
-  chunk: Chunk,
-  { rules: { settings, mapper }, isRefused, belongs }: Matching
-): Edits {
+export function editsIn(task: Task, chunk: Chunk, matching: Matching): Edits {
+  const { edit, pointers } = task;
+  const {
+    rules: { settings, mapper },
+    isRefused,
+    belongs,
+    plan,
+  } = matching;
   const form = chunk.isTable ? 'sent-row' : 'sent';
   const fields = pointers.map((pointer) => mappedReader(settings, pointer, form, false));
   const namesItems = pointers.some((pointer) => pointer.startsWith('/*/'));
@@ -58,7 +67,7 @@ export function editsIn(
       // A table's reader has mapped the row already.
       (chunk.isTable && mapper && edit.record(json, 'stored')) ||
       (namesItems && edit.record(Buffer.concat([OPEN, json, CLOSE]), form) === 'remove') ||
-      (isRefused && fields.every((read) => read(json).length === 0) && edit.mayBeIn(json));
+      (isRefused && fields.every((read) => read(json).length === 0) && isQuotedIn(task, json));
     return isMatch ? 'remove' : undefined;
   };
   const edits = new Map<number, Uint8Array | 'remove'>();
@@ -67,9 +76,30 @@ export function editsIn(
     if (edited && (belongs?.(json) ?? true)) edits.set(chunk.lines[at] as number, edited);
   }
   for (const { line, bytes, text } of chunk.rejected) {
-    if (mayBeInText(edit, bytes ?? Buffer.from(text ?? ''))) edits.set(line, 'remove');
+    const sent = bytes ?? Buffer.from(text ?? '');
+    const row = plan && rowOf(plan, sent);
+    const isMatch = row
+      ? editsIn(task, row, { rules: { ...matching.rules, mapper: undefined }, isRefused: true })
+          .size > 0
+      : mayBeInText(edit, sent);
+    if (isMatch) edits.set(line, 'remove');
   }
   return edits;
+}
+
+const lenientPlans = new WeakMap<CsvPlan, CsvPlan>();
+
+/** A row with all its cells as text, whatever the mapping and the contract made of it. */
+export function rowOf(given: CsvPlan, text: Uint8Array): Chunk | undefined {
+  const plan = lenientPlans.get(given) ?? {
+    ...given,
+    ...{ fields: undefined, trailer: false as const, otherTables: undefined },
+    columns: given.columns.map((column) => ({ ...column, ...TEXT_COLUMN })),
+  };
+  lenientPlans.set(given, plan);
+  const cursor = { kind: 'csv', plan, line: 1 } as const;
+  const row = unlessRefused(() => readCsv(cursor, bufferOf(text), true, new Output()));
+  return row?.lines.length === 1 && row.rejected.length === 0 ? row : undefined;
 }
 
 const [OPEN, CLOSE] = [Buffer.from('['), Buffer.from(']')];

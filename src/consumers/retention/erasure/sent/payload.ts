@@ -1,12 +1,18 @@
 // Takes the subjects' records out of a body that is held whole, so that it decodes to the others.
 
-import { linesOf } from '../../../../canonical/bytes.ts';
+import { LINE_FEED } from '../../../../canonical/ascii.ts';
+import { bufferOf, linesOf } from '../../../../canonical/bytes.ts';
 import { canonicalize, canonicalizeRecord } from '../../../../canonical/index.ts';
 import { kindAt, valueAt } from '../../../../canonical/walk.ts';
 import { type Chunk, chunkOf, itemsOf } from '../../../../formats/chunk.ts';
 import { rangesOf } from '../../../../formats/content/source.ts';
+import { readPin } from '../../../../formats/csv/plan/pin.ts';
 import { type Decoding, decode } from '../../../../formats/decode.ts';
-import type { DecodedDocument, DecodedRecords } from '../../../../formats/decoded.ts';
+import {
+  type DecodedDocument,
+  type DecodedRecords,
+  isTabular,
+} from '../../../../formats/decoded.ts';
 import { declaredCharset, formats } from '../../../../formats/media-types.ts';
 import { Positions, windowsOf } from '../../../../pipeline/events/read.ts';
 import type { KeptEvents } from '../../../../pipeline/events/rules.ts';
@@ -16,7 +22,7 @@ import type { Payload } from '../../../../pipeline/submission.ts';
 import { blanked, onTheirLines } from './lines.ts';
 import { editsIn, type Matching, readingsOf, removedBy, unlessUnreadable } from './matching.ts';
 import { mayBeInText, searchWhole } from './search.ts';
-import { type Finding, left, type Task } from './task.ts';
+import { type Finding, IN_HEADER, isQuotedIn, left, type Task } from './task.ts';
 
 export interface Sent extends Payload, Omit<Matching, 'rules'> {
   /** A pulled page is mapped as a file is. */
@@ -82,22 +88,11 @@ async function editRecords(
   decoded: DecodedRecords & Decoding,
   matching: Sent & Matching
 ): Promise<Edited | undefined> {
-  const isIn = (lines: readonly number[]): boolean =>
-    mayBeInText(task.edit, decoded.excerpt(lines).body);
-  // Each excerpt costs a pass over the body, so the rejected are searched by halves.
-  const among = (lines: readonly number[]): number[] => {
-    if (lines.length === 0 || !isIn(lines)) return [];
-    const half = lines.length >> 1;
-    return half === 0 ? [...lines] : [...among(lines.slice(0, half)), ...among(lines.slice(half))];
-  };
-  const unread = decoded.rejected.map(({ line }) => line);
+  const unread = decoded.rejected.map(({ line }) => line).sort((a, b) => a - b);
   const all = [...decoded.lines, ...unread].sort((a, b) => a - b);
   const edits = editsIn(task, chunkOf(decoded), matching);
   const found = removedBy(edits);
-  const isInHead = decoded.format !== 'avro' && isIn([]);
-  const erased = new Set([...found, ...(isInHead ? [] : among(unread))]);
-  const isAround = async (): Promise<boolean> =>
-    decoded.format !== 'ndjson' && !isIn(all) && (await isInBody(task, matching));
+  const erased = new Set([...found, ...(await amongRejected(task, decoded, unread, matching))]);
   if (edits.size > found.length) {
     // Only JSON has lists for records, and its excerpt keeps the order of its lines.
     const kept = all.filter((line) => !erased.has(line));
@@ -107,16 +102,65 @@ async function editRecords(
     const rest = blanked(body, 0, (at) => edits.get(kept[at] as number));
     return outcomeOf([...erased], all.length, () => ({ body: rest, contentType }));
   }
-  if (erased.size === 0 && !isInHead && !(await isAround())) return undefined;
+  if (erased.size === 0 && isTabular(decoded.format)) {
+    if (isQuotedIn(task, decoded.excerpt([]).body)) return left(IN_HEADER);
+    // An excerpt of all rows lacks the comments and the tables that are skipped.
+    const isAround =
+      !isQuotedIn(task, decoded.excerpt(all).body) && (await isInBody(task, matching));
+    if (!isAround) return undefined;
+  } else if (erased.size === 0) return undefined;
   return outcomeOf([...erased], all.length, () =>
-    isInHead
-      ? 'Its title or header names a subject.'
-      : decoded.excerpt(all.filter((line) => !erased.has(line)))
+    decoded.excerpt(all.filter((line) => !erased.has(line)))
   );
 }
 
-const isInBody = async ({ edit }: Task, sent: Sent): Promise<boolean> =>
-  (await searchWhole(edit, rangesOf(sent.body), {
+/** Which of the records that the reader has rejected are the subjects'. */
+async function amongRejected(
+  task: Task,
+  decoded: DecodedRecords,
+  lines: readonly number[],
+  { rules }: Matching
+): Promise<number[]> {
+  if (lines.length === 0) return [];
+  const found: number[] = [];
+  let unread = lines;
+  const isTable = isTabular(decoded.format);
+  if (isTable) {
+    // With no mapping and no contract, every cell is text.
+    const { body, contentType } = decoded.excerpt(lines);
+    const context = { contentType, settings: rules.settings, findSchema: task.runtime.findSchema };
+    const plain = await decode(body, context).then(chunkOf, unlessUnreadable);
+    const own = plain ? [...plain.lines, ...plain.rejected.map(({ line }) => line)] : [];
+    if (plain && own.length === lines.length) {
+      const lineOf = new Map(
+        own.sort((a, b) => a - b).map((line, at) => [line, lines[at] as number])
+      );
+      const edits = editsIn(task, plain, {
+        rules: { ...rules, mapper: undefined },
+        isRefused: true,
+      });
+      for (const line of edits.keys()) found.push(lineOf.get(line) as number);
+      unread = plain.rejected.map(({ line }) => lineOf.get(line) as number);
+    }
+  }
+  const rowsOn = (some: readonly number[]): Uint8Array => withoutPin(decoded.excerpt(some).body);
+  const headLength = isTable ? rowsOn([]).length : 0;
+  // Each excerpt costs a pass over the body, so they are searched by halves.
+  const among = (some: readonly number[]): number[] => {
+    if (some.length === 0 || !mayBeInText(task.edit, rowsOn(some).subarray(headLength))) return [];
+    const half = some.length >> 1;
+    return half === 0 ? [...some] : [...among(some.slice(0, half)), ...among(some.slice(half))];
+  };
+  return [...found, ...among(unread)];
+}
+
+function withoutPin(body: Uint8Array): Uint8Array {
+  const end = body.indexOf(LINE_FEED) + 1;
+  return readPin(bufferOf(body).toString('utf8', 0, end)) ? body.subarray(end) : body;
+}
+
+const isInBody = async (task: Task, sent: Sent): Promise<boolean> =>
+  (await searchWhole({ mayBeIn: (bytes) => isQuotedIn(task, bytes) }, rangesOf(sent.body), {
     coding: sent.contentEncoding,
     charset: declaredCharset(sent.contentType),
   })) === true;
@@ -143,12 +187,13 @@ async function editDocument(
   ) {
     return { outcome: 'removed', others: 0 };
   }
-  const isAround = list !== whole && task.edit.mayBeIn(Buffer.concat([before, after]));
+  const isAround = list !== whole && isQuotedIn(task, Buffer.concat([before, after]));
   const isInComment =
-    format !== 'json' && !task.edit.mayBeIn(value) && (await isInBody(task, matching));
+    format !== 'json' && !isQuotedIn(task, value) && (await isInBody(task, matching));
   if (edits.size === 0 && !isAround && !isInComment) return undefined;
   return outcomeOf(removedBy(edits), count, () => {
-    if (isAround) return 'It names a subject outside its list of records.';
+    const [start, end] = [withoutQuotes(task, before), withoutQuotes(task, after)];
+    if (isQuotedIn(task, Buffer.concat([start, end]))) return 'A name in it holds a subject.';
     if (tags || format === 'confluent') return cannotBe(format);
     const kept = linesOf(chunk.records)
       .map((json, at) => edits.get(chunk.lines[at] as number) ?? json)
@@ -158,10 +203,23 @@ async function editDocument(
     if (documentLines) return { body: joined(kept, '---\n', '\n---\n', '\n'), contentType };
     const items = kindAt(list) === 'array' ? joined(kept, '[', ',', ']') : list;
     return {
-      body: new Uint8Array(canonicalize(Buffer.concat([before, items, after]))),
+      body: new Uint8Array(canonicalize(Buffer.concat([start, items, end]))),
       contentType,
     };
   });
+}
+
+/** A member's name, a string or a number, in compact JSON. */
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*":?|-?\d[\d.e+-]*/gi;
+
+/** What surrounds a page's list can repeat a record, as a cursor does. Such values become null. */
+function withoutQuotes(task: Task, json: Uint8Array): Buffer {
+  const text = bufferOf(json)
+    .toString('latin1')
+    .replace(TOKEN, (token) =>
+      !token.endsWith(':') && isQuotedIn(task, Buffer.from(token, 'latin1')) ? 'null' : token
+    );
+  return Buffer.from(text, 'latin1');
 }
 
 function joined(

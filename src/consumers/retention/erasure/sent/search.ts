@@ -15,7 +15,9 @@ const OVERLAP_BYTES = 4096;
 const MAX_INSPECTED_BYTES = 512 * MIB;
 const PERCENT_ESCAPE = /%([0-9a-f]{2})/gi;
 
-export function mayBeInText(edit: Edit, bytes: Uint8Array, charset?: string): boolean {
+type Finder = Pick<Edit, 'mayBeIn'>;
+
+export function mayBeInText(edit: Finder, bytes: Uint8Array, charset?: string): boolean {
   if (bytes.length === 0) return false;
   if (edit.mayBeIn(bytes)) return true;
   const isIn = (label: string, from = 0): boolean =>
@@ -43,7 +45,7 @@ export class Search {
   isFound = false;
 
   constructor(
-    private readonly edit: Edit,
+    private readonly edit: Finder,
     private readonly charset: string | undefined,
     public last: Buffer = Buffer.alloc(0)
   ) {}
@@ -58,7 +60,7 @@ export class Search {
 
 /** Under all compression, and in each file of an archive. `unknown` if some of it stays closed. */
 export async function searchWhole(
-  edit: Edit,
+  edit: Finder,
   file: Ranges,
   { coding, charset }: { coding?: string | undefined; charset?: string | undefined }
 ): Promise<boolean | 'unknown'> {

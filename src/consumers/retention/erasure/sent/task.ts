@@ -1,3 +1,4 @@
+import { bufferOf } from '../../../../canonical/bytes.ts';
 import type { BlobInfo } from '../../../../lake/lake.ts';
 import type { Stream } from '../../../../lake/stream.ts';
 import type { Seal } from '../../../../pipeline/redaction/index.ts';
@@ -41,8 +42,21 @@ export const ERASED_MESSAGE = 'The reason has been erased, since it could quote 
 
 export const left = (reason: string): Finding => ({ outcome: 'left', reason });
 
-export const isQuotedIn = ({ edit }: Task, text: string | undefined): boolean =>
-  text !== undefined && edit.mayBeIn(Buffer.from(text));
+const SHORT_NUMBER = /(?<![\w@+-]|\d\.)\d{1,8}(?![\w@-]|\.\w)/g;
+
+/**
+ * For text that is not a record's field: a title, a reason, a comment. A short number there is a
+ * line or an amount far more often than it is someone's id.
+ */
+export function isQuotedIn({ edit }: Task, text: string | Uint8Array | undefined): boolean {
+  const bytes = typeof text === 'string' ? Buffer.from(text) : text;
+  if (bytes === undefined || !edit.mayBeIn(bytes)) return false;
+  const words = bufferOf(bytes).toString('latin1').replace(SHORT_NUMBER, '');
+  return edit.mayBeIn(Buffer.from(words, 'latin1'));
+}
+
+export const IN_HEADER =
+  'A title or the header holds a subject. If that is a record, erase it by its id.';
 
 export const isLater = ({ upTo }: Task, time: string | Date | undefined): boolean =>
   time !== undefined && new Date(time).getTime() > upTo;
