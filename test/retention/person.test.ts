@@ -156,6 +156,17 @@ test("a field is found in the rows of Debezium's envelope", async () => {
   expect(await textAt(runtime, `${RAW}a.ndjson`)).toBe(`\n\n${lines(bob)}`);
 });
 
+test('the record names no path that holds her, and warns of what cannot be found', async () => {
+  const runtime = withSecrets({ sensitive: { secret: 'S', drop: ['/phone'] } });
+  await land(runtime, ADA, JSON.stringify({ email: ADA }));
+  const record = await erase(runtime, [{ '/email': ADA }, { '/phone': '555-0100' }]);
+  expect(JSON.stringify(record)).not.toMatch(/ada\W|555-0100/);
+  expect(record.warnings).toEqual([
+    expect.stringContaining('does not keep /phone'),
+    expect.stringContaining('in the id of a payload'),
+  ]);
+});
+
 test('subjects are alternatives, and the fields of one must all match', async () => {
   const runtime = withSecrets();
   const kept = [{ name: 'Ada', zip: 2 }, { name: 'ada', zip: 1 }, { id: '007' }, { _id: 7 }];

@@ -2,6 +2,7 @@ import type { Stream } from '../../lake/stream.ts';
 import { isSegment } from '../../stream/events/paths.ts';
 import { blobDigest, landingKey } from '../records/landing.ts';
 import { isManifest } from '../retention/blobs.ts';
+import { editName } from '../retention/erasure/edit-log.ts';
 import { ownerOf, ownersIn } from '../retention/erasure/scope.ts';
 import type { Inventory } from './gather.ts';
 import { Rows } from './rows.ts';
@@ -124,7 +125,7 @@ class Comparison {
     const stored = raw.get(landingKey(listed));
     const erasure = this.#erasure(listed);
     const gaps = this.#gaps.get(path);
-    const edited = this.inventory.edits.get(landingKey(listed));
+    const edited = this.#editOf(listed);
     if (erasure) this.#report.deleted.erasure += gaps?.size ?? 1;
     if (erasure === 'running') return;
     if (erasure && !gaps) {
@@ -157,8 +158,13 @@ class Comparison {
     return erasures.some(({ look, finished }) => look && (!finished || finished > start.time));
   }
 
+  #editOf(listed: Listed): Item<'edits'> | undefined {
+    const { edits } = this.inventory;
+    return edits.size > 0 ? edits.get(editName(listed)) : undefined;
+  }
+
   #gapsOf(listed: Listed): number[] {
-    const { gaps = [] } = this.inventory.edits.get(landingKey(listed)) ?? {};
+    const { gaps = [] } = this.#editOf(listed) ?? {};
     return [...new Set([...(this.#gaps.get(listed.path) ?? []), ...gaps])];
   }
 

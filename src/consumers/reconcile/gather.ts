@@ -22,7 +22,7 @@ export interface Inventory {
   /** Rows of which a column was too large to compare. */
   readonly uncompared: number;
   readonly journal: readonly Item<'journal'>[];
-  /** By `landingKey`. */
+  /** By `editName`. */
   readonly edits: Map<string, Item<'edits'>>;
   readonly erasures: readonly Item<'erasures'>[];
 }
@@ -56,7 +56,7 @@ export async function gather(read: ReadPage): Promise<Inventory> {
   const uncompared = items.reduce((sum, item) => sum + (item.uncompared ?? 0), 0);
   const journal = await all('journal');
   const damagedFiles = [...damaged.values()];
-  const edits = new Map((await all('edits')).map((edited) => [landingKey(edited), edited]));
+  const edits = new Map((await all('edits')).map((edited) => [edited.blob, edited]));
   const erasures = await all('erasures');
   return { start, raw, zone, expired, damagedFiles, uncompared, journal, edits, erasures };
 }

@@ -19,8 +19,7 @@ const expiredRowsSchema = z
   .describe('The rows of a file of the table that go, all of dates before this one');
 
 export const editedSchema = z.object({
-  path: z.string(),
-  received: z.string().optional(),
+  blob: z.string().describe('A digest of its path and time'),
   erasure: z.string().describe('The last that changed it'),
   digest: z.string().optional().describe('Unset if only its rows in the table were left'),
   gaps: z.array(z.int()).describe('The ordinals of its erased records'),
@@ -64,11 +63,15 @@ const subject = z
   .record(jsonPointer, z.union([value, z.array(value).min(1)]))
   .refine((fields) => Object.keys(fields).length > 0, 'Name a field, as in {"/email":"…"}');
 
+/** Lists in several fields count by their combinations. */
+const valuesIn = (fields: object): number =>
+  Object.values(fields).reduce((count: number, values) => count * [values].flat().length, 1);
+
 export const whereSchema = z
   .union([subject, z.array(subject).min(1)])
   .describe('A record matches an object if each field has its value, or one of them')
   .refine(
-    (where) => [where].flat().flatMap((each) => Object.values(each).flat()).length <= MAX_VALUES,
+    (where) => [where].flat().reduce((sum, each) => sum + valuesIn(each), 0) <= MAX_VALUES,
     `An erasure takes at most ${MAX_VALUES} values`
   );
 

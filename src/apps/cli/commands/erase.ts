@@ -71,6 +71,7 @@ async function erase(pattern: string, id: string | undefined, options: Options):
   const records: Erasure[] = [];
   for (const each of started) {
     const record = await ended(gateway, each);
+    if (record.error) throw new Error(printable(`${record.stream}: ${record.error}`));
     records.push(record);
     if (options.json) console.log(JSON.stringify(record));
     else print(record);

@@ -11,16 +11,25 @@ import type { Named } from './record.ts';
 
 export const editsFolder = (stream: Stream): string => `system/edits/${stream}/`;
 
+export interface BlobEdit extends Pick<Edited, 'digest' | 'gaps'> {
+  readonly path: string;
+  readonly received: string | undefined;
+}
+
+/** Not the path itself, since an id can be personal. */
+export const editName = (blob: Parameters<typeof landingKey>[0]): string =>
+  sha256(landingKey(blob)).slice(0, 32);
+
 /** Call it before the change, and as often as need be. */
 export async function logEdit(
   lake: Lake,
   { stream, erasure }: Named,
-  { path, received, digest, gaps }: Omit<Edited, 'erasure'>
+  { path, received, digest, gaps }: BlobEdit
 ): Promise<void> {
-  const name = sha256(landingKey({ path, received })).slice(0, 32);
+  const name = editName({ path, received });
   await changeJson<Edited & { format: 1 }>(lake, `${editsFolder(stream)}${name}.json`, (old) => {
     const all = [...new Set([...(old?.gaps ?? []), ...gaps])].sort((a, b) => a - b);
     if (all.length === old?.gaps.length && (digest ?? old.digest) === old.digest) return undefined;
-    return { format: 1, path, received, erasure, digest: digest ?? old?.digest, gaps: all };
+    return { format: 1, blob: name, erasure, digest: digest ?? old?.digest, gaps: all };
   });
 }

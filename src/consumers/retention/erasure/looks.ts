@@ -22,10 +22,13 @@ import { keepKeys, type Scan } from './scan.ts';
 import { scanSinks } from './sink-rows.ts';
 import { isUpgrading } from './table.ts';
 import { scanTable } from './table-rows.ts';
-import { readWork } from './work.ts';
+import { readWork, removeWork } from './work.ts';
 
 /** Retention may have left a record only in the table, or only in a sink. */
 const SCANS = [scanRaw, scanTable, scanSinks];
+
+/** Each step holds them all. */
+const MAX_KEYS = 100_000;
 
 /** Whether a batch of the stream that began by this time is still at work. */
 async function hasBatchAtWork(
@@ -64,6 +67,10 @@ const findKeys: Phase = async (runtime, record) => {
   if (edit.onlyKeys) return { phase: afterKeys(record) };
   const step = await SCANS[scan]?.(runtime, { ...record, dryRun: true }, edit);
   if (step === undefined) return { phase: afterKeys(record) };
+  if (record.look === 1 && (record.keys ?? 0) + (edit.newKeys?.size ?? 0) > MAX_KEYS) {
+    const error = `The records that match have over ${MAX_KEYS} keys. Nothing was erased: name fewer people at once.`;
+    return { phase: 'done', finished: runtime.now().toISOString(), error };
+  }
   return {
     keys: (await keepKeys(runtime, record, edit)) ?? record.keys,
     scanned: step.change?.scanned ?? record.scanned,
@@ -110,6 +117,7 @@ const endLook: Phase = async (runtime, record) => {
     await (record.redacts ? forgetInDiffs(runtime, stream) : forgetPeople(runtime, record));
   if (!dryRun && hasFound) return { phase: 'batches', look: look + 1 };
   if (!dryRun && record.redacts) await runtime.lake.remove(unredactedMark(stream));
+  await removeWork(runtime.lake, record);
   return { phase: 'done', finished: runtime.now().toISOString() };
 };
 

@@ -1,9 +1,11 @@
 import { LakegateError } from '../../../base/errors/error.ts';
+import { tokensOf } from '../../../canonical/pointer.ts';
 import { createJson, readJson } from '../../../lake/json-blob.ts';
 import type { Lake } from '../../../lake/lake.ts';
 import { checkId } from '../../../lake/paths.ts';
 import { parseStream, type Stream } from '../../../lake/stream.ts';
 import { checkEventId } from '../../../pipeline/events/identity.ts';
+import { redactorOf } from '../../../pipeline/redaction/index.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { isAtRest } from '../../../sources/batches/batch.ts';
 import { countdown, readBatch } from '../../../sources/batches/log.ts';
@@ -11,7 +13,7 @@ import { layoutPath } from '../../../stream/events/layout.ts';
 import { auditFolder } from '../audit.ts';
 import { blobsUnder } from '../blobs.ts';
 import type { Erasure, Tally, Where } from '../shapes.ts';
-import { subjectsOf } from './subjects.ts';
+import { type Subject, subjectsOf } from './subjects.ts';
 import { changeWork } from './work.ts';
 
 /** A mark for each erasure that has work left. */
@@ -127,6 +129,7 @@ export async function startErasure(
     ...(subjects && {
       fields: [...new Set(subjects.flatMap(Object.keys))],
       subjects: subjects.length,
+      warnings: unfindable(runtime, stream, subjects),
     }),
   };
   // First, so that the daily check finds the erasure wherever this call breaks off.
@@ -135,6 +138,17 @@ export async function startErasure(
   await createJson(lake, recordPath(record), record);
   await runtime.startJob('erasure', jobOf(record));
   return record;
+}
+
+/** A warning for each field of which the stored records keep nothing to compare. */
+function unfindable(runtime: Runtime, stream: Stream, subjects: readonly Subject[]): string[] {
+  const redactor = redactorOf(runtime, stream);
+  return [...new Set(subjects.flatMap(Object.keys))].flatMap((pointer) => {
+    const field = redactor?.fieldAround(pointer);
+    const action = redactor?.rulesFor('json')(false).at(tokensOf(pointer))?.action;
+    if (field === undefined || (field === pointer && action !== 'drop')) return [];
+    return `${stream} does not keep ${pointer}, since ${field} is sensitive. Its stored records can be found only by another field.`;
+  });
 }
 
 async function refuseId(lake: Lake, stream: Stream, id: string): Promise<void> {

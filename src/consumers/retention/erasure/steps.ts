@@ -4,6 +4,7 @@ import type { Stream } from '../../../lake/stream.ts';
 import type { Advance } from '../../../pipeline/runtime.ts';
 import { hasFoundAny } from '../shapes.ts';
 import { eraseInSinks, forgetInDiffs } from './copies.ts';
+import { discreet } from './discreet.ts';
 import { findEvents, rewriteSegments } from './events.ts';
 import { findBatches, findBlobs } from './find.ts';
 import { BY_EDIT } from './looks.ts';
@@ -46,8 +47,10 @@ export const advance: Advance = async (runtime, id) => {
     return { done: true };
   }
   const record = stored.value;
-  const save = (change: Change): Promise<boolean> =>
-    replaceJson(lake, recordPath(record), { ...record, ...change }, stored.etag);
+  const save = async (change: NonNullable<Change>): Promise<boolean> => {
+    const changed = { ...record, ...(await discreet(runtime, record, change)) };
+    return replaceJson(lake, recordPath(record), changed, stored.etag);
+  };
 
   const phase = (editsRecords(record) ? BY_EDIT : BY_ID)[record.phase] as Phase;
   const change = await phase(runtime, record).catch(async (thrown) => {

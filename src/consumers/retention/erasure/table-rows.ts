@@ -17,9 +17,8 @@ import { FILE_WEIGHT, ROWS_SCANNED } from '../../tables/sizes.ts';
 import { readTable, schemaOf } from '../../tables/table.ts';
 import { eraseAside } from '../../tables/upgrade/aside.ts';
 import { asideFolder, curatedFolder } from '../../tables/upgrade/state.ts';
-import type { Edited } from '../shapes.ts';
 import type { Edit } from './edit.ts';
-import { logEdit } from './edit-log.ts';
+import { type BlobEdit, logEdit } from './edit-log.ts';
 import { type ErasureRecord, noted } from './record.ts';
 import { lookOf, type Scan, type Scanned } from './scan.ts';
 import { rowEditor } from './scope.ts';
@@ -116,7 +115,7 @@ async function rowsIn(
   from = 0
 ): Promise<{ count: number; rows: number | undefined }> {
   const edited = rowEditor(record, edit);
-  const origins = new Map<string, Omit<Edited, 'erasure'>>();
+  const origins = new Map<string, BlobEdit>();
   let [count, read] = [0, 0];
   for await (const rows of readRows(lake, file, from, true)) {
     for (const row of rows) {

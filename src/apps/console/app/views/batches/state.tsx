@@ -16,6 +16,7 @@ export function BatchState({ batch }: { batch: Batch }): VNode {
         {Math.floor(progress * 100)}%
       </span>
     );
+  if (batch.erased?.records === 'all') return <Badge>erased</Badge>;
   if (batch.withdraws && state === 'done') return <Badge>withdrawal</Badge>;
   if (batch.withdrawn) return <Badge>withdrawn</Badge>;
   if (batch.decision?.action === 'discard') return <Badge>discarded</Badge>;
