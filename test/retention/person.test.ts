@@ -167,6 +167,15 @@ test('the record names no path that holds her, and warns of what cannot be found
   ]);
 });
 
+test("a key that stands beside her value in a file's statistics is not hers", async () => {
+  const runtime = withSecrets({ key: 'id', retention: { raw: { afterDays: 0 } } });
+  await land(runtime, 'a', lines({ id: 1, email: 'bob' }, { id: 2, email: ADA }), NDJSON);
+  await compact(runtime);
+  await retain(runtime);
+  expect(await erase(runtime)).toMatchObject({ keys: 1, zoneRows: 1 });
+  expect(await rowsOf(runtime)).toEqual([expect.stringContaining('bob')]);
+});
+
 test('subjects are alternatives, and the fields of one must all match', async () => {
   const runtime = withSecrets();
   const kept = [{ name: 'Ada', zip: 2 }, { name: 'ada', zip: 1 }, { id: '007' }, { _id: 7 }];

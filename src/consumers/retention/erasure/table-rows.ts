@@ -17,7 +17,7 @@ import { FILE_WEIGHT, ROWS_SCANNED } from '../../tables/sizes.ts';
 import { readTable, schemaOf } from '../../tables/table.ts';
 import { eraseAside } from '../../tables/upgrade/aside.ts';
 import { asideFolder, curatedFolder } from '../../tables/upgrade/state.ts';
-import type { Edit } from './edit.ts';
+import { type Edit, editOf } from './edit.ts';
 import { type BlobEdit, logEdit } from './edit-log.ts';
 import { type ErasureRecord, noted } from './record.ts';
 import { lookOf, type Scan, type Scanned } from './scan.ts';
@@ -50,11 +50,12 @@ export const scanTable: Scan = async (runtime, record, edit) => {
 
 /** By the folder and not by the log: old files count too, and a merge then hides no row. */
 async function scanFiles(
-  { lake, config }: Runtime,
+  runtime: Runtime,
   record: ErasureRecord,
   edit: Edit,
   folder: string
 ): Promise<Scanned> {
+  const { lake, config } = runtime;
   const { stream, place, dryRun } = record;
   const { stage = 0 } = place;
   const table = await readTable(lake, stream);
@@ -68,10 +69,13 @@ async function scanFiles(
   let isFound = false;
   let next: Scanned['next'] = page === undefined ? { stage: stage + 1 } : { stage, page };
   let scanned = 0;
+  let forBounds: Edit | undefined;
   for (const file of items) {
     const { path } = file;
     if (path.includes(LOG) && record.look === 1 && !record.hasEdited && !isFound) {
-      isFound = await isInLog(lake, file, edit);
+      // Bounds mix the values of many rows, so no key may be learnt from them.
+      forBounds ??= await editOf(runtime, record);
+      isFound = await isInLog(lake, file, forBounds);
       oldCopies ||= isFound;
     }
     if (path.includes(LOG) || !path.endsWith('.parquet') || path < (place.file ?? '')) continue;
