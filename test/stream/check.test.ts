@@ -20,7 +20,7 @@ async function check(lake, isBroken = (_stream: string) => false, jobs = ['']) {
   };
   const startJob = async (kind, id) =>
     void (kind === 'check' ? jobs.push(id) : others.push(`${kind} ${id}`));
-  const runtime = { lake, journal: { call }, startJob };
+  const runtime = { lake, config: { streams: {} }, journal: { call }, startJob };
   for (const id of jobs) await advance(runtime, id, () => {}).catch(() => failed.push(id));
   return { called, others, failed };
 }

@@ -64,8 +64,14 @@ export class LandedFile {
     return { ...first, cursor: { ...first.cursor, line: first.cursor.line - Number(added_lines) } };
   }
 
-  /** Hashes the stretch that follows those given. After the last, there is a digest. */
-  async hashOn(earlier: readonly string[] = []): Promise<{ hashed: string[]; digest?: string }> {
+  /**
+   * Hashes the stretch that follows those given. After the last, there is a digest. That of a sealed
+   * file is keyed, unless `isKnown` says that the lake has the plain one already.
+   */
+  async hashOn(
+    earlier: readonly string[] = [],
+    isKnown?: (digest: string) => Promise<boolean>
+  ): Promise<{ hashed: string[]; digest?: string }> {
     const hash = new FileHash(earlier);
     const start = earlier.length * STRETCH_BYTES;
     const end = Math.min(start + STRETCH_BYTES, this.size);
@@ -74,7 +80,8 @@ export class LandedFile {
     }
     if (end < this.size) return { hashed: hash.stretches };
     const digest = hash.digest();
-    return { hashed: [], digest: this.seal ? `keyed:${this.seal.fingerprint(digest)}` : digest };
+    if (this.seal === undefined || (await isKnown?.(digest))) return { hashed: [], digest };
+    return { hashed: [], digest: `keyed:${this.seal.fingerprint(digest)}` };
   }
 
   /** Nothing may be read afterwards. */

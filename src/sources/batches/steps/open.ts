@@ -18,10 +18,13 @@ export async function open(step: Step): Promise<Change> {
   const { runtime, batch } = step;
   await addToIndex(runtime.lake, batch);
   const file = await LandedFile.open(runtime, batch.file.path);
+  // The same file may have come before its stream had sensitive fields.
+  const isKnown = async (digest: string): Promise<boolean> =>
+    (await publisherOf(runtime.lake, batch.stream, digest)).batch !== undefined;
   try {
     const { digest, hashed } = batch.file.digest
       ? { digest: batch.file.digest, hashed: undefined }
-      : await file.hashOn(batch.hashed);
+      : await file.hashOn(batch.hashed, isKnown);
     return digest === undefined ? { hashed } : await begin(step, file, digest);
   } finally {
     file.close();
