@@ -88,14 +88,13 @@ function linesOf(record: Deletion | Erasure): string[] {
   if ('rule' in record && record.rows) blobs.push(`  ${rowsOf(record.rows)}`);
   if ('rule' in record) return [`${record.time} rule ${record.rule}, by ${record.by}`, ...blobs];
   if (record.dryRun) return [];
-  return [
-    `${record.requested} ${subjectOf(record)}, by ${record.by}: ${record.phase}`,
-    ...blobs,
-  ];
+  return [`${record.requested} ${subjectOf(record)}, by ${record.by}: ${record.phase}`, ...blobs];
 }
 
 function subjectOf({ id, redacts, subjects, fields = [] }: Erasure): string {
   if (id !== undefined) return `erasure of ${id}`;
   if (redacts) return 'redaction';
-  return subjects ? `erasure where ${fields.join(', ')} (subjects: ${subjects})` : 'erasure of suppressed records';
+  return subjects
+    ? `erasure where ${fields.join(', ')} (subjects: ${subjects})`
+    : 'erasure of suppressed records';
 }

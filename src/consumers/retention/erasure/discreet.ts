@@ -29,7 +29,11 @@ export async function discreet(
   const grows = (name: 'rewritten' | 'removed'): boolean =>
     (change[name]?.paths.length ?? 0) > (record[name]?.paths.length ?? 0);
   if (change.phase === 'done') return change;
-  if (!record.subjects || !(change.error || change.warnings?.length || grows('rewritten') || grows('removed'))) return change;
+  if (
+    !record.subjects ||
+    !(change.error || change.warnings?.length || grows('rewritten') || grows('removed'))
+  )
+    return change;
   const edit = await editOf(runtime, record);
   const names = (text: string): boolean => edit.mayBeIn(unescaped(text));
   const hideIn = (text: string): string =>
