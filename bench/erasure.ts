@@ -20,7 +20,12 @@ const gateway = await measuredGateway(await azurite.newSasUrl({ instant: false }
 
 async function call<Answer>(method: string, path: string, body?: string): Promise<Answer> {
   const type = method === 'PUT' ? 'application/x-ndjson' : 'application/json';
-  const headers = { authorization: `Bearer ${ADMIN_KEY}`, 'content-type': type };
+  // A kept connection can time out while the next file is being made.
+  const headers = {
+    authorization: `Bearer ${ADMIN_KEY}`,
+    'content-type': type,
+    connection: 'close',
+  };
   const answer = await fetch(gateway.url + path, { method, headers, ...(body && { body }) });
   if (!answer.ok) throw new Error(await answer.text());
   return (await answer.json()) as Answer;
@@ -52,6 +57,7 @@ async function erase(where: object, records: number): Promise<string[]> {
 
 try {
   await fill();
+  console.error('The stream is filled.');
   const rows = [
     await erase({ '/customer/email': 'c7@example.com' }, 4),
     await erase({ '/id': 'o0500000' }, 1),
