@@ -106,11 +106,17 @@ const fluentBit = (bodies: Bodies, events: number, output: object): Promise<Rate
     try {
       const { connections } = options;
       await flood({ server, path: '/warm-up' }, bodies, { connections, events: events / 8 });
-      await setTimeout(2000 * FLUSH_SECONDS);
+      // Chunks that each find no blob each create it, and can so overwrite one another's lines.
+      await server.post('/events', bodies.next());
+      const first = await untilStored(sasUrl, 'raw/events', bodies.eventsEach);
       const before = await cpuMsAtRest(server);
       const sent = await flood({ server, path: '/events' }, bodies, { connections, events });
-      const { bytes, time } = await untilStored(sasUrl, 'raw/events', sent.events);
-      return rateOf(sent, server.cpuMs() - before, bytes, time);
+      const { bytes, time } = await untilStored(
+        sasUrl,
+        'raw/events',
+        bodies.eventsEach + sent.events
+      );
+      return rateOf(sent, server.cpuMs() - before, bytes - first.bytes, time);
     } finally {
       await server.stop();
     }
