@@ -12,7 +12,8 @@ const examples = readdirSync('docs')
       ([, text]) => ({ page, text })
     )
   )
-  .filter(({ text }) => section.test(text));
+  // Another program's file is named on its first line.
+  .filter(({ text }) => section.test(text) && !/^# (?!lakegate)[\w-]+\.yaml\n/.test(text));
 
 test('each configuration that the documentation shows is valid by itself', () => {
   expect(examples.length).toBeGreaterThan(10);
