@@ -1,16 +1,24 @@
 import { type ArchivedFile, type Batch, isHeld, NO_ROWS } from '../../sources/batches/batch.ts';
 
-type Standing = Pick<Batch, 'state' | 'withdraws' | 'withdrawn' | 'supersededBy' | 'duplicateOf'>;
+type Standing = Pick<
+  Batch,
+  'state' | 'withdraws' | 'withdrawn' | 'supersededBy' | 'duplicateOf' | 'erased'
+>;
 
 export function lineOf(batch: Standing & Pick<Batch, 'id' | 'rows' | 'name' | 'files'>): string {
   const { id, rows, name } = batch;
   const counts = batch.files
     ? `${batch.files.length} files`
-    : `${rows.accepted} accepted, ${rows.rejected} rejected`;
+    : `${rows.accepted} accepted, ${rows.rejected} rejected${suppressedIn(rows)}`;
   return `${id}  ${standingOf(batch).padEnd(10)}  ${counts}  ${name}`;
 }
 
-function standingOf({ state, withdraws, withdrawn, supersededBy, duplicateOf }: Standing): string {
+export const suppressedIn = ({ suppressed }: Batch['rows']): string =>
+  suppressed ? `, ${suppressed} suppressed` : '';
+
+function standingOf(batch: Standing): string {
+  const { state, withdraws, withdrawn, supersededBy, duplicateOf, erased } = batch;
+  if (erased?.records === 'all') return 'erased';
   if (withdraws && state === 'done') return 'withdrawal';
   if (withdrawn) return 'withdrawn';
   return supersededBy ? 'superseded' : duplicateOf ? 'duplicate' : state;
@@ -34,6 +42,7 @@ export function notesOn(batch: Batch): string[] {
     'replay of': batch.restores ? undefined : batch.replayOf,
     'replayed by': batch.replayedBy,
     archive: batch.archive,
+    erased: batch.erased && `${batch.erased.records} of its records, at ${batch.erased.time}`,
     'held up': batch.retrying?.message,
     error: batch.error && `${batch.error.message} (${batch.error.code})`,
   };

@@ -16,12 +16,17 @@ export interface Run {
 }
 
 export interface IndexState {
-  readonly format: 1;
+  /** At 2, a line may end with its kind and its rank. */
+  readonly format: 1 | 2;
+  /** From `ruleOf`. Release 0.1.0 stored none. */
+  readonly rule?: string;
   /** The fields that the entities were told by. */
   readonly key: readonly string[];
   /** The first record that is not in the index. */
   readonly next: Position;
   readonly runs: readonly Run[];
+  /** Whether it has the records that are lists. Release 0.1.0 left them out. */
+  readonly hasLists?: true;
 }
 
 export const emptyState = (key: readonly string[]): IndexState => ({
@@ -29,6 +34,7 @@ export const emptyState = (key: readonly string[]): IndexState => ({
   key,
   next: [1, 0, 0, 0],
   runs: [],
+  hasLists: true,
 });
 
 /** Another writer has changed the index since it was opened. */
@@ -39,7 +45,7 @@ export class HistoryIndex {
   readonly #folder: string;
 
   static async open(lake: Lake, stream: Stream): Promise<HistoryIndex> {
-    const stored = await readJson<IndexState>(lake, `${folderOf(stream)}state.json`);
+    const stored = await readJson<IndexState>(lake, `${folderOf(stream)}state.json`, 2);
     return new HistoryIndex(lake, stream, stored?.value ?? emptyState([]), stored?.etag);
   }
 

@@ -1,7 +1,8 @@
 import type { Stream } from '../../lake/stream.ts';
 import { isSegment } from '../../stream/events/paths.ts';
-import { landingKey } from '../records/landing.ts';
+import { blobDigest, landingKey } from '../records/landing.ts';
 import { isManifest } from '../retention/blobs.ts';
+import { editName } from '../retention/erasure/edit-log.ts';
 import { ownerOf, ownersIn } from '../retention/erasure/scope.ts';
 import type { Inventory } from './gather.ts';
 import { Rows } from './rows.ts';
@@ -124,6 +125,7 @@ class Comparison {
     const stored = raw.get(landingKey(listed));
     const erasure = this.#erasure(listed);
     const gaps = this.#gaps.get(path);
+    const edited = this.#editOf(listed);
     if (erasure) this.#report.deleted.erasure += gaps?.size ?? 1;
     if (erasure === 'running') return;
     if (erasure && !gaps) {
@@ -131,20 +133,39 @@ class Comparison {
       if (left) this.#find('unexpected', left, path, 'It was erased.');
       return;
     }
+    this.#report.deleted.erasure += edited?.gaps.length ?? 0;
+    if (edited && this.#isEditing) return;
+    const digest = edited?.digest ?? listed.digest;
     if (stored === undefined && listed.isDeleted) this.#report.deleted.retention++;
     else if (stored === undefined && entry.segment <= start.journal) {
       this.#find('missing', 'raw', path, 'Neither retention nor an erasure deleted it.');
     } else if (stored && !stored.fault && gaps) {
-      const more = (stored.rows ?? 0) + gaps.size - (listed.rows ?? 0);
+      const more = (stored.rows ?? 0) + this.#gapsOf(listed).length - (listed.rows ?? 0);
       if (more > 0) this.#find('unexpected', 'raw', path, 'It holds an event that was erased.');
       if (more < 0) this.#find('missing', 'raw', path, `Events missing: ${-more}.`);
-    } else if (stored && !stored.fault && listed.digest && stored.digest !== listed.digest) {
-      const source = entry.batch ? 'its manifest' : 'the journal';
+    } else if (stored && !stored.fault && digest && stored.digest !== digest) {
+      const source = edited ? 'the log of erasures' : entry.batch ? 'its manifest' : 'the journal';
       this.#find('corrupt', 'raw', path, `Its digest is not the one in ${source}.`);
     }
     if (isManifest(listed)) return;
     this.#inZone(entry, listed, stored);
     if (stored?.absent && !entry.isSuperseded) this.#inSinks(entry, stored);
+  }
+
+  /** Whether an erasure may have changed records while they were read. */
+  get #isEditing(): boolean {
+    const { start, erasures } = this.inventory;
+    return erasures.some(({ look, finished }) => look && (!finished || finished > start.time));
+  }
+
+  #editOf(listed: Listed): Item<'edits'> | undefined {
+    const { edits } = this.inventory;
+    return edits.size > 0 ? edits.get(editName(listed)) : undefined;
+  }
+
+  #gapsOf(listed: Listed): number[] {
+    const { gaps = [] } = this.#editOf(listed) ?? {};
+    return [...new Set([...(this.#gaps.get(listed.path) ?? []), ...gaps])];
   }
 
   #inSinks({ segment }: Entry, { path, received = '', absent = {} }: Item<'raw'>): void {
@@ -159,22 +180,28 @@ class Comparison {
   }
 
   #inZone(entry: Entry, listed: Listed, stored: Item<'raw'> | undefined): void {
-    const { start, zone, erasures } = this.inventory;
+    const { start, zone, expired, erasures } = this.inventory;
     const find = (kind: Finding['kind'], detail: string): void =>
       this.#find(kind, 'query zone', listed.path, detail);
     const rows = zone.get(landingKey(listed));
+    const gone = expired.size > 0 ? expired.get(blobDigest(listed)) : undefined;
     if (entry.isSuperseded) {
       if (rows && this.#replaced.has(entry.batch ?? '')) find('unexpected', 'It is superseded.');
       return;
     }
+    const gaps = this.#gapsOf(listed);
+    const written = stored?.rows === undefined ? undefined : stored.rows + gaps.length;
     const {
       missing: absent,
       doubled,
       extra,
-    } = (rows ?? new Rows()).against(listed.rows ?? stored?.rows);
-    const gaps = [...(this.#gaps.get(listed.path) ?? [])];
+    } = (rows ?? new Rows()).with(gone).against(listed.rows ?? written);
     const left = gaps.filter((ordinal) => rows?.has(ordinal)).length;
-    if (left > 0) find('unexpected', `Rows of events that were erased: ${left}.`);
+    if (left > 0)
+      find(
+        'unexpected',
+        `Rows of ${isSegment(listed.path) ? 'events' : 'records'} that were erased: ${left}.`
+      );
     // Where retention has deleted an event's segment, an erasure learns its place only from the table.
     const isUntold =
       isSegment(listed.path) && !stored && erasures.some(({ finished }) => !finished);
@@ -185,6 +212,7 @@ class Comparison {
     else if (missing > 0) find('missing', `Rows missing: ${missing}.`);
     else if (
       doubled + extra + left === 0 &&
+      gone === undefined &&
       stored?.sum !== undefined &&
       stored.sum !== (rows?.sum ?? 0)
     ) {

@@ -7,6 +7,8 @@ import { AT_ONCE, blobsUnder } from './blobs.ts';
 import type { AuditedBlob, Deletion } from './shapes.ts';
 
 const RECORDS_A_PAGE = 20;
+/** That of an erasure by person. */
+const NEWEST_FORMAT = 2;
 
 export const auditFolder = (stream: Stream, kind: 'retention' | 'erasure'): string =>
   `system/audit/${stream}/${kind}/`;
@@ -17,7 +19,11 @@ const prefixOf = (stream: Stream, segment: number): string =>
   `${auditFolder(stream, 'retention')}${segmentName(segment)}-`;
 
 /** Named by its journal segment, to be found from there, and by its blobs, to be written once. */
-export async function recordDeletion(lake: Lake, stream: Stream, record: Deletion): Promise<void> {
+export async function recordDeletion(
+  lake: Lake,
+  stream: Stream,
+  record: Deletion & { segment: number }
+): Promise<void> {
   const name = sha256(JSON.stringify(record.blobs)).slice(0, 16);
   await createJson(lake, `${prefixOf(stream, record.segment)}${name}.json`, record);
 }
@@ -42,6 +48,10 @@ export async function auditPage<Record>(
 }
 
 export async function readAll<Value>(lake: Lake, blobs: readonly BlobInfo[]): Promise<Value[]> {
-  const stored = await pMap(blobs, ({ path }) => readJson<Value>(lake, path), AT_ONCE);
+  const stored = await pMap(
+    blobs,
+    ({ path }) => readJson<Value>(lake, path, NEWEST_FORMAT),
+    AT_ONCE
+  );
   return stored.flatMap((each) => (each ? [each.value] : []));
 }

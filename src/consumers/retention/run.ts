@@ -9,6 +9,7 @@ import type { Runtime } from '../../pipeline/runtime.ts';
 import { newestVersion } from '../../stream/commits.ts';
 import { type Follow, RETENTION_PAUSE_MS } from '../followers.ts';
 import { readGates } from './gates.ts';
+import { expireEntries } from './quarantine.ts';
 import type { RunPage } from './shapes.ts';
 import { folderOf, RetentionStep, type Task } from './step.ts';
 
@@ -26,6 +27,12 @@ interface State {
 
 /** The rule, then `held` with a listing's cursor or `new` with a segment. */
 const CURSOR = /^(originals|raw):(?:held:(.*)|new:(\d{1,12}))$/s;
+
+/** Is followed by a listing's cursor. This rule goes first. */
+const QUARANTINE = 'quarantine:';
+
+/** Is followed by a dry run's place. This rule goes last. */
+const TABLE = 'table:';
 
 async function openState(
   lake: Lake,
@@ -80,11 +87,28 @@ export async function requestedStep(
 ): Promise<RunPage> {
   const { retention = {} } = settingsOf(runtime.config, stream);
   const names = RULES.filter((name) => retention[name]);
-  if (names.length === 0 || (retention.enabled === false && !dryRun)) {
-    const why = names.length === 0 ? 'has no retention rule' : 'allows dry runs only';
+  const hasRule = Object.keys(retention).some((name) => name !== 'enabled');
+  if (!hasRule || (retention.enabled === false && !dryRun)) {
+    const why = hasRule ? 'allows dry runs only' : 'has no retention rule';
     throw new LakegateError('retention_off', `The configuration of ${stream} ${why}.`);
   }
-  const [, named, held, segment] = CURSOR.exec(cursor ?? `${names[0]}:held:`) ?? [];
+  const last = retention.table && TABLE;
+  const first = names[0] ? `${names[0]}:held:` : last;
+  const place = cursor ?? (retention.quarantine ? QUARANTINE : first);
+  if (retention.table && place?.startsWith(TABLE)) {
+    const { expireRows } = await import('./table.ts');
+    const task = { stream, rule: retention.table, by, dryRun };
+    const page = await expireRows(runtime, task, place.slice(TABLE.length));
+    return { ...page, cursor: page.cursor && TABLE + page.cursor };
+  }
+  if (retention.quarantine && place?.startsWith(QUARANTINE)) {
+    const task = { stream, rule: retention.quarantine, by, dryRun };
+    const from = cursor?.slice(QUARANTINE.length);
+    const { page } = await expireEntries(runtime, task, from);
+    const next = page.cursor ? QUARANTINE + page.cursor : first;
+    return { ...page, cursor: next };
+  }
+  const [, named, held, segment] = CURSOR.exec(place ?? '') ?? [];
   const name = names.find((each) => each === named);
   if (name === undefined) throw new LakegateError('invalid_request', 'The cursor is not valid.');
 
@@ -101,6 +125,6 @@ export async function requestedStep(
   const following = names[names.indexOf(name) + 1];
   return {
     ...step.page,
-    cursor: step.isFull ? `${name}:new:${next}` : following && `${following}:held:`,
+    cursor: step.isFull ? `${name}:new:${next}` : following ? `${following}:held:` : last,
   };
 }

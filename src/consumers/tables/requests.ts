@@ -20,6 +20,8 @@ export interface Requests {
   readonly rebuild: number;
   /** The rewrite, counted from 1, that may go ahead whatever its size. */
   readonly approved: number;
+  /** The latest request for a pass of retention's rule. */
+  readonly expiry?: { readonly request: number; readonly by: string };
   /** Those that are not done, by their id. */
   readonly erasures: Readonly<Record<string, Scope>>;
 }
@@ -74,6 +76,11 @@ export function requestRebuild(runtime: Asking, stream: Stream): Promise<number>
   return addRequest(runtime, stream, (rebuild) => ({ rebuild }));
 }
 
+/** The same, and retention's rule then makes a pass. */
+export function requestExpiry(runtime: Asking, stream: Stream, by: string): Promise<number> {
+  return addRequest(runtime, stream, (request) => ({ expiry: { request, by } }));
+}
+
 /** The same, after the rewrite that awaits approval. Undefined when none does. */
 export async function approveRewrite(runtime: Asking, stream: Stream): Promise<number | undefined> {
   const { state } = await readState(runtime.lake, stream);
@@ -90,7 +97,7 @@ export async function eraseFromTable(
   runtime: Runtime,
   stream: Stream,
   erasure: string,
-  { ids, batches, events, upTo }: Scope
+  { ids, batches, events, upTo, edits }: Scope
 ): Promise<Erased | undefined> {
   const { lake } = runtime;
   const isAsked = Object.hasOwn((await readRequests(lake, stream)).erasures, erasure);
@@ -104,7 +111,7 @@ export async function eraseFromTable(
   // A step that has lost its runner may hold the records, and could write them after the purge.
   if ((await runtime.awaitStep('table', stream)) > runtime.now()) return undefined;
   await changeRequests(lake, stream, ({ erasures }) => ({
-    erasures: { ...erasures, [erasure]: { ids, batches, events, upTo } },
+    erasures: { ...erasures, [erasure]: { ids, batches, events, upTo, edits } },
   }));
   await runtime.startJob('table', stream);
   return undefined;

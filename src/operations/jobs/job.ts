@@ -17,6 +17,9 @@ export type JobKind =
   | 'table'
   | 'history'
   | 'retention'
+  | 'quarantine'
+  | 'suppression'
+  | 'unredacted'
   | 'metrics';
 
 /** Long work, done in bounded steps. Its state is in the lake, so a step can always be repeated. */

@@ -28,7 +28,7 @@ export function addFingerprints(
   metadata: Record<string, string>,
   path: string,
   body: Uint8Array,
-  { decoded, redactor, clearDigest, isMapped, isAllRead }: Prepared,
+  { decoded, redactor, clearDigest, isMapped, isAllRead, suppressed }: Prepared,
   rejected: number
 ): void {
   const seal = redactor?.seal;
@@ -39,19 +39,25 @@ export function addFingerprints(
   if (seal) metadata.sent_key = seal.keyId;
   if (isMapped) metadata.mapped = '1';
   if (rejected > 0) metadata.rejected = String(rejected);
-  if (rejected > 0 || isMapped || isTabular(format) || format === 'xml') {
+  if (rejected > 0 || isMapped || suppressed || isTabular(format) || format === 'xml') {
     metadata.sent_bytes = fingerprint(seal, path, sha256(body));
   }
-  if ((rejected > 0 || seal || isMapped) && isAllRead) {
+  if ((rejected > 0 || seal || isMapped || suppressed) && isAllRead) {
     metadata.sent_value = fingerprint(seal, path, clearDigest ?? digestOfValue(decoded.value));
   }
+}
+
+/** The metadata for a payload that an erasure rewrites, which still tells a retry of what landed. */
+export function withFormerDigest(pipeline: Pipeline, { path, metadata }: BlobInfo): Metadata {
+  const seal = metadata.sent_key ? sealWithKey(pipeline, metadata.sent_key) : undefined;
+  return { former: fingerprint(seal, path, metadata.digest ?? ''), ...metadata };
 }
 
 /** Whether a stored payload has the fingerprint of this hash. False when its secret is gone. */
 export function hasFingerprint(
   pipeline: Pipeline,
   { path, metadata }: BlobInfo,
-  name: 'sent_bytes' | 'sent_value' | 'tags',
+  name: 'sent_bytes' | 'sent_value' | 'tags' | 'former',
   hash: string
 ): boolean {
   if (metadata[name] === undefined || isKeyGone(pipeline, metadata)) return false;

@@ -3,7 +3,12 @@ import type { ErrorCode } from '../../base/errors/codes.ts';
 import { LakegateError } from '../../base/errors/error.ts';
 import type { Stream } from '../../lake/stream.ts';
 
-const rows = z.object({ read: z.int(), accepted: z.int(), rejected: z.int() });
+const rows = z.object({
+  read: z.int(),
+  accepted: z.int(),
+  rejected: z.int(),
+  suppressed: z.int().optional().describe('Rows of erased people, which were dropped'),
+});
 
 const failure = z.object({
   code: z.string(),
@@ -94,6 +99,10 @@ export const batchSchema = z.object({
     .optional()
     .describe('Its empty files, and those of macOS or Windows'),
   archive: z.string().optional().describe('The batch of the zip archive that the file came in'),
+  erased: z
+    .object({ erasure: z.string(), time: z.string(), records: z.enum(['all', 'some']) })
+    .optional()
+    .describe('The last erasure that took records from it. `rows` counts them still'),
   retrying: failure.optional().describe('Why a batch that has not ended is held up'),
   error: failure.optional(),
 });

@@ -1,4 +1,6 @@
 import { LakegateError } from '../../base/errors/error.ts';
+import { type FileContext, firstCheckpoint } from '../../formats/records/open.ts';
+import type { Checkpoint } from '../../formats/records/reader.ts';
 import { BlobChanged } from '../../lake/errors.ts';
 import type { BlobInfo, Lake } from '../../lake/lake.ts';
 import {
@@ -51,8 +53,29 @@ export class LandedFile {
     return this.#range.subarray(offset - this.#start, end - this.#start);
   }
 
-  /** Hashes the stretch that follows those given. After the last, there is a digest. */
-  async hashOn(earlier: readonly string[] = []): Promise<{ hashed: string[]; digest?: string }> {
+  /**
+   * Where its rows begin. A file that an erasure has written anew says what it now is, and how many
+   * lines were put above those that were sent, so that every row keeps its number.
+   */
+  async firstCheckpoint(context: FileContext): Promise<Checkpoint> {
+    const { content_encoding, rewritten_as, added_lines = '0' } = this.blob.metadata;
+    const settings = { ...context.settings, format: undefined };
+    const first = await firstCheckpoint(this, {
+      ...context,
+      ...(rewritten_as && { contentType: rewritten_as, settings }),
+      contentEncoding: content_encoding,
+    });
+    return { ...first, cursor: { ...first.cursor, line: first.cursor.line - Number(added_lines) } };
+  }
+
+  /**
+   * Hashes the stretch that follows those given. After the last, there is a digest. That of a sealed
+   * file is keyed, unless `isKnown` says that the lake has the plain one already.
+   */
+  async hashOn(
+    earlier: readonly string[] = [],
+    isKnown?: (digest: string) => Promise<boolean>
+  ): Promise<{ hashed: string[]; digest?: string }> {
     const hash = new FileHash(earlier);
     const start = earlier.length * STRETCH_BYTES;
     const end = Math.min(start + STRETCH_BYTES, this.size);
@@ -61,7 +84,8 @@ export class LandedFile {
     }
     if (end < this.size) return { hashed: hash.stretches };
     const digest = hash.digest();
-    return { hashed: [], digest: this.seal ? `keyed:${this.seal.fingerprint(digest)}` : digest };
+    if (this.seal === undefined || (await isKnown?.(digest))) return { hashed: [], digest };
+    return { hashed: [], digest: `keyed:${this.seal.fingerprint(digest)}` };
   }
 
   /** Nothing may be read afterwards. */

@@ -1,7 +1,13 @@
 import { basename } from 'node:path';
 import { parseStream } from '../../../lake/stream.ts';
 import { type Batch, hasEnded, isHeld } from '../../../sources/batches/batch.ts';
-import { adviceOnHold, adviceOnRevival, linesOnFiles, outcomesOf } from '../batch-text.ts';
+import {
+  adviceOnHold,
+  adviceOnRevival,
+  linesOnFiles,
+  outcomesOf,
+  suppressedIn,
+} from '../batch-text.ts';
 import { EXIT_ERROR, EXIT_FOUND, EXIT_HELD } from '../exit.ts';
 import { Gateway, type GatewayOptions } from '../gateway.ts';
 import { StateFile } from '../state-file.ts';
@@ -49,7 +55,7 @@ function summaryOf(batch: Batch): string[] {
   if (!hasEnded(batch)) return [`Uploaded as batch ${id}.`];
   const counts = batch.files
     ? `a zip archive of ${batch.files.length} files`
-    : `${rows.read} rows read, ${rows.accepted} accepted, ${rows.rejected} rejected`;
+    : `${rows.read} rows read, ${rows.accepted} accepted, ${rows.rejected} rejected${suppressedIn(rows)}`;
   const line = error?.line ? `, line ${error.line}` : '';
   return [
     `Batch ${id} ${state}: ${counts}.`,

@@ -1,7 +1,7 @@
 import { eachChild, endOfValue, kindAt, textOf } from '../../../canonical/walk.ts';
 import { refuseNewer } from '../../../lake/stored-format.ts';
 import { survivesDouble } from './numbers.ts';
-import type { Row, Version } from './row.ts';
+import { formatOf, NEWEST_FORMAT, type Row, type Version } from './row.ts';
 import type { Packed } from './store.ts';
 
 /** A string holds 64 KB of UTF-16, and an entity 1 MB and 252 properties. */
@@ -14,7 +14,17 @@ const BYTES_A_COLUMN = 16;
 const CHUNK = new RegExp(`[^]{1,${STRING_LENGTH}}(?<![\\ud800-\\udbff])`, 'g');
 const COLUMN_NAME = /^(?!lg_|(partitionkey|rowkey|timestamp|etag|__proto__)$)[a-z_]\w{0,254}$/i;
 
-export const VERSION_COLUMNS = ['lg_format', 'lg_rank', 'lg_received', 'lg_path', 'lg_ordinal'];
+export const VERSION_COLUMNS = [
+  'lg_format',
+  'lg_rule',
+  'lg_deleted',
+  'lg_runner_up',
+  'lg_event',
+  'lg_rank',
+  'lg_received',
+  'lg_path',
+  'lg_ordinal',
+];
 
 export type Entity = Record<string, unknown> & { readonly RowKey: string };
 
@@ -34,9 +44,12 @@ export function entityOf(
   const body: Entity = {
     PartitionKey: partitionKey,
     RowKey: rowKey,
-    lg_format: 1,
+    lg_format: formatOf(row),
     lg_key: row.key,
     ...(row.rank && { lg_rank: row.rank }),
+    ...(row.rule && { lg_rule: row.rule }),
+    ...(row.isDeleted && { lg_deleted: true }),
+    ...(row.runnerUp && { lg_runner_up: JSON.stringify(row.runnerUp) }),
     lg_received: row.received,
     lg_path: row.path,
     lg_ordinal: row.ordinal,
@@ -47,6 +60,7 @@ export function entityOf(
   for (const [index, chunk] of (row.json.match(CHUNK) ?? []).entries()) {
     body[`lg_json${index}`] = chunk;
   }
+  if (row.isDeleted) return { body, bytes: Buffer.byteLength(JSON.stringify(body)) };
   let size = 2 * row.json.length;
   for (const [name, { value, type }] of columnsOf(Buffer.from(row.json)).slice(0, MAX_COLUMNS)) {
     size += BYTES_A_COLUMN + 2 * (name.length + String(value).length);
@@ -86,9 +100,13 @@ function cellOf(value: Uint8Array): Cell | undefined {
 }
 
 export function versionOf(entity: Record<string, unknown>): Version {
-  refuseNewer('A row of the table', entity.lg_format);
+  refuseNewer('A row of the table', entity.lg_format, NEWEST_FORMAT);
   return {
     rank: (entity.lg_rank ?? undefined) as string | undefined,
+    rule: (entity.lg_rule ?? undefined) as string | undefined,
+    isDeleted: entity.lg_deleted === true,
+    runnerUp: entity.lg_runner_up ? JSON.parse(entity.lg_runner_up as string) : undefined,
+    event: (entity.lg_event ?? undefined) as string | undefined,
     received: entity.lg_received as string,
     path: entity.lg_path as string,
     ordinal: Number(entity.lg_ordinal),
@@ -99,6 +117,5 @@ export function rowOf(entity: Record<string, unknown>): Row {
   let json = '';
   for (let index = 0; entity[`lg_json${index}`]; index++) json += entity[`lg_json${index}`];
   const headers = entity.lg_headers ? JSON.parse(entity.lg_headers as string) : undefined;
-  const event = (entity.lg_event ?? undefined) as string | undefined;
-  return { ...versionOf(entity), key: entity.lg_key as string, event, headers, json };
+  return { ...versionOf(entity), key: entity.lg_key as string, headers, json };
 }

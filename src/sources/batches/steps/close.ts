@@ -1,6 +1,8 @@
 import pMap from 'p-map';
+import type { Background } from '../../../base/invocation.ts';
 import { createJson } from '../../../lake/json-blob.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
+import { cleanLater, countSuppressed } from '../../../pipeline/suppression/effects.ts';
 import type { Occurrence } from '../../../stream/event.ts';
 import { isHeld } from '../batch.ts';
 import { publishes } from '../corrections/outcome.ts';
@@ -18,10 +20,19 @@ const REMOVALS_A_STEP = 1000;
  * Reports a batch that is held or has ended, and removes the parts that it did not publish. It stays open until
  * both are done, so no report is lost. False when another step is needed.
  */
-export async function close(runtime: Runtime, batch: LoggedBatch): Promise<boolean> {
+export async function close(
+  runtime: Runtime,
+  batch: LoggedBatch,
+  background: Background = () => {}
+): Promise<boolean> {
   const { lake, journal } = runtime;
   const { id, stream, state, rows, removed: from = 0 } = batch;
   if (!batch.isClosed && from === 0) await beginWatch(runtime, stream);
+  // A duplicate or a failed batch has not read all of its file.
+  const isUnread = batch.duplicateOf || state === 'failed';
+  if (!batch.isClosed && from === 0 && batch.file && (rows.suppressed || isUnread)) {
+    await cleanLater(runtime, stream, batch.file.path);
+  }
   if (!batch.isClosed && isHeld(batch)) await reportHold(runtime, batch);
   else if (!batch.isClosed) {
     if (from === 0) {
@@ -37,6 +48,7 @@ export async function close(runtime: Runtime, batch: LoggedBatch): Promise<boole
       return false;
     }
     await changeBatch(runtime, id, (now) => now && { ...now, work: undefined, isClosed: true });
+    if (!batch.duplicateOf) countSuppressed(runtime, stream, rows.suppressed, background);
     console.log(JSON.stringify({ batch: id, stream, state, ...rows, code: batch.error?.code }));
   }
   await lake.remove(openMark(id, batch.decision));

@@ -1,11 +1,10 @@
 import { SeveralFiles } from '../../../formats/compression/zip.ts';
 import { repeatedBytes } from '../../../formats/content/open.ts';
-import { firstCheckpoint } from '../../../formats/records/open.ts';
 import { fileContext } from '../../../pipeline/records.ts';
 import { fileRules } from '../../../pipeline/steps.ts';
 import { NO_ROWS } from '../batch.ts';
 import { LandedFile } from '../landed-file.ts';
-import { publisherOf } from '../ledger.ts';
+import { erasedOriginalOf, publisherOf } from '../ledger.ts';
 import { addToIndex } from '../log.ts';
 import { beginSplit } from './split.ts';
 import {
@@ -21,10 +20,13 @@ export async function open(step: Step): Promise<Change> {
   const { runtime, batch } = step;
   await addToIndex(runtime.lake, batch);
   const file = await LandedFile.open(runtime, batch.file.path);
+  // The same file may have come before its stream had sensitive fields.
+  const isKnown = async (digest: string): Promise<boolean> =>
+    (await publisherOf(runtime.lake, batch.stream, digest)).batch !== undefined;
   try {
     const { digest, hashed } = batch.file.digest
       ? { digest: batch.file.digest, hashed: undefined }
-      : await file.hashOn(batch.hashed);
+      : await file.hashOn(batch.hashed, isKnown);
     return digest === undefined ? { hashed } : await begin(step, file, digest);
   } finally {
     file.close();
@@ -50,7 +52,8 @@ async function begin(step: Step, file: LandedFile, digest: string): Promise<Chan
   if (
     !batch.onlyRejected &&
     batch.adds !== 'always' &&
-    (await publisherOf(lake, stream, digest)).batch
+    ((await publisherOf(lake, stream, digest)).batch ||
+      (await erasedOriginalOf(lake, batch, digest)))
   ) {
     return { ...begun, work: { phase: 'settle', began } };
   }
@@ -58,14 +61,15 @@ async function begin(step: Step, file: LandedFile, digest: string): Promise<Chan
   const settings = readingSettings(runtime, stream);
   const contract = await runtime.contracts.of(stream, settings.contract, { background });
   const rules = await fileRules(runtime, stream, settings, contract);
-  const first = await firstCheckpoint(file, {
-    ...fileContext(rules),
-    name,
-    contentType: batch.file.contentType,
-    contentEncoding: file.blob.metadata.content_encoding,
-  }).catch((error) => {
-    if (!(error instanceof SeveralFiles)) throw error;
-  });
+  const first = await file
+    .firstCheckpoint({
+      ...fileContext(rules),
+      name,
+      contentType: batch.file.contentType,
+    })
+    .catch((error) => {
+      if (!(error instanceof SeveralFiles)) throw error;
+    });
   if (!first) return { ...begun, ...(await beginSplit(step, file)) };
   return {
     ...begun,
