@@ -35,7 +35,8 @@ test('a mapping cannot move a sensitive element out of reach', async () => {
   const sensitive = { secret: 'PII', drop: ['/customer/email'] };
   const mapping = { fields: { contact: { from: '/Customer/0/Email/0' } } };
   const content = '<r><o><Customer><Email>a@x</Email></Customer></o></r>';
-  await expect(batchOf(content, { xml, sensitive, mapping })).rejects.toThrow(/sensitive/);
+  const batch = await batchOf(content, { xml, sensitive, mapping });
+  expect(batch).toMatchObject({ output: '', error: { code: 'invalid_mapping' } });
 });
 
 test('a rejected record is listed as it was sent', async () => {

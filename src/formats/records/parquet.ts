@@ -4,7 +4,7 @@ import { MIB } from '../../base/units.ts';
 import { LINE_FEED } from '../../canonical/ascii.ts';
 import { NO_ROOM, SLACK } from '../binary/writer.ts';
 import { type Position, sourceAt } from '../content/open.ts';
-import { headOf, type Ranges } from '../content/source.ts';
+import type { Chunks, Ranges } from '../content/source.ts';
 import type { RejectedRecord } from '../decoded.ts';
 import { writeField } from '../parquet/assemble.ts';
 import { Column, type ColumnPlace, type Group } from '../parquet/column.ts';
@@ -49,13 +49,8 @@ export const heldFile = (bytes: Uint8Array, maxPagesBytes: number): ParquetFile 
 export async function parquetFileAt(file: Ranges, place: Position): Promise<ParquetFile> {
   const { size } = file;
   if (place.kind !== 'plain' || size === undefined) {
-    const claim = new Claim();
-    await claim.resize(2 * MAX_WRAPPED_BYTES);
-    const bytes = await headOf(sourceAt(file, place), MAX_WRAPPED_BYTES + 1);
-    claim.shrinkTo(bytes.length);
-    if (bytes.length <= MAX_WRAPPED_BYTES) return heldFile(bytes, MAX_PAGES_BYTES - bytes.length);
-    const message = `A Parquet file of more than ${MAX_WRAPPED_BYTES} bytes is not read from inside gzip or zip. Send it as it is.`;
-    throw new LakegateError('payload_too_large', message);
+    const bytes = await unwrapped(sourceAt(file, place));
+    return heldFile(bytes, MAX_PAGES_BYTES - bytes.length);
   }
   const fetch: ParquetFile['fetch'] = async (start, end, isScattered) => {
     const bytes = new Uint8Array(end - start);
@@ -65,6 +60,28 @@ export async function parquetFileAt(file: Ranges, place: Position): Promise<Parq
     return bytes;
   };
   return { fetch, size, maxPagesBytes: MAX_PAGES_BYTES };
+}
+
+async function unwrapped(source: Chunks): Promise<Uint8Array> {
+  const claim = new Claim();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for (let chunk = await source.next(); chunk; chunk = await source.next()) {
+      size += chunk.length;
+      if (size > MAX_WRAPPED_BYTES) {
+        const message = `A Parquet file of more than ${MAX_WRAPPED_BYTES} bytes is not read from inside gzip or zip. Send it as it is.`;
+        throw new LakegateError('payload_too_large', message);
+      }
+      await claim.growTo(2 * size);
+      if (chunk.length > 0) chunks.push(new Uint8Array(chunk));
+    }
+  } finally {
+    source.close?.();
+  }
+  const bytes = Buffer.concat(chunks);
+  claim.shrinkTo(size);
+  return bytes;
 }
 
 /** Hands out a file's rows in windows, a row group at a time. */

@@ -16,6 +16,9 @@ const EXPANSION = { length: 2 ** 20, factor: 5 };
 const SLICE_LENGTH = 16 * 1024;
 const ENOUGH_JSON_LENGTH = 256 * 1024;
 
+/** With seven handlers V8 keeps a plain parser as a slow dictionary. A subclass has room for them. */
+class Parser extends SaxesParser<{ xmlns: true }> {}
+
 export interface OpenElement {
   /** As it is written, with its prefix. */
   readonly name: string;
@@ -60,7 +63,7 @@ export const escaped = (value: string): string =>
 
 /** Reads the whole records at the start of a text that follows `from`. */
 export function scan(plan: XmlPlan, from: Place, text: string, isLast: boolean): Scanned {
-  const parser = new SaxesParser({ xmlns: true });
+  const parser = new Parser({ xmlns: true });
   const [builder, nameOf] = [new RecordBuilder(plan), namer(plan)];
   const records: XmlRecord[] = [];
   let { open = [], version, entities, expanded, other } = from;
