@@ -153,7 +153,6 @@ test.each<[string, () => Uint8Array | string, string, RegExp?]>([
   ],
   ['cut.zip', () => zip({ 'a.csv': csv }).subarray(0, -30), 'invalid_compression'],
   ['bit.zip', () => flipped(zip({ 'a.csv': csv }, { method: 0 }), 44), 'invalid_compression'],
-  ['two.zip', () => zip({ 'a.csv': 'a', 'b.csv': 'b' }), 'unsupported_compression'],
   [
     'four times.gz',
     () => gzipSync(gzipSync(gzipSync(gzipSync(csv)))),

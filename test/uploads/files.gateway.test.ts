@@ -3,6 +3,7 @@ import { connect } from 'node:net';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { unsealed } from '../../src/pipeline/redaction/index.ts';
 import { zip } from '../formats/archives.ts';
+import { ended } from '../support/batches.ts';
 import { ADMIN_KEY, type Gateway, startGateway } from '../support/gateway.ts';
 import { createKey } from '../support/keys.ts';
 import { freshLake, pathsIn } from '../support/lake.ts';
@@ -69,7 +70,7 @@ it.each([
 ])('refuses %s at once with %s, and keeps it with its failed batch', async (name, code, bytes) => {
   const { batch, ...answer } = await put(`shop/unreadable/${name}`, chunked(bytes));
   expect(answer).toMatchObject({ status: 415, code });
-  expect(await settled(gateway, batch)).toMatchObject({ state: 'failed', error: { code } });
+  expect(await ended(gateway.lake, batch)).toMatchObject({ state: 'failed', error: { code } });
   expect(sha256(await keptBytes(gateway, batch))).toBe(sha256(bytes));
 });
 

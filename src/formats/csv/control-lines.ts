@@ -4,6 +4,7 @@ import Big from 'big.js';
 import { LakegateError } from '../../base/errors/error.ts';
 import type { Evidence } from './cells/evidence.ts';
 import { readNumber } from './cells/number.ts';
+import { isTyped } from './cells/sheet.ts';
 import type { ControlField, ControlLine, Notation } from './settings.ts';
 
 /** Past this, an amount's exponent could make a sum of any length. */
@@ -96,12 +97,12 @@ export function checkTotals(
 }
 
 function amountOf(cell: string, { decimal, evidence }: Spelling): Big | undefined {
-  const json = readNumber(cell.trim(), decimal, evidence);
+  const json = readNumber(cell.trim(), isTyped(cell) ? '.' : decimal, evidence);
   return typeof json === 'string' && AMOUNT.test(json) ? Big(json) : undefined;
 }
 
 function fieldOf(field: ControlField, cells: readonly string[], text: string): string {
-  if (typeof field === 'number') return cells[field - 1]?.trim() ?? '';
+  if (typeof field === 'number') return cells[field - 1] ?? '';
   return text.slice(field.start - 1, field.start - 1 + field.length).trim();
 }
 

@@ -3,8 +3,8 @@ import type { Chunks } from '../content/source.ts';
 import { textCell } from '../csv/cells/sheet.ts';
 import { broken, MAX_HELD_LENGTH, PLAIN_TEXT, parsePart, tooLarge, unescaped } from './xml.ts';
 
-/** In UTF-8, with four bytes more for each string. */
-export const MAX_STRINGS_BYTES = 40 * MIB;
+/** In UTF-8, with four bytes more for each string. More would not fit beside the rest of a step. */
+export const MAX_STRINGS_BYTES = 32 * MIB;
 
 const USUAL = new RegExp(`<si><t(?: xml:space="preserve")?>(${PLAIN_TEXT})</t></si>`, 'y');
 

@@ -17,7 +17,7 @@ interface Fault {
 
 /** Other readers quote what they stumble on: a YAML alias, a map's key, a row taken for a header. */
 function quotesNothing(code: ErrorCode): boolean {
-  if (code === 'csv_invalid_header') return false;
+  if (code === 'csv_invalid_header' || code === 'xlsx_unknown_sheet') return false;
   if (['unavailable', 'unsupported'].includes(kindOf(code))) return true;
   return code in jsonCodes || code in csvCodes || code in gatewayCodes;
 }

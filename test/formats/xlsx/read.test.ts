@@ -229,6 +229,21 @@ describe('the table', () => {
     ).toEqual([]);
   });
 
+  test('is checked against the count and the sum in its trailer', async () => {
+    const trailer = { label: 'END', count: 2, sum: { of: 'price', at: 3 } };
+    const context = { settings: { csv: { trailer, decimal: ',' as const } } };
+    const rows = [
+      ['item', 'id', 'price'],
+      ['a', 1, 1.125],
+      ['b', 2, '2,5'],
+    ];
+    expect(await recordsOf(await workbookOf([...rows, ['END', 2, 3.625]]), context)).toHaveLength(
+      2
+    );
+    const short = await workbookOf([...rows, ['END', 2, 4.625]]);
+    expect((await refusal(short, context)).code).toBe('csv_trailer_mismatch');
+  });
+
   test('gives an excerpt for quarantine that reads the same by itself', async () => {
     const table = await tableOf(await workbookOf(report));
     const { body, contentType } = table.excerpt([5, 6]);
@@ -344,7 +359,7 @@ describe('what cannot be read', () => {
     ['invalid_workbook', 'rows are out of order', () => handWritten('<row r="2"/><row r="2"/>')],
     ['invalid_workbook', 'cells are out of order', () => handWritten(rowWith('<c r="A1"/>'))],
     ['payload_too_large', 'rows', () => handWritten('<row r="99999999"/>')],
-    ['payload_too_large', 'distinct text', () => handWritten(HEADER, { strings: long.repeat(41) })],
+    ['payload_too_large', 'distinct text', () => handWritten(HEADER, { strings: long.repeat(33) })],
     [
       'csv_row_too_long',
       'Row 1',
