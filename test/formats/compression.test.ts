@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { brotliCompressSync, constants, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { inflate } from '../../src/formats/compression/index.ts';
-import { soleEntry } from '../../src/formats/compression/zip.ts';
+import { listEntries } from '../../src/formats/compression/zip.ts';
 import { claimsOf } from '../support/claims.ts';
 import { hasProgram, zip, zstd } from './archives.ts';
 import { landed, read, refusal, textOf } from './harness.ts';
@@ -192,10 +192,10 @@ describe('zip', () => {
   test('finds the entry from the end of a large archive alone', async () => {
     const body = join(zip({ 'a.csv': randomBytes(300_000) }), Buffer.alloc(1000));
     const base = body.length - 100_000;
-    const entry = await soleEntry(body.subarray(base), base);
+    const [entry] = await listEntries(body.subarray(base), base);
     expect(entry).toMatchObject({ name: 'a.csv', size: 300_000, offset: 0 });
     const twice = join(body.subarray(0, -1000), zip({ 'b.csv': '1' }));
-    await expect(soleEntry(twice.subarray(base), base)).rejects.toMatchObject({
+    await expect(listEntries(twice.subarray(base), base)).rejects.toMatchObject({
       code: 'invalid_compression',
     });
   });
