@@ -8,7 +8,7 @@ import { isTyped } from './cells/sheet.ts';
 import type { ControlField, ControlLine, Notation } from './settings.ts';
 
 /** Past this, an amount's exponent could make a sum of any length. */
-const AMOUNT = /^-?\d{1,40}(\.\d{1,40})?$/;
+const AMOUNT = /^-?\d{1,40}(\.\d{1,40})?(e[-+]?\d{1,2})?$/;
 
 export type ControlSetting = 'trailer' | 'controlHeader';
 
@@ -49,7 +49,9 @@ export function statedBy(
 ): Stated {
   const stated = { line, sum: sum && fieldOf(sum.at, cells, text) };
   if (count === undefined) return stated;
-  const digits = /^\D*?(\d{1,3}(?:[,.' ]\d{3})+|\d+)(?:\s+\D*)?$/.exec(fieldOf(count, cells, text));
+  const digits = /^\D*?(\d{1,3}(?:[,.' ]\d{3})+|\d+)(?:\s+\D*)?$/.exec(
+    fieldOf(count, cells, text).trim()
+  );
   if (digits?.[1] === undefined) {
     const message = `The ${TITLES[name]} on line ${line} has no count where csv.${name}.count says`;
     throw mismatch(message, line);
@@ -58,8 +60,8 @@ export function statedBy(
 }
 
 /** A cell that is no number adds nothing, as a database's SUM passes over it. */
-export function withAmount(sum = '0', cell: string, spelling: Spelling): string {
-  const amount = amountOf(cell, spelling);
+export function withAmount(sum = '0', cell: string, spelling: Spelling, line: number): string {
+  const amount = amountOf(cell, spelling, line);
   return amount ? amount.plus(sum).toFixed() : sum;
 }
 
@@ -85,7 +87,7 @@ export function checkTotals(
     );
   }
   if (sum === undefined) return;
-  const total = amountOf(stated.sum ?? '', spelling);
+  const total = amountOf(stated.sum ?? '', spelling, line);
   if (total === undefined) throw mismatch(`${subject} has no sum where csv.${name}.sum says`, line);
   if (total.eq(Big(actual).times(10 ** (sum.decimals ?? 0)))) return;
   // Neither figure is quoted: the sum of one row is that row's value.
@@ -96,9 +98,14 @@ export function checkTotals(
   );
 }
 
-function amountOf(cell: string, { decimal, evidence }: Spelling): Big | undefined {
+/** Throws for a number that cannot be added, since a sum without it would prove nothing. */
+function amountOf(cell: string, { decimal, evidence }: Spelling, line: number): Big | undefined {
+  // A worksheet's number has a point, however its text spells numbers.
   const json = readNumber(cell.trim(), isTyped(cell) ? '.' : decimal, evidence);
-  return typeof json === 'string' && AMOUNT.test(json) ? Big(json) : undefined;
+  if (typeof json === 'string' && AMOUNT.test(json)) return Big(json);
+  if (typeof json !== 'string' && json.code !== 'csv_ambiguous_cell') return undefined;
+  const reason = typeof json === 'string' ? 'has too many digits' : json.reason;
+  throw mismatch(`The sum cannot be checked: the amount on line ${line} ${reason}`, line);
 }
 
 function fieldOf(field: ControlField, cells: readonly string[], text: string): string {

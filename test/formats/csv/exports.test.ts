@@ -95,6 +95,9 @@ describe('control lines', () => {
     expect(read(`Title\nHDR,3,30\n${rows}`, { controlHeader, headerLine: 3 }).lines).toEqual([
       4, 5, 6,
     ]);
+    expect(
+      read(`${rows}2026-03-16,Mill,1e-05\nTRAILER,4,0.30001\n`, { trailer }).lines
+    ).toHaveLength(4);
     const headless = { controlHeader, delimiter: ';', headerLine: 0, columns: ['id', 'amount'] };
     expect(read('\ufeffHDR;2;123457\n1;1.234,56\n2;0,01\n', headless).lines).toEqual([2, 3]);
   });
@@ -112,6 +115,9 @@ describe('control lines', () => {
       { controlHeader, trailer },
       /control header on line 1 states another/,
     ],
+    [`${rows}2026-03-16,Mill,1e3\nTRAILER,4,0.30\n`, { trailer }, /states another sum/],
+    [`${rows}2026-03-16,Mill,1e300\nTRAILER,4,0.30\n`, { trailer }, /line 5 has too many digits/],
+    [`${rows}2026-03-16,Mill,"1,234"\nTRAILER,4,0.30\n`, { trailer }, /line 5 .+ csv\.decimal/],
     [rows, { controlHeader }, /does not start with/],
     ['a,b\n1,2\nTRAILER,1,2\n', { trailer }, /no column "amount"/],
   ])('%j is refused', (file, settings, message) => {

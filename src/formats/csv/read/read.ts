@@ -71,7 +71,7 @@ export function readCsvRows(
     const role = sections.roleOf(row, position);
     if (role === 'wait') break;
     let record = role === 'row' ? recordOf(plan, template, row, line) : undefined;
-    if (record && record !== TOTALS) sections.addRow(row);
+    if (record && record !== TOTALS) sections.addRow(row, line);
     if (role === 'footer') record = row.cells.length === plan.width ? FOOTER : RAGGED_FOOTER;
     if (typeof record === 'string') {
       output.add(Buffer.from(record), Uint32Array.of(line), row.next / bytes.length);

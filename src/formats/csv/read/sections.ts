@@ -69,11 +69,11 @@ export class Sections {
     if (count > 0) this.state.gap = 0;
   }
 
-  addRow({ cells }: Row): void {
+  addRow({ cells }: Row, line: number): void {
     const { plan, state } = this;
     this.addRows(1);
     if (plan.summed !== undefined)
-      state.sum = withAmount(state.sum, cells[plan.summed] ?? '', this.spelling);
+      state.sum = withAmount(state.sum, cells[plan.summed] ?? '', this.spelling, line);
   }
 
   roleOf(row: Row, position: RowPosition): Role {
