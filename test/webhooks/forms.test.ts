@@ -15,6 +15,7 @@ test.each([
   ['a=1&a=2&b[]=3', '{"a":["1","2"],"b":["3"]}'],
   ['a%5Bb%5D=1&a[c][0]=2&a[d][]=3', '{"a":{"b":"1","c":{"0":"2"},"d":["3"]}}'],
   ['a=1&a[b]=2', '{"a":"1","a[b]":"2"}'],
+  ['d[email]=x&a=1&a[b]=2&l[]=3', '{"d":{"email":"x"},"l":["3"],"a":"1","a[b]":"2"}'],
   ['a[b]=2&a=1', '{"a[b]":"2","a":"1"}'],
   ['a[][b]=1&c[=2&d.e=3', '{"a[][b]":"1","c[":"2","d.e":"3"}'],
   ['__proto__[x]=1&n=%22%00', '{"__proto__":{"x":"1"},"n":"\\"\\u0000"}'],
@@ -32,6 +33,8 @@ test.each(['{"a":"b=c"}', '[{"a":"="}]', 'a: b=c', 'a,b=\n1,2', 'a=1\nb=2', '<a 
 
 test('a form past the limits is refused', () => {
   expect(() => jsonOf('a=1&'.repeat(10_001))).toThrow('10000 fields');
+  const deep = Array.from({ length: 400 }, (_, n) => `a${n}${'[b]'.repeat(32)}=1`);
+  expect(() => jsonOf(deep.join('&'))).toThrow('10000 objects');
   expect(() => jsonOf(`a=${'b'.repeat(2 ** 21)}`)).toThrow('bytes of a form');
 });
 
@@ -48,10 +51,13 @@ test.each([
   ['{"token":"abcd","a":{"token":"kept"}}', '{"token":null,"a":{"token":"kept"}}'],
   ['{ "a": "token", "\\u0074oken" : "a\\"b" }', '{ "a": "token", "\\u0074oken" : null }'],
   ['{"token":"abcd","token":"efgh"}', '{"token":null,"token":null}'],
+  ['{"token":["abcd","efgh"],"b":"kept"}', '{"token":[null,null],"b":"kept"}'],
+  ['{"token":{"a":{"b":{"name" :"abcd"}}}}', '{"token":{"a":{"b":{"name" :null}}}}'],
+  ['{"n":["kept","abcd","kept"]}', '{"n":["kept",null,"kept"]}'],
   ['{"a":NaN,"token":"cut off', '{"a":NaN,"token":null'],
   ['{"l":[{"u":"abcd"},{"v":"kept","u":"efgh"}]}', '{"l":[{"u":null},{"v":"kept","u":null}]}'],
 ])('the tokens go from %s', (json, left) => {
-  expect(without(json, '/token', '/l/*/u')).toBe(left);
+  expect(without(json, '/token', '/l/*/u', '/n/1')).toBe(left);
 });
 
 test('nothing but a token changes', () => {

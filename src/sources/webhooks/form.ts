@@ -80,30 +80,49 @@ export function jsonOfForm(body: Uint8Array, jsonFields: readonly string[] = [])
     name,
     holdJson.includes(name) && isJson(value) ? value : JSON.stringify(value),
   ]);
-  const tree = treeOf(fields, true) ?? (treeOf(fields, false) as Branch);
-  return Buffer.from(jsonOf(tree), 'latin1');
+  return Buffer.from(jsonOf(treeOf(fields)), 'latin1');
 }
 
-/** Undefined when names contradict each other, as `a` and `a[b]` do. */
-function treeOf(fields: readonly Field[], mayNest: boolean): Branch | undefined {
+/**
+ * Names that contradict each other, as `a` and `a[b]` do, stay as they are. The others still nest,
+ * or the pointers of sensitive fields and tokens would miss them.
+ */
+function treeOf(fields: readonly Field[]): Branch {
+  const named = fields.map(([name, value]) => ({ name, value, ...placeOf(name) }));
   const root: Branch = new Map();
-  for (const [name, value] of fields) {
-    const [, first = name, inner, brackets] = (mayNest && NESTED_NAME.exec(name)) || [];
-    const path = [first, ...(inner ? inner.slice(1, -1).split('][') : [])];
-    const last = path.pop() as string;
+  // Each takes far more memory than its name.
+  let branches = 0;
+  const add = (path: readonly string[], value: string, isList: boolean): boolean => {
     let branch = root;
-    for (const key of path) {
+    for (const key of path.slice(0, -1)) {
+      if (!branch.has(key) && ++branches > MAX_FIELDS) {
+        throw payloadTooLarge(`${MAX_FIELDS} objects in a form`, MAX_FIELDS);
+      }
       const next = branch.get(key) ?? new Map();
-      if (!(next instanceof Map)) return undefined;
+      if (!(next instanceof Map)) return false;
       branch.set(key, next);
       branch = next;
     }
-    const leaf = branch.get(last) ?? { values: [], isList: brackets !== undefined };
-    if (leaf instanceof Map) return undefined;
+    const last = path.at(-1) as string;
+    const leaf = branch.get(last) ?? { values: [], isList };
+    if (leaf instanceof Map) return false;
     leaf.values.push(value);
     branch.set(last, leaf);
-  }
+    return true;
+  };
+  const flat = new Set<string>();
+  for (const { path, value, isList } of named) if (!add(path, value, isList)) flat.add(path[0]);
+  for (const first of flat) root.delete(first);
+  for (const { name, path, value } of named) if (flat.has(path[0])) add([name], value, false);
   return root;
+}
+
+function placeOf(name: string): { path: [string, ...string[]]; isList: boolean } {
+  const [, first = name, inner, brackets] = NESTED_NAME.exec(name) ?? [];
+  return {
+    path: [first, ...(inner ? inner.slice(1, -1).split('][') : [])],
+    isList: brackets !== undefined,
+  };
 }
 
 function jsonOf(node: Branch | Leaf): string {
