@@ -187,6 +187,15 @@ test.each([
   [{ body: { a: 1 }, paging: { type: 'page', param: '/a/b' } }, 'no place for /a/b'],
   [{ body: { a: [] }, paging: { type: 'page', param: '/a/0' } }, 'no place for /a/0'],
   [{ body: { a: '> {since}' }, incremental: { param: '/a' } }, 'Set start'],
+  [
+    { body: { query: '{ a(q: ">{since}") }' }, incremental: { param: '/query', start: 1 } },
+    'never filled in',
+  ],
+  [{ body: { a: '> {since}' }, incremental: { param: '/b', start: 1 } }, 'only in the text'],
+  [
+    { body: { a: '{since}..{until}' }, incremental: { param: '/a', until: '/a', start: 1 } },
+    'place of its own',
+  ],
 ])('the settings %j are refused', (settings, words) => {
   const pulls = { a: { stream: 'a/b', url: 'https://example.com', ...settings } };
   expect(configSchema.safeParse({ pulls }).error?.issues[0].message).toContain(words);

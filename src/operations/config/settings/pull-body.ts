@@ -17,6 +17,8 @@ export const isGraphql = ({ graphql, body }: HttpSettings): boolean =>
 export const isInBody = ({ body }: HttpSettings, param: string): boolean =>
   body !== undefined && param.startsWith('/');
 
+const countOfSince = (text: string): number => text.split(SINCE).length - 1;
+
 export function* faultsOfBody(settings: HttpSettings): Generator<[key: string, message: string]> {
   const { body, method, paging, incremental, parameters } = settings;
   if (body === undefined) return;
@@ -26,8 +28,18 @@ export function* faultsOfBody(settings: HttpSettings): Generator<[key: string, m
     ['incremental', incremental?.param],
     ['incremental', incremental?.until],
   ] as const;
+  const { param: from, until } = incremental ?? {};
+  if (from === until && until !== undefined)
+    yield ['incremental', 'until needs a place of its own'];
+  let sinces = 0;
   for (const [key, param] of params) {
     if (param === undefined || !isInBody(settings, param)) continue;
+    if (isGraphql(settings) && tokensOf(param)[0] === 'query') {
+      yield [
+        key,
+        'A GraphQL query is never filled in. Point to a variable, as in /variables/since',
+      ];
+    }
     let value: unknown = body;
     for (const token of tokensOf(param)) {
       const lacksItem = Array.isArray(value) && !(/^\d+$/.test(token) && token in value);
@@ -36,11 +48,19 @@ export function* faultsOfBody(settings: HttpSettings): Generator<[key: string, m
       value = Object(value)[token];
     }
     const isInText = typeof value === 'string' && value.includes(SINCE);
+    if (isInText && key === 'incremental' && param === from) sinces = countOfSince(value as string);
     if (isInText && incremental?.start === undefined) {
       yield ['incremental', `Set start, which is the first run's ${SINCE}`];
     }
   }
   const filled = JSON.stringify(isGraphql(settings) ? { ...body, query: undefined } : body);
+  // Sent as it is, it would ask for other records than were meant.
+  if (countOfSince(filled) > sinces && !Object.hasOwn(parameters ?? {}, 'since')) {
+    yield [
+      'incremental',
+      `${SINCE} is filled in only in the text that incremental.param points to`,
+    ];
+  }
   for (const [whole, used = ''] of filled.matchAll(BODY_PLACEHOLDER)) {
     if (parameters && whole !== SINCE && !Object.hasOwn(parameters, used)) {
       yield ['parameters', `Say where {${used}} comes from`];
