@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { LakegateError } from '../../src/base/errors/error.ts';
 import { inflate } from '../../src/formats/compression/index.ts';
 import { containerOf } from '../../src/formats/compression/signature.ts';
-import { extract, soleEntry } from '../../src/formats/compression/zip.ts';
+import { extract, listEntries, soleEntry } from '../../src/formats/compression/zip.ts';
 import { xxh64 } from '../../src/formats/compression/zstd.node.ts';
 import { sourceAt, startOf } from '../../src/formats/content/open.ts';
 import { rangesOf } from '../../src/formats/content/source.ts';
@@ -115,7 +115,7 @@ test('zip: a request and a batch read the file as it was packed, or refuse it', 
       const bytes = damaged(is64 ? asZip64(archive) : archive, changes);
       fc.pre(containerOf(bytes) === 'zip');
       for (const read of [
-        async () => extract(bytes, await soleEntry(bytes), LIMIT),
+        async () => extract(bytes, soleEntry(await listEntries(bytes)), LIMIT),
         () => readAsBatch(bytes),
       ]) {
         expect(changes.length > 0 ? [text, undefined] : [text]).toContain(await outcomeOf(read));
