@@ -61,7 +61,7 @@ async function look(runtime, { twice = false, ...options } = {}) {
     record = JSON.parse(
       JSON.stringify({ ...record, place: {}, ...change, steps: record.steps + 1 })
     );
-    expect(JSON.stringify({ ...record, place: undefined })).not.toContain('ada');
+    expect(JSON.stringify({ ...record, place: undefined })).not.toMatch(/\bada\b/);
   }
   return record;
 }
@@ -216,6 +216,41 @@ describe("a batch's file", () => {
     expect(runtime.lake.blobs.has(file.path)).toBe(true);
     await look(runtime);
     expect(runtime.lake.blobs.has(file.path)).toBe(false);
+  });
+
+  test.each([
+    [{ '/id': 7 }, '7'],
+    [{ '/name': 'Christopher' }, '"Christopher"'],
+    [{ '/tenant': 'tenant-123456789', '/id': 8 }, '"tenant-123456789"'],
+    [{ '/email': 'al@example.com' }, '"jo.al@example.com"'],
+    [{ '/email': 'al@example.com' }, '"al@example.com.au"'],
+    [{ '/phone': '030123456789' }, '0.030123456789'],
+  ])("keeps others' unreadable text that resembles %j, and names it", async (where, value) => {
+    const runtime = lakeWith({ maxRejected: '100%' });
+    const broken = `{"id":1,"other":${value},"x":`;
+    const files = [
+      (await send(runtime, 'a.json', `[${broken}`)).file.path,
+      (await send(runtime, 'b.ndjson', `{"id":2}\n${broken}\n{"id":3}\n`)).file.path,
+    ];
+    const submission = {
+      stream: STREAM,
+      id: 'p',
+      contentType: 'application/json',
+      sender: 'app',
+      received: runtime.now(),
+    };
+    const refusal = new LakegateError('invalid_json', 'It is cut short.');
+    await quarantinePayload(runtime, { ...submission, body: Buffer.from(broken) }, refusal, SCOPE);
+    const before = holders(runtime, '"x');
+    const texts = before.map((path) => textOf(runtime, path));
+    const { hasFound, warnings } = await look(runtime, { where });
+    expect(hasFound).toBe(false);
+    expect(before.map((path) => textOf(runtime, path))).toEqual(texts);
+    for (const path of [...files, 'quarantine/']) {
+      expect(warnings).toContainEqual(
+        expect.stringMatching(`^${path}.* lakegate erase ${STREAM} ID`)
+      );
+    }
   });
 
   test('that is damaged stays, with a warning', async () => {
@@ -436,7 +471,7 @@ test('a page loses her items, and a cursor that repeats her', async () => {
     next: 'x',
   });
   expect(JSON.parse(textOf(runtime, paths[1])).next).toBeNull();
-  expect(warnings).toBeUndefined();
+  expect(warnings).toEqual([]);
 });
 
 test("the spool keeps the others' webhooks and items", async () => {
@@ -505,7 +540,7 @@ test('an erasure that finds something warns of soft delete', async () => {
     await runErasure(runtime, named.erasure);
     return (await readErasure(runtime.lake, named)).value.warnings;
   };
-  expect(await warningsOf()).toBeUndefined();
+  expect(await warningsOf()).toEqual([]);
   await send(runtime, 'a.csv', CSV);
   expect(await warningsOf()).toEqual([expect.stringContaining('has soft delete')]);
 });

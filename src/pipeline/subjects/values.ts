@@ -9,6 +9,13 @@ export function comparable(text: string): string {
   return trimmed.includes('@') ? trimmed.normalize().toLowerCase() : trimmed;
 }
 
+/**
+ * An address, or a long id. Any other value, such as 7, a date or a name, is in other people's text
+ * too, so finding it where no field can be told is no reason to remove anything.
+ */
+export const isDistinctive = (value: string): boolean =>
+  /[^\s@]@[^\s@]/.test(value) || (/\d/.test(value) && value.replace(/[^a-z\d]/gi, '').length >= 9);
+
 export const combinations = (lists: readonly (readonly string[])[]): string[][] =>
   lists.reduce<string[][]>(
     (heads, list) => heads.flatMap((head) => list.map((last) => [...head, last])),

@@ -5,11 +5,9 @@ import { type KeyOf, keyReader } from '../key.ts';
 import { hashWith } from '../redaction/rewrite.ts';
 import { everySeal, type Secrets } from '../redaction/seal.ts';
 import { mappedReader, type RecordForm, recordsInList } from '../subjects/fields.ts';
-import { combinations, comparable, unescaped } from '../subjects/values.ts';
+import { combinations, comparable, isDistinctive, unescaped } from '../subjects/values.ts';
 import { type GroupHead, hasEntry, hashOf } from './list.ts';
 
-/** Where no field can be told, a shorter value such as `42` would be found in others' records. */
-const MIN_WORD_LENGTH = 6;
 const MAX_WORD_LENGTH = 1024;
 /** Each word costs a hash. */
 const MAX_SEARCHED_BYTES = 4 * MIB;
@@ -82,7 +80,7 @@ export class Suppressor {
     for (const [line] of groups.length > 0 ? text.matchAll(/[^\r\n]+/g) : []) {
       if (needsAt && !line.includes('@')) continue;
       const words = [...new Set(WORDS.flatMap((pattern) => line.match(pattern) ?? []))].filter(
-        (word) => word.trim().length >= MIN_WORD_LENGTH && word.length <= MAX_WORD_LENGTH
+        (word) => word.length <= MAX_WORD_LENGTH && isDistinctive(word)
       );
       if (groups.some((group) => group.has([words]))) return true;
     }

@@ -18,7 +18,7 @@ import { lastEventTime } from './scope.ts';
 import { isBatchAtWork } from './sent/batches.ts';
 import { inLanding, inLog, inQuarantine, inSpool, type Place } from './sent/places.ts';
 import { removeProgress } from './sent/progress.ts';
-import { type Finding, type Item, isQuotedIn, left, type Task } from './sent/task.ts';
+import { type Finding, type Item, left, mayBeQuotedIn, type Task } from './sent/task.ts';
 
 const BYTES_A_STEP = 16 * MIB;
 const MAX_WARNINGS = 100;
@@ -37,6 +37,7 @@ async function taskOf(runtime: Runtime, record: ErasureRecord): Promise<Task> {
     pointers,
     seal,
     only: record.cleans,
+    doubt: { isRaised: false },
     upTo: lastEventTime(record),
   };
 }
@@ -90,10 +91,13 @@ async function lookOn(task: Task, place: Place, record: ErasureRecord): Promise<
   const list = (cursor: string | undefined): Promise<Page<Item>> => place.list(cursor);
   const listed = await nextBlobs(list, page, BYTES_A_STEP, (it) => (isRead(it) ? cost(it) : 0));
   const items = listed.items.filter(isRead);
-  const examine = (item: Item): Promise<Examined> => withMemory(() => examined(task, place, item));
+  const doubted = new Set<string>();
   // Without `apply`, which holds the blob's bytes.
   const facts = async (item: Item): Promise<Examined> => {
-    const found = await examine(item);
+    const doubt = { isRaised: false };
+    const found = await withMemory(() => examined({ ...task, doubt }, place, item));
+    if (doubt.isRaised && (found as Finding | undefined)?.outcome !== 'removed')
+      doubted.add(item.path);
     return typeof found === 'object' ? { ...found, apply: undefined } : found;
   };
   const findings = await pMap(items, facts, limitOf(place));
@@ -105,7 +109,8 @@ async function lookOn(task: Task, place: Place, record: ErasureRecord): Promise<
   const shownWith = (outcome: Finding['outcome']): string[] =>
     found.flatMap((each) => (each.outcome === outcome ? each.shown : []));
   const step = { rewritten: shownWith('rewritten'), removed: shownWith('removed') };
-  const warnings = new Set([...(record.warnings ?? []), ...found.flatMap(warningOf)]);
+  const doubts = items.flatMap(({ path }) => (doubted.has(path) ? doubtOf(task, path) : []));
+  const warnings = new Set([...(record.warnings ?? []), ...found.flatMap(warningOf), ...doubts]);
   const pending = found.flatMap(({ outcome, path }) => (outcome === 'left' ? [] : path));
   const onward = listed.cursor ? { stage, page: listed.cursor } : { stage: stage + 1 };
   return {
@@ -133,9 +138,13 @@ async function changeSome(task: Task, place: Place, record: ErasureRecord): Prom
 function shownPath(task: Task, path: string): string {
   const folder = path.slice(0, path.lastIndexOf('/') + 1);
   const name = path.slice(folder.length);
-  if (!isQuotedIn(task, name.replaceAll('~', '%'))) return path;
+  if (!mayBeQuotedIn(task, name.replaceAll('~', '%'))) return path;
   return `${folder}(name withheld, ${sha256(task.erasure + name).slice(0, 4)})`;
 }
+
+const doubtOf = (task: Task, path: string): string =>
+  `${shownPath(task, path)} keeps text that has a subject's value outside any field, and may be someone else's. ` +
+  `If it is the subject's, erase again by an address in it, or erase its payload or batch whole: lakegate erase ${task.stream} ID`;
 
 function warningOf({ outcome, others, reason, shown }: Finding & { shown: string }): string[] {
   if (outcome === 'left') return [`${shown} stays as it is. ${reason}`];

@@ -18,6 +18,8 @@ export interface Edit {
   record(json: Uint8Array, form: RecordForm): Uint8Array | 'remove' | undefined;
   /** For bytes that cannot be read as records, once they are unsealed and inflated. */
   mayBeIn(bytes: Uint8Array): boolean;
+  /** Set if `mayBeIn` can take someone else's text for a subject's. Only what this finds may go. */
+  isSurelyIn?(bytes: Uint8Array): boolean;
   /** The keys that it has met, of which the other versions must go too. */
   readonly newKeys?: ReadonlySet<string>;
   /** Set when no record changes but those of these keys, and lists of records. */

@@ -84,6 +84,10 @@ export class PersonEdit {
   }
 
   mayBeIn(bytes: Uint8Array): boolean {
+    return this.#values.mayBeIn(bytes);
+  }
+
+  isSurelyIn(bytes: Uint8Array): boolean {
     return this.#values.areIn(bytes);
   }
 

@@ -1,7 +1,12 @@
 // The people that an erasure is about, and how their values are told from others'.
 
 import { hashWith } from '../../../pipeline/redaction/rewrite.ts';
-import { comparable, type Subject, unescaped } from '../../../pipeline/subjects/values.ts';
+import {
+  comparable,
+  isDistinctive,
+  type Subject,
+  unescaped,
+} from '../../../pipeline/subjects/values.ts';
 import type { Where } from '../shapes.ts';
 
 export type { Subject };
@@ -35,6 +40,8 @@ export function spellingsOf(value: string): string[] {
 /** The subjects' values, in the clear and as the hashes that any of these secrets makes of them. */
 export class Values {
   readonly clear: ReadonlySet<string>;
+  /** One of several fields may be shared with others, as a tenant's id is. */
+  readonly #distinctive: readonly string[];
   readonly #given: readonly string[];
   readonly #secrets: readonly string[];
   #hashes: Map<string, string> | undefined;
@@ -43,6 +50,8 @@ export class Values {
     this.#given = [...new Set(subjects.flatMap((each) => Object.values(each).flat()))];
     this.#secrets = secrets;
     this.clear = new Set(this.#given.map(comparable));
+    const alone = subjects.map(Object.values).filter((fields) => fields.length === 1);
+    this.#distinctive = alone.flat(2).map(comparable).filter(isDistinctive);
   }
 
   /** The comparable value that this text is, or is the hash of. */
@@ -69,24 +78,47 @@ export class Values {
   }
 
   /** Whether one of them stands in these bytes, other than inside a longer word or number. */
+  mayBeIn(bytes: Uint8Array): boolean {
+    return this.#search(bytes, [...this.clear], WORD);
+  }
+
+  /** Whether a distinctive one does, and not as a part of another address or id. */
   areIn(bytes: Uint8Array): boolean {
+    return this.#search(bytes, this.#distinctive, TOKEN);
+  }
+
+  #search(bytes: Uint8Array, values: readonly string[], edges: Edges): boolean {
     const raw = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     // Without its zeros, UTF-16 reads as Latin-1 does.
     const narrow = raw.toString('latin1').replaceAll('\0', '');
     const texts = /^\p{ASCII}*$/u.test(narrow) ? [narrow] : [narrow, raw.toString()];
     return texts.some((text) => {
       const plain = unescaped(text);
-      if ((plain.match(/\b[\da-f]{64}\b/g) ?? []).some((hash) => this.find(hash))) return true;
+      const hashed = (plain.match(/\b[\da-f]{64}\b/g) ?? []).flatMap(
+        (hash) => this.find(hash) ?? []
+      );
+      if (hashed.some((value) => values.includes(value))) return true;
       const lower = plain.toLowerCase();
-      return [...this.clear].some((value) => standsIn(value.includes('@') ? lower : plain, value));
+      return values.some((value) => standsIn(value.includes('@') ? lower : plain, value, edges));
     });
   }
 }
 
-function standsIn(text: string, value: string): boolean {
-  const isWord = (at: number): boolean => /[a-z\d]/i.test(text[at] ?? '');
+/** What makes a value part of something longer, in the two characters on each side of it. */
+interface Edges {
+  readonly before: RegExp;
+  readonly after: RegExp;
+}
+
+const WORD: Edges = { before: /[a-z\d]$/i, after: /^[a-z\d]/i };
+const TOKEN: Edges = { before: /[\w\P{ASCII}][.+'@-]?$/u, after: /^[.+@-]?[\w\P{ASCII}]/u };
+
+function standsIn(text: string, value: string, { before, after }: Edges): boolean {
   for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + 1)) {
-    if (!isWord(at - 1) && !isWord(at + value.length)) return true;
+    const end = at + value.length;
+    const isPart =
+      before.test(text.slice(Math.max(at - 2, 0), at)) || after.test(text.slice(end, end + 2));
+    if (!isPart) return true;
   }
   return false;
 }

@@ -23,7 +23,15 @@ import { unlessGone } from '../../../../sources/pulls/landed/files.ts';
 import { COPIES } from '../../../../sources/uploads/copy.ts';
 import { blobsUnder } from '../../blobs.ts';
 import { editsIn, readingsOf, unlessUnreadable } from './matching.ts';
-import { ERASED_MESSAGE, type Examine, isLater, isQuotedIn, left, type Task } from './task.ts';
+import {
+  ERASED_MESSAGE,
+  type Examine,
+  isLater,
+  isQuotedIn,
+  left,
+  mayBeQuotedIn,
+  type Task,
+} from './task.ts';
 
 /** The bytes, their text, the rows, and the same again. */
 const COPIES_OF_ROWS = 8;
@@ -61,7 +69,7 @@ export const examineBatch: Examine = async (task, item) => {
   const batch = await readBatch(runtime.lake, idInIndex(item));
   if (batch === undefined || isLater(task, batch.received)) return undefined;
   const isQuoting = (message?: string): boolean =>
-    message !== ERASED_MESSAGE && isQuotedIn(task, message);
+    message !== ERASED_MESSAGE && mayBeQuotedIn(task, message);
   const isStale = await hasStaleParts(task, batch);
   // Retention may have taken its file before its parts were erased.
   const hasSample = batch.sample && batch.erased?.erasure === task.erasure && hasEnded(batch);
@@ -70,7 +78,7 @@ export const examineBatch: Examine = async (task, item) => {
     !hasSample &&
     ![batch.error, batch.held, batch.retrying].some((it) => isQuoting(it?.message))
   ) {
-    const isNamed = !task.seal && isQuotedIn(task, batch.name);
+    const isNamed = !task.seal && mayBeQuotedIn(task, batch.name);
     return isNamed ? left(`The name of the file of batch ${batch.id} holds a subject.`) : undefined;
   }
   const without = <Said extends { message: string }>(said?: Said): Said | undefined =>

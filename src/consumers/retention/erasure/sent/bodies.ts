@@ -23,6 +23,7 @@ import {
   type Finding,
   isLater,
   isQuotedIn,
+  mayBeQuotedIn,
   type Task,
 } from './task.ts';
 
@@ -159,7 +160,9 @@ export const examineEntry: Examine = async (task, item) => {
     isRefused: true,
   });
   if (edited === undefined) {
-    const isQuoted = isQuotedIn(task, metadata.reason) || isQuotedIn(task, metadata.headers);
+    const isQuoted =
+      (entry.message !== ERASED_MESSAGE && mayBeQuotedIn(task, metadata.reason)) ||
+      isQuotedIn(task, metadata.headers);
     return isQuoted ? { outcome: 'rewritten', apply: withoutReason } : undefined;
   }
   const { rest, lines = [], others = 0 } = edited;
@@ -167,7 +170,7 @@ export const examineEntry: Examine = async (task, item) => {
     if (rest === undefined) return bury(task, blob, entry);
     // Only the reasons of events tell, by their lines, which record each is about.
     const causes = (events?.isExcerpt ? (entry.causes as Rejection[]) : []).filter(
-      (cause) => !lines.includes(cause.line) && !isQuotedIn(task, JSON.stringify(cause))
+      (cause) => !lines.includes(cause.line) && !mayBeQuotedIn(task, JSON.stringify(cause))
     );
     const message = events?.isExcerpt ? rejectedMessage(others, causes[0]) : ERASED_MESSAGE;
     return replace(task, blob, rest.body, {
@@ -191,7 +194,7 @@ function withReason(
 
 /** An empty blob that is no entry keeps the path, so that the sender's retry stores nothing. */
 function bury(task: Task, blob: Opened, { id, received }: Entry): Promise<boolean> {
-  if (isQuotedIn(task, id)) return removeExamined(task, blob);
+  if (mayBeQuotedIn(task, id)) return removeExamined(task, blob);
   const options = { contentType: blob.contentType, metadata: { erased: task.erasure, received } };
   return task.runtime.lake.replace(blob.path, new Uint8Array(), options, blob.etag);
 }

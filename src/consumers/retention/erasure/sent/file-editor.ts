@@ -11,7 +11,7 @@ import { utf8MarkLength } from '../../../../formats/text.ts';
 import type { LandedFile } from '../../../../sources/batches/landed-file.ts';
 import { blanked, onTheirLines } from './lines.ts';
 import { editsIn, type Matching, removedBy } from './matching.ts';
-import { isQuotedIn, type Task } from './task.ts';
+import { isQuotedIn, mayBeQuotedIn, type Task } from './task.ts';
 
 export interface Piece {
   readonly kept: number;
@@ -71,7 +71,7 @@ export class FileEditor {
       return { ...piece, bytes: () => blanked(sent, first, (line) => edits.get(line)) };
     }
     const isInComment =
-      cursor.kind === 'document' && isQuotedIn(task, sent) && !isQuotedIn(task, window.records);
+      cursor.kind === 'document' && !mayBeQuotedIn(task, window.records) && isQuotedIn(task, sent);
     return {
       ...piece,
       isChanged: piece.isChanged || isInComment,

@@ -31,11 +31,12 @@ import { Search, searchWhole } from './search.ts';
 import {
   type Examine,
   type Finding,
+  finderOf,
   IN_HEADER,
   type Item,
   isLater,
-  isQuotedIn,
   left,
+  mayBeQuotedIn,
   type Task,
 } from './task.ts';
 
@@ -162,7 +163,11 @@ async function readOn(opened: Opened, from: Reading): Promise<Look> {
   if (checkpoint) return { reading: { index, checkpoint, others, isChanged } };
   const { cursor } = from.checkpoint;
   // Without its header, no row could be read.
-  if (!isChanged && cursor.kind === 'csv' && isQuotedIn(opened.task, cursor.plan.header.join())) {
+  if (
+    !isChanged &&
+    cursor.kind === 'csv' &&
+    mayBeQuotedIn(opened.task, cursor.plan.header.join())
+  ) {
     return { verdict: { finding: left(IN_HEADER) } };
   }
   const outcome = others > 0 ? 'rewritten' : 'removed';
@@ -174,7 +179,7 @@ async function searchOn(opened: Opened, from: Searching | 'start'): Promise<Look
   const charset = declaredCharset(contentType) ?? readings[0]?.settings.charset;
   const encoding = file.blob.metadata.content_encoding;
   const search = new Search(
-    task.edit,
+    finderOf(task),
     charset,
     Buffer.from(from === 'start' ? '' : from.last, 'base64')
   );
@@ -198,23 +203,25 @@ async function searchOn(opened: Opened, from: Searching | 'start'): Promise<Look
   let isFound: boolean | 'unknown' = search.isFound;
   if (searching === undefined && !isFound) {
     const coding = encoding ?? codingOfFile(name, await file.read(0, 16));
-    isFound = await searchWhole(task.edit, file, { coding, charset });
+    isFound = await searchWhole(finderOf(task), file, { coding, charset });
   }
   if (isFound === 'unknown') return { verdict: { finding: left(CLOSED) } };
   return { verdict: { finding: isFound ? { outcome: 'removed', reason: UNREADABLE } : undefined } };
 }
 
 async function verdictOn(task: Task, item: Item): Promise<Verdict | undefined> {
-  const progress = await progressOf<Look>(task, item, 'look');
+  const progress = await progressOf<Look & { isInDoubt: boolean }>(task, item, 'look');
   const { state } = progress;
+  task.doubt.isRaised ||= !!state?.isInDoubt;
   if (state && 'verdict' in state) return state.verdict;
   const look = await withFile(task, item, async (opened) => {
-    let next = state ?? (await begin(opened));
+    let next: Look = state ?? (await begin(opened));
     if ('reading' in next) next = await readOn(opened, next.reading);
     return 'searching' in next ? searchOn(opened, next.searching) : next;
   });
   const verdict = 'verdict' in look ? look.verdict : undefined;
-  if (state || !verdict || verdict.finding) await progress.save(look);
+  if (state || !verdict || verdict.finding)
+    await progress.save({ ...look, isInDoubt: task.doubt.isRaised });
   return verdict;
 }
 

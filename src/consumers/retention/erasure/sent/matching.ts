@@ -11,7 +11,7 @@ import type { Rules } from '../../../../pipeline/steps.ts';
 import { mappedReader } from '../../../../pipeline/subjects/fields.ts';
 import { readingSettings } from '../../../../sources/batches/steps/work.ts';
 import { mayBeInText } from './search.ts';
-import { isQuotedIn, type Task } from './task.ts';
+import { finderOf, isQuotedIn, type Task } from './task.ts';
 
 /** A fault of the bytes, which no later attempt will mend. */
 export const isUnreadable = (thrown: unknown): boolean =>
@@ -81,7 +81,7 @@ export function editsIn(task: Task, chunk: Chunk, matching: Matching): Edits {
     const isMatch = row
       ? editsIn(task, row, { rules: { ...matching.rules, mapper: undefined }, isRefused: true })
           .size > 0
-      : mayBeInText(edit, sent);
+      : mayBeInText(finderOf(task), sent);
     if (isMatch) edits.set(line, 'remove');
   }
   return edits;

@@ -22,7 +22,15 @@ import type { Payload } from '../../../../pipeline/submission.ts';
 import { blanked, onTheirLines } from './lines.ts';
 import { editsIn, type Matching, readingsOf, removedBy, unlessUnreadable } from './matching.ts';
 import { mayBeInText, searchWhole } from './search.ts';
-import { type Finding, IN_HEADER, isQuotedIn, left, type Task } from './task.ts';
+import {
+  type Finding,
+  finderOf,
+  IN_HEADER,
+  isQuotedIn,
+  left,
+  mayBeQuotedIn,
+  type Task,
+} from './task.ts';
 
 export interface Sent extends Payload, Omit<Matching, 'rules'> {
   /** A pulled page is mapped as a file is. */
@@ -52,7 +60,7 @@ export async function editPayload(task: Task, sent: Sent): Promise<Edited | unde
   }
   const charset = declaredCharset(sent.contentType) ?? readings[0]?.settings.charset;
   const labels = { coding: sent.contentEncoding, charset };
-  const isFound = await searchWhole(task.edit, rangesOf(sent.body), labels);
+  const isFound = await searchWhole(finderOf(task), rangesOf(sent.body), labels);
   if (isFound === 'unknown') return left(CLOSED);
   return isFound ? { outcome: 'removed', reason: UNREADABLE } : undefined;
 }
@@ -103,10 +111,10 @@ async function editRecords(
     return outcomeOf([...erased], all.length, () => ({ body: rest, contentType }));
   }
   if (erased.size === 0 && isTabular(decoded.format)) {
-    if (isQuotedIn(task, decoded.excerpt([]).body)) return left(IN_HEADER);
+    if (mayBeQuotedIn(task, decoded.excerpt([]).body)) return left(IN_HEADER);
     // An excerpt of all rows lacks the comments and the tables that are skipped.
     const isAround =
-      !isQuotedIn(task, decoded.excerpt(all).body) && (await isInBody(task, matching));
+      !mayBeQuotedIn(task, decoded.excerpt(all).body) && (await isInBody(task, matching));
     if (!isAround) return undefined;
   } else if (erased.size === 0) return undefined;
   return outcomeOf([...erased], all.length, () =>
@@ -147,7 +155,8 @@ async function amongRejected(
   const headLength = isTable ? rowsOn([]).length : 0;
   // Each excerpt costs a pass over the body, so they are searched by halves.
   const among = (some: readonly number[]): number[] => {
-    if (some.length === 0 || !mayBeInText(task.edit, rowsOn(some).subarray(headLength))) return [];
+    if (some.length === 0 || !mayBeInText(finderOf(task), rowsOn(some).subarray(headLength)))
+      return [];
     const half = some.length >> 1;
     return half === 0 ? [...some] : [...among(some.slice(0, half)), ...among(some.slice(half))];
   };
@@ -189,7 +198,7 @@ async function editDocument(
   }
   const isAround = list !== whole && isQuotedIn(task, Buffer.concat([before, after]));
   const isInComment =
-    format !== 'json' && !isQuotedIn(task, value) && (await isInBody(task, matching));
+    format !== 'json' && !mayBeQuotedIn(task, value) && (await isInBody(task, matching));
   if (edits.size === 0 && !isAround && !isInComment) return undefined;
   return outcomeOf(removedBy(edits), count, () => {
     const [start, end] = [withoutQuotes(task, before), withoutQuotes(task, after)];

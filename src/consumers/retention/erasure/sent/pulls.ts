@@ -7,7 +7,7 @@ import { openValue } from '../../../../sources/pulls/sealed.ts';
 import { folderOf, readState } from '../../../../sources/pulls/state.ts';
 import { openBlob, removeExamined } from './bodies.ts';
 import { editPayload } from './payload.ts';
-import { type Examine, isQuotedIn, left, type Task } from './task.ts';
+import { type Examine, isQuotedIn, left, mayBeQuotedIn, type Task } from './task.ts';
 
 const pullOf = (path: string): string => path.split('/')[2] as string;
 
@@ -48,7 +48,7 @@ export const examineInputs: Examine = async (task, { path }) => {
 export const examineState: Examine = async (task, { path }) => {
   const { runtime } = task;
   const { cursor } = await readState(runtime.lake, pullOf(path));
-  return !task.seal && isQuotedIn(task, JSON.stringify(openValue(runtime, cursor)))
+  return !task.seal && mayBeQuotedIn(task, JSON.stringify(openValue(runtime, cursor)))
     ? left("The pull's cursor is a subject's value. A run that finds a newer record replaces it.")
     : undefined;
 };

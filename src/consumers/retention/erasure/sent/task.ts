@@ -19,6 +19,8 @@ export interface Task {
   readonly seal?: Seal | undefined;
   /** Set when it takes suppressed records out of one file, or out of the pages under this prefix. */
   readonly only?: string | undefined;
+  /** Raised when the item that is examined keeps text which may or may not be a subject's. */
+  readonly doubt: { isRaised: boolean };
 }
 
 /** A blob in the lake, or an object in the spool. */
@@ -42,18 +44,35 @@ export const ERASED_MESSAGE = 'The reason has been erased, since it could quote 
 
 export const left = (reason: string): Finding => ({ outcome: 'left', reason });
 
+/** Whether text that has no fields may go as a subject's. A mere likeness raises the task's doubt. */
+export function isNamedIn({ edit, doubt }: Task, bytes: Uint8Array): boolean {
+  if (!edit.mayBeIn(bytes)) return false;
+  const isSure = edit.isSurelyIn?.(bytes) ?? true;
+  doubt.isRaised ||= !isSure;
+  return isSure;
+}
+
+export const finderOf = (task: Task): Pick<Edit, 'mayBeIn'> => ({
+  mayBeIn: (bytes) => isNamedIn(task, bytes),
+});
+
 const SHORT_NUMBER = /(?<![\w@+-]|\d\.)\d{1,8}(?![\w@-]|\.\w)/g;
 
 /**
  * For text that is not a record's field: a title, a reason, a comment. A short number there is a
  * line or an amount far more often than it is someone's id.
  */
-export function isQuotedIn({ edit }: Task, text: string | Uint8Array | undefined): boolean {
+export function mayBeQuotedIn({ edit }: Task, text: string | Uint8Array | undefined): boolean {
   const bytes = typeof text === 'string' ? Buffer.from(text) : text;
   if (bytes === undefined || !edit.mayBeIn(bytes)) return false;
   const words = bufferOf(bytes).toString('latin1').replace(SHORT_NUMBER, '');
   return edit.mayBeIn(Buffer.from(words, 'latin1'));
 }
+
+/** For such text that would be lost, where `mayBeQuotedIn` only hides a name or a reason, or warns. */
+export const isQuotedIn = (task: Task, text: string | Uint8Array | undefined): boolean =>
+  mayBeQuotedIn(task, text) &&
+  isNamedIn(task, typeof text === 'string' ? Buffer.from(text) : (text as Uint8Array));
 
 export const IN_HEADER =
   'A title or the header holds a subject. If that is a record, erase it by its id.';
