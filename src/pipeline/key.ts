@@ -1,4 +1,4 @@
-import { pointerTo } from '../canonical/pointer.ts';
+import { pointerTo, tokensOf } from '../canonical/pointer.ts';
 import {
   eachChild,
   endOfValue,
@@ -9,7 +9,7 @@ import {
   valueAt,
 } from '../canonical/walk.ts';
 import type { BatchSettings } from '../operations/config/settings/batches.ts';
-import { changeIn, rowFinder } from './debezium.ts';
+import { type Change, changeIn, rowFinder } from './debezium.ts';
 
 /** Undefined when a field of the key is missing, null, empty, an object or an array. */
 export type KeyOf = (record: Uint8Array) => string | undefined;
@@ -44,6 +44,58 @@ export function keyReader(settings: Pick<BatchSettings, 'key'>): KeyOf | undefin
     if (texts.includes('')) return undefined;
     return texts.length === 1 ? texts[0] : JSON.stringify(texts);
   };
+}
+
+/**
+ * Gives a record's change, unless the record has a key of its own: an entry of an audit log may look
+ * like Debezium's delete, and is then about another row.
+ */
+export function changeReader(
+  settings: Pick<BatchSettings, 'key'>
+): (record: Uint8Array) => Change | undefined {
+  const tests = keyFields(settings).map((field) => {
+    const pointer = pointerOfField(field);
+    const leadsToRow = /^(\/payload)?\/(before|after)\//.test(pointer);
+    const [find, findInRow] = [finderOf(field), rowFinder(pointer)];
+    return (record: Uint8Array, change: Change): boolean => {
+      const own = leadsToRow ? '' : keyTextOf(find(record));
+      return own === '' || own === keyTextOf(findInRow(change));
+    };
+  });
+  return (record) => {
+    const change = tests.length > 0 ? changeIn(record) : undefined;
+    return change && tests.some((isOfRow) => isOfRow(record, change)) ? change : undefined;
+  };
+}
+
+/** The least record with this key. Its values are texts, since a key does not tell their types. */
+export function recordOfKey(settings: Pick<BatchSettings, 'key'>, key: string): object | undefined {
+  const fields = keyFields(settings);
+  const texts = fields.length === 1 ? [key] : listIn(key);
+  if (fields.length === 0 || texts.length !== fields.length) return undefined;
+  type Members = Record<string, unknown>;
+  const record: Members = Object.create(null);
+  for (const [index, field] of fields.entries()) {
+    const names = tokensOf(pointerOfField(field));
+    const last = names.pop() as string;
+    let parent = record;
+    for (const name of names) {
+      if (typeof parent[name] !== 'object') parent[name] = Object.create(null);
+      parent = parent[name] as Members;
+    }
+    parent[last] = texts[index];
+  }
+  return record;
+}
+
+/** Empty for a key that other settings gave. */
+function listIn(key: string): unknown[] {
+  try {
+    const list: unknown = JSON.parse(key);
+    return Array.isArray(list) ? list : [];
+  } catch {
+    return [];
+  }
 }
 
 const keyTextOf = (value: Uint8Array | undefined): string =>

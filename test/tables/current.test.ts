@@ -8,9 +8,11 @@ import {
   versionReader,
   withVersion,
 } from '../../src/consumers/records/versions.ts';
+import { startErasure } from '../../src/consumers/retention/erasure/record.ts';
 import { DIALECTS, ddlOf, materializedSql } from '../../src/consumers/tables/ddl/statements.ts';
 import { mayHoldKey } from '../../src/consumers/tables/files.ts';
 import { readTable } from '../../src/consumers/tables/table.ts';
+import { runErasure } from '../retention/support.ts';
 import { rejectedOf, run, runtimeOn, STREAM } from '../support/batches.ts';
 import { memoryLake } from '../support/memory-lake.ts';
 import { afterDdl, currentOf, layoutOf, lines } from './current.ts';
@@ -158,6 +160,21 @@ test('the MERGE follows updates, deletes, corrections and erasure, and writes on
   await merge(1, ['1=a', '2=a', '3=a', '4=c']);
 });
 
+test('the MERGE follows a late redaction', async () => {
+  const plain = runtimeOn(memoryLake(), KEYED);
+  const merged = async (runtime) => {
+    await afterDdl(runtime, materializedSql(await layoutOf(runtime), 'duckdb'));
+    return afterDdl(runtime, `SELECT _record FROM vendor_orders_current_copy`);
+  };
+  await send(plain, { id: 1, at: 1, phone: '555' });
+  expect(await merged(plain)).toEqual([{ _record: '{"at":1,"id":1,"phone":"555"}' }]);
+  const sensitive = { secret: 'PII', drop: ['/phone'] };
+  const runtime = { ...runtimeOn(plain.lake, { ...KEYED, sensitive }), env: { PII: 'set' } };
+  const request = { stream: STREAM, by: 'test', dryRun: false, redacts: true };
+  await runErasure(runtime, (await startErasure(runtime, request)).erasure);
+  expect(await merged(runtime)).toEqual([{ _record: '{"at":1,"id":1}' }]);
+});
+
 describe("Debezium's envelope", () => {
   const change = (op: string, lsn: number, row: object) => ({
     ...{ op, source: { connector: 'postgresql', lsn, ts_ms: 5 }, ts_ms: 5 },
@@ -208,6 +225,16 @@ describe("Debezium's envelope", () => {
     [{ lsn: null, ts_ms: 1700000000000 }, undefined],
   ])('is ordered by the position in %j', (source, rank) => {
     expect(versionOf({ key: 'id' }, { op: 'r', after: { id: 1 }, source })).toMatchObject({ rank });
+  });
+
+  test.each([
+    ['id', { id: 'entry-1' }, false],
+    ['/source/lsn', {}, false],
+    ['id', { id: 2 }, true],
+    ['/before/id', {}, true],
+    [['/source/connector', 'id'], {}, true],
+  ])('deletes only if the key %j of %j is that of its row', (key, own, isDeleted) => {
+    expect(versionOf({ key }, { ...own, ...FEED[4] })).toMatchObject({ isDeleted });
   });
 
   test('is an ordinary record in a stream with no key', () => {

@@ -8,13 +8,12 @@ import { textOf, valueFinder } from '../../canonical/walk.ts';
 import type { StreamSettings } from '../../operations/config/schema.ts';
 import {
   type Change,
-  changeIn,
   changesNoRow,
   positionOf,
   rowFinder,
   TRUNCATE,
 } from '../../pipeline/debezium.ts';
-import { keyReader, pointerOfField } from '../../pipeline/key.ts';
+import { changeReader, keyReader, pointerOfField } from '../../pipeline/key.ts';
 import { isSegment } from '../../stream/events/paths.ts';
 import { rankOf, sortable } from './ranks.ts';
 import type { LandedRecord } from './read.ts';
@@ -50,10 +49,11 @@ export function versionReader(
   settings: VersionSettings
 ): (record: Versioned) => KeyedVersion | string {
   const keyOf = keyReader(settings);
+  const changeIn = changeReader(settings);
   const rankIn = settings.newestBy ? rankReader(settings.newestBy) : undefined;
   const isMarked = deleteReader(settings);
   return ({ id, json, received, path, ordinal }) => {
-    const change = keyOf && changeIn(json);
+    const change = changeIn(json);
     if (change?.op === 't') return `${TRUNCATE}.`;
     const hasOwnId = path.endsWith('.json') || isSegment(path);
     const key = keyOf ? keyOf(json) : hasOwnId ? id : `${path}#${ordinal}`;

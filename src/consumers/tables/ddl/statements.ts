@@ -25,7 +25,7 @@ interface Target extends DdlOptions {
   readonly parents: readonly string[];
 }
 
-/** No rewrite changes their types or their values, so a copy of them never goes stale. */
+/** No rewrite changes their types, and only an erasure or a redaction edits `_record`. */
 const COPIED = ['_sequence', '_id', '_path', '_ordinal', '_received', '_record'];
 
 export const copyNameOf = (name: string): string => `${name}_copy`;
@@ -154,7 +154,7 @@ export function materializedSql(
   options: DdlOptions = {}
 ): string {
   const target = targetOf(table, dialect, options);
-  const names = ['_key', '_digest', ...COPIED];
+  const names = ['_key', ...COPIED];
   const effect = "It brings each key's row up to date, and drops the keys that are gone.";
   const { source, copy, create } = copying(
     target,
@@ -166,6 +166,7 @@ export function materializedSql(
   const columns = names.join(', ');
   const live = `SELECT ${columns} FROM ${source}\n${whereCurrent(source)}`;
   // A correction or an erasure can bring back an earlier row, so `_sequence` gives no place to resume.
+  // A redaction changes a row's record, and nothing else of it.
   return `${create}
 MERGE INTO ${copy} AS kept
 USING (
@@ -178,7 +179,7 @@ USING (
 ${live.replace(/^/gm, '    ')}
   ) AS live
   FULL JOIN ${copy} AS copied ON copied._key = live._key
-  WHERE live._sequence IS DISTINCT FROM copied._sequence OR live._digest <> copied._digest
+  WHERE live._sequence IS DISTINCT FROM copied._sequence OR live._record <> copied._record
 ) AS changed
 ON kept._key = changed._key
 WHEN MATCHED AND changed._sequence IS NULL THEN DELETE
