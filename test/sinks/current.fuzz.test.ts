@@ -12,6 +12,7 @@ import { reconcile, retain } from '../retention/support.ts';
 import { finish, logOf, run, STREAM } from '../support/batches.ts';
 import { seeds } from '../support/fuzzing.ts';
 import { commitLanded } from '../support/journal.ts';
+import { landSegment } from '../support/segments.ts';
 import { cosmosSink, cosmosSinkBy, type TestSink, tableSink } from '../support/sinks.ts';
 import { afterDdl } from '../tables/current.ts';
 import { compact, land } from '../tables/support.ts';
@@ -40,7 +41,8 @@ const record = fc.oneof(
 const action = fc.record({
   kind: anyOf(
     ...['json', 'late', 'late', 'ndjson', 'yaml', 'repeat', 'file', 'file', 'file', 'correct'],
-    ...['correct', 'withdraw', 'step', 'deliver', 'deliver', 'retain', 'rule', 'lose', 'check']
+    ...['correct', 'withdraw', 'step', 'deliver', 'deliver', 'retain', 'rule', 'lose', 'check'],
+    ...['events', 'events', 'feed', 'feed']
   ),
   records: fc.array(record, { minLength: 1, maxLength: 4 }),
   pick: fc.nat(1000),
@@ -54,10 +56,14 @@ function model(rule, versions) {
   const order = ({ received, path, ordinal }) => `${received} ${path} ${ordinal}`;
   const keys = new Map();
   for (const version of versions.toSorted((a, b) => (order(a) < order(b) ? -1 : 1))) {
-    const key = keyOf(rule, version.record);
-    const isDeleted = Boolean(rule.deletedWhen && version.record.gone);
-    const rank = version.record[rule.newestBy];
-    if (rule.newestBy && rank === undefined && !isDeleted) continue;
+    const { op, before, after, source } = version.record;
+    const row = before ?? after ?? version.record;
+    const key = keyOf(rule, row);
+    const isDeleted = op === 'd' || Boolean(rule.deletedWhen && row.gone);
+    const value = row[rule.newestBy];
+    if (rule.newestBy && value === undefined && !isDeleted) continue;
+    // A change's place in the log decides among equal values.
+    const rank = rule.newestBy ? value && value * 100 + (source?.lsn ?? 0) : source?.lsn;
     const highest = keys.get(key)?.highest ?? 0;
     if (!(rank < highest)) keys.set(key, { ...version, isDeleted, highest: rank ?? highest });
   }
@@ -108,6 +114,14 @@ test.each(seeds(3, 25))(
       const { path } = await land({ ...runtime, now }, `p${sent++}`, text, `application/${type}`);
       note(all, path, (await runtime.lake.head(path)).metadata.received);
       await commitLanded(runtime, STREAM);
+    }
+
+    async function events(all: object[]) {
+      const entries = all.map((each, n) => [`e${sent}-${n}`, JSON.stringify(each)]);
+      const { path, runs } = await landSegment(runtime, ++sent, [
+        { events: Object.fromEntries(entries) },
+      ]);
+      note(all, path, runs[0].received);
     }
 
     async function file(some: object[], corrects?: string) {
@@ -165,6 +179,14 @@ test.each(seeds(3, 25))(
       if (kind === 'json') await payload(all.slice(0, 1));
       if (kind === 'late') await payload(all, 'x-ndjson', pick * 20);
       if (kind === 'ndjson') await payload(all, 'x-ndjson');
+      if (kind === 'events') await events(all);
+      if (kind === 'feed') {
+        const changes = all.map(({ gone, ...row }: { gone?: boolean }, n) => ({
+          ...(gone ? { op: 'd', before: row } : { op: 'u', after: row }),
+          source: { lsn: 1 + ((pick + 7 * n) % 9) },
+        }));
+        await payload(changes, 'x-ndjson', pick % 2 ? pick * 20 : 0);
+      }
       if (kind === 'yaml') await payload(all, 'yaml');
       if (kind === 'repeat' && versions.length > 0)
         await payload([versions[pick % versions.length].record]);

@@ -2,10 +2,12 @@
 
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { historyOf } from '../../src/consumers/history/versions.ts';
+import { startErasure } from '../../src/consumers/retention/erasure/record.ts';
 import { changeCursor, readCursor } from '../../src/consumers/sinks/cursor.ts';
 import { storeOf } from '../../src/consumers/sinks/records/access.ts';
 import { statusOf } from '../../src/consumers/sinks/status.ts';
-import { erase, reconcile, retain } from '../retention/support.ts';
+import { hashWith } from '../../src/pipeline/redaction/rewrite.ts';
+import { erase, reconcile, retain, runErasure } from '../retention/support.ts';
 import { run, STREAM } from '../support/batches.ts';
 import { commitLanded } from '../support/journal.ts';
 import { pathsIn } from '../support/lake.ts';
@@ -187,6 +189,86 @@ test('erasing the newest version by its id brings back the one before, and takes
   await erase(runtime, 'third');
   await deliver();
   expect(await records()).toEqual({ a: { k: 'a', at: 1 } });
+});
+
+test('the version before an erased one returns after a crash that follows the removal', async () => {
+  const { sink, runtime, send, deliver, records } = await delivering(KEYED);
+  await send('first', { k: 'a', at: 1 });
+  await send('second', { k: 'a', at: 2 });
+  const request = { stream: STREAM, id: 'second', by: 'test', dryRun: false };
+  const { erasure } = await startErasure(runtime, request);
+  const lake = new Proxy(runtime.lake, {
+    get:
+      (real, name) =>
+      async (...args) => {
+        if ((await sink.held()).length === 0) throw new Error('Crashed.');
+        return real[name](...args);
+      },
+  });
+  await expect(runErasure({ ...runtime, lake }, erasure)).rejects.toThrow('Crashed.');
+  await runErasure(runtime, erasure);
+  await deliver();
+  expect(await records()).toEqual({ a: { k: 'a', at: 1 } });
+});
+
+const withSecret = (runtime) => {
+  const { secret } = runtime;
+  runtime.secret = (name) => (name.startsWith('S_') ? secret(name) : 'salt');
+  runtime.env = { ADMIN_KEY: 'set', PII: 'set' };
+};
+
+async function edit(runtime, request: object) {
+  const all = { stream: STREAM, by: 'test', dryRun: false, ...request };
+  await runErasure(runtime, (await startErasure(runtime, all)).erasure);
+}
+
+test.each([
+  ['records', ['/k'], (row) => row],
+  [
+    'a change feed',
+    ['/before/k', '/after/k'],
+    ({ gone, ...row }: { gone?: boolean }) =>
+      gone ? { op: 'd', before: row } : { op: 'u', after: row },
+  ],
+])('a key of %s that is hashed late takes its tombstone along', async (_, hash, form) => {
+  const { sink, runtime, configure, send, deliver, records } = await delivering(KEYED);
+  withSecret(runtime);
+  const hashed = (k: string) => hashWith('salt', k);
+  await send('1', form({ k: 'zoe', at: 5 }));
+  await send('2', form({ k: 'zoe', gone: true }));
+  await send('3', form({ k: 'ron', at: 5 }));
+  configure({ ...KEYED, sensitive: { secret: 'PII', hash } });
+  await send('4', form({ k: 'zoe', at: 4 }));
+  await send('5', form({ k: 'ron', gone: true }));
+  await send('6', form({ k: 'eve', at: 1 }));
+  await edit(runtime, { redacts: true });
+  await deliver();
+  expect(JSON.stringify(await sink.held())).not.toMatch(/"(zoe|ron|placed)"/);
+  expect(Object.keys(await records())).toEqual([hashed('eve')]);
+});
+
+const ONLY_IN_SINK = { ...KEYED, ...EXPIRING, query: { enabled: false } };
+
+test('an erasure by person finds a tombstone of which the lake has no record', async () => {
+  const { sink, runtime, send, expire } = await delivering(ONLY_IN_SINK);
+  withSecret(runtime);
+  for (const k of ['ada', 'bob']) await send(k, { k: `${k}@example.com`, gone: true });
+  await expire();
+  await edit(runtime, { where: { '/op': 'u' } });
+  await edit(runtime, { where: { '/k': 'ada@example.com' } });
+  expect(await sink.held()).toMatchObject([{ key: 'bob@example.com' }]);
+});
+
+test.each([
+  [{ deletedWhen: { removed: true } }, 'a'],
+  [{ key: 'j' }, 'b'],
+])('a change to %j keeps a record that only the sink still has', async (change, key) => {
+  const { configure, send, expire, deliver, records } = await delivering(ONLY_IN_SINK);
+  await send('p', { k: 'a', j: 'b', at: 1 });
+  await expire();
+  configure({ ...ONLY_IN_SINK, ...change });
+  await deliver();
+  expect(await records()).toEqual({ [key]: { k: 'a', j: 'b', at: 1 } });
 });
 
 test.each([

@@ -9,7 +9,7 @@ import { readCursor } from '../../sinks/cursor.ts';
 import { recordTargetsOf, storeOf } from '../../sinks/records/access.ts';
 import { versionsIn } from '../../sinks/records/row.ts';
 import { removeRows, transactionsOf } from '../../sinks/records/transactions.ts';
-import { refillKeys } from '../../sinks/refill/plan.ts';
+import { refillAfter } from '../../sinks/refill/plan.ts';
 import type { Target } from '../../sinks/target.ts';
 import type { Phase } from './record.ts';
 import { coverOf } from './scope.ts';
@@ -37,11 +37,11 @@ export const eraseInSinks: Phase = async (runtime, record) => {
   const rows = items.filter((row) =>
     versionsIn(row).some((each) => covers({ ...each, id: each.event }))
   );
-  try {
-    for (const each of dryRun ? [] : transactionsOf(store, rows)) await removeRows(store, each);
-  } finally {
-    // Also after a failure, since the next try will not find the rows that have gone.
-    await refillKeys(runtime, target, dryRun ? [] : rows.map(({ key }) => key));
+  if (!dryRun) {
+    const keys = rows.map(({ key }) => key);
+    await refillAfter(runtime, target, { erasure: record.erasure, keys }, async () => {
+      for (const each of transactionsOf(store, rows)) await removeRows(store, each);
+    });
   }
   return {
     sinkRecords: record.sinkRecords + rows.length,

@@ -41,6 +41,10 @@ export const NEWEST_FORMAT = 2;
 export const formatOf = ({ isDeleted, runnerUp, rank }: Version): number =>
   isDeleted || runnerUp || rank?.includes(' ') ? 2 : 1;
 
+export function factsOf({ rank, isDeleted, received, path, ordinal, event }: Version): Version {
+  return { rank, isDeleted, received, path, ordinal, event };
+}
+
 /** The row's own version comes first. */
 export const versionsIn = (row: Version): Version[] => (row.runnerUp ? [row, row.runnerUp] : [row]);
 

@@ -1,6 +1,6 @@
 import { isNewer, newestOf, withVersion } from '../../records/versions.ts';
 import { type Item, type Send, sendTogether, type Tally } from '../sending.ts';
-import { latestOf, type Row, TOO_LARGE, type Version } from './row.ts';
+import { factsOf, latestOf, type Row, TOO_LARGE, type Version } from './row.ts';
 import type { Held, IsStale, Packed, RecordStore } from './store.ts';
 import { despiteRaces, removeRows, transactionsOf } from './transactions.ts';
 
@@ -125,8 +125,4 @@ async function rowAfter(
   // The runner-up is now the newest, and the store does not have its record.
   await refill(key);
   return row;
-}
-
-function factsOf({ rank, isDeleted, received, path, ordinal, event }: Version): Version {
-  return { rank, isDeleted, received, path, ordinal, event };
 }

@@ -10,7 +10,7 @@ import { type Cursor, changeCursor, readCursor } from '../cursor.ts';
 import { staleRows } from '../follow/superseded.ts';
 import type { Surroundings } from '../records/upsert.ts';
 import { type Target, targetsOf } from '../target.ts';
-import { EVERYTHING, filterOf, joined } from './request.ts';
+import { EVERYTHING, filterOf, joined, type RefillRequest } from './request.ts';
 import type { RefillState } from './state.ts';
 
 /** A sink that was renamed goes on with the store that it filled under its old name. */
@@ -62,7 +62,7 @@ export function surroundingsOf(runtime: Runtime, target: Target, state: RefillSt
 }
 
 /** Has these keys' records offered again, so that the version before a removed one returns. */
-export async function refillKeys(
+async function refillKeys(
   { lake, config, startJob }: Runtime,
   target: Target,
   keys: readonly string[]
@@ -74,5 +74,32 @@ export async function refillKeys(
     target,
     (cursor) => cursor && { ...cursor, wanted: joined(cursor.wanted, request) }
   );
+  await startJob('sink', followerId(target.stream, target.sink));
+}
+
+/**
+ * Runs `remove`, and then has these keys' records offered again. They are noted first, since after a
+ * crash the store no longer tells them: the erasure's next call asks for them.
+ */
+export async function refillAfter(
+  { lake, config, startJob }: Runtime,
+  target: Target,
+  { erasure, keys }: { erasure: string; keys: readonly string[] },
+  remove: () => Promise<void>
+): Promise<void> {
+  const isKeyed = keyFields(settingsOf(config, target.stream)).length > 0;
+  const request = isKeyed && keys.length > 0 ? { keys: filterOf(keys) } : undefined;
+  const noted = await changeCursor(lake, target, (cursor) => {
+    if (!cursor || !request) return cursor;
+    const all = joined(cursor.deferred?.[erasure], request) as RefillRequest;
+    return { ...cursor, deferred: { ...cursor.deferred, [erasure]: all } };
+  });
+  await remove();
+  const owed = noted?.deferred?.[erasure];
+  if (owed === undefined) return;
+  await changeCursor(lake, target, (cursor) => {
+    const { [erasure]: _owed, ...deferred } = cursor?.deferred ?? {};
+    return cursor && { ...cursor, deferred, wanted: joined(cursor.wanted, owed) };
+  });
   await startJob('sink', followerId(target.stream, target.sink));
 }

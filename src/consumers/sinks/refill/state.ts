@@ -37,6 +37,8 @@ export interface RefillState {
   readonly isFirstRule?: boolean | undefined;
   /** It begins when the one under way has ended, so that requests never starve a refill. */
   readonly wanted?: RefillRequest | undefined;
+  /** By erasure: what is wanted once its rows have been removed. */
+  readonly deferred?: Readonly<Record<string, RefillRequest>> | undefined;
   readonly refill?: Refill | undefined;
   /** Whether the latest step was a refill's. It takes turns with deliveries. */
   readonly hasRefilled?: boolean | undefined;
