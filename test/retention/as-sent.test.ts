@@ -18,6 +18,7 @@ import { restore, withdraw } from '../../src/sources/batches/corrections/withdra
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
 import { batchIdOf, startCopy } from '../../src/sources/uploads/copy.ts';
 import { landFile } from '../../src/sources/uploads/land.ts';
+import { UNKNOWN_TYPE } from '../../src/sources/webhooks/identify.ts';
 import { deliveryIn, entryOf } from '../../src/sources/webhooks/spool/entry.ts';
 import {
   finish,
@@ -426,6 +427,21 @@ describe('quarantine', () => {
     await look(runtime);
     const [{ path }] = await entries(runtime);
     expect(textOf(runtime, path)).toBe(`\n{"email":"${ADA}","type":"other"}\n`);
+  });
+
+  test('keeps a record of no known type that only shares her id', async () => {
+    const runtime = lakeWith();
+    const unknown = { stream: `vendor/${UNKNOWN_TYPE}`, sender: 'hook', lacks: ['type'] };
+    const bodies = ['{"id":7,"email":"bo@example.com"}', `{"id":8,"email":"${ADA}"}`];
+    for (const [at, text] of bodies.entries()) {
+      const sent = { id: `p${at}`, contentType: 'application/json', body: Buffer.from(text) };
+      const refusal = new LakegateError('invalid_request', 'No.');
+      await quarantinePayload(runtime, { ...unknown, ...sent }, refusal, SCOPE);
+    }
+    const { warnings } = await look(runtime, { where: [{ '/id': 7 }, { '/email': ADA }] });
+    expect(holders(runtime)).toEqual([]);
+    const [path] = holders(runtime, 'bo@');
+    expect(warnings).toEqual([expect.stringMatching(`^${path} .* erase ${unknown.stream} ID`)]);
   });
 
   test("keeps rejected events on their lines, with the others' reasons", async () => {

@@ -152,6 +152,13 @@ test("a file's rows are counted, and are in no part or rejected row", async () =
   expect(runtime.counted).toEqual([2]);
 });
 
+test('an address is found in JSON that a cell holds, and a common value in no text', async () => {
+  const runtime = await suppressing({}, { subjects: [{ '/email': [ADA] }, { '/id': ['104217'] }] });
+  const suppressor = await runtime.suppressions.of(runtime, STREAM);
+  expect(suppressor.mayBeIn(Buffer.from(JSON.stringify({ customer: ada })))).toBe(true);
+  expect(suppressor.mayBeIn(Buffer.from('{"id":1,"total":104217,'))).toBe(false);
+});
+
 test('a replay drops her, and leaves no entry that has her', async () => {
   const runtime = isolate();
   await send(runtime, JSON_TYPE, ada, { contractVersion: '7' });

@@ -24,8 +24,8 @@ export const combinations = (lists: readonly (readonly string[])[]): string[][] 
 
 /** As JSON and forms spell characters. */
 export function unescaped(text: string): string {
-  return text.replace(/\\u([\da-f]{4})|%([2-7][\da-f])|\\([nrt/])/gi, (_, wide, byte, letter) => {
-    if (letter) return letter === '/' ? '/' : ' ';
+  return text.replace(/\\u([\da-f]{4})|%([2-7][\da-f])|\\([nrt/"])/gi, (_, wide, byte, letter) => {
+    if (letter) return '/"'.includes(letter) ? letter : ' ';
     return String.fromCharCode(Number.parseInt(wide ?? byte, 16));
   });
 }

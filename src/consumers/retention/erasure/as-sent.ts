@@ -142,9 +142,15 @@ function shownPath(task: Task, path: string): string {
   return `${folder}(name withheld, ${sha256(task.erasure + name).slice(0, 4)})`;
 }
 
-const doubtOf = (task: Task, path: string): string =>
-  `${shownPath(task, path)} keeps text that has a subject's value outside any field, and may be someone else's. ` +
-  `If it is the subject's, erase again by an address in it, or erase its payload or batch whole: lakegate erase ${task.stream} ID`;
+function doubtOf(task: Task, path: string): string {
+  const stream = path.startsWith('quarantine/')
+    ? path.split('/').slice(1, 3).join('/')
+    : task.stream;
+  return (
+    `${shownPath(task, path)} keeps text that resembles a subject's, and may be someone else's. ` +
+    `If it is the subject's, erase again by an address in it, or erase its payload or batch whole: lakegate erase ${stream} ID`
+  );
+}
 
 function warningOf({ outcome, others, reason, shown }: Finding & { shown: string }): string[] {
   if (outcome === 'left') return [`${shown} stays as it is. ${reason}`];

@@ -22,6 +22,7 @@ import {
   type Examine,
   type Finding,
   isLater,
+  isNamedIn,
   isQuotedIn,
   mayBeQuotedIn,
   type Task,
@@ -114,11 +115,17 @@ export const examinePage = examineKept(({ runtime }, { metadata }) => {
   return { kind: 'file', contentType: metadata.content_type, list: pull?.records, isRefused: true };
 });
 
-/** A record that tells no type may be of any stream of its source. */
-function ofStream({ stream }: Task, typeFrom: string | undefined): Sent['belongs'] {
-  if (typeFrom === undefined) return undefined;
-  const typeOf = typeFinder(typeFrom);
-  return (record) => typeOf(record) === '' || stream.split('/')[1] === streamTypeOf(typeOf(record));
+/** A record that tells no type may be of any stream of its source, where 7 is someone else's id. */
+function ofStream(task: Task, typeFrom: string | undefined, isOwn: boolean): Sent['belongs'] {
+  if (typeFrom === undefined && isOwn) return undefined;
+  const typeOf = typeFrom === undefined ? (): string => '' : typeFinder(typeFrom);
+  return (record) => {
+    const type = typeOf(record);
+    if (type !== '') return task.stream.split('/')[1] === streamTypeOf(type);
+    const isNamed = isNamedIn(task, record);
+    task.doubt.isRaised ||= !isNamed;
+    return isNamed;
+  };
 }
 
 function typePointerOf({ runtime, stream }: Task): string | undefined {
@@ -151,7 +158,7 @@ export const examineEntry: Examine = async (task, item) => {
       settingsOf(task.runtime.config, entry.stream as Stream).events?.typeFrom)
     : undefined;
   const typeFrom = routedBy ?? (entry.stream === task.stream ? undefined : typePointerOf(task));
-  const belongs = ofStream(task, typeFrom);
+  const belongs = ofStream(task, typeFrom, entry.stream === task.stream);
   const edited = await editPayload(task, {
     body,
     ...labelsOf(blob),
@@ -219,7 +226,7 @@ export const examineSpooled: Examine = async (task, { path: key, size, metadata 
   };
   if (task.seal) return { outcome: 'rewritten', apply: () => putInstead({}) };
   const isOwn = `${delivery.source}/${delivery.type}` === stream;
-  const belongs = ofStream(task, isOwn ? undefined : typePointerOf(task));
+  const belongs = ofStream(task, isOwn ? undefined : typePointerOf(task), isOwn);
   const edited = await editPayload(task, { ...delivery, belongs });
   const rest = edited?.rest && { ...edited.rest, contentEncoding: undefined };
   return edited && findingOf(edited, () => putInstead(rest));
