@@ -247,30 +247,6 @@ test.each([
   expect(Object.keys(await records())).toEqual([hashed('eve')]);
 });
 
-const ONLY_IN_SINK = { ...KEYED, ...EXPIRING, query: { enabled: false } };
-
-test('an erasure by person finds a tombstone of which the lake has no record', async () => {
-  const { sink, runtime, send, expire } = await delivering(ONLY_IN_SINK);
-  withSecret(runtime);
-  for (const k of ['ada', 'bob']) await send(k, { k: `${k}@example.com`, gone: true });
-  await expire();
-  await edit(runtime, { where: { '/op': 'u' } });
-  await edit(runtime, { where: { '/k': 'ada@example.com' } });
-  expect(await sink.held()).toMatchObject([{ key: 'bob@example.com' }]);
-});
-
-test.each([
-  [{ deletedWhen: { removed: true } }, 'a'],
-  [{ key: 'j' }, 'b'],
-])('a change to %j keeps a record that only the sink still has', async (change, key) => {
-  const { configure, send, expire, deliver, records } = await delivering(ONLY_IN_SINK);
-  await send('p', { k: 'a', j: 'b', at: 1 });
-  await expire();
-  configure({ ...ONLY_IN_SINK, ...change });
-  await deliver();
-  expect(await records()).toEqual({ [key]: { k: 'a', j: 'b', at: 1 } });
-});
-
 test.each([
   ['/shop', ['id', 'shop'], '["7","n"]', { shop: 'n' }],
   ['/owner/no', '/owner/no', '3', { id: '3', owner: { no: '3' } }],

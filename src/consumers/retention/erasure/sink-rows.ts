@@ -72,11 +72,9 @@ function sinkRowEditor(
   const tombstone = (row: Row): Row | undefined => {
     const own = recordOfKey(settings, row.key);
     if (own === undefined) return row;
-    // No subject may match by an `op` that is only guessed.
-    const op = (name: string): object => (record.redacts ? { op: name } : {});
     const changes = [
-      { ...op('d'), before: own },
-      { ...op('u'), after: own },
+      { op: 'd', before: own },
+      { op: 'u', after: own },
     ];
     for (const form of [own, ...changes, ...changes.map((payload) => ({ payload }))]) {
       const before = { received: row.received, json: Buffer.from(JSON.stringify(form)) };
@@ -90,7 +88,7 @@ function sinkRowEditor(
 
   return (row) => {
     if (edit.removesKey?.(row.key) && Date.parse(row.received) <= lastEventTime(record)) return;
-    if (row.isDeleted) return tombstone(row);
+    if (row.isDeleted) return record.redacts ? tombstone(row) : row;
     const before = { ...row, id: row.event ?? row.key, digest: '', json: Buffer.from(row.json) };
     const after = edited(before);
     if (after === before) return row;

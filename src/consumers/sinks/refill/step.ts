@@ -6,7 +6,6 @@ import { claim, withMemory } from '../../../base/memory.ts';
 import { MIB } from '../../../base/units.ts';
 import type { Delivery } from '../../../operations/config/settings/sinks.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
-import { keyFields } from '../../../pipeline/key.ts';
 import type { Runtime } from '../../../pipeline/runtime.ts';
 import { batchOfPart } from '../../records/read.ts';
 import { compactedIn } from '../../tables/status.ts';
@@ -191,26 +190,8 @@ async function sweep(work: Work, from: string | undefined): Promise<Stage | unde
   const { items, cursor: page } = await store.page(from, work.limit);
   const stale: Row[] = [];
   for (const row of items) if (await isStale(row)) stale.push(row);
-  await offer(work, await underTodaysRule(work, stale));
   for (const transaction of transactionsOf(store, stale)) {
     await removeRows(store, transaction, isStale);
   }
   return page === undefined ? undefined : { name: 'sweep', page };
-}
-
-/** The store may have a record's last copy, if retention has deleted its blob and no table has it. */
-async function underTodaysRule({ runtime, target }: Work, stale: readonly Row[]): Promise<Row[]> {
-  const settings = settingsOf(runtime.config, target.stream);
-  // A payload's key is then its id, which a row does not keep.
-  if (keyFields(settings).length === 0) return [];
-  const rowOf = rowMaker(settings);
-  const isSuperseded = supersededBatches(runtime.lake);
-  const rows: Row[] = [];
-  for (const held of stale) {
-    const batch = batchOfPart(held.path);
-    if (held.isDeleted || (batch !== undefined && (await isSuperseded(batch)))) continue;
-    const row = rowOf({ ...held, id: held.event ?? '', digest: '', json: Buffer.from(held.json) });
-    if (typeof row !== 'string') rows.push(row);
-  }
-  return rows;
 }
