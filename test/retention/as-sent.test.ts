@@ -72,7 +72,7 @@ function textOf(runtime, path: string) {
   const bytes = blob.metadata.sealed
     ? unsealed(runtime, { ...blob, bytes: blob.bytes.slice() })
     : blob.bytes;
-  return String(bytes[0] === 0x1f ? gunzipSync(bytes) : Buffer.from(bytes));
+  return String(bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : Buffer.from(bytes));
 }
 
 /** Outside `raw/`, which other phases see to. */
@@ -182,6 +182,16 @@ describe("a batch's file", () => {
       (await replayBatch(lenient, await logOf(runtime.lake, batch.id), '')).id
     );
     expect((await recordsOf(runtime, child)).map(({ email }) => email)).toEqual(['bo', 'ed']);
+  });
+
+  test("keeps others' rows when the mapping gives a column's name to another", async () => {
+    const fields = { customer: { from: 'id' }, id: { from: 'order' } };
+    const runtime = lakeWith({ mapping: { fields } });
+    const batch = await send(runtime, 'a.csv', 'id,order\n7,1\n3,7\n,7\n');
+    const others = (await recordsOf(runtime, batch)).slice(1);
+    await runErasure(runtime, (await start(runtime, { where: { '/customer': 7 } })).erasure);
+    expect(await recordsOf(runtime, batch)).toEqual(others);
+    expect(await recordsOf(runtime, await restored(runtime, batch))).toEqual(others);
   });
 
   test('keeps the order of dates that only her row showed, and passes its trailer', async () => {

@@ -15,8 +15,8 @@ import { changeIn } from '../debezium.ts';
 import { fieldsOf } from '../mapping/fields.ts';
 import { foldedName } from '../redaction/matcher.ts';
 
-/** As it is stored (mapped and redacted), as it was sent, or as a row of a table that was sent. */
-export type RecordForm = 'stored' | 'sent' | 'sent-row';
+/** As it is stored (mapped and redacted), as it was sent, or as a table's row, before or after its mapping. */
+export type RecordForm = 'stored' | 'sent' | 'sent-row' | 'mapped-row';
 
 /** The texts of the strings, numbers and booleans that a record has in one field. */
 export type FieldReader = (json: Uint8Array) => string[];
@@ -93,7 +93,9 @@ export function mappedReader(
   const own = fieldReader(tokens);
   const { from } = fieldsOf(settings).find((field) => field.name === tokens[0]) ?? {};
   let reader = own;
-  if (from !== undefined) {
+  // After the mapping, a name that it writes no longer holds what was sent under it.
+  const isReused = fieldsOf(settings).some(({ name }) => name === from || `/${name}` === from);
+  if (from !== undefined && form !== 'mapped-row' && !(form === 'stored' && isReused)) {
     const start = form !== 'sent-row' && from.startsWith('/') ? tokensOf(from) : [from];
     const source = fieldReader([...start, ...tokens.slice(1)]);
     // A request may have landed unmapped, and what was sent may use the name for something else.

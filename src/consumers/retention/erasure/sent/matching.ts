@@ -57,15 +57,15 @@ export function editsIn(task: Task, chunk: Chunk, matching: Matching): Edits {
     belongs,
     plan,
   } = matching;
-  const form = chunk.isTable ? 'sent-row' : 'sent';
+  // A table's reader has mapped the row already.
+  const rowForm = mapper ? 'mapped-row' : 'sent-row';
+  const form = chunk.isTable ? rowForm : 'sent';
   const fields = pointers.map((pointer) => mappedReader(settings, pointer, form, false));
   const namesItems = pointers.some((pointer) => pointer.startsWith('/*/'));
   const editOf = (json: Uint8Array): Uint8Array | 'remove' | undefined => {
     const edited = edit.record(json, form);
     if (edited) return edited;
     const isMatch =
-      // A table's reader has mapped the row already.
-      (chunk.isTable && mapper && edit.record(json, 'stored')) ||
       (namesItems && edit.record(Buffer.concat([OPEN, json, CLOSE]), form) === 'remove') ||
       (isRefused && fields.every((read) => read(json).length === 0) && isQuotedIn(task, json));
     return isMatch ? 'remove' : undefined;

@@ -250,7 +250,7 @@ async function editEvents(task: Task, sent: Sent, rules: Rules): Promise<Edited 
   let [next, count, isChanged] = [1, 0, false];
   for await (const window of windowsOf(events, rules.settings, task.runtime.findSchema)) {
     const chunk = positions.of(window);
-    const edits = editsIn(task, chunk, { ...sent, rules });
+    const edits = editsIn(task, chunk, { ...sent, rules: { ...rules, mapper: undefined } });
     isChanged ||= edits.size > 0;
     const end = 1 + Math.max(next - 1, chunk.lines.at(-1) ?? 0, chunk.rejected.at(-1)?.line ?? 0);
     pieces.push(onTheirLines(chunk, edits, next, end));
