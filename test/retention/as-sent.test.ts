@@ -18,6 +18,7 @@ import { restore, withdraw } from '../../src/sources/batches/corrections/withdra
 import { replayBatch } from '../../src/sources/batches/rejected/replay.ts';
 import { batchIdOf, startCopy } from '../../src/sources/uploads/copy.ts';
 import { landFile } from '../../src/sources/uploads/land.ts';
+import { UNKNOWN_TYPE } from '../../src/sources/webhooks/identify.ts';
 import { deliveryIn, entryOf } from '../../src/sources/webhooks/spool/entry.ts';
 import {
   finish,
@@ -61,7 +62,7 @@ async function look(runtime, { twice = false, ...options } = {}) {
     record = JSON.parse(
       JSON.stringify({ ...record, place: {}, ...change, steps: record.steps + 1 })
     );
-    expect(JSON.stringify({ ...record, place: undefined })).not.toContain('ada');
+    expect(JSON.stringify({ ...record, place: undefined })).not.toMatch(/\bada\b/);
   }
   return record;
 }
@@ -71,7 +72,7 @@ function textOf(runtime, path: string) {
   const bytes = blob.metadata.sealed
     ? unsealed(runtime, { ...blob, bytes: blob.bytes.slice() })
     : blob.bytes;
-  return String(bytes[0] === 0x1f ? gunzipSync(bytes) : Buffer.from(bytes));
+  return String(bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : Buffer.from(bytes));
 }
 
 /** Outside `raw/`, which other phases see to. */
@@ -183,6 +184,16 @@ describe("a batch's file", () => {
     expect((await recordsOf(runtime, child)).map(({ email }) => email)).toEqual(['bo', 'ed']);
   });
 
+  test("keeps others' rows when the mapping gives a column's name to another", async () => {
+    const fields = { customer: { from: 'id' }, id: { from: 'order' } };
+    const runtime = lakeWith({ mapping: { fields } });
+    const batch = await send(runtime, 'a.csv', 'id,order\n7,1\n3,7\n,7\n');
+    const others = (await recordsOf(runtime, batch)).slice(1);
+    await runErasure(runtime, (await start(runtime, { where: { '/customer': 7 } })).erasure);
+    expect(await recordsOf(runtime, batch)).toEqual(others);
+    expect(await recordsOf(runtime, await restored(runtime, batch))).toEqual(others);
+  });
+
   test('keeps the order of dates that only her row showed, and passes its trailer', async () => {
     const mapping = { fields: { day: { type: 'date' } } };
     const runtime = lakeWith({ mapping, csv: { trailer: { label: 'TRL', count: 2 } } });
@@ -216,6 +227,41 @@ describe("a batch's file", () => {
     expect(runtime.lake.blobs.has(file.path)).toBe(true);
     await look(runtime);
     expect(runtime.lake.blobs.has(file.path)).toBe(false);
+  });
+
+  test.each([
+    [{ '/id': 7 }, '7'],
+    [{ '/name': 'Christopher' }, '"Christopher"'],
+    [{ '/tenant': 'tenant-123456789', '/id': 8 }, '"tenant-123456789"'],
+    [{ '/email': 'al@example.com' }, '"jo.al@example.com"'],
+    [{ '/email': 'al@example.com' }, '"al@example.com.au"'],
+    [{ '/phone': '030123456789' }, '0.030123456789'],
+  ])("keeps others' unreadable text that resembles %j, and names it", async (where, value) => {
+    const runtime = lakeWith({ maxRejected: '100%' });
+    const broken = `{"id":1,"other":${value},"x":`;
+    const files = [
+      (await send(runtime, 'a.json', `[${broken}`)).file.path,
+      (await send(runtime, 'b.ndjson', `{"id":2}\n${broken}\n{"id":3}\n`)).file.path,
+    ];
+    const submission = {
+      stream: STREAM,
+      id: 'p',
+      contentType: 'application/json',
+      sender: 'app',
+      received: runtime.now(),
+    };
+    const refusal = new LakegateError('invalid_json', 'It is cut short.');
+    await quarantinePayload(runtime, { ...submission, body: Buffer.from(broken) }, refusal, SCOPE);
+    const before = holders(runtime, '"x');
+    const texts = before.map((path) => textOf(runtime, path));
+    const { hasFound, warnings } = await look(runtime, { where });
+    expect(hasFound).toBe(false);
+    expect(before.map((path) => textOf(runtime, path))).toEqual(texts);
+    for (const path of [...files, 'quarantine/']) {
+      expect(warnings).toContainEqual(
+        expect.stringMatching(`^${path}.* lakegate erase ${STREAM} ID`)
+      );
+    }
   });
 
   test('that is damaged stays, with a warning', async () => {
@@ -393,6 +439,21 @@ describe('quarantine', () => {
     expect(textOf(runtime, path)).toBe(`\n{"email":"${ADA}","type":"other"}\n`);
   });
 
+  test('keeps a record of no known type that only shares her id', async () => {
+    const runtime = lakeWith();
+    const unknown = { stream: `vendor/${UNKNOWN_TYPE}`, sender: 'hook', lacks: ['type'] };
+    const bodies = ['{"id":7,"email":"bo@example.com"}', `{"id":8,"email":"${ADA}"}`];
+    for (const [at, text] of bodies.entries()) {
+      const sent = { id: `p${at}`, contentType: 'application/json', body: Buffer.from(text) };
+      const refusal = new LakegateError('invalid_request', 'No.');
+      await quarantinePayload(runtime, { ...unknown, ...sent }, refusal, SCOPE);
+    }
+    const { warnings } = await look(runtime, { where: [{ '/id': 7 }, { '/email': ADA }] });
+    expect(holders(runtime)).toEqual([]);
+    const [path] = holders(runtime, 'bo@');
+    expect(warnings).toEqual([expect.stringMatching(`^${path} .* erase ${unknown.stream} ID`)]);
+  });
+
   test("keeps rejected events on their lines, with the others' reasons", async () => {
     const runtime = lakeWith({ events: { id: '/id' } });
     const body = Buffer.from(`{"id":1}\n{"email":"${ADA}"}\n{"email":"${ADA}\n{"email":"bo"}\n`);
@@ -436,7 +497,7 @@ test('a page loses her items, and a cursor that repeats her', async () => {
     next: 'x',
   });
   expect(JSON.parse(textOf(runtime, paths[1])).next).toBeNull();
-  expect(warnings).toBeUndefined();
+  expect(warnings).toEqual([]);
 });
 
 test("the spool keeps the others' webhooks and items", async () => {
@@ -505,7 +566,7 @@ test('an erasure that finds something warns of soft delete', async () => {
     await runErasure(runtime, named.erasure);
     return (await readErasure(runtime.lake, named)).value.warnings;
   };
-  expect(await warningsOf()).toBeUndefined();
+  expect(await warningsOf()).toEqual([]);
   await send(runtime, 'a.csv', CSV);
   expect(await warningsOf()).toEqual([expect.stringContaining('has soft delete')]);
 });

@@ -22,7 +22,9 @@ import {
   type Examine,
   type Finding,
   isLater,
+  isNamedIn,
   isQuotedIn,
+  mayBeQuotedIn,
   type Task,
 } from './task.ts';
 
@@ -113,11 +115,17 @@ export const examinePage = examineKept(({ runtime }, { metadata }) => {
   return { kind: 'file', contentType: metadata.content_type, list: pull?.records, isRefused: true };
 });
 
-/** A record that tells no type may be of any stream of its source. */
-function ofStream({ stream }: Task, typeFrom: string | undefined): Sent['belongs'] {
-  if (typeFrom === undefined) return undefined;
-  const typeOf = typeFinder(typeFrom);
-  return (record) => typeOf(record) === '' || stream.split('/')[1] === streamTypeOf(typeOf(record));
+/** A record that tells no type may be of any stream of its source, where 7 is someone else's id. */
+function ofStream(task: Task, typeFrom: string | undefined, isOwn: boolean): Sent['belongs'] {
+  if (typeFrom === undefined && isOwn) return undefined;
+  const typeOf = typeFrom === undefined ? (): string => '' : typeFinder(typeFrom);
+  return (record) => {
+    const type = typeOf(record);
+    if (type !== '') return task.stream.split('/')[1] === streamTypeOf(type);
+    const isNamed = isNamedIn(task, record);
+    task.doubt.isRaised ||= !isNamed;
+    return isNamed;
+  };
 }
 
 function typePointerOf({ runtime, stream }: Task): string | undefined {
@@ -150,7 +158,7 @@ export const examineEntry: Examine = async (task, item) => {
       settingsOf(task.runtime.config, entry.stream as Stream).events?.typeFrom)
     : undefined;
   const typeFrom = routedBy ?? (entry.stream === task.stream ? undefined : typePointerOf(task));
-  const belongs = ofStream(task, typeFrom);
+  const belongs = ofStream(task, typeFrom, entry.stream === task.stream);
   const edited = await editPayload(task, {
     body,
     ...labelsOf(blob),
@@ -159,7 +167,9 @@ export const examineEntry: Examine = async (task, item) => {
     isRefused: true,
   });
   if (edited === undefined) {
-    const isQuoted = isQuotedIn(task, metadata.reason) || isQuotedIn(task, metadata.headers);
+    const isQuoted =
+      (entry.message !== ERASED_MESSAGE && mayBeQuotedIn(task, metadata.reason)) ||
+      isQuotedIn(task, metadata.headers);
     return isQuoted ? { outcome: 'rewritten', apply: withoutReason } : undefined;
   }
   const { rest, lines = [], others = 0 } = edited;
@@ -167,7 +177,7 @@ export const examineEntry: Examine = async (task, item) => {
     if (rest === undefined) return bury(task, blob, entry);
     // Only the reasons of events tell, by their lines, which record each is about.
     const causes = (events?.isExcerpt ? (entry.causes as Rejection[]) : []).filter(
-      (cause) => !lines.includes(cause.line) && !isQuotedIn(task, JSON.stringify(cause))
+      (cause) => !lines.includes(cause.line) && !mayBeQuotedIn(task, JSON.stringify(cause))
     );
     const message = events?.isExcerpt ? rejectedMessage(others, causes[0]) : ERASED_MESSAGE;
     return replace(task, blob, rest.body, {
@@ -191,7 +201,7 @@ function withReason(
 
 /** An empty blob that is no entry keeps the path, so that the sender's retry stores nothing. */
 function bury(task: Task, blob: Opened, { id, received }: Entry): Promise<boolean> {
-  if (isQuotedIn(task, id)) return removeExamined(task, blob);
+  if (mayBeQuotedIn(task, id)) return removeExamined(task, blob);
   const options = { contentType: blob.contentType, metadata: { erased: task.erasure, received } };
   return task.runtime.lake.replace(blob.path, new Uint8Array(), options, blob.etag);
 }
@@ -216,7 +226,7 @@ export const examineSpooled: Examine = async (task, { path: key, size, metadata 
   };
   if (task.seal) return { outcome: 'rewritten', apply: () => putInstead({}) };
   const isOwn = `${delivery.source}/${delivery.type}` === stream;
-  const belongs = ofStream(task, isOwn ? undefined : typePointerOf(task));
+  const belongs = ofStream(task, isOwn ? undefined : typePointerOf(task), isOwn);
   const edited = await editPayload(task, { ...delivery, belongs });
   const rest = edited?.rest && { ...edited.rest, contentEncoding: undefined };
   return edited && findingOf(edited, () => putInstead(rest));

@@ -11,7 +11,7 @@ import type { Rules } from '../../../../pipeline/steps.ts';
 import { mappedReader } from '../../../../pipeline/subjects/fields.ts';
 import { readingSettings } from '../../../../sources/batches/steps/work.ts';
 import { mayBeInText } from './search.ts';
-import { isQuotedIn, type Task } from './task.ts';
+import { finderOf, isQuotedIn, type Task } from './task.ts';
 
 /** A fault of the bytes, which no later attempt will mend. */
 export const isUnreadable = (thrown: unknown): boolean =>
@@ -57,15 +57,15 @@ export function editsIn(task: Task, chunk: Chunk, matching: Matching): Edits {
     belongs,
     plan,
   } = matching;
-  const form = chunk.isTable ? 'sent-row' : 'sent';
+  // A table's reader has mapped the row already.
+  const rowForm = mapper ? 'mapped-row' : 'sent-row';
+  const form = chunk.isTable ? rowForm : 'sent';
   const fields = pointers.map((pointer) => mappedReader(settings, pointer, form, false));
   const namesItems = pointers.some((pointer) => pointer.startsWith('/*/'));
   const editOf = (json: Uint8Array): Uint8Array | 'remove' | undefined => {
     const edited = edit.record(json, form);
     if (edited) return edited;
     const isMatch =
-      // A table's reader has mapped the row already.
-      (chunk.isTable && mapper && edit.record(json, 'stored')) ||
       (namesItems && edit.record(Buffer.concat([OPEN, json, CLOSE]), form) === 'remove') ||
       (isRefused && fields.every((read) => read(json).length === 0) && isQuotedIn(task, json));
     return isMatch ? 'remove' : undefined;
@@ -81,7 +81,7 @@ export function editsIn(task: Task, chunk: Chunk, matching: Matching): Edits {
     const isMatch = row
       ? editsIn(task, row, { rules: { ...matching.rules, mapper: undefined }, isRefused: true })
           .size > 0
-      : mayBeInText(edit, sent);
+      : mayBeInText(finderOf(task), sent);
     if (isMatch) edits.set(line, 'remove');
   }
   return edits;
