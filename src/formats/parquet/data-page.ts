@@ -1,4 +1,5 @@
 import { decompressPage, readDataPage } from 'hyparquet/src/datapage.js';
+import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
 import { getMaxRepetitionLevel } from 'hyparquet/src/schema.js';
 import { readVarInt } from 'hyparquet/src/thrift.js';
@@ -20,6 +21,8 @@ export interface SplitPage {
   readonly bytes: Uint8Array;
   readonly count: number;
 }
+
+const MAX_MINIBLOCKS = 2 ** 16;
 
 const viewOf = ({ buffer, byteOffset, length }: Uint8Array): DataView =>
   new DataView(buffer, byteOffset, length);
@@ -92,10 +95,39 @@ export function valuesOf(
       ? /^INT/.test(`${element.type}`)
       : !encoding.startsWith('DELTA') || /BYTE_ARRAY/.test(`${element.type}`);
   if (encoding === 'RLE' || !isFit) throw new RangeError('The encoding is for another type');
+  if (encoding.startsWith('DELTA')) checkDeltas(bytes, count, encoding);
+  if (
+    encoding === 'BYTE_STREAM_SPLIT' &&
+    element.type === 'FIXED_LEN_BYTE_ARRAY' &&
+    count * (element.type_length ?? 0) > bytes.length
+  ) {
+    throw new RangeError('The values pass the end of their page');
+  }
+  // The library reads to the end of the buffer, so what follows the page would pass for values.
+  const isAtEnd = bytes.byteOffset + bytes.length === bytes.buffer.byteLength;
+  const page = isAtEnd ? bytes : new Uint8Array(bytes);
   // With no path, the library expects no levels.
   const decoder = { type: element.type, element, schemaPath: [] } as unknown as ColumnDecoder;
   const levels = { definition_level_encoding: 'RLE', repetition_level_encoding: 'RLE' } as const;
-  return readDataPage(bytes, { num_values: count, encoding, ...levels }, decoder).dataPage;
+  return readDataPage(page, { num_values: count, encoding, ...levels }, decoder).dataPage;
+}
+
+/** With a negative size in their header, the library would read the same block for ever. */
+function checkDeltas(bytes: Uint8Array, count: number, encoding: Encoding): void {
+  const view = viewOf(bytes);
+  const checkAt = (offset: number): void => {
+    const header = { view, offset };
+    const [values, parts] = [readVarInt(header), readVarInt(header)];
+    if (!(parts > 0 && parts <= MAX_MINIBLOCKS && values > 0 && values % parts === 0)) {
+      throw new RangeError('A block of deltas has no size');
+    }
+  };
+  checkAt(0);
+  if (encoding !== 'DELTA_BYTE_ARRAY') return;
+  // The lengths of the suffixes follow those of the prefixes.
+  const reader = { view, offset: 0 };
+  deltaBinaryUnpack(reader, count, new Int32Array(count));
+  checkAt(reader.offset);
 }
 
 /** The library trusts the length of a run, so a damaged one could take all memory or time. */

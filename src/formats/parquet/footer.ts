@@ -1,5 +1,10 @@
 import { parquetMetadata, parquetSchema } from 'hyparquet';
-import type { ColumnChunk, CompressionCodec, SchemaTree } from 'hyparquet/src/types.js';
+import type {
+  ColumnChunk,
+  CompressionCodec,
+  SchemaElement,
+  SchemaTree,
+} from 'hyparquet/src/types.js';
 import { LakegateError } from '../../base/errors/error.ts';
 import { withClaim } from '../../base/memory.ts';
 import { MIB } from '../../base/units.ts';
@@ -7,10 +12,15 @@ import { bufferOf } from '../../canonical/bytes.ts';
 import { hasMark } from '../compression/signature.ts';
 import { payloadTooLarge } from '../payload.ts';
 import { compressors, type Fetch } from './pages.ts';
+import { checkStruct } from './thrift.ts';
 
 const MAX_FOOTER_BYTES = 2 * MIB;
 /** The library's objects take so many times the footer's bytes. */
 const FOOTER_GROWTH = 24;
+const MAX_FOOTER_OBJECTS = 2 ** 19;
+const MAX_DEPTH = 100;
+/** Each column holds its whole path, so a few long names over many columns would fill the memory. */
+const MAX_PATHS_LENGTH = 8 * MIB;
 const MAX_ROWS = 2 ** 32 - 2;
 
 export interface Chunk {
@@ -61,7 +71,10 @@ export async function readFooter(fetch: Fetch, size: number, isRoomy: boolean): 
 }
 
 function footerOf(bytes: Uint8Array<ArrayBuffer>, offset: number): Footer {
+  const view = new DataView(bytes.buffer);
+  checkStruct({ view, offset: 0 }, Math.max(MAX_FOOTER_OBJECTS, bytes.length / 4));
   const metadata = parquetMetadata(bytes.buffer, { geoparquet: false });
+  checkPaths(metadata.schema);
   const groups = metadata.row_groups.map(({ num_rows, columns }) => {
     const starts = columns.map(startOf);
     // Old writers leave a dictionary's header out of the size, so a chunk may run up to the next.
@@ -80,6 +93,28 @@ function footerOf(bytes: Uint8Array<ArrayBuffer>, offset: number): Footer {
   if (groups.some((group) => !(group.rows >= 0))) throw new RangeError('No number of rows');
   if (rows > MAX_ROWS) throw payloadTooLarge(`${MAX_ROWS} rows`, MAX_ROWS);
   return { schema: parquetSchema(metadata), groups, rows };
+}
+
+function checkPaths(schema: readonly SchemaElement[]): void {
+  const open: { left: number; length: number }[] = [];
+  let total = 0;
+  for (const { name, num_children: left = 0 } of schema) {
+    while (open.at(-1)?.left === 0) open.pop();
+    const parent = open.at(-1);
+    if (parent) parent.left--;
+    // A level takes room even if its name is empty.
+    const length = (parent?.length ?? 0) + (name?.length ?? 0) + 8;
+    total += length;
+    if (open.push({ left, length }) > MAX_DEPTH) {
+      throw unsupportedParquet(`Columns nest over ${MAX_DEPTH} deep.`);
+    }
+    if (total > MAX_PATHS_LENGTH) {
+      throw payloadTooLarge(
+        `${MAX_PATHS_LENGTH} bytes in the paths of its Parquet columns`,
+        MAX_PATHS_LENGTH
+      );
+    }
+  }
 }
 
 function startOf(column: ColumnChunk): number {

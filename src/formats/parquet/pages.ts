@@ -1,13 +1,15 @@
 import { gunzipSync } from 'node:zlib';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import type { DataReader, PageHeader } from 'hyparquet/src/types.js';
-import { decompressLz4, decompressLz4Raw } from 'hyparquet-compressors/src/lz4.js';
 import { MIB } from '../../base/units.ts';
 import { inflate } from '../compression/index.ts';
 import { inflateNatively } from '../compression/native.ts';
+import { inflateHadoopLz4, inflateLz4Block } from './lz4-pages.ts';
+import { checkStruct } from './thrift.ts';
 
 const HEADER_BYTES = 2 ** 10;
 const MAX_HEADER_BYTES = 20 * MIB;
+const MAX_HEADER_OBJECTS = 100;
 
 /** The bytes that it gives must stay as they are. */
 export type Fetch = (start: number, end: number) => Promise<Uint8Array>;
@@ -19,8 +21,8 @@ export const compressors = {
     inflateNatively('gzip', gunzipSync, page, { maxBytes: size, expectedBytes: size }),
   ZSTD: (page: Uint8Array, size: number) => inflate('zstd', page, size),
   BROTLI: (page: Uint8Array, size: number) => inflate('br', page, size),
-  LZ4: decompressLz4,
-  LZ4_RAW: decompressLz4Raw,
+  LZ4: inflateHadoopLz4,
+  LZ4_RAW: inflateLz4Block,
 };
 
 /**
@@ -52,6 +54,7 @@ export class Pages {
       const reader = await this.readerOf(size);
       const isAll = this.offset + this.#fetched.length >= this.end;
       try {
+        checkStruct(reader, MAX_HEADER_OBJECTS);
         return { header: parquetHeader(reader), headerSize: reader.offset };
       } catch {
         if (isAll) return undefined;

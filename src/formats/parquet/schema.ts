@@ -5,8 +5,6 @@ import { type Literal, literal } from '../binary/writer.ts';
 import { invalidParquet, unsupportedParquet } from './footer.ts';
 import { valueWriter, type WriteValue } from './values.ts';
 
-const MAX_DEPTH = 100;
-
 export interface Leaf {
   readonly name: string;
   readonly element: SchemaElement;
@@ -50,7 +48,6 @@ export function fieldsOf(root: SchemaTree): { record: Field; leaves: Leaf[] } {
   function valueAt(path: SchemaTree[]): Field {
     const { element, children, path: names } = path.at(-1) as SchemaTree;
     const name = names.join('.');
-    if (path.length > MAX_DEPTH) throw unsupportedParquet(`Columns nest over ${MAX_DEPTH} deep.`);
     const is = (type: string): boolean =>
       element.converted_type === type || element.logical_type?.type === type;
     if (is('VARIANT')) {
