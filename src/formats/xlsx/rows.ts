@@ -173,6 +173,8 @@ export class RowParser {
     } else if (name === 'v' || (name === 't' && !this.#isPhonetic)) {
       this.#isText = this.#hasValue = true;
     } else if (name === 'f') this.#isFormula = true;
+    // A cell may have its text both in <v> and in <is>.
+    else if (name === 'is') this.#value = '';
     else if (name === 'rPh') this.#isPhonetic = true;
   }
 

@@ -113,6 +113,7 @@ describe('cells', () => {
     ['<c t="str"><f>A1</f><v>007</v></c>', '"007"'],
     ['<c t="str"><f>""</f><v></v></c>', 'null'],
     ['<c t="d"><v>2026-03-14T09:30:00Z</v></c>', '"2026-03-14T09:30:00Z"'],
+    ['<c t="inlineStr"><v>a</v><is><t>a</t></is></c>', '"a"'],
     [inline('<![CDATA[</row>]]>_x005F_x000D_'), '"</row>_x000D_"'],
     [
       '<c t="inlineStr"><is><r><t>東</t></r><r><t>京</t></r><rPh><t>トウ</t></rPh></is></c>',
