@@ -200,3 +200,10 @@ test('a large file goes on from small checkpoints, and a fault keeps its line', 
   expect(await landed(xml, flat)).toBe(json);
   expect(await refusal(xml.replace('</r>', '</x>'), flat)).toMatchObject({ line: 30_002 });
 });
+
+test('a path is bounded, in a record and outside one', async () => {
+  const nested = `<${'a'.repeat(3000)}><${'b'.repeat(3000)}>`;
+  for (const xml of [`<r><o>${nested}`, `<r>${nested}`]) {
+    expect((await refusal(xml, flat)).message).toMatch(/path of an element passes 4096/);
+  }
+});

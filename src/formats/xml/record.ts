@@ -56,6 +56,10 @@ export class RecordBuilder {
     return this.#open.length;
   }
 
+  get pathLength(): number {
+    return this.#open.at(-1)?.path.length ?? 0;
+  }
+
   open(tag: SaxesTagNS): void {
     const { shapes } = this.plan;
     const parent = this.#open.at(-1);

@@ -10,6 +10,8 @@ import { namer, RecordBuilder, type XmlPlan } from './record.ts';
 
 const MAX_DEPTH = 100;
 const MAX_ATTRIBUTES = 1000;
+/** An element's path is built and compared, so a long one would slow each of its children. */
+const MAX_PATH_LENGTH = 4096;
 const MAX_OPEN_LENGTH = 64 * 1024;
 /** Entities may add this much, and so many times the text that has been read. */
 const EXPANSION = { length: 2 ** 20, factor: 5 };
@@ -134,6 +136,9 @@ export function scan(plan: XmlPlan, from: Place, text: string, isLast: boolean):
   parser.on('opentag', (tag) => {
     attributes = 0;
     if (open.length + builder.depth >= MAX_DEPTH) fail(`Elements nest more than ${MAX_DEPTH} deep`);
+    const pathLength = (open.at(-1)?.path.length ?? 0) + builder.pathLength + tag.local.length;
+    if (pathLength >= MAX_PATH_LENGTH)
+      fail(`The path of an element passes ${MAX_PATH_LENGTH} characters`);
     if (builder.depth === 0) {
       version ??= parser.xmlDecl.version;
       const path = `${open.at(-1)?.path ?? ''}/${nameOf(tag)}`;

@@ -63,9 +63,11 @@ export function isRedactionOf(
       const below = kind === 'object' ? place?.member(sent, start, keyEnd) : place?.element(index);
       const isStored = !isClosing(stored[next]) && holds(stored, next, next + key.length, key);
       const valueAt = kind === 'object' ? nextChild(next + key.length + 1) : next;
+      const isText = below?.isXml && !['object', 'array'].includes(kindAt(sent, valueStart));
+      const action = isText ? below.textAction : below?.action;
       if (isRoot && kind === 'object' && ignored.includes(textOf(key))) {
         if (isStored) next = nextChild(endOfValue(stored, valueAt));
-      } else if (below?.action !== 'drop' || (kind === 'object' ? isStored : isWhole())) {
+      } else if (action !== 'drop' || (kind === 'object' ? isStored : isWhole())) {
         const end = isStored ? match(valueAt, valueStart, below) : undefined;
         next = end === undefined ? undefined : nextChild(end);
       }

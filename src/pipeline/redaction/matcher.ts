@@ -105,6 +105,12 @@ export class Matcher {
     return this.#items.get(below);
   }
 
+  /** What becomes of a plain value here. An XML element with no attributes is its own `#text`. */
+  get textAction(): Action | undefined {
+    const isNamed = this.isXml && this.#names.includes('#text');
+    return this.action ?? (isNamed ? this.#step('#text')?.action : undefined);
+  }
+
   child(token: string): Matcher | undefined {
     if (!this.isXml) return this.#named(token);
     return /^\d+$/.test(token) ? this.element(Number(token)) : this.#named(localName(token));

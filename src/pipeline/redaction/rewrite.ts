@@ -3,7 +3,7 @@ import { LakegateError } from '../../base/errors/error.ts';
 import { BACKSLASH, COMMA } from '../../canonical/ascii.ts';
 import { canonicalizeRecord } from '../../canonical/index.ts';
 import { eachChild, endOfValue, kindAt, textOf } from '../../canonical/walk.ts';
-import type { Matcher } from './matcher.ts';
+import type { Action, Matcher } from './matcher.ts';
 
 /** The rules for a record or a document, by whether it is an array. */
 export type RootOf = (isArray: boolean) => Matcher;
@@ -31,10 +31,7 @@ export function rewrite(
     return eachChild(json, container, (start, keyEnd, valueStart, index) => {
       const below =
         kind === 'object' ? matcher.member(json, start, keyEnd) : matcher.element(index);
-      // Each item of an XML list gets the hash that it would have alone.
-      const isList =
-        below?.isXml && below.action !== 'drop' && kindAt(json, valueStart) === 'array';
-      const action = isList ? undefined : below?.action;
+      const action = below?.isXml ? xmlAction(below, kindAt(json, valueStart)) : below?.action;
       const end = below && !action ? walk(valueStart, below) : endOfValue(json, valueStart);
       if (action) onValue?.(json.subarray(valueStart, end));
       if (action === 'drop' && lastEnd === undefined) {
@@ -54,6 +51,12 @@ export function rewrite(
 
   for (let at = 0; at < json.length; at++) at = walk(at, rootOf(kindAt(json, at) === 'array'));
   return output.finish();
+}
+
+function xmlAction(place: Matcher, kind: ReturnType<typeof kindAt>): Action | undefined {
+  // Each item of a list gets the hash that it would have alone.
+  if (kind === 'array') return place.action === 'drop' ? 'drop' : undefined;
+  return kind === 'object' ? place.action : place.textAction;
 }
 
 const isHash = (value: Uint8Array): boolean =>
