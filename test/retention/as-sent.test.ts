@@ -210,7 +210,6 @@ describe("a batch's file", () => {
 
   test.each([
     ['a.json', `[{"email":"${ADA}"},{"email":`],
-    ['a.zip', zipSync({ 'a.csv': Buffer.from('v\n1\n'), 'b.csv': Buffer.from(CSV) })],
     ['a.json.gz', gzipSync(Buffer.from(`\ufeff<p>${ADA}</p>`, 'utf16le'))],
   ])('%s, which cannot be read, goes whole, and a dry run says so', async (name, content) => {
     const runtime = lakeWith();

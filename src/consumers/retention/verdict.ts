@@ -35,8 +35,8 @@ const LOST = 'Its blob in raw/ is missing.';
 
 /** The originals that a payload with this extension can come from. */
 const ORIGINALS: Readonly<Record<string, RegExp>> = {
-  json: /\.(json5?|confluent)(\.sealed)?$/,
-  ndjson: /\.([ct]sv|ndjson|avro)(\.sealed)?$/,
+  json: /\.(json5?|confluent|xml)(\.sealed)?$/,
+  ndjson: /\.([ct]sv|ndjson|avro|xlsx|xml|parquet)(\.sealed)?$/,
   yaml: /\.yaml(\.sealed)?$/,
 };
 

@@ -143,7 +143,7 @@ export function repeatedBytes(position: Position): number | undefined {
   return (repeatedBytes(position.inner) ?? 0) + ('offset' in place ? place.offset : 0);
 }
 
-const inside = (open: () => Source): SequentialRanges =>
+export const inside = (open: () => Source): SequentialRanges =>
   new SequentialRanges(open, true, MAX_NESTED_BYTES);
 
 function plainSource(file: Ranges, { offset }: PlainPosition): Source<PlainPosition> {

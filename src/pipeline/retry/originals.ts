@@ -20,6 +20,7 @@ const EXTENSIONS: Readonly<Record<string, string>> = {
   parquet: 'ndjson',
   csv: 'ndjson',
   tsv: 'ndjson',
+  xlsx: 'ndjson',
 };
 
 /** The fingerprint that names these bytes, with no secret and with each. */

@@ -2,19 +2,22 @@
 // without the suppressed records too.
 
 import { hasCode } from '../../base/errors/error.ts';
-import { claim } from '../../base/memory.ts';
+import { claim, withScratch } from '../../base/memory.ts';
 import { linesOf } from '../../canonical/bytes.ts';
 import { canonicalize, canonicalizeRecord } from '../../canonical/index.ts';
 import { type Chunk, chunkOf } from '../../formats/chunk.ts';
 import { unpack } from '../../formats/compression/unpack.ts';
+import { filesIn, isOpaque } from '../../formats/content/archive.ts';
+import { inspect } from '../../formats/content/inspect.ts';
+import { CHUNK_BYTES, type Ranges, rangesOf } from '../../formats/content/source.ts';
 import { type Decoding, decode } from '../../formats/decode.ts';
 import { type DecodedRecords, type Excerpt, isTabular } from '../../formats/decoded.ts';
-import { Payload, WORKER_DECODE_LIMITS } from '../../formats/payload.ts';
+import { Payload, payloadTooLarge, WORKER_DECODE_LIMITS } from '../../formats/payload.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { isRefusal } from '../refusal.ts';
 import type { Pipeline, Submission } from '../submission.ts';
 import { ndjsonOf, type Screening, screenChunk } from './chunks.ts';
-import type { Suppressor } from './suppressor.ts';
+import { MAX_SEARCHED_BYTES, type Suppressor } from './suppressor.ts';
 
 /** The records on one line, those that stay, and the same as sent. */
 const WORKING_FACTOR = 3;
@@ -91,7 +94,37 @@ async function documentOf(sent: Decoding, { records }: Chunk): Promise<Suppresse
 /** What quarantine may keep of a refused body. */
 export async function screenRefused(
   pipeline: Pipeline,
-  { stream, body, contentType, contentEncoding, events }: Submission,
+  submission: Submission,
+  suppressor: Suppressor
+): Promise<Suppressed | undefined> {
+  const { stream, body, contentEncoding } = submission;
+  const files = await filesIn(rangesOf(body), '', contentEncoding).catch(unlessUnreadable);
+  if (!files?.length) return screenFile(pipeline, submission, suppressor);
+  // An archive cannot be written again without her.
+  let room = WORKER_DECODE_LIMITS.maxBytes;
+  for (const { size, use } of files) {
+    const length = Math.min(size, room);
+    if (length === 0) break;
+    room -= length;
+    const screen = async (content: Ranges): Promise<number | undefined> => {
+      await claim(length);
+      const file = { stream, body: await content.read(0, length) };
+      return (await screenFile(pipeline, file, suppressor))?.count;
+    };
+    const count = await withScratch(() => use(screen)).catch(unlessUnreadable);
+    if (count) return { count };
+  }
+  return undefined;
+}
+
+function unlessUnreadable(error: unknown): undefined {
+  if (!isRefusal(error) && !hasCode(error, 'empty_body')) throw error;
+  return undefined;
+}
+
+async function screenFile(
+  pipeline: Pipeline,
+  { stream, body, contentType, contentEncoding, events }: Omit<Submission, 'id' | 'sender'>,
   suppressor: Suppressor
 ): Promise<Suppressed | undefined> {
   const settings = settingsOf(pipeline.config, stream);
@@ -103,11 +136,31 @@ export async function screenRefused(
     // Events may be known by their positions, which the others would lose.
     return found && events ? { count: found.count } : found;
   } catch (error) {
-    if (!isRefusal(error) && !hasCode(error, 'empty_body')) throw error;
+    unlessUnreadable(error);
   }
   const payload = new Payload(body, WORKER_DECODE_LIMITS);
-  await unpack(payload, contentEncoding).catch((error) => {
-    if (!isRefusal(error) && !hasCode(error, 'empty_body')) throw error;
-  });
-  return suppressor.mayBeIn(payload.bytes) ? { count: 1 } : undefined;
+  await unpack(payload, contentEncoding).catch(unlessUnreadable);
+  const { bytes } = payload;
+  const isFound =
+    suppressor.mayBeIn(bytes) || (isOpaque(bytes) && (await isInParts(bytes, suppressor)));
+  return isFound ? { count: 1 } : undefined;
+}
+
+/** A workbook's text lies in the compressed parts of a zip archive. */
+async function isInParts(zip: Uint8Array, suppressor: Suppressor): Promise<boolean> {
+  let [isFound, room] = [false, MAX_SEARCHED_BYTES];
+  const look = (bytes: Uint8Array): void => {
+    isFound ||= suppressor.mayBeIn(bytes);
+    room -= bytes.length;
+    if (isFound || room <= 0) throw payloadTooLarge('what is searched', MAX_SEARCHED_BYTES);
+  };
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    for (let at = 0; at < zip.length; at += CHUNK_BYTES) yield zip.subarray(at, at + CHUNK_BYTES);
+  }
+  try {
+    for await (const _ of inspect(chunks(), undefined, () => look));
+  } catch (error) {
+    unlessUnreadable(error);
+  }
+  return isFound;
 }

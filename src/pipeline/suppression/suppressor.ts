@@ -10,7 +10,7 @@ import { type GroupHead, hasEntry, hashOf } from './list.ts';
 
 const MAX_WORD_LENGTH = 1024;
 /** Each word costs a hash. */
-const MAX_SEARCHED_BYTES = 4 * MIB;
+export const MAX_SEARCHED_BYTES = 4 * MIB;
 /** Quoted texts, cells, and words. */
 const WORDS = [/[^"]+/g, /[^",;|\t]+/g, /[^\s"',;|:=&<>()[\]{}\p{Cc}]+/gu];
 

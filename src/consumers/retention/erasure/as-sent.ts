@@ -154,7 +154,8 @@ function doubtOf(task: Task, path: string): string {
 
 function warningOf({ outcome, others, reason, shown }: Finding & { shown: string }): string[] {
   if (outcome === 'left') return [`${shown} stays as it is. ${reason}`];
-  if (outcome !== 'removed' || reason === undefined) return [];
+  if (reason === undefined) return [];
+  if (outcome === 'rewritten') return [`${shown} is rewritten. ${reason}`];
   const lost = others ? `, with ${others} ${others === 1 ? 'record' : 'records'} of others` : '';
   return [`${shown} goes whole${lost}. ${reason}`];
 }

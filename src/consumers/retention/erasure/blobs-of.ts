@@ -64,7 +64,10 @@ async function blobsOfPayload(lake: Lake, stream: Stream, id: string): Promise<B
 
 export async function blobsOfBatch(lake: Lake, stream: Stream, id: string): Promise<BlobInfo[]> {
   const batch = await readBatch(lake, id);
+  // An archive holds a copy of each of its files.
+  const archive = batch?.archive ? await readBatch(lake, batch.archive) : undefined;
   const found = await Promise.all([
+    archive?.file && lake.head(archive.file.path),
     batch?.file && lake.head(batch.file.path),
     batch && asDelivered(lake, batch),
     blobsUnder(lake, `${uploadsOf(stream)}${id}.`),

@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { hasCode } from '../../../base/errors/error.ts';
 import { HOUR_MS } from '../../../base/units.ts';
 import type { BlobInfo, Lake } from '../../../lake/lake.ts';
@@ -12,7 +13,7 @@ import { close } from '../../../sources/batches/steps/close.ts';
 import type { Delivery } from '../../../sources/webhooks/delivery.ts';
 import { groupPrefix } from '../../../sources/webhooks/spool/entry.ts';
 import type { SpoolBinding } from '../../../sources/webhooks/spool/spool.ts';
-import { audited } from '../blobs.ts';
+import { AT_ONCE, audited } from '../blobs.ts';
 import { pagesOf } from '../pages.ts';
 import { blobsOfBatch, findPayload } from './blobs-of.ts';
 import type { Change, ErasureRecord } from './record.ts';
@@ -20,17 +21,29 @@ import type { Change, ErasureRecord } from './record.ts';
 const BATCHES_A_STEP = 500;
 const NEW_BATCHES_A_PAGE = 20;
 
-/** Replays share the file and duplicates hold a copy of it, so they are erased with the batch. */
+/**
+ * Replays share the file and duplicates hold a copy of it, so they are erased with the batch. So are
+ * the batches of an archive's files.
+ */
 export async function findBatches(runtime: Runtime, record: ErasureRecord): Promise<Change> {
   const { lake } = runtime;
   const { id = '', stream, place } = record;
   const named = await readBatch(lake, id);
   if (named?.stream !== stream) return { phase: 'find' };
-  const { path, digest } = named.file ?? {};
-  const page = await listBatches(lake, stream, { cursor: place.page, limit: BATCHES_A_STEP });
-  const same = page.items.filter(
-    ({ file }) => file && (file.path === path || (digest && file.digest === digest))
+  const archive = named.archive ? await readBatch(lake, named.archive) : named;
+  // Its file is still being split.
+  if (archive?.files && !isAtRest(archive)) return undefined;
+  const archived = await pMap(
+    named.files ?? [],
+    ({ batch }) => (batch ? readBatch(lake, batch) : undefined),
+    AT_ONCE
   );
+  const marks = new Set(
+    [named, ...archived].flatMap((each) => [each?.file?.path, each?.file?.digest])
+  );
+  marks.delete(undefined);
+  const page = await listBatches(lake, stream, { cursor: place.page, limit: BATCHES_A_STEP });
+  const same = page.items.filter(({ file }) => marks.has(file?.path) || marks.has(file?.digest));
   if (!(await bringToEnd(runtime, record, same))) return undefined;
   const batches = [...new Set([id, ...record.batches, ...same.map((batch) => batch.id)])];
   return page.cursor ? { batches, place: { page: page.cursor } } : { batches, phase: 'find' };

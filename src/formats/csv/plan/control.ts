@@ -3,6 +3,7 @@ import { type Dialect, rowSplitter } from '../dialect.ts';
 import { lineAt } from '../lines.ts';
 import type { ControlLine, CsvSettings } from '../settings.ts';
 import type { CsvColumn } from './columns.ts';
+import { readPin } from './pin.ts';
 import type { Head } from './sample.ts';
 
 /** The first line that starts with the control header's label, above the rows. */
@@ -15,7 +16,7 @@ export interface ControlHeader {
 export function findControlHeader(
   head: Head,
   { label }: ControlLine
-): { control: ControlHeader; rest: Head } {
+): { control?: ControlHeader; rest: Head } {
   // It is among the lines that `headerLine` has passed over, or else the first of the others.
   for (let [start, line] = [0, 1]; start < head.text.length; line++) {
     const { stop, next } = lineAt(head.text, start, true) ?? { stop: 0, next: Infinity };
@@ -28,6 +29,8 @@ export function findControlHeader(
     if (!isAbove && text.trim() !== '') break;
     start = next;
   }
+  // Under a pin nothing is checked, and an erasure may have emptied the line.
+  if (readPin(head.text)) return { rest: head };
   throw missingControlHeader();
 }
 

@@ -28,8 +28,8 @@ export async function close(
   const { lake, journal } = runtime;
   const { id, stream, state, rows, removed: from = 0 } = batch;
   if (!batch.isClosed && from === 0) await beginWatch(runtime, stream);
-  // A duplicate or a failed batch has not read all of its file.
-  const isUnread = batch.duplicateOf || state === 'failed';
+  // A duplicate, a failed batch or an archive has not read all of its file's rows.
+  const isUnread = batch.duplicateOf || state === 'failed' || batch.files;
   if (!batch.isClosed && from === 0 && batch.file && (rows.suppressed || isUnread)) {
     await cleanLater(runtime, stream, batch.file.path);
   }

@@ -76,7 +76,9 @@ export const examineBatch: Examine = async (task, item) => {
   if (
     !isStale &&
     !hasSample &&
-    ![batch.error, batch.held, batch.retrying].some((it) => isQuoting(it?.message))
+    ![batch.error, batch.held, batch.retrying, ...(batch.files ?? []).map((it) => it.error)].some(
+      (it) => isQuoting(it?.message)
+    )
   ) {
     const isNamed = !task.seal && mayBeQuotedIn(task, batch.name);
     return isNamed ? left(`The name of the file of batch ${batch.id} holds a subject.`) : undefined;
@@ -90,6 +92,7 @@ export const examineBatch: Examine = async (task, item) => {
       const lapses = isStale && isHeld(now) && work?.phase === 'settle';
       return {
         ...{ ...now, error: without(error), held: without(held), retrying: without(retrying) },
+        files: now.files?.map((file) => ({ ...file, error: without(file.error) })),
         sample: hasSample ? undefined : now.sample,
         work: lapses ? { ...work, began: LAPSED } : work,
       };

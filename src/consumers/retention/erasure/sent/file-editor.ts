@@ -2,13 +2,12 @@
 // NDJSON keep their bytes. Any other format becomes NDJSON, with each record on its ordinal's line.
 
 import { sourceAt } from '../../../../formats/content/open.ts';
-import { headOf } from '../../../../formats/content/source.ts';
+import { headOf, type Ranges } from '../../../../formats/content/source.ts';
 import { wholePinOf } from '../../../../formats/csv/excerpt.ts';
 import type { CsvPlan } from '../../../../formats/csv/plan/plan.ts';
 import { type Checkpoint, type Cursor, RecordReader } from '../../../../formats/records/reader.ts';
 import type { Window } from '../../../../formats/records/window.ts';
 import { utf8MarkLength } from '../../../../formats/text.ts';
-import type { LandedFile } from '../../../../sources/batches/landed-file.ts';
 import { blanked, onTheirLines } from './lines.ts';
 import { editsIn, type Matching, removedBy } from './matching.ts';
 import { isQuotedIn, mayBeQuotedIn, type Task } from './task.ts';
@@ -22,7 +21,7 @@ export interface Piece {
 }
 
 /** What comes before a table's rows. A pin keeps its layout and notation, whichever rows are left. */
-export async function headPiece(task: Task, file: LandedFile, first: Checkpoint): Promise<Piece> {
+export async function headPiece(task: Task, file: Ranges, first: Checkpoint): Promise<Piece> {
   const none = { kept: 0 };
   if (first.cursor.kind !== 'csv') return { ...none, isChanged: false, bytes: () => Buffer.of() };
   const { plan } = first.cursor;
@@ -30,7 +29,8 @@ export async function headPiece(task: Task, file: LandedFile, first: Checkpoint)
   const unitsStart = plan.unitsStart ?? plan.dataStart;
   const sent = content.subarray(utf8MarkLength(content), unitsStart);
   const isTitle = (line: number): boolean =>
-    line < plan.headerLine && !(plan.isExcerpt && line === 1);
+    (line < plan.headerLine || line === plan.controlHeader?.stated.line) &&
+    !(plan.isExcerpt && line === 1);
   const head = blanked(sent, 1, (line, text) => isTitle(line) && isQuotedIn(task, text));
   // Under a pin, rows of units would be data.
   const units = blanked(content.subarray(unitsStart, plan.dataStart), 1, () => true);
@@ -43,7 +43,7 @@ export class FileEditor {
 
   constructor(
     private readonly task: Task,
-    file: LandedFile,
+    file: Ranges,
     from: Checkpoint,
     private readonly matching: Matching
   ) {
@@ -71,7 +71,9 @@ export class FileEditor {
       return { ...piece, bytes: () => blanked(sent, first, (line) => edits.get(line)) };
     }
     const isInComment =
-      cursor.kind === 'document' && !mayBeQuotedIn(task, window.records) && isQuotedIn(task, sent);
+      ['document', 'xml'].includes(cursor.kind) &&
+      !mayBeQuotedIn(task, window.records) &&
+      isQuotedIn(task, sent);
     return {
       ...piece,
       isChanged: piece.isChanged || isInComment,

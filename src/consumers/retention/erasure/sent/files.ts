@@ -4,13 +4,16 @@
 import { withClaim } from '../../../../base/memory.ts';
 import { MIB } from '../../../../base/units.ts';
 import { codingOfFile } from '../../../../formats/compression/layers.ts';
+import { isOpaque } from '../../../../formats/content/archive.ts';
 import {
   type Position,
   repeatedBytes,
   sourceAt,
   startOf,
 } from '../../../../formats/content/open.ts';
+import type { Ranges } from '../../../../formats/content/source.ts';
 import { declaredCharset } from '../../../../formats/media-types.ts';
+import { type FileContext, firstCheckpoint } from '../../../../formats/records/open.ts';
 import type { Checkpoint } from '../../../../formats/records/reader.ts';
 import type { Metadata } from '../../../../lake/lake.ts';
 import { fileContext } from '../../../../pipeline/records.ts';
@@ -20,6 +23,7 @@ import { LandedFile } from '../../../../sources/batches/landed-file.ts';
 import { readBatch } from '../../../../sources/batches/log.ts';
 import { batchIdOf } from '../../../../sources/uploads/copy.ts';
 import { parseUploadPath } from '../../../../sources/uploads/paths.ts';
+import { archivedIn, IN_ARCHIVE } from './archives.ts';
 import { forgetSamples } from './batches.ts';
 import { removeExamined } from './bodies.ts';
 import { FileEditor, headPiece, type Piece } from './file-editor.ts';
@@ -35,8 +39,10 @@ import {
   IN_HEADER,
   type Item,
   isLater,
+  isQuotedIn,
   left,
   mayBeQuotedIn,
+  ONE_SHEET,
   type Task,
 } from './task.ts';
 
@@ -63,11 +69,23 @@ interface Verdict {
   readonly index?: number | undefined;
 }
 
-type Look = { reading: Reading } | { searching: Searching | 'start' } | { verdict: Verdict };
+/** Which file of an archive is next, and how far the look at it has come. */
+interface Among {
+  readonly next: number;
+  readonly look?: Look | undefined;
+  readonly stays?: Finding | undefined;
+}
+
+type Look =
+  | { reading: Reading }
+  | { searching: Searching | 'start' }
+  | { among: Among }
+  | { verdict: Verdict };
 
 interface Opened {
   readonly task: Task;
-  readonly file: LandedFile;
+  readonly file: Ranges & Pick<LandedFile, 'firstCheckpoint'>;
+  readonly encoding?: string | undefined;
   readonly name: string;
   readonly contentType: string;
   readonly readings: readonly Rules[];
@@ -77,7 +95,7 @@ interface Opened {
 function withFile<Result>(
   task: Task,
   item: Item,
-  work: (opened: Opened) => Promise<Result>
+  work: (opened: Opened & { readonly file: LandedFile }) => Promise<Result>
 ): Promise<Result> {
   const { runtime } = task;
   return withClaim(Math.min(WORKING_BYTES, 8 * MIB + 8 * item.size), async () => {
@@ -88,6 +106,7 @@ function withFile<Result>(
       return await work({
         ...{ task, file, name: logged?.name ?? name },
         contentType: logged?.file?.contentType ?? content_type,
+        encoding: file.blob.metadata.content_encoding,
         readings: await readingsOf(task, 'file'),
         isRefused: logged?.state === 'failed',
       });
@@ -147,6 +166,47 @@ async function begin(opened: Opened): Promise<Look> {
   return { searching: 'start' };
 }
 
+async function lookOn(opened: Opened, from: Look | undefined): Promise<Look> {
+  let next = from ?? (await begin(opened));
+  if ('reading' in next) next = await readOn(opened, next.reading);
+  return 'searching' in next ? searchOn(opened, next.searching) : next;
+}
+
+/** Undefined unless it is an archive of several files. */
+async function lookAmong(opened: Opened, from: Look | undefined): Promise<Look | undefined> {
+  if (from && !('among' in from)) return undefined;
+  const files = await archivedIn(opened.file, opened.name, opened.encoding);
+  if (files.length === 0) return undefined;
+  let { next, look, stays }: Among = from?.among ?? { next: 0 };
+  let bytes = 0;
+  for (const { name, size, use } of files.slice(next)) {
+    if (bytes > STEP.bytes) return { among: { next, stays } };
+    if (isQuotedIn(opened.task, name)) return { verdict: { finding: IN_ARCHIVE } };
+    const looking = use((content) => {
+      const file = Object.assign(content, {
+        firstCheckpoint: (context: FileContext) => firstCheckpoint(content, context),
+      });
+      return lookOn({ ...opened, file, name, encoding: undefined }, look);
+    });
+    look = (await looking.catch(unlessUnreadable)) ?? { verdict: { finding: left(CLOSED) } };
+    if (!('verdict' in look)) return { among: { next, look, stays } };
+    const { finding } = look.verdict;
+    if (finding && finding.outcome !== 'left') return { verdict: { finding: IN_ARCHIVE } };
+    [next, look, stays, bytes] = [next + 1, undefined, stays ?? finding, bytes + size + MIB / 8];
+  }
+  return { verdict: { finding: stays } };
+}
+
+/** A workbook has more than the sheet that is read. */
+async function isInWorkbook({ task, file, name, encoding }: Opened): Promise<boolean> {
+  const coding = encoding ?? codingOfFile(name, await file.read(0, 16));
+  const finder = { mayBeIn: (bytes: Uint8Array): boolean => isQuotedIn(task, bytes) };
+  return (await searchWhole(finder, file, { coding })) === true;
+}
+
+const isSheet = (place: Position): boolean =>
+  place.kind === 'nested' ? isSheet(place.inner) : place.kind === 'sheet';
+
 async function readOn(opened: Opened, from: Reading): Promise<Look> {
   const { index } = from;
   let { others, isChanged } = from;
@@ -170,21 +230,24 @@ async function readOn(opened: Opened, from: Reading): Promise<Look> {
   ) {
     return { verdict: { finding: left(IN_HEADER) } };
   }
+  const reason = isSheet(from.checkpoint.place) ? ONE_SHEET : undefined;
+  if (reason) isChanged ||= await isInWorkbook(opened);
   const outcome = others > 0 ? 'rewritten' : 'removed';
-  return { verdict: { index, finding: isChanged ? { outcome, others } : undefined } };
+  return { verdict: { index, finding: isChanged ? { outcome, others, reason } : undefined } };
 }
 
 async function searchOn(opened: Opened, from: Searching | 'start'): Promise<Look> {
-  const { task, file, name, contentType, readings } = opened;
+  const { task, file, name, contentType, readings, encoding } = opened;
   const charset = declaredCharset(contentType) ?? readings[0]?.settings.charset;
-  const encoding = file.blob.metadata.content_encoding;
   const search = new Search(
     finderOf(task),
     charset,
     Buffer.from(from === 'start' ? '' : from.last, 'base64')
   );
-  const stretch = async (): Promise<Searching | 'end'> => {
-    const { position } = from === 'start' ? await startOf(file, name, encoding) : from;
+  const stretch = async (): Promise<Searching | 'end' | undefined> => {
+    const start = from === 'start' ? await startOf(file, name, encoding) : from;
+    if ('head' in start && isOpaque(start.head)) return undefined;
+    const { position } = start;
     const source = sourceAt(file, position);
     try {
       for (let size = 0, round = 0; size < budgetAt(position) && round < STEP.rounds; round++) {
@@ -214,11 +277,11 @@ async function verdictOn(task: Task, item: Item): Promise<Verdict | undefined> {
   const { state } = progress;
   task.doubt.isRaised ||= !!state?.isInDoubt;
   if (state && 'verdict' in state) return state.verdict;
-  const look = await withFile(task, item, async (opened) => {
-    let next: Look = state ?? (await begin(opened));
-    if ('reading' in next) next = await readOn(opened, next.reading);
-    return 'searching' in next ? searchOn(opened, next.searching) : next;
-  });
+  const look = await withFile(
+    task,
+    item,
+    async (opened) => (await lookAmong(opened, state)) ?? lookOn(opened, state)
+  );
   const verdict = 'verdict' in look ? look.verdict : undefined;
   if (state || !verdict || verdict.finding)
     await progress.save({ ...look, isInDoubt: task.doubt.isRaised });

@@ -41,8 +41,8 @@ export function blanked(
 export function onTheirLines(chunk: Chunk, edits: Edits, first: number, end: number): Buffer {
   const records = new Map(linesOf(chunk.records).map((json, at) => [chunk.lines[at], json]));
   for (const { line, bytes, text } of chunk.rejected) {
-    // What stands for a binary record is no JSON, so it stays rejected.
-    records.set(line, bytes ?? Buffer.from(text ?? 'unreadable'));
+    // What stands for a binary record is no JSON, so it stays rejected. XML may span lines.
+    records.set(line, bytes ?? Buffer.from(text?.replace(/[\r\n]/g, ' ') ?? 'unreadable'));
   }
   const pieces: Uint8Array[] = [];
   for (let line = first; line < end; line++) {

@@ -93,7 +93,12 @@ const lenientPlans = new WeakMap<CsvPlan, CsvPlan>();
 export function rowOf(given: CsvPlan, text: Uint8Array): Chunk | undefined {
   const plan = lenientPlans.get(given) ?? {
     ...given,
-    ...{ fields: undefined, trailer: false as const, otherTables: undefined },
+    ...{
+      fields: undefined,
+      trailer: false as const,
+      controlHeader: undefined,
+      otherTables: undefined,
+    },
     columns: given.columns.map((column) => ({ ...column, ...TEXT_COLUMN })),
   };
   lenientPlans.set(given, plan);

@@ -1,11 +1,13 @@
 // Takes the subjects' records out of a body that is held whole, so that it decodes to the others.
 
+import { claim, withScratch } from '../../../../base/memory.ts';
 import { LINE_FEED } from '../../../../canonical/ascii.ts';
 import { bufferOf, linesOf } from '../../../../canonical/bytes.ts';
 import { canonicalize, canonicalizeRecord } from '../../../../canonical/index.ts';
 import { kindAt, valueAt } from '../../../../canonical/walk.ts';
 import { type Chunk, chunkOf, itemsOf } from '../../../../formats/chunk.ts';
-import { rangesOf } from '../../../../formats/content/source.ts';
+import type { Archived } from '../../../../formats/content/archive.ts';
+import { type Ranges, rangesOf } from '../../../../formats/content/source.ts';
 import { readPin } from '../../../../formats/csv/plan/pin.ts';
 import { type Decoding, decode } from '../../../../formats/decode.ts';
 import {
@@ -14,11 +16,13 @@ import {
   isTabular,
 } from '../../../../formats/decoded.ts';
 import { declaredCharset, formats } from '../../../../formats/media-types.ts';
+import { WORKER_DECODE_LIMITS } from '../../../../formats/payload.ts';
 import { Positions, windowsOf } from '../../../../pipeline/events/read.ts';
 import type { KeptEvents } from '../../../../pipeline/events/rules.ts';
 import { fileContext } from '../../../../pipeline/records.ts';
 import type { Rules } from '../../../../pipeline/steps.ts';
 import type { Payload } from '../../../../pipeline/submission.ts';
+import { archivedIn, IN_ARCHIVE } from './archives.ts';
 import { blanked, onTheirLines } from './lines.ts';
 import { editsIn, type Matching, readingsOf, removedBy, unlessUnreadable } from './matching.ts';
 import { mayBeInText, searchWhole } from './search.ts';
@@ -29,6 +33,7 @@ import {
   isQuotedIn,
   left,
   mayBeQuotedIn,
+  ONE_SHEET,
   type Task,
 } from './task.ts';
 
@@ -48,10 +53,41 @@ export interface Edited extends Omit<Finding, 'apply'> {
 
 export const UNREADABLE = 'It cannot be read as records, so all that it holds is lost with it.';
 export const CLOSED =
-  'It is encrypted, damaged or too large, so not all of it could be searched. Check it yourself.';
+  'It is encrypted, damaged, too large or not readable with these settings, so not all of it could be searched. Check it yourself.';
 
 /** Undefined if it holds nothing of the subjects. */
 export async function editPayload(task: Task, sent: Sent): Promise<Edited | undefined> {
+  const files = await archivedIn(rangesOf(sent.body), '', sent.contentEncoding);
+  let stays: Edited | undefined;
+  for (const file of files) {
+    const edited = await editArchived(task, file);
+    if (edited && edited.outcome !== 'left') return IN_ARCHIVE;
+    stays ??= edited;
+  }
+  return files.length > 0 ? stays : editFile(task, sent);
+}
+
+async function editArchived(task: Task, file: Archived): Promise<Edited | undefined> {
+  const { name, size } = file;
+  if (isQuotedIn(task, name)) return IN_ARCHIVE;
+  const read = async (content: Ranges): Promise<Edited | undefined> => {
+    if (size > WORKER_DECODE_LIMITS.maxBytes) {
+      return (await searchWhole({ mayBeIn: (bytes) => isQuotedIn(task, bytes) }, content, {})) ===
+        true
+        ? IN_ARCHIVE
+        : left(CLOSED);
+    }
+    await claim(size);
+    const body = await content.read(0, size);
+    const edited = await editFile(task, { body, kind: 'file', isRefused: true });
+    return edited && { outcome: edited.outcome, reason: edited.reason };
+  };
+  return withScratch(() => file.use(read)).catch(
+    (thrown) => unlessUnreadable(thrown) ?? left(CLOSED)
+  );
+}
+
+async function editFile(task: Task, sent: Sent): Promise<Edited | undefined> {
   const readings = await readingsOf(task, sent.kind ?? 'request');
   for (const rules of readings) {
     const editing = sent.events ? editEvents(task, sent, rules) : editBody(task, sent, rules);
@@ -82,7 +118,8 @@ async function editBody(task: Task, sent: Sent, rules: Rules): Promise<Edited | 
   const { contentType, contentEncoding } = sent;
   const { findSchema } = task.runtime;
   // The bytes of a page decide its format, whatever the stream says of its files.
-  const settings = sent.kind === 'file' ? {} : rules.settings;
+  const { xml, xlsx } = rules.settings;
+  const settings = sent.kind === 'file' ? { xml, xlsx } : rules.settings;
   const context = { ...fileContext(rules), settings, contentType, contentEncoding, findSchema };
   const decoded = await decode(sent.body, context);
   const matching = { ...sent, rules };
@@ -110,16 +147,39 @@ async function editRecords(
     const rest = blanked(body, 0, (at) => edits.get(kept[at] as number));
     return outcomeOf([...erased], all.length, () => ({ body: rest, contentType }));
   }
-  if (erased.size === 0 && isTabular(decoded.format)) {
+  const isWorkbook = decoded.format === 'xlsx';
+  if (decoded.format === 'xml') return editXml(task, decoded, all, erased, matching);
+  if (erased.size === 0 && isWorkbook) {
+    // She may be on another sheet, or in a note.
+    if (!(await isInBody(task, matching))) return undefined;
+  } else if (erased.size === 0 && isTabular(decoded.format)) {
     if (mayBeQuotedIn(task, decoded.excerpt([]).body)) return left(IN_HEADER);
     // An excerpt of all rows lacks the comments and the tables that are skipped.
     const isAround =
       !mayBeQuotedIn(task, decoded.excerpt(all).body) && (await isInBody(task, matching));
     if (!isAround) return undefined;
   } else if (erased.size === 0) return undefined;
-  return outcomeOf([...erased], all.length, () =>
+  const edited = outcomeOf([...erased], all.length, () =>
     decoded.excerpt(all.filter((line) => !erased.has(line)))
   );
+  return isWorkbook ? { ...edited, reason: ONE_SHEET } : edited;
+}
+
+/** An excerpt keeps the entities, the elements around the records, and the comments in them. */
+async function editXml(
+  task: Task,
+  decoded: DecodedRecords,
+  all: readonly number[],
+  erased: ReadonlySet<number>,
+  sent: Sent
+): Promise<Edited | undefined> {
+  const kept = linesOf(decoded.value).filter((_, at) => !erased.has(decoded.lines[at] as number));
+  const isInOthers = kept.some((json) => mayBeQuotedIn(task, json));
+  if (erased.size === 0 && (isInOthers || !(await isInBody(task, sent)))) return undefined;
+  return outcomeOf([...erased], all.length, () => {
+    const rest = decoded.excerpt(all.filter((line) => !erased.has(line)));
+    return !isInOthers && isQuotedIn(task, rest.body) ? 'Its markup holds a subject.' : rest;
+  });
 }
 
 /** Which of the records that the reader has rejected are the subjects'. */
@@ -208,7 +268,7 @@ async function editDocument(
       .map((json, at) => edits.get(chunk.lines[at] as number) ?? json)
       .filter((json) => json !== 'remove');
     // JSON is also JSON5 and YAML.
-    const contentType = `${formats[format].types[0]}; charset=utf-8`;
+    const contentType = `${formats[format === 'xml' ? 'json' : format].types[0]}; charset=utf-8`;
     if (documentLines) return { body: joined(kept, '---\n', '\n---\n', '\n'), contentType };
     const items = kindAt(list) === 'array' ? joined(kept, '[', ',', ']') : list;
     return {

@@ -4,7 +4,8 @@ import { isUtf8 } from 'node:buffer';
 import { hasCode, LakegateError } from '../../../../base/errors/error.ts';
 import { MIB } from '../../../../base/units.ts';
 import { bufferOf } from '../../../../canonical/bytes.ts';
-import { inspect } from '../../../../formats/content/inspect.ts';
+import { isOpaque } from '../../../../formats/content/archive.ts';
+import { inspect, type Look } from '../../../../formats/content/inspect.ts';
 import { CHUNK_BYTES, type Ranges } from '../../../../formats/content/source.ts';
 import { isRefusal } from '../../../../pipeline/refusal.ts';
 import type { Edit } from '../edit.ts';
@@ -14,6 +15,11 @@ const OVERLAP_BYTES = 4096;
 /** Damaged files and archives cannot be resumed, so they must fit one step. */
 const MAX_INSPECTED_BYTES = 512 * MIB;
 const PERCENT_ESCAPE = /%([0-9a-f]{2})/gi;
+/** A character reference, or the break between two runs of a cell's text. */
+const XML_SPELLING =
+  /&#(x[\da-f]{1,5}|\d{1,6});|&(amp|apos|quot);|<\/t><\/r><r>.{0,512}?<t\b[^<>]*>/gi;
+const ENTITIES: Readonly<Record<string, string>> = { amp: '&', apos: "'", quot: '"' };
+const WORKBOOK = /^[^<]{0,3}(<\?xml[^>]*>\s*)?<(\w+:)?workbook[\s>]/;
 
 type Finder = Pick<Edit, 'mayBeIn'>;
 
@@ -27,9 +33,20 @@ export function mayBeInText(edit: Finder, bytes: Uint8Array, charset?: string): 
   const isWide = bytes.includes(0);
   if (isWide && ['utf-16le', 'utf-16be'].some((it) => isIn(it) || isIn(it, 1))) return true;
   const text = bufferOf(bytes).toString('latin1');
-  const form = text.replace(PERCENT_ESCAPE, (_, hex) => String.fromCharCode(Number(`0x${hex}`)));
-  return form !== text && edit.mayBeIn(Buffer.from(form, 'latin1'));
+  const spellings = [text, text.replaceAll('+', ' ')].map(fromPercents).concat(fromXml(text));
+  return spellings.some((each) => each !== text && edit.mayBeIn(Buffer.from(each, 'latin1')));
 }
+
+const fromPercents = (text: string): string =>
+  text.replace(PERCENT_ESCAPE, (_, hex) => String.fromCharCode(Number(`0x${hex}`)));
+
+/** Both texts have a character for each byte. */
+const fromXml = (text: string): string =>
+  text.replace(XML_SPELLING, (_, code?: string, name = '') =>
+    code
+      ? Buffer.from(String.fromCodePoint(Number(`0${code}`))).toString('latin1')
+      : (ENTITIES[name] ?? '')
+  );
 
 function decoderOf(label: string): TextDecoder {
   try {
@@ -72,6 +89,16 @@ export async function searchWhole(
     if (size > MAX_INSPECTED_BYTES)
       throw new LakegateError('payload_too_large', 'It is too large.');
   };
+  let isClosed = false;
+  const newLook = (): Look => {
+    let isFirst = true;
+    return (bytes) => {
+      isClosed ||=
+        isFirst && (isOpaque(bytes) || WORKBOOK.test(bufferOf(bytes).toString('latin1', 0, 256)));
+      isFirst = false;
+      look(bytes);
+    };
+  };
   async function* chunks(): AsyncGenerator<Uint8Array> {
     for (let at = 0; ; at += CHUNK_BYTES) {
       const chunk = await file.read(at, CHUNK_BYTES);
@@ -80,8 +107,8 @@ export async function searchWhole(
     }
   }
   try {
-    for await (const _ of inspect(chunks(), coding, () => look)) if (search.isFound) break;
-    return search.isFound;
+    for await (const _ of inspect(chunks(), coding, newLook)) if (search.isFound) break;
+    return search.isFound || (isClosed && 'unknown');
   } catch (thrown) {
     if (!isRefusal(thrown) || hasCode(thrown, 'landed_file_changed', 'cannot_unseal')) throw thrown;
     if (search.isFound) return true;

@@ -31,7 +31,7 @@ export interface Finding {
   readonly outcome: 'rewritten' | 'removed' | 'left';
   /** How many records of other people it holds, where that is known. */
   readonly others?: number | undefined;
-  /** Why it is left, or cannot be rewritten. */
+  /** Why it is left or cannot be rewritten, or what else a rewrite loses. */
   readonly reason?: string | undefined;
   /** False if it has changed meanwhile, or needs another step. It is then examined again. */
   readonly apply?: (() => Promise<boolean>) | undefined;
@@ -73,6 +73,8 @@ export function mayBeQuotedIn({ edit }: Task, text: string | Uint8Array | undefi
 export const isQuotedIn = (task: Task, text: string | Uint8Array | undefined): boolean =>
   mayBeQuotedIn(task, text) &&
   isNamedIn(task, typeof text === 'string' ? Buffer.from(text) : (text as Uint8Array));
+
+export const ONE_SHEET = 'Only the sheet that is read stays, as text. Any other is lost.';
 
 export const IN_HEADER =
   'A title or the header holds a subject. If that is a record, erase it by its id.';
