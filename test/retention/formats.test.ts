@@ -159,7 +159,7 @@ describe.each(FORMATS)('%s (%#)', (name, content, settings, isRecord) => {
       );
       const restoration = await restore(runtime, await logOf(runtime.lake, id), '', undefined);
       const output = await outputOf(runtime.lake, await finish(runtime, restoration.id));
-      expect(JSON.parse(output).email).toBe(BO);
+      expect([JSON.parse(output).email].flat()).toEqual([BO]);
     }
   );
 

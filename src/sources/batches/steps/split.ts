@@ -12,7 +12,7 @@ import { withOutcomes } from '../archive.ts';
 import { type ArchivedFile, failureOf, isAtRest, newBatchId } from '../batch.ts';
 import { deliveryIn, receiveBatch } from '../intake.ts';
 import { LandedFile } from '../landed-file.ts';
-import { lastAttemptOf } from '../log.ts';
+import { lastAttemptOf, readBatch } from '../log.ts';
 import type { Extraction, Splitting } from '../record.ts';
 import { replayBatch } from '../rejected/replay.ts';
 import {
@@ -167,13 +167,19 @@ async function extract(
 
 /** Undefined while a file is still being read. A held one waits for a person, and not the archive. */
 async function conclude(
-  { runtime }: Step,
+  { runtime, batch }: Step,
   started: readonly ArchivedFile[]
 ): Promise<Change | undefined> {
   // Mostly the last to end, which spares a look at all the others.
   if (!(await withOutcomes(runtime.lake, started.slice(-1))).every(isAtRest)) return undefined;
   const files = await withOutcomes(runtime.lake, started);
   if (!files.every(isAtRest)) return undefined;
+  // The copy of a file that repeats an erased one is gone, and the archive holds the same.
+  for (const { duplicateOf } of files) {
+    if (!duplicateOf || !(await readBatch(runtime.lake, duplicateOf))?.erased) continue;
+    await runtime.lake.remove(batch.file.path);
+    break;
+  }
   const count = files.filter(({ state }) => state === 'failed').length;
   const finished = runtime.now().toISOString();
   if (count === 0) return { files, state: 'done', finished, progress: undefined };

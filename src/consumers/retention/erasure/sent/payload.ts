@@ -53,7 +53,7 @@ export interface Edited extends Omit<Finding, 'apply'> {
 
 export const UNREADABLE = 'It cannot be read as records, so all that it holds is lost with it.';
 export const CLOSED =
-  'It is encrypted, damaged, too large or not readable with these settings, so not all of it could be searched. Check it yourself.';
+  'It is encrypted, damaged, too large or refused by its reader, so not all of it could be searched. Check it yourself.';
 
 /** Undefined if it holds nothing of the subjects. */
 export async function editPayload(task: Task, sent: Sent): Promise<Edited | undefined> {
