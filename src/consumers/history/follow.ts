@@ -6,6 +6,7 @@ import { kindAt } from '../../canonical/walk.ts';
 import { BlobArchived, ifArchived } from '../../lake/errors.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
+import type { VersionSettings } from '../../operations/config/schema.ts';
 import { type KeyOf, keyReader } from '../../pipeline/key.ts';
 import { readBatch } from '../../sources/batches/log.ts';
 import { readManifest, readPart } from '../../sources/batches/manifest.ts';
@@ -15,7 +16,7 @@ import { Output } from '../diff/document/output.ts';
 import { openAhead } from '../records/ahead.ts';
 import { GAP } from '../records/gaps.ts';
 import { NO_RECORDS, type OpenPiece, openPiece } from '../records/read.ts';
-import { type VersionSettings, versionReader } from '../records/versions.ts';
+import { versionReader } from '../records/versions.ts';
 import { entityOf, LISTS, lineOf, type Position } from './entry.ts';
 import { type GoneBlob, GoneBlobs } from './gone.ts';
 

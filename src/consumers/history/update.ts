@@ -1,12 +1,12 @@
 import { claim, withMemory } from '../../base/memory.ts';
 import { MIB } from '../../base/units.ts';
 import type { Stream } from '../../lake/stream.ts';
+import type { VersionSettings } from '../../operations/config/schema.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { keyFields } from '../../pipeline/key.ts';
 import type { Runtime } from '../../pipeline/runtime.ts';
 import type { Follow } from '../followers.ts';
 import { ruleOf } from '../records/rule.ts';
-import type { VersionSettings } from '../records/versions.ts';
 import { type Allowance, KeyedLines } from './follow.ts';
 import { emptyState, type IndexState, withIndex } from './store.ts';
 

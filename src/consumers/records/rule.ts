@@ -1,6 +1,6 @@
 import { sha256 } from '../../lake/digest.ts';
+import type { VersionSettings } from '../../operations/config/schema.ts';
 import { keyFields, pointerOfField } from '../../pipeline/key.ts';
-import type { VersionSettings } from './versions.ts';
 
 /** A digest of the settings that give a record its version. Two spellings of a field are one. */
 export function ruleOf(settings: VersionSettings): string {

@@ -5,7 +5,7 @@
 // of two versions alone can say that: use `inOrder` on all of them, or keep their `Latest`.
 
 import { textOf, valueFinder } from '../../canonical/walk.ts';
-import type { StreamSettings } from '../../operations/config/schema.ts';
+import type { VersionSettings } from '../../operations/config/schema.ts';
 import {
   type Change,
   changesNoRow,
@@ -33,8 +33,6 @@ export interface KeyedVersion extends Version {
   readonly key: string;
   readonly isDeleted: boolean;
 }
-
-export type VersionSettings = Pick<StreamSettings, 'key' | 'newestBy' | 'deletedWhen'>;
 
 type Versioned = Pick<LandedRecord, 'id' | 'path' | 'ordinal' | 'received' | 'json'>;
 

@@ -3,10 +3,10 @@
 import { MIB } from '../../base/units.ts';
 import type { Lake } from '../../lake/lake.ts';
 import type { Stream } from '../../lake/stream.ts';
+import type { VersionSettings } from '../../operations/config/schema.ts';
 import { segmentsFolder } from '../../stream/events/paths.ts';
 import { batchOfPart, type LandedRecord } from '../records/read.ts';
 import { ruleOf } from '../records/rule.ts';
-import type { VersionSettings } from '../records/versions.ts';
 import type { Schema } from './columns/schema.ts';
 import { type AddFile, OWN_FILE_PREFIX, parseStatistics, tableFolder } from './delta/actions.ts';
 import type { ParquetFile } from './parquet/read.ts';

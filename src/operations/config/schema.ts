@@ -36,3 +36,5 @@ export const configSchema = z.strictObject({
 
 export type Config = z.infer<typeof configSchema>;
 export type StreamSettings = z.infer<typeof streamSettings>;
+
+export type VersionSettings = Pick<StreamSettings, 'key' | 'newestBy' | 'deletedWhen'>;

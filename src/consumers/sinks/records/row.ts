@@ -1,10 +1,10 @@
+import type { VersionSettings } from '../../../operations/config/schema.ts';
 import { isSegment } from '../../../stream/events/paths.ts';
 import type { LandedRecord } from '../../records/read.ts';
 import { ruleOf } from '../../records/rule.ts';
 import {
   type Latest,
   type Version as Ordered,
-  type VersionSettings,
   versionReader,
   withVersion,
 } from '../../records/versions.ts';

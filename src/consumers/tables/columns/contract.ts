@@ -6,10 +6,10 @@ import {
 } from '../../../formats/csv/cells/schema-types.ts';
 import type { JsonSchema } from '../../../formats/schema-text.ts';
 import type { Stream } from '../../../lake/stream.ts';
+import type { VersionSettings } from '../../../operations/config/schema.ts';
 import { settingsOf } from '../../../operations/config/stream-settings.ts';
 import { keyFields, pointerOfField } from '../../../pipeline/key.ts';
 import type { Pipeline } from '../../../pipeline/submission.ts';
-import type { VersionSettings } from '../../records/versions.ts';
 import type { DataType, Schema } from './schema.ts';
 
 /** What a contract says of one place in the records. Those below are read on demand: it may recurse. */

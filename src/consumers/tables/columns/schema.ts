@@ -1,4 +1,4 @@
-import type { VersionSettings } from '../../records/versions.ts';
+import type { VersionSettings } from '../../../operations/config/schema.ts';
 
 export type ScalarType =
   | { readonly kind: 'string' | 'boolean' | 'long' | 'double' | 'timestamp' | 'date' }
