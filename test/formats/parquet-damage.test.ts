@@ -66,3 +66,14 @@ test.each(['BYTE_ARRAY', 'INT64'] as const)('a %s takes no bytes from beyond its
   const page = pageOf(hex('04000000 61 626364').subarray(0, 5), 1);
   expect(() => valuesOf(page, 'PLAIN', { name: 'v', type })).toThrow(RangeError);
 });
+
+test.each([0, 1, 2, 3, 4, 5, 6])(
+  'a row group of 7 that states %i rows is refused',
+  async (rows) => {
+    const columnData = [{ name: 'v', data: [...'abcdefg'].map((letter) => letter.repeat(20)) }];
+    const file = Buffer.from(parquetWriteBuffer({ columnData, pageSize: 50, statistics: false }));
+    // The group's count is the last such field of the footer, and Thrift doubles it.
+    file[file.lastIndexOf(hex('16 0e')) + 1] = 2 * rows;
+    expect((await refusal(file)).code).toBe('invalid_parquet');
+  }
+);

@@ -79,7 +79,9 @@ function footerOf(bytes: Uint8Array<ArrayBuffer>, offset: number): Footer {
     const starts = columns.map(startOf);
     // Old writers leave a dictionary's header out of the size, so a chunk may run up to the next.
     const chunks = columns.map((column, index): Chunk => {
-      const { codec, total_compressed_size: size } = metaOf(column);
+      const { codec, total_compressed_size: size, num_values } = metaOf(column);
+      // A group of no rows is never opened, so its values would be lost unseen.
+      if (!num_rows && num_values > 0) throw new RangeError('Values in no rows');
       const start = starts[index] as number;
       const stated = start + Number(size);
       const next = starts[index + 1] ?? offset;

@@ -147,8 +147,10 @@ export class ParquetRows {
       }
     }
     const isGroupRead = line >= this.#groupEnd;
-    const unread = isGroupRead && this.#columns.find((column) => column.isReady);
-    if (unread) throw unread.fault('has more values than rows');
+    for (const column of isGroupRead ? this.#columns : []) {
+      await column.fill();
+      if (column.isReady) throw column.fault('has more values than rows');
+    }
     const columns = isGroupRead ? undefined : this.#columns.map(({ place }) => place);
     this.#cursor = { kind: 'parquet', line, columns };
     const json = this.#out.bytes.subarray(0, this.#out.at);
