@@ -37,6 +37,8 @@ export const OUTSIDER_STATUS: Record<string, number> = {
   'GET /registry/schemas/types': 200,
   'GET /registry/subjects': 200,
   'GET /streams': 200,
+  'GET /suppressions': 200,
+  'DELETE /suppressions/{id}': 404,
   'GET /tables': 200,
 };
 
@@ -84,6 +86,9 @@ export const valuesFor = (seeded: Seeded): Record<string, unknown> => ({
   '/v1 writeKey': 'any',
   '/ingest id': 'new',
   '/erasures id': 'kept',
+  '/suppressions streams': 'vault/secrets',
+  '/suppressions where': { '/email': 'ada@example.com' },
+  '/suppressions id': 'none',
   '/contracts version': '0'.repeat(12),
   '/registry id': 1,
   '/registry guid': seeded.guid,

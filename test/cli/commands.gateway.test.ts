@@ -53,6 +53,7 @@ const ARGUMENTS: Record<string, string> = {
   send: 'a/b one.json',
   upload: 'one.json --stream a/b',
   diff: 'raw/a/b/1.json raw/a/b/2.json',
+  erase: 'a/b x',
   query: 'from"a_b"',
   'contract check': 'one.json --stream a/b',
   'contract push': 'one.json --stream a/b',
