@@ -45,6 +45,6 @@ test('classes that a deployed migration lacks get a new one, in the spelling of 
   const migrations = [{ tag: 'lakegate-1', new_sqlite_classes: ['JobRunner', 'Catalog'] }];
   const config = JSON.stringify({ main: '.lakegate/deploy/index.js', migrations });
   expect(upgradeOf(`// A comment\n${config}`, 'wrangler.jsonc')).toContain(
-    'in the list migrations: {"tag":"lakegate-2", "new_sqlite_classes":["Coordinator"]}'
+    'in the list migrations: {"tag":"lakegate-2", "new_sqlite_classes":["Coordinator", "EventShard"]}'
   );
 });

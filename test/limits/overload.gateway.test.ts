@@ -62,7 +62,8 @@ test.each([
       pRetry(
         async () => {
           const [answer] = await send(id);
-          expect(answer?.status).toBeLessThan(300);
+          // A reset has no answer. `pRetry` would not try again after a TypeError.
+          expect(answer?.status ?? 503).toBeLessThan(300);
           return answer;
         },
         { retries: 20, factor: 1 }

@@ -26,6 +26,6 @@ it('spools a webhook after R2 has refused once', async () => {
     received: new Date(),
     body: Buffer.from('1'),
   };
-  await new Spool({ config: { streams: {} } }, { put }).add(delivery);
+  await new Spool({ config: { streams: {}, sources: {} } }, { put }).add(delivery);
   expect(put).toHaveBeenCalledTimes(2);
 });

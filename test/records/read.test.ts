@@ -64,9 +64,9 @@ it.each([
 it('gives nothing for a payload that was erased, or erased and landed anew', async () => {
   const { runtime, blob, read } = await landed('1');
   await runtime.lake.remove(blob.path);
-  expect(await read()).toEqual({ records: [] });
+  expect(await read()).toEqual({ records: [], isGone: true });
   await land(runtime, 'a', '1');
-  expect(await read()).toEqual({ records: [] });
+  expect((await read()).records).toEqual([]);
 });
 
 it.each([

@@ -163,13 +163,15 @@ describe.each(FORMATS)('%s (%#)', (name, content, settings, isRecord) => {
     }
   );
 
-  test.runIf(isRecord)('keeps nothing of her while she is suppressed', async () => {
-    const { runtime, cleanUp } = await suppressing(settings);
-    await sendEachWay(runtime, name, content);
-    await cleanUp();
-    expect(holders(runtime, ADA)).toEqual([]);
-    expect(keptIn(runtime, BO)).toHaveLength(3);
-  });
+  // Suppression goes by records.
+  if (isRecord)
+    test('keeps nothing of her while she is suppressed', async () => {
+      const { runtime, cleanUp } = await suppressing(settings);
+      await sendEachWay(runtime, name, content);
+      await cleanUp();
+      expect(holders(runtime, ADA)).toEqual([]);
+      expect(keptIn(runtime, BO)).toHaveLength(3);
+    });
 
   test('is deleted by the rule for originals', async () => {
     const runtime = lakeWith({ ...settings, retention: { originals: { afterDays: 0 } } });
