@@ -13,7 +13,7 @@ import { windowMsOf } from '../../operations/config/settings/events.ts';
 import { settingsOf } from '../../operations/config/stream-settings.ts';
 import { fingerprintsOf, WORDS } from './fingerprints.ts';
 import { bytesOf, countOf, fingerprintsAt, type Group, joined, selections } from './group.ts';
-import { NEW } from './index/id-index.ts';
+import { NEW } from './index/lookup.ts';
 import {
   closedSince,
   type Generation,
