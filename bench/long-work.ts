@@ -18,7 +18,7 @@ const LARGE: Record<string, Shape> = {
   'A payload of 58 MiB, 26 without its indentation': SHAPES.indented(58),
   'A payload of 60 MiB, too long for a row': SHAPES.payload(60),
 };
-const WORK = ['Compaction', 'History', 'Batch diff', 'Reconcile', 'Delivery', 'Erasure'];
+const WORK = ['Table', 'History', 'Batch diff', 'Reconcile', 'Delivery', 'Erasure'];
 
 const picks = process.argv.slice(2).filter((word) => word !== '--large');
 const streams = Object.entries({ ...USUAL, ...(process.argv.includes('--large') && LARGE) });
