@@ -2,10 +2,10 @@ import { bytesBeside, claim, restartingForMemory, withScratch } from '../base/me
 import { workingBytes } from '../canonical/index.ts';
 import type { Compression } from './compression/layers.ts';
 import { containerOf } from './compression/signature.ts';
+import { unpackIfCompressed } from './compression/whole-body.ts';
 import type { Decoded } from './decoded.ts';
 import { detectFormat, markedFormat, opensJson } from './detect.ts';
 import { decodeJson } from './json.ts';
-import { lazy } from './lazy.ts';
 import { declaredCharset, declaredFormat } from './media-types.ts';
 import { decodeNdjson } from './ndjson.ts';
 import { type DecodeContext, Payload, WORKER_DECODE_LIMITS } from './payload.ts';
@@ -21,8 +21,6 @@ export type Decoding = Decoded & {
   readonly compression: readonly Compression[];
 };
 
-const unpacker = lazy(() => import('./compression/unpack.ts'));
-
 /** `decode` claims nothing for so much JSON, so that a full isolate can still find a webhook's id. */
 export const UNCLAIMED_BYTES = 64 * 1024;
 
@@ -33,8 +31,6 @@ const REQUEST_BYTES = 192 * 1024;
 export async function claimIfSmall({ length }: Uint8Array): Promise<void> {
   if (length <= UNCLAIMED_BYTES) await claim(workingBytes(length) - length + REQUEST_BYTES);
 }
-
-const UNCOMPRESSED = { compression: [], entryName: undefined } as const;
 
 /** Turns a body in any format, compression and character set into its canonical form. */
 export function decode(body: Uint8Array, context: DecodeContext): Promise<Decoding> {
@@ -54,10 +50,7 @@ export function decode(body: Uint8Array, context: DecodeContext): Promise<Decodi
 async function decodePayload(payload: Payload, context: DecodeContext): Promise<Decoding> {
   const { contentType, contentEncoding, settings } = context;
   const declared = declaredFormat(contentType, settings.format);
-  const { compression, entryName } =
-    contentEncoding || containerOf(payload.bytes)
-      ? await (await unpacker()).unpack(payload, contentEncoding)
-      : UNCOMPRESSED;
+  const { compression, entryName } = await unpackIfCompressed(payload, contentEncoding);
 
   const charset = declaredCharset(contentType) ?? settings.charset;
   const isDefaultCharset = declaredCharset(contentType) === undefined;

@@ -1,8 +1,8 @@
 import { withMemory } from '../../base/memory.ts';
 import { MIB } from '../../base/units.ts';
+import { inflated } from '../../formats/compression/whole-body.ts';
 import { ingestEvents, refuseEvents } from '../../pipeline/events/land.ts';
 import type { EventsScope, EventsSubmission } from '../../pipeline/events/submission.ts';
-import { inflated } from '../../sources/events/body.ts';
 import { CLOUDEVENT_RULES, envelopeOf } from '../../sources/events/cloudevents.ts';
 import { readBody } from './body.ts';
 import type { Call } from './route.ts';

@@ -1,6 +1,7 @@
 import { LakegateError } from '../../base/errors/error.ts';
 import { claim, withMemory } from '../../base/memory.ts';
 import { MIB } from '../../base/units.ts';
+import { inflated } from '../../formats/compression/whole-body.ts';
 import { claimIfSmall } from '../../formats/decode.ts';
 import { declaredCharset } from '../../formats/media-types.ts';
 import { type Stream, streamOf } from '../../lake/stream.ts';
@@ -11,7 +12,7 @@ import {
   segmentSourceOf,
 } from '../../operations/access/write-key.ts';
 import { isRefusal } from '../../pipeline/refusal.ts';
-import { asUtf8, inflated } from '../../sources/events/body.ts';
+import { asUtf8 } from '../../sources/events/body.ts';
 import { landSegmentCalls } from '../../sources/events/segment-api.ts';
 import { writeKeyIn } from '../../sources/events/segment-calls.ts';
 import { readBody } from './body.ts';

@@ -1,11 +1,9 @@
 import { hasCode, LakegateError } from '../../base/errors/error.ts';
 import { MIB } from '../../base/units.ts';
 import type { Chunk } from '../../formats/chunk.ts';
-import { containerOf } from '../../formats/compression/signature.ts';
+import { inflated } from '../../formats/compression/whole-body.ts';
 import { rangesOf } from '../../formats/content/source.ts';
-import { lazy } from '../../formats/lazy.ts';
 import { declaredFileFormat } from '../../formats/media-types.ts';
-import { Payload, WORKER_DECODE_LIMITS } from '../../formats/payload.ts';
 import { firstCheckpoint } from '../../formats/records/open.ts';
 import { RecordReader } from '../../formats/records/reader.ts';
 import type { FindSchema } from '../../formats/schema-text.ts';
@@ -16,15 +14,17 @@ import type { EventsSubmission } from './submission.ts';
 export const MAX_EVENTS_BYTES = 16 * MIB;
 export const MAX_EVENTS = 100_000;
 
-const unpacker = lazy(() => import('../../formats/compression/unpack.ts'));
-
 /** A request's events, a window at a time. The bytes of rejected ones last until the next. */
 export async function* windowsOf(
   { body, contentType, contentEncoding, isExcerpt, firstPosition }: EventsSubmission,
   { charset }: FormatSettings,
   findSchema: FindSchema
 ): AsyncGenerator<Chunk> {
-  const file = rangesOf(await inflated(body, contentEncoding));
+  // A body that is held whole need not be resumable, so it is inflated natively, and once.
+  const content = await inflated(body, contentEncoding).catch((error) => {
+    throw hasCode(error, 'payload_too_large') ? tooLarge() : error;
+  });
+  const file = rangesOf(content);
   const settings = isExcerpt ? {} : { charset };
   const start = await firstCheckpoint(file, { contentType, settings, prefersLines: true });
   // A part of a sequence can start with any line, so its first one does not tell its layout.
@@ -46,19 +46,6 @@ export async function* windowsOf(
   } finally {
     reader.close();
   }
-}
-
-/** A body that is held whole need not be resumable, so it is inflated natively, and once. */
-async function inflated(
-  body: Uint8Array,
-  contentEncoding: string | undefined
-): Promise<Uint8Array> {
-  if (!contentEncoding && !containerOf(body)) return body;
-  const payload = new Payload(body, WORKER_DECODE_LIMITS);
-  await (await unpacker()).unpack(payload, contentEncoding).catch((error) => {
-    throw hasCode(error, 'payload_too_large') ? tooLarge() : error;
-  });
-  return payload.bytes;
 }
 
 const tooLarge = (): LakegateError =>
