@@ -23,6 +23,11 @@ export function streamParam(call: Pick<Call, 'c'>): Stream {
   return streamOf(param(call, 'source'), param(call, 'type'));
 }
 
+/** A stream that is new counts against the caller's key. */
+export function openStream({ journal }: Services, caller: Caller, stream: Stream): Promise<void> {
+  return journal.open(stream, `key ${caller.grant?.id ?? caller.name}`);
+}
+
 /** Every request passes here: the access check, the route, the error answer, the log and counts. */
 export async function serve(
   route: Route,
@@ -105,8 +110,6 @@ async function authorize(
   }
   if (caller.grant) await services.rateLimiter.admit(caller.grant);
   caller.require(route.access, stream);
-  if (stream && route.access === 'write') {
-    await services.journal.open(stream, `key ${caller.grant?.id ?? caller.name}`);
-  }
+  if (stream && route.access === 'write') await openStream(services, caller, stream);
   return caller;
 }

@@ -8,7 +8,7 @@ import { CLOUDEVENT_RULES, cloudEventMode } from '../../../sources/events/cloude
 import { serveBinaryCloudEvent } from '../cloudevents.ts';
 import { requestIdOf, withPayload } from '../payload.ts';
 import { type Call, type Route, route } from '../route.ts';
-import { streamParam } from '../serve.ts';
+import { openStream, streamParam } from '../serve.ts';
 
 export const eventRoutes: readonly Route[] = [
   route({
@@ -67,7 +67,7 @@ export function streamOpener(
 ): (stream: Stream) => Promise<void> {
   return async (stream) => {
     caller.require(right, stream);
-    await services.journal.open(stream, `key ${caller.grant?.id ?? caller.name}`);
+    await openStream(services, caller, stream);
   };
 }
 
