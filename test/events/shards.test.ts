@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../src/base/units.ts';
 import { capacityAlert } from '../../src/stream/events/capacity.ts';
-import { isSummarized } from '../../src/stream/events/summaries.ts';
+import { placeOf } from '../../src/stream/events/paths.ts';
+import { lastSummarized } from '../../src/stream/events/summaries.ts';
 import { alarmStorage } from '../support/alarms.ts';
 import { STREAM } from '../support/batches.ts';
 import { fuzzing } from '../support/fuzzing.ts';
@@ -13,6 +14,11 @@ import { down, gatewayOn, tally } from './shard-support.ts';
 import { idsLanded, landed, numbered } from './support.ts';
 
 vi.spyOn(console, 'log').mockImplementation(() => {});
+
+async function isSummarized(lake, path: string) {
+  const { shard, number } = placeOf(path);
+  return number <= (await lastSummarized(lake, shard));
+}
 
 test('requests that wait together share one write, and a repeat in flight waits for it', async () => {
   const { send, paths } = gatewayOn();

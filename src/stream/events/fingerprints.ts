@@ -1,6 +1,7 @@
 // An event's fingerprint is six words: SipHash-2-4 of its id in four, and SipHash-1-3 of its value in
 // two. Segments store fingerprints, so they never change.
 
+import { LINE_FEED } from '../../canonical/ascii.ts';
 import { Kernel } from '../../canonical/instance.ts';
 import {
   HASH_BYTES,
@@ -22,8 +23,6 @@ interface HashExports {
 
 export { WORDS };
 
-const LF = 0x0a;
-
 let shared: { kernel: Kernel; hashes: Uint32Array } | undefined;
 
 /** `key` has 32 bytes. `ids` and `values` have one line an event, each ended by a line feed. */
@@ -31,7 +30,7 @@ export function fingerprintsOf(key: Uint8Array, ids: Uint8Array, values: Uint8Ar
   if (key.length !== 2 * KEY_BYTES) throw new RangeError('A fingerprint key has 32 bytes');
   if (!isEnded(ids) || !isEnded(values)) throw new RangeError('The last line has no line feed');
   let count = 0;
-  for (let at = 0; at < ids.length; at++) if (ids[at] === LF) count++;
+  for (let at = 0; at < ids.length; at++) if (ids[at] === LINE_FEED) count++;
   const fingerprints = new Uint32Array(count * WORDS);
   hashInto(fingerprints, key.subarray(0, KEY_BYTES), ids, true);
   if (hashInto(fingerprints, key.subarray(KEY_BYTES), values, false) !== count) {
@@ -41,7 +40,7 @@ export function fingerprintsOf(key: Uint8Array, ids: Uint8Array, values: Uint8Ar
 }
 
 function isEnded(text: Uint8Array): boolean {
-  return text.length === 0 || text.at(-1) === LF;
+  return text.length === 0 || text.at(-1) === LINE_FEED;
 }
 
 /** Gives the number of lines. */

@@ -6,7 +6,7 @@ import { bufferOf } from '../../canonical/bytes.ts';
 import type { BlobInfo, Lake, ListOptions, Page } from '../../lake/lake.ts';
 import { everyItem, resumeListing } from '../../lake/pages.ts';
 import { refuseNewer } from '../../lake/stored-format.ts';
-import { placeOf, type ShardName, systemFolder } from './paths.ts';
+import { type ShardName, systemFolder } from './paths.ts';
 
 /** Names count down, so the first of a listing is the newest. */
 const LAST_NUMBER = 999_999_999_999;
@@ -90,9 +90,4 @@ export async function lastSummarized(lake: Lake, name: ShardName): Promise<numbe
   const summaries = everyItem((cursor) => summariesOf(lake, name, { cursor, limit: 1 }));
   for await (const { number } of summaries) return number;
   return 0;
-}
-
-export async function isSummarized(lake: Lake, path: string): Promise<boolean> {
-  const place = placeOf(path);
-  return place !== undefined && place.number <= (await lastSummarized(lake, place.shard));
 }
